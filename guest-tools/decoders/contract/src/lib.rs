@@ -1,0 +1,65 @@
+//! The bindings of the `decoder` world, and its one file as `Read` and `Seek`.
+
+#[doc(hidden)]
+pub mod bindings {
+    wit_bindgen::generate!({ path: "../../../wit", world: "decoder", generate_all, pub_export_macro: true });
+}
+
+pub use bindings::exports::filecell::tool::decoding::{
+    DecodeError, File, Format, Guest, GuestFile, Lock, Magic, Outline, Page, Picture,
+};
+pub use bindings::filecell::tool::{context, source};
+
+use std::io::{self, Read, Seek, SeekFrom};
+
+#[macro_export]
+macro_rules! export_decoder {
+    ($decoder:ident) => {
+        $crate::bindings::export!($decoder with_types_in $crate::bindings);
+    };
+}
+
+/// Each signature is a list of offsets and the bytes there.
+pub fn format(name: &str, signatures: &[&[(u32, &[u8])]], extensions: &[&str]) -> Format {
+    let magic = |(offset, bytes): &(u32, &[u8])| Magic { offset: *offset, bytes: bytes.to_vec() };
+    Format {
+        name: name.into(),
+        signatures: signatures.iter().map(|signature| signature.iter().map(magic).collect()).collect(),
+        extensions: extensions.iter().map(|extension| (*extension).into()).collect(),
+    }
+}
+
+pub fn corrupt(cause: impl std::fmt::Display) -> DecodeError {
+    DecodeError::Corrupt(cause.to_string())
+}
+
+/// The bytes of memory that this instance may use.
+pub fn memory() -> u64 {
+    context::limit("decoder-memory").unwrap_or(u64::MAX)
+}
+
+#[derive(Clone, Default)]
+pub struct Source {
+    position: u64,
+}
+
+impl Read for Source {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let bytes = source::read(self.position, buffer.len().min(1 << 20) as u64);
+        buffer[..bytes.len()].copy_from_slice(&bytes);
+        self.position += bytes.len() as u64;
+        Ok(bytes.len())
+    }
+}
+
+impl Seek for Source {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let position = match to {
+            SeekFrom::Start(position) => Some(position),
+            SeekFrom::End(delta) => source::size().checked_add_signed(delta),
+            SeekFrom::Current(delta) => self.position.checked_add_signed(delta),
+        };
+        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.position)
+    }
+}

@@ -1,0 +1,137 @@
+//! Pictures: decoded in full, turned upright, made opaque and fitted to the limits.
+
+mod container;
+mod flatten;
+
+use filecell_decoder_contract::{
+    DecodeError, File, Format, Guest, GuestFile, Outline, Page, Picture, corrupt, format, memory, source,
+};
+use filecell_decoder_raster::{Raster, longest_side};
+use image::metadata::Orientation;
+use image::{DynamicImage, GrayImage, ImageDecoder, ImageError, ImageFormat, ImageReader, RgbImage};
+use std::io::Cursor;
+
+struct Photo {
+    format: ImageFormat,
+    /// For each page of a TIFF, the header that makes it the first.
+    tiff_headers: Vec<Vec<u8>>,
+}
+
+impl Guest for Photo {
+    type File = Self;
+
+    fn formats() -> Vec<Format> {
+        vec![
+            format("PNG", &[&[(0, b"\x89PNG\r\n\x1a\n")]], &[]),
+            format("JPEG", &[&[(0, b"\xff\xd8\xff")]], &[]),
+            format("GIF", &[&[(0, b"GIF87a")], &[(0, b"GIF89a")]], &[]),
+            format("WebP", &[&[(0, b"RIFF"), (8, b"WEBP")]], &[]),
+            format("BMP", &[&[(0, b"BM"), (15, b"\0\0\0")]], &[]),
+            format("TIFF", &[&[(0, b"II*\0")], &[(0, b"MM\0*")], &[(0, b"II+\0")], &[(0, b"MM\0+")]], &[]),
+        ]
+    }
+}
+
+impl GuestFile for Photo {
+    fn open(_: Option<String>) -> Result<(File, Outline), DecodeError> {
+        let head = source::read(0, 512);
+        // A note about the GIF format can start as a GIF does.
+        if head.iter().all(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace())
+            && head.starts_with(b"GIF")
+        {
+            return Err(DecodeError::NotMine);
+        }
+        let format = image::guess_format(&head).unwrap_or(ImageFormat::Tiff);
+        let tiff_headers =
+            if format == ImageFormat::Tiff { container::tiff_headers(&head) } else { Vec::new() };
+        let name =
+            if format == ImageFormat::WebP { "WebP".into() } else { format!("{format:?}").to_uppercase() };
+        let count = tiff_headers.len().max(1) as u32;
+        let outline = Outline {
+            format: format!("{name} picture"),
+            unit: (count > 1).then(|| "page".into()),
+            count,
+            notes: Vec::new(),
+        };
+        Ok((File::new(Self { format, tiff_headers }), outline))
+    }
+
+    fn page(&self, _: u32) -> Result<(Page, String), DecodeError> {
+        Ok((Page { heading: String::new(), pictorial: true, notes: Vec::new() }, String::new()))
+    }
+
+    fn picture(&self, number: u32) -> Result<Picture, DecodeError> {
+        let mut bytes = source::read(0, source::size());
+        if let Some(header) = self.tiff_headers.get(number as usize - 1) {
+            bytes[..header.len()].copy_from_slice(header);
+        }
+        if self.format == ImageFormat::Jpeg && !container::jpeg_is_whole(&bytes) {
+            return Err(corrupt("the picture's data ends early"));
+        }
+        let mut notes = Vec::from_iter(
+            container::is_animated(self.format, &bytes)
+                .then(|| "It is animated; this is its first frame.".into()),
+        );
+        let (image, orientation) = decode(bytes, self.format)?;
+        let stored = (image.width(), image.height());
+        let (raster, background) = flatten::opaque(image);
+        let fitted = raster.fitted(longest_side())?;
+        let is_sideways = matches!(
+            orientation,
+            Orientation::Rotate90
+                | Orientation::Rotate270
+                | Orientation::Rotate90FlipH
+                | Orientation::Rotate270FlipH
+        );
+        let original = if is_sideways { (stored.1, stored.0) } else { stored };
+        let (image, width, height) =
+            upright(fitted, orientation)?.encode(self.format == ImageFormat::Jpeg)?;
+        let shown =
+            if (width, height) == original { String::new() } else { format!(", shown at {width}x{height}") };
+        let turned = if orientation == Orientation::NoTransforms { "" } else { ", turned upright" };
+        notes.insert(0, format!("{}x{} pixels{turned}{shown}.", original.0, original.1));
+        notes.extend(background.map(|colour| format!("Its transparent parts are shown {colour}.")));
+        Ok(Picture { image, notes })
+    }
+}
+
+fn decode(bytes: Vec<u8>, format: ImageFormat) -> Result<(DynamicImage, Orientation), DecodeError> {
+    let room = memory().saturating_sub(bytes.len() as u64) / 10 * 8;
+    let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
+    let mut limits = image::Limits::no_limits();
+    limits.max_alloc = Some(room);
+    reader.limits(limits);
+    let mut decoder = reader.into_decoder().map_err(refusal)?;
+    let (width, height) = decoder.dimensions();
+    if decoder.total_bytes() > room {
+        return Err(DecodeError::TooLarge(format!("the picture has {width}x{height} pixels")));
+    }
+    if width == 0 || height == 0 {
+        return Err(corrupt("the picture has no pixels"));
+    }
+    let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
+    Ok((DynamicImage::from_decoder(decoder).map_err(refusal)?, orientation))
+}
+
+fn refusal(error: ImageError) -> DecodeError {
+    match error {
+        ImageError::Limits(_) => DecodeError::TooLarge("the picture has too many pixels".into()),
+        ImageError::Unsupported(cause) => DecodeError::Unsupported(cause.to_string()),
+        ImageError::IoError(_) => corrupt("the picture's data ends early"),
+        other => corrupt(other),
+    }
+}
+
+fn upright(raster: Raster, orientation: Orientation) -> Result<Raster, DecodeError> {
+    let (is_grey, Raster { width, height, pixels }) = (raster.is_grey(), raster);
+    let image = if is_grey {
+        GrayImage::from_raw(width, height, pixels).map(DynamicImage::from)
+    } else {
+        RgbImage::from_raw(width, height, pixels).map(DynamicImage::from)
+    };
+    let mut image = image.ok_or_else(|| corrupt("the picture's size does not match its data"))?;
+    image.apply_orientation(orientation);
+    Ok(Raster { width: image.width(), height: image.height(), pixels: image.into_bytes() })
+}
+
+filecell_decoder_contract::export_decoder!(Photo);

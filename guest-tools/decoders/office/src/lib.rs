@@ -1,0 +1,132 @@
+//! Office files: documents and slides as Markdown, workbooks as a table for each sheet.
+
+mod drawing;
+mod markdown;
+mod numbering;
+mod package;
+mod sheet;
+mod slides;
+mod word;
+mod workbook;
+mod xml;
+
+use filecell_decoder_contract::{
+    DecodeError, File, Format, Guest, GuestFile, Lock, Outline, Page, Picture, Source, corrupt, format,
+    source,
+};
+use package::Package;
+use slides::Slides;
+use std::cell::RefCell;
+use std::io::BufReader;
+use workbook::Workbook;
+
+const COMPOUND_FILE: &[u8] = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1";
+
+enum Office {
+    Word(Package, String),
+    Slides(Slides),
+    Workbook(RefCell<Workbook>),
+}
+
+impl Guest for Office {
+    type File = Self;
+
+    fn formats() -> Vec<Format> {
+        vec![
+            format("docx, pptx, xlsx, ods", &[&[(0, b"PK\x03\x04")]], &[]),
+            format("xls", &[&[(0, COMPOUND_FILE)]], &[]),
+        ]
+    }
+}
+
+impl GuestFile for Office {
+    fn open(_: Option<String>) -> Result<(File, Outline), DecodeError> {
+        let office = if source::read(0, 8) == COMPOUND_FILE { open_compound()? } else { open_zip()? };
+        let (format, unit, count, notes) = match &office {
+            Self::Word(..) => ("Word document", None, 1, Vec::new()),
+            Self::Slides(slides) => ("PowerPoint presentation", Some("slide"), slides.count(), Vec::new()),
+            Self::Workbook(workbook) => {
+                ("Workbook", Some("sheet"), workbook.borrow().count(), workbook.borrow().notes())
+            }
+        };
+        Ok((
+            File::new(office),
+            Outline { format: format.into(), unit: unit.map(Into::into), count: count as u32, notes },
+        ))
+    }
+
+    fn page(&self, number: u32) -> Result<(Page, String), DecodeError> {
+        let index = number as usize - 1;
+        let (heading, text, notes) = match self {
+            Self::Word(package, main) => {
+                word::read(package, main).map(|(text, notes)| (String::new(), text, notes))?
+            }
+            Self::Slides(slides) => slides.read(index).map(|(text, notes)| (String::new(), text, notes))?,
+            Self::Workbook(workbook) => workbook.borrow_mut().read(index)?,
+        };
+        Ok((Page { heading, pictorial: false, notes }, text))
+    }
+
+    fn picture(&self, _: u32) -> Result<Picture, DecodeError> {
+        Err(DecodeError::Unsupported("an Office file cannot be drawn; leave view out to get its text".into()))
+    }
+}
+
+fn unsupported(what: &str, instead: &str) -> DecodeError {
+    DecodeError::Unsupported(format!(
+        "it is {what}, which is not read here; it needs saving as {instead} or PDF"
+    ))
+}
+
+fn open_compound() -> Result<Office, DecodeError> {
+    let streams = cfb::CompoundFile::open(BufReader::new(Source::default()));
+    let has = |name: &str| streams.as_ref().is_ok_and(|streams| streams.exists(name));
+    if has("EncryptedPackage") {
+        Err(DecodeError::Locked(Lock::Unsupported))
+    } else if has("WordDocument") {
+        Err(unsupported("a Word 97-2003 document (.doc)", ".docx"))
+    } else if has("PowerPoint Document") {
+        Err(unsupported("a PowerPoint 97-2003 presentation (.ppt)", ".pptx"))
+    } else if has("__properties_version1.0") {
+        Err(unsupported("an Outlook message (.msg)", ".eml"))
+    } else if has("Workbook") || has("Book") || streams.is_err() {
+        Ok(Office::Workbook(Workbook::xls()?.into()))
+    } else {
+        Err(DecodeError::NotMine)
+    }
+}
+
+fn open_zip() -> Result<Office, DecodeError> {
+    let package = Package::open()?;
+    if let Some(kind) = package.text("mimetype")? {
+        return match kind
+            .trim()
+            .strip_prefix("application/vnd.oasis.opendocument.")
+            .map(|kind| kind.trim_end_matches("-template"))
+        {
+            Some("spreadsheet") => {
+                package.refuse_bomb().and_then(|()| Ok(Office::Workbook(Workbook::ods()?.into())))
+            }
+            Some("text") => Err(unsupported("an OpenDocument text (.odt)", ".docx")),
+            Some("presentation") => Err(unsupported("an OpenDocument presentation (.odp)", ".pptx")),
+            _ => Err(DecodeError::NotMine),
+        };
+    }
+    let main = package
+        .relations("")?
+        .of_kind("officeDocument")
+        .next()
+        .map(String::from)
+        .ok_or(DecodeError::NotMine)?;
+    package.refuse_bomb()?;
+    match main.split('/').next() {
+        Some("word") => Ok(Office::Word(package, main)),
+        Some("ppt") => Ok(Office::Slides(Slides::open(package, &main)?)),
+        Some("xl") if main.ends_with(".bin") => Ok(Office::Workbook(Workbook::xlsb()?.into())),
+        Some("xl") => Ok(Office::Workbook(Workbook::xlsx()?.into())),
+        _ if package.text(&main)?.is_none() => Err(corrupt("its main part is missing")),
+        _ => Err(DecodeError::NotMine),
+    }
+}
+
+filecell_decoder_contract::export_decoder!(Office);

@@ -1,0 +1,226 @@
+//! Reading order. The order in which a page is drawn keeps columns of prose apart, so that is
+//! followed; but what stands side by side and is not prose is a table, and is read by rows.
+
+use crate::collect::Collector;
+use crate::line::{self, Span};
+use rustc_hash::FxHashMap;
+use std::ops::Range;
+
+/// From this many words a span on average, text is prose and not a cell.
+const PROSE_WORDS: f32 = 4.5;
+/// Bounds the search for a line's neighbours on a page of scattered labels.
+const MOST_NEIGHBOURS: usize = 200;
+const MOST_ORDERED: usize = 2000;
+
+struct Line<'a> {
+    spans: Vec<Span<'a>>,
+    angle: i16,
+    start: f32,
+    end: f32,
+    base: f32,
+    size: f32,
+    /// In its longest span.
+    words: f32,
+    block: usize,
+    /// The line whose row it is part of; at first, itself.
+    row: usize,
+}
+
+pub fn text(seen: &Collector) -> String {
+    let mut spans = line::spans(seen);
+    crate::cells::unwrap(&mut spans, &seen.rules);
+    let mut drawn = lines(untangle_columns(rows_as_drawn(spans)));
+    let drawn_blocks = blocks(&mut drawn);
+    join_rows(&mut drawn, &drawn_blocks);
+    let mut rows: Vec<Vec<Span<'_>>> = drawn.iter().map(|_| Vec::new()).collect();
+    drawn.into_iter().for_each(|line| rows[line.row].extend(line.spans));
+    let mut lines = lines(rows);
+    let mut text = String::new();
+    let blocks = blocks(&mut lines);
+    let mut above = None;
+    for index in top_down(&lines, blocks).into_iter().flatten() {
+        let line = &mut lines[index];
+        if above.is_some_and(|base: f32| !(0.0..2.0 * line.size).contains(&(line.base - base))) {
+            text.push('\n');
+        }
+        above = Some(line.base);
+        line::write(&mut line.spans, &seen.rules, &mut text);
+    }
+    text
+}
+
+/// The order drawn, but a block goes before any that lies under it: titles are often drawn last.
+fn top_down(lines: &[Line<'_>], blocks: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    if blocks.len() > MOST_ORDERED {
+        return blocks;
+    }
+    let mut ordered: Vec<(Range<usize>, f32, f32)> = Vec::new();
+    for block in blocks {
+        let own = &lines[block.clone()];
+        let (start, end) = own
+            .iter()
+            .fold((f32::MAX, f32::MIN), |(start, end), line| (start.min(line.start), end.max(line.end)));
+        let last = &lines[block.end - 1];
+        let is_under = |(other, left, right): &(Range<usize>, f32, f32)| {
+            let first = &lines[other.start];
+            first.angle == last.angle
+                && first.base > last.base
+                && end.min(*right) - start.max(*left) > 0.5 * (end - start).min(right - left)
+        };
+        let place = ordered.iter().position(is_under).unwrap_or(ordered.len());
+        ordered.insert(place, (block, start, end));
+    }
+    ordered.into_iter().map(|(block, ..)| block).collect()
+}
+
+/// Spans drawn one after another on one baseline.
+fn rows_as_drawn(spans: Vec<Span<'_>>) -> Vec<Vec<Span<'_>>> {
+    let mut rows: Vec<Vec<Span<'_>>> = Vec::new();
+    for span in spans {
+        let is_level = |first: &Span<'_>| {
+            first.angle == span.angle
+                && (first.base - span.base).abs()
+                    < 0.5 * first.size.max(span.size).min(2.0 * first.size.min(span.size))
+        };
+        match rows.last_mut().filter(|row| is_level(&row[0])) {
+            Some(row) => row.push(span),
+            None => rows.push(vec![span]),
+        }
+    }
+    rows
+}
+
+/// Some programs draw columns of prose line by line across the page. Such a run is parted again.
+fn untangle_columns(rows: Vec<Vec<Span<'_>>>) -> Vec<Vec<Span<'_>>> {
+    let is_alike = |a: &Vec<Span<'_>>, b: &Vec<Span<'_>>| {
+        a.len() == b.len() && a.iter().zip(b).all(|(a, b)| (a.start - b.start).abs() < 2.0 * a.size)
+    };
+    let is_prose = |run: &[Vec<Span<'_>>], column: usize| {
+        run.iter().map(|row| row[column].words()).sum::<f32>() >= PROSE_WORDS * run.len() as f32
+    };
+    let is_tangled = |run: &[Vec<Span<'_>>]| {
+        run.len() >= 3
+            && run[0].len() > 1
+            && !run.iter().flatten().any(|span| span.continues)
+            && (0..run[0].len()).all(|column| is_prose(run, column))
+    };
+    let runs: Vec<_> = rows.chunk_by(is_alike).map(|run| (run.len(), is_tangled(run))).collect();
+    let (mut rows, mut untangled) = (rows.into_iter(), Vec::new());
+    for (length, is_tangled) in runs {
+        let run = rows.by_ref().take(length);
+        if is_tangled {
+            let mut spans: Vec<_> = run.flat_map(|row| row.into_iter().enumerate()).collect();
+            spans.sort_by_key(|(column, _)| *column);
+            untangled.extend(spans.into_iter().map(|(_, span)| vec![span]));
+        } else {
+            untangled.extend(run);
+        }
+    }
+    untangled
+}
+
+fn lines(rows: Vec<Vec<Span<'_>>>) -> Vec<Line<'_>> {
+    let lines = rows.into_iter().enumerate().filter_map(|(row, spans)| {
+        let &Span { angle, base, size, .. } =
+            spans.iter().max_by(|a, b| (a.end - a.start).total_cmp(&(b.end - b.start)))?;
+        let (start, end) = spans
+            .iter()
+            .fold((f32::MAX, f32::MIN), |(start, end), span| (start.min(span.start), end.max(span.end)));
+        let words = spans.iter().map(Span::words).fold(0.0, f32::max);
+        Some(Line { spans, angle, start, end, base, size, words, block: 0, row })
+    });
+    lines.collect()
+}
+
+/// Runs of lines drawn one under another.
+fn blocks(lines: &mut [Line<'_>]) -> Vec<Range<usize>> {
+    let is_under = |a: &Line<'_>, b: &Line<'_>| {
+        a.angle == b.angle
+            && (0.0..4.0 * a.size.max(b.size)).contains(&(b.base - a.base))
+            && a.gap(b) < a.size
+    };
+    let mut blocks: Vec<Range<usize>> = Vec::new();
+    for block in lines.chunk_by_mut(is_under) {
+        let start = blocks.last().map_or(0, |last| last.end);
+        block.iter_mut().for_each(|line| line.block = blocks.len());
+        blocks.push(start..start + block.len());
+    }
+    blocks
+}
+
+impl Line<'_> {
+    /// Negative where they overlap.
+    fn gap(&self, other: &Self) -> f32 {
+        self.start.max(other.start) - self.end.min(other.end)
+    }
+}
+
+/// Makes each line part of an earlier line's row, where its block and that one's form a table.
+fn join_rows(lines: &mut [Line<'_>], blocks: &[Range<usize>]) {
+    let mut by_base: Vec<usize> = (0..lines.len()).collect();
+    by_base.sort_by(|a, b| lines[*a].base.total_cmp(&lines[*b].base));
+    for (number, block) in blocks.iter().enumerate() {
+        let mut beside = FxHashMap::<usize, Vec<(usize, usize)>>::default();
+        for index in block.clone() {
+            if let Some(other) = nearest_level(lines, &by_base, index, block.start) {
+                beside.entry(lines[other].block).or_default().push((other, index));
+            }
+        }
+        // Only lines that have a neighbour in any block count for how well this one lines up.
+        let level_lines: usize = beside.values().map(Vec::len).sum();
+        for (earlier, pairs) in beside {
+            if is_table(lines, [&blocks[earlier], block], &pairs, earlier + 1 == number, level_lines) {
+                pairs.into_iter().for_each(|(other, index)| lines[index].row = lines[other].row);
+            }
+        }
+    }
+}
+
+/// The nearest line on the same baseline that was drawn before `before`.
+fn nearest_level(lines: &[Line<'_>], by_base: &[usize], index: usize, before: usize) -> Option<usize> {
+    let line = &lines[index];
+    let tolerance = 0.3 * line.size;
+    let first = by_base.partition_point(|other| lines[*other].base < line.base - tolerance);
+    let level = by_base[first..]
+        .iter()
+        .copied()
+        .take_while(|other| lines[*other].base <= line.base + tolerance)
+        .take(MOST_NEIGHBOURS);
+    level
+        .filter(|other| *other < before && lines[*other].angle == line.angle)
+        .min_by(|a, b| line.gap(&lines[*a]).total_cmp(&line.gap(&lines[*b])))
+}
+
+fn is_table(
+    lines: &[Line<'_>],
+    [earlier, later]: [&Range<usize>; 2],
+    pairs: &[(usize, usize)],
+    drawn_next: bool,
+    level_lines: usize,
+) -> bool {
+    let count = pairs.len() as f32;
+    let (left, right) = pairs.iter().fold((0.0, 0.0), |(left, right), (a, b)| {
+        (left + lines[*a].words / count, right + lines[*b].words / count)
+    });
+    // A value written into a form, or a piece of a line that was drawn apart.
+    if pairs.iter().all(|(a, b)| lines[*a].gap(&lines[*b]) < 0.5 * lines[*a].size) {
+        return true;
+    }
+    if left >= PROSE_WORDS && right >= PROSE_WORDS {
+        return false;
+    }
+    // A few short lines beside a column of running text are not its cells.
+    let is_running_text = |block: &Range<usize>| {
+        let block = &lines[block.clone()];
+        let widest = block.iter().map(|line| line.end - line.start).fold(0.0, f32::max);
+        let full = block.iter().filter(|line| {
+            line.spans.len() == 1 && line.words >= PROSE_WORDS && line.end - line.start > 0.8 * widest
+        });
+        block.len() >= 4 && 2 * full.count() > block.len() && count < 0.8 * block.len() as f32
+    };
+    if is_running_text(earlier) || is_running_text(later) {
+        return false;
+    }
+    let lines_up = 3 * level_lines >= 2 * later.len() || 3 * pairs.len() >= 2 * earlier.len();
+    lines_up || (drawn_next && pairs[0].1 == later.start && earlier.end - pairs[0].0 <= 8)
+}

@@ -1,0 +1,189 @@
+//! PDF: a page's text in reading order, or the page drawn.
+
+mod annotations;
+mod cells;
+mod collect;
+mod layout;
+mod line;
+mod recover;
+mod rules;
+mod strings;
+
+use collect::Collector;
+use filecell_decoder_contract::{
+    DecodeError, File, Format, Guest, GuestFile, Lock, Outline, Page, Picture, corrupt, format, source,
+};
+use filecell_decoder_raster::{Raster, longest_side};
+use hayro::hayro_interpret::{InterpreterCache, InterpreterSettings, InterpreterWarning};
+use hayro::hayro_syntax::page::Page as PdfPage;
+use hayro::hayro_syntax::{DecryptionError, LoadPdfError, Pdf};
+use hayro::vello_cpu::color::palette::css::WHITE;
+use hayro::{PixmapSettings, RenderCache, RenderSettings};
+use memchr::memmem;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+/// About 150 dots an inch on an ordinary page: enough for small print.
+const DRAWN_SIDE: u32 = 1700;
+/// With a picture over most of the page, so little text is only a stamp or a page number.
+const STAMP_LENGTH: usize = 120;
+
+struct Document {
+    pdf: &'static Pdf,
+    fonts: InterpreterCache<'static>,
+    drawing: RenderCache<'static>,
+    recovery: recover::Shared,
+}
+
+impl Guest for Document {
+    type File = Self;
+
+    fn formats() -> Vec<Format> {
+        // Mailers and editors leave a line break or a BOM in front.
+        vec![format(
+            "PDF",
+            &[&[(0, b"%PDF-")], &[(1, b"%PDF-")], &[(2, b"%PDF-")], &[(3, b"%PDF-")]],
+            &["pdf"],
+        )]
+    }
+}
+
+impl GuestFile for Document {
+    fn open(password: Option<String>) -> Result<(File, Outline), DecodeError> {
+        let head = source::read(0, 1024);
+        let start = memmem::find_iter(&head, b"%PDF-")
+            .find(|at| head.get(at + 5).is_none_or(u8::is_ascii_digit))
+            .ok_or(DecodeError::NotMine)?;
+        let bytes = source::read(start as u64, source::size());
+        if start > 0 && memmem::find(&bytes, b"obj").is_none() {
+            return Err(DecodeError::NotMine);
+        }
+        // The library would make an emptier document of what is left, and say nothing.
+        let end = memmem::rfind(&bytes, b"startxref").max(memmem::rfind(&bytes, b"%%EOF"));
+        if end.is_none_or(|end| memmem::find(&bytes[end..], b" obj").is_some()) {
+            return Err(corrupt(
+                "it stops short of a PDF's closing marker, as a download that broke off does",
+            ));
+        }
+        let bytes = Arc::new(bytes);
+        // A password that is not needed must not get in the way.
+        let pdf = Pdf::new(bytes.clone()).or_else(|error| {
+            password.as_deref().map_or(Err(error), |password| Pdf::new_with_password(bytes, password))
+        });
+        let pdf = pdf.map_err(|error| match error {
+            LoadPdfError::Decryption(DecryptionError::PasswordProtected) if password.is_none() => {
+                DecodeError::Locked(Lock::PasswordMissing)
+            }
+            LoadPdfError::Decryption(DecryptionError::PasswordProtected) => {
+                DecodeError::Locked(Lock::PasswordWrong)
+            }
+            LoadPdfError::Decryption(_) => DecodeError::Locked(Lock::Unsupported),
+            LoadPdfError::Invalid => corrupt("its structure cannot be read as a PDF's"),
+        })?;
+        if pdf.pages().is_empty() {
+            return Err(corrupt("no page can be found in it"));
+        }
+        // The instance lives for this one file, and the caches borrow from it.
+        let pdf: &'static Pdf = Box::leak(Box::new(pdf));
+        let outline = Outline {
+            format: "PDF".into(),
+            unit: Some("page".into()),
+            count: pdf.pages().len() as u32,
+            notes: annotations::document_notes(pdf),
+        };
+        Ok((
+            File::new(Self {
+                pdf,
+                fonts: InterpreterCache::new(),
+                drawing: RenderCache::new(),
+                recovery: Default::default(),
+            }),
+            outline,
+        ))
+    }
+
+    fn page(&self, number: u32) -> Result<(Page, String), DecodeError> {
+        let page = self.nth(number)?;
+        let (settings, warnings) = watched();
+        let mut seen = Collector::run(page, &self.fonts, &self.recovery, &settings);
+        let comments = annotations::add(&mut seen, page, &self.fonts, &settings);
+        let (letters, picture_share, mut notes) = (seen.letters(), seen.picture_share(), Vec::new());
+        let is_garbled = seen.unmapped * 5 > letters;
+        if seen.unmapped > 0 {
+            let picture =
+                if is_garbled { "so it comes as a picture too" } else { "see them with view \"image\"" };
+            notes.push(format!("{} of its {letters} characters could not be mapped to text, and are guessed or shown as U+FFFD; {picture}.", seen.unmapped));
+        }
+        let is_scan = letters > 0 && letters < STAMP_LENGTH && picture_share > 0.5;
+        if is_scan {
+            notes.push("It is mostly a picture, with almost no text, so it comes as a picture too.".into());
+        } else if letters > 0 && picture_share > 0.25 {
+            notes.push("Much of it is pictures; see them with view \"image\".".into());
+        }
+        notes.extend(damage(page, &seen, &warnings));
+        let pictorial = is_garbled
+            || is_scan
+            || (letters == 0 && (seen.has_graphics || warnings.fonts.load(Ordering::Relaxed) > 0));
+        let text =
+            if seen.unmapped == letters && !seen.has_guesses { String::new() } else { layout::text(&seen) };
+        Ok((Page { heading: String::new(), pictorial, notes }, text + &comments))
+    }
+
+    fn picture(&self, number: u32) -> Result<Picture, DecodeError> {
+        let page = self.nth(number)?;
+        let (width, height) = page.render_dimensions();
+        let side = longest_side().min(DRAWN_SIDE) as f32;
+        // A till receipt is long and narrow, and needs all the length that it can get.
+        let side = if width.max(height) > 2.0 * width.min(height) { longest_side() as f32 } else { side };
+        let scale = |length: f32| (side / width.max(height)).max(1.01 / length);
+        let (settings, warnings) = watched();
+        let size = PixmapSettings { x_scale: scale(width), y_scale: scale(height), bg_color: WHITE };
+        let drawn = hayro::render(page, &self.drawing, &settings, &RenderSettings::default(), &size);
+        let pixels = drawn.data().iter().flat_map(|pixel| [pixel.r, pixel.g, pixel.b]).collect();
+        let (image, ..) =
+            Raster { width: drawn.width().into(), height: drawn.height().into(), pixels }.encode(false)?;
+        let seen = Collector::run(page, &self.fonts, &self.recovery, &settings);
+        let mut notes = Vec::from_iter(damage(page, &seen, &warnings));
+        if seen.undrawable > 0 {
+            notes.push(format!("{} characters could not be drawn, since their font is not in the file; the text view may have them.", seen.undrawable));
+        }
+        if warnings.images.load(Ordering::Relaxed) > 0 {
+            notes.push("A picture on it could not be decoded, and is missing from the drawing.".into());
+        }
+        Ok(Picture { image, notes })
+    }
+}
+
+impl Document {
+    fn nth(&self, number: u32) -> Result<&'static PdfPage<'static>, DecodeError> {
+        self.pdf.pages().get(number as usize - 1).ok_or_else(|| corrupt("a page is missing"))
+    }
+}
+
+#[derive(Default)]
+struct Warnings {
+    fonts: AtomicU32,
+    images: AtomicU32,
+}
+
+fn watched() -> (InterpreterSettings, Arc<Warnings>) {
+    let warnings = Arc::new(Warnings::default());
+    let shared = warnings.clone();
+    let warning_sink = Arc::new(move |warning| match warning {
+        InterpreterWarning::UnsupportedFont => drop(shared.fonts.fetch_add(1, Ordering::Relaxed)),
+        InterpreterWarning::ImageDecodeFailure => drop(shared.images.fetch_add(1, Ordering::Relaxed)),
+        _ => {}
+    });
+    (InterpreterSettings { warning_sink, ..InterpreterSettings::default() }, warnings)
+}
+
+fn damage(page: &PdfPage<'_>, seen: &Collector, warnings: &Warnings) -> Option<String> {
+    if page.raw().contains_key("Contents") && page.page_stream().is_none() && !seen.has_graphics {
+        Some("Its content is damaged and could not be read.".into())
+    } else {
+        (warnings.fonts.load(Ordering::Relaxed) > 0)
+            .then(|| "A font on it could not be read, so some text may be wrong or missing.".into())
+    }
+}
+
+filecell_decoder_contract::export_decoder!(Document);

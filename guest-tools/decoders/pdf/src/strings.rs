@@ -1,0 +1,39 @@
+//! The text strings of a PDF's own structure: field values, comments, replacement text.
+
+use hayro::hayro_syntax::object::{Dict, Object};
+
+/// Where PDFDocEncoding differs from Latin-1: the codes from 0x80 to 0xA0.
+const HIGH: [char; 33] = [
+    '•', '†', '‡', '…', '—', '–', 'ƒ', '⁄', '‹', '›', '−', '‰', '„', '“', '”', '‘', '’', '‚', '™', 'ﬁ', 'ﬂ',
+    'Ł', 'Œ', 'Š', 'Ÿ', 'Ž', 'ı', 'ł', 'œ', 'š', 'ž', '\u{FFFD}', '€',
+];
+
+fn decode(bytes: &[u8]) -> String {
+    match encoding_rs::Encoding::for_bom(bytes) {
+        Some((encoding, _)) => encoding.decode(bytes).0.into(),
+        None => bytes
+            .iter()
+            .map(|byte| HIGH.get(usize::from(*byte).wrapping_sub(0x80)).copied().unwrap_or((*byte).into()))
+            .collect(),
+    }
+}
+
+pub fn of(object: Object<'_>) -> Option<String> {
+    match object {
+        Object::String(string) => Some(decode(string.as_bytes())),
+        Object::Name(name) => Some(String::from_utf8_lossy(&name).into()),
+        Object::Stream(stream) => Some(decode(&stream.decoded_data().ok()?)),
+        Object::Array(items) => Some(
+            items
+                .iter::<hayro::hayro_syntax::object::String<'_>>()
+                .map(|item| decode(item.as_bytes()))
+                .collect::<Vec<_>>()
+                .join(", "),
+        ),
+        _ => None,
+    }
+}
+
+pub fn get(dict: &Dict<'_>, key: &str) -> Option<String> {
+    of(dict.get::<Object<'_>>(key)?)
+}

@@ -1,0 +1,115 @@
+//! Pixels into a picture that any model accepts: within the limits, as PNG or JPEG.
+
+use fast_image_resize::images::{Image, ImageRef};
+use fast_image_resize::pixels::{U8, U8x3};
+use fast_image_resize::{FilterType, PixelType, ResizeAlg, ResizeOptions, Resizer};
+use filecell_decoder_contract::{DecodeError, context};
+
+/// A PNG larger than this is worth trying as a JPEG, since it stays in the model's history.
+const LIGHT_PNG: usize = 1 << 20;
+
+/// Opaque pixels: one byte each for grey, three for colour.
+pub struct Raster {
+    pub width: u32,
+    pub height: u32,
+    pub pixels: Vec<u8>,
+}
+
+pub fn longest_side() -> u32 {
+    context::limit("image-side").map_or(2000, |side| side as u32)
+}
+
+fn failed(cause: impl std::fmt::Display) -> DecodeError {
+    DecodeError::Other(format!("its picture could not be made: {cause}"))
+}
+
+impl Raster {
+    pub fn is_grey(&self) -> bool {
+        self.pixels.len() == self.width as usize * self.height as usize
+    }
+
+    /// Never larger than it was.
+    pub fn fitted(self, side: u32) -> Result<Self, DecodeError> {
+        let longest = self.width.max(self.height);
+        if longest <= side {
+            return Ok(self);
+        }
+        let scaled = |length: u32| {
+            ((u64::from(length) * u64::from(side) + u64::from(longest / 2)) / u64::from(longest)).max(1)
+                as u32
+        };
+        let (width, height) = (scaled(self.width), scaled(self.height));
+        let kind = if self.is_grey() { PixelType::U8 } else { PixelType::U8x3 };
+        let (source, mut target) = (
+            ImageRef::new(self.width, self.height, &self.pixels, kind).map_err(failed)?,
+            Image::new(width, height, kind),
+        );
+        let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::CatmullRom));
+        // The typed form keeps the code for eleven other pixel types out of the component.
+        let resized = if self.is_grey() {
+            source
+                .typed_image::<U8>()
+                .zip(target.typed_image_mut())
+                .map(|(from, mut to)| Resizer::new().resize_typed(&from, &mut to, &options))
+        } else {
+            source
+                .typed_image::<U8x3>()
+                .zip(target.typed_image_mut())
+                .map(|(from, mut to)| Resizer::new().resize_typed(&from, &mut to, &options))
+        };
+        resized.ok_or_else(|| failed("its pixels are of an unknown kind"))?.map_err(failed)?;
+        Ok(Self { width, height, pixels: target.into_vec() })
+    }
+
+    /// The file, and its width and height, which shrink if nothing else makes it fit.
+    pub fn encode(mut self, is_photo: bool) -> Result<(Vec<u8>, u32, u32), DecodeError> {
+        let in_reply = context::limit("reply").unwrap_or(u64::MAX).saturating_sub(4096) / 4 * 3;
+        let most = (context::limit("image").unwrap_or(u64::MAX).min(in_reply) / 4 * 3) as usize;
+        if !self.is_grey()
+            && self.pixels.chunks_exact(3).all(|pixel| pixel[0] == pixel[1] && pixel[1] == pixel[2])
+        {
+            self.pixels = self.pixels.iter().step_by(3).copied().collect();
+        }
+        let png = (!is_photo).then(|| self.png()).transpose()?.filter(|png| png.len() <= most);
+        if let Some(png) = png {
+            let jpeg = (png.len() > LIGHT_PNG).then(|| self.jpeg(90)).transpose()?;
+            return Ok((
+                jpeg.filter(|jpeg| jpeg.len() < png.len() / 2).unwrap_or(png),
+                self.width,
+                self.height,
+            ));
+        }
+        loop {
+            for quality in [85, 60] {
+                let jpeg = self.jpeg(quality)?;
+                if jpeg.len() <= most || self.width.max(self.height) == 1 {
+                    return Ok((jpeg, self.width, self.height));
+                }
+            }
+            let side = self.width.max(self.height) * 2 / 3;
+            self = self.fitted(side.max(1))?;
+        }
+    }
+
+    fn png(&self) -> Result<Vec<u8>, DecodeError> {
+        let mut file = Vec::new();
+        let mut encoder = png::Encoder::new(&mut file, self.width, self.height);
+        encoder.set_color(if self.is_grey() { png::ColorType::Grayscale } else { png::ColorType::Rgb });
+        encoder.set_compression(png::Compression::Fast);
+        let mut writer = encoder.write_header().map_err(failed)?;
+        writer.write_image_data(&self.pixels).and_then(|()| writer.finish()).map_err(failed)?;
+        Ok(file)
+    }
+
+    fn jpeg(&self, quality: u8) -> Result<Vec<u8>, DecodeError> {
+        let mut file = Vec::new();
+        let colour =
+            if self.is_grey() { jpeg_encoder::ColorType::Luma } else { jpeg_encoder::ColorType::Rgb };
+        let (width, height) =
+            (self.width.try_into().map_err(failed)?, self.height.try_into().map_err(failed)?);
+        jpeg_encoder::Encoder::new(&mut file, quality)
+            .encode(&self.pixels, width, height, colour)
+            .map_err(failed)?;
+        Ok(file)
+    }
+}

@@ -1,0 +1,104 @@
+//! `edit_file`: literal replacements that leave every other byte as it was.
+
+mod buffer;
+mod diff;
+mod nearest;
+
+use buffer::Buffer;
+use filecell_paging::count;
+use filecell_sdk::{Answer, Error, Target, TextSearch, Tool};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+/// Replace exact text in a file, and see the diff. Edits apply in order, all or none. Each
+/// old_text must be in the file exactly once, unless replace_all is set. Line endings and encoding
+/// are kept.
+#[derive(Deserialize, JsonSchema)]
+struct EditFile {
+    /// The file, relative to the workspace.
+    path: String,
+    /// The replacements.
+    #[schemars(length(min = 1), extend("writeOnly" = true))]
+    edits: Vec<Edit>,
+    /// Show the diff and change nothing. Default: false.
+    dry_run: Option<bool>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Edit {
+    /// The text to find, literally, with its indentation.
+    old_text: String,
+    /// The text to put in its place, literally.
+    new_text: String,
+    /// Replace every occurrence. Default: false.
+    replace_all: Option<bool>,
+}
+
+impl Tool for EditFile {
+    const NAME: &str = "edit_file";
+
+    fn run(self) -> Result<Answer, Error> {
+        if self.edits.is_empty() {
+            return Err(Error::argument("edits", "it is empty"));
+        }
+        let target = Target::open(&self.path)?;
+        let most = filecell_sdk::limit("write").unwrap_or(u64::MAX);
+        let before = Buffer::read(target.file()?, most)?;
+        let mut after = before.clone();
+        let mut replaced = 0;
+        for (index, edit) in self.edits.iter().enumerate() {
+            replaced += edit.apply(&mut after, index, most)?;
+        }
+        if after == before {
+            return Ok(Answer::default().note("The edits leave the file as it is, so nothing was written."));
+        }
+        let mut notes = vec![format!("{}.", count(replaced, "replacement"))];
+        if self.dry_run == Some(true) {
+            notes.push("This was a dry run: nothing was written.".into());
+        } else {
+            target.write(&after.stored())?;
+        }
+        Ok(diff::answer(target.path(), &before.text(), &after.text()).notes(notes))
+    }
+}
+
+impl Edit {
+    fn apply(&self, buffer: &mut Buffer, index: usize, most: u64) -> Result<u64, Error> {
+        let argument = format!("edits[{index}].old_text");
+        if self.old_text.is_empty() {
+            return Err(Error::argument(
+                &argument,
+                "it is empty; to add text, replace a neighbouring line with itself and the new text",
+            ));
+        }
+        let all = self.replace_all == Some(true);
+        let found = buffer.find(&self.old_text, all);
+        let path = buffer.path().to_owned();
+        if found.is_empty() {
+            let (lines, nearest) =
+                nearest::find(&buffer.text(), &self.old_text).map(|(line, text)| (vec![line], text)).unzip();
+            return Err(Error::NoMatch(TextSearch {
+                path,
+                argument,
+                lines: lines.unwrap_or_default(),
+                nearest,
+            }));
+        }
+        if found.len() > 1 && !all {
+            return Err(Error::MultipleMatches(TextSearch {
+                path,
+                argument,
+                lines: buffer.lines_of(&found),
+                nearest: None,
+            }));
+        }
+        if buffer.accepts(&self.new_text) {
+            buffer.replace(&found, &self.new_text, most)?;
+            return Ok(found.len() as u64);
+        }
+        let reason = "the file is in a legacy encoding, not UTF-8, so text that is not ASCII would be stored wrongly; rewrite it whole with write_file";
+        Err(Error::argument(&format!("edits[{index}].new_text"), reason))
+    }
+}
+
+filecell_sdk::export!(EditFile);

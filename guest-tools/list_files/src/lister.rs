@@ -1,0 +1,162 @@
+//! Turns a walk into rows.
+
+use filecell_paging::{Deadline, Glob, Step, Walk, count};
+use filecell_sdk::{Entry, Error, Folder, Kind, escape};
+use std::fmt::Write;
+
+pub struct Lister {
+    walk: Walk,
+    /// Where the previous page ended.
+    after: Vec<u8>,
+    glob: Option<Glob>,
+    depth: usize,
+    deadline: Deadline,
+    steps: u64,
+    /// Entries that match, met but not shown.
+    left_over: u64,
+    unlisted_folders: u64,
+    met_depth_limit: bool,
+}
+
+pub struct Page {
+    pub rows: String,
+    pub listed: u64,
+    /// The last entry dealt with, if there may be more.
+    pub after: Option<Vec<u8>>,
+}
+
+impl Lister {
+    pub fn new(folder: Folder, after: &[u8], glob: Option<Glob>, depth: usize) -> Result<Self, Error> {
+        Ok(Self {
+            // With a glob most entries are passed over, so sizes are looked up one by one.
+            walk: Walk::new(folder, after, glob.is_none())?,
+            after: after.into(),
+            glob,
+            depth,
+            deadline: Deadline::start(),
+            steps: 0,
+            left_over: 0,
+            unlisted_folders: 0,
+            met_depth_limit: false,
+        })
+    }
+
+    pub fn top_total(&self) -> u64 {
+        self.walk.top_total()
+    }
+
+    pub fn page(&mut self, room: usize) -> Page {
+        let (mut rows, mut listed, mut last) = (String::new(), 0, Vec::new());
+        while let Some(step) = self.walk.next() {
+            let is_new = !step.seen && self.walk.below(&step) != self.after;
+            let start = rows.len();
+            let wanted = is_new && self.matches(&step);
+            if wanted {
+                self.write_row(&mut rows, &step);
+            }
+            if !self.descend(&step) && wanted {
+                rows.insert_str(rows.len() - 1, " (could not be listed)");
+            }
+            let cursor_length = step.path.len().div_ceil(3) * 4;
+            if wanted && listed > 0 && rows.len() + cursor_length > room {
+                rows.truncate(start);
+                self.left_over = 1;
+                return Page { rows, listed, after: Some(last) };
+            }
+            listed += u64::from(wanted);
+            let late = is_new && self.is_late() && rows.len() + cursor_length <= room;
+            if wanted || late {
+                self.walk.below(&step).clone_into(&mut last);
+            }
+            if late {
+                return Page { rows, listed, after: Some(last) };
+            }
+        }
+        Page { rows, listed, after: None }
+    }
+
+    /// How many entries come after the page. `None` if time runs out.
+    pub fn count_rest(mut self) -> Option<u64> {
+        self.walk.stop_fetching_sizes();
+        while let Some(step) = self.walk.next() {
+            if self.is_late() {
+                return None;
+            }
+            self.left_over += u64::from(self.matches(&step));
+            self.descend(&step);
+        }
+        Some(self.left_over)
+    }
+
+    pub fn notes(&self) -> Vec<String> {
+        let mut notes = Vec::new();
+        if self.walk.withheld() > 0 {
+            notes.push(format!("Left out by the deny patterns: {}.", count(self.walk.withheld(), "entry")));
+        }
+        if self.unlisted_folders > 0 {
+            notes.push(format!("Could not be listed: {}.", count(self.unlisted_folders, "directory")));
+        }
+        if self.met_depth_limit && self.glob.is_some() {
+            notes.push(format!(
+                "Directories below depth {} were not looked into; start the glob with \"**/\" for all.",
+                self.depth
+            ));
+        }
+        notes
+    }
+
+    fn is_late(&mut self) -> bool {
+        self.steps += 1;
+        self.steps.is_multiple_of(256) && self.deadline.is_near()
+    }
+
+    fn matches(&self, step: &Step) -> bool {
+        self.glob.as_ref().is_none_or(|glob| glob.matches(&step.path, self.walk.below(step)))
+    }
+
+    /// False if the step is a folder that should be listed and cannot be.
+    fn descend(&mut self, step: &Step) -> bool {
+        if step.entry.kind != Kind::Folder {
+            return true;
+        }
+        if step.depth >= self.depth {
+            self.met_depth_limit = true;
+            return true;
+        }
+        let entered = self.walk.enter(step).is_ok();
+        self.unlisted_folders += u64::from(!entered);
+        entered
+    }
+
+    fn write_row(&self, rows: &mut String, step: &Step) {
+        let name = str::from_utf8(&step.entry.name);
+        let follow = || Some(self.walk.folder()?.follow(name.ok()?));
+        rows.push_str(&escape(&step.path));
+        let (kind, size) = match step.entry.kind {
+            Kind::File => ("\tfile", step.entry.size.or_else(|| follow()?.ok()?.size)),
+            Kind::Folder => ("/\tdirectory", None),
+            Kind::Link => follow().map_or(("\tlink", None), link),
+            _ => ("\tspecial (a pipe, socket or device)", None),
+        };
+        rows.push_str(kind);
+        if let Some(size) = size {
+            let _ = write!(rows, "\t{size}");
+        }
+        if name.is_err() {
+            rows.push_str("\t(the name is not UTF-8, so no tool can open it)");
+        }
+        rows.push('\n');
+    }
+}
+
+fn link(target: Result<Entry, Error>) -> (&'static str, Option<u64>) {
+    match target {
+        Ok(Entry { kind: Kind::File, size, .. }) => ("\tlink to file", size),
+        Ok(Entry { kind: Kind::Folder, .. }) => ("\tlink to directory", None),
+        Ok(_) => ("\tlink to a pipe, socket or device", None),
+        Err(Error::NotFound(_) | Error::NotDirectory(_)) => ("\tlink to nothing", None),
+        Err(Error::OutsideWorkspace(_)) => ("\tlink out of the workspace", None),
+        Err(Error::Denied(_)) => ("\tlink to a denied path", None),
+        Err(_) => ("\tlink that cannot be followed", None),
+    }
+}

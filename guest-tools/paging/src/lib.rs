@@ -1,0 +1,45 @@
+//! What the built-in tools share, written on the SDK's public API alone.
+
+pub mod cursor;
+mod glob;
+mod sources;
+pub mod text;
+mod walk;
+
+use filecell_sdk::Error;
+pub use glob::Glob;
+pub use sources::PageText;
+pub use walk::{Step, Walk};
+
+/// The bytes left for a payload, after `notes` bytes of notes and a next call like `arguments`.
+pub fn room(arguments: &impl serde::Serialize, notes: usize) -> usize {
+    const CURSOR: usize = 64;
+    // Never nothing, so that every page makes progress.
+    const LEAST: usize = 16;
+    let next = serde_json::to_string(arguments).map_or(0, |json| json.len()) + CURSOR;
+    filecell_sdk::text_budget().saturating_sub(next + notes).max(LEAST)
+}
+
+/// `1 line`, `9 lines`, `2 entries`, `3 matches`.
+pub fn count(number: u64, noun: &str) -> String {
+    match noun.strip_suffix('y') {
+        _ if number == 1 => format!("1 {noun}"),
+        Some(stem) => format!("{number} {stem}ies"),
+        None if noun.ends_with("ch") => format!("{number} {noun}es"),
+        None => format!("{number} {noun}s"),
+    }
+}
+
+/// Says when a tool should stop and answer with what it has.
+pub struct Deadline(std::time::Duration);
+
+impl Deadline {
+    /// Keeps a quarter of the time that is left now, for the step under way and the answer.
+    pub fn start() -> Self {
+        Self(filecell_sdk::time_left() / 4)
+    }
+
+    pub fn is_near(&self) -> bool {
+        filecell_sdk::time_left() <= self.0
+    }
+}

@@ -1,0 +1,179 @@
+//! Pages of text from bytes of any length, in bounded memory.
+//!
+//! Every position is a byte offset in the stored bytes, so going on from one is a seek. Lines are
+//! found in the stored bytes too: no supported encoding uses a line feed inside a character.
+
+use super::Error;
+use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+/// Even, so that a chunk never splits a UTF-16 unit.
+const CHUNK: usize = 256 * 1024;
+/// How much of a file's start says whether it is text.
+pub const SNIFFED: usize = 8 * 1024;
+
+pub trait Bytes {
+    fn size(&self) -> u64;
+    fn read_at(&self, offset: u64, length: usize) -> Result<Vec<u8>, Error>;
+}
+
+/// The encoding that a file's BOM names, else the one that `label` names, else UTF-8; and the
+/// length of the BOM.
+pub fn encoding_of(head: &[u8], label: Option<&str>) -> Result<(&'static Encoding, usize), Error> {
+    let named = label.map_or(Some(UTF_8), |label| Encoding::for_label_no_replacement(label.as_bytes()));
+    let named = named.ok_or_else(|| {
+        Error::argument("encoding", "it is not a known label; try utf-8, utf-16le, windows-1252, latin1, shift_jis, gbk, big5 or euc-kr")
+    })?;
+    Ok(Encoding::for_bom(head).unwrap_or((named, 0)))
+}
+
+pub fn is_wide(encoding: &'static Encoding) -> bool {
+    encoding == UTF_16LE || encoding == UTF_16BE
+}
+
+/// Text holds no NUL character.
+pub fn is_binary(head: &[u8], encoding: &'static Encoding) -> bool {
+    let head = &head[..head.len().min(SNIFFED)];
+    if is_wide(encoding) {
+        head.chunks_exact(2).any(|unit| unit == [0, 0])
+    } else {
+        memchr::memchr(0, head).is_some()
+    }
+}
+
+pub struct Text<'a, B> {
+    pub bytes: &'a B,
+    pub encoding: &'static Encoding,
+    /// Where the text starts: after the BOM.
+    pub start: u64,
+}
+
+pub struct Piece {
+    pub text: String,
+    /// The offset to go on from.
+    pub end: u64,
+    /// How many line feeds `text` holds.
+    pub line_feeds: u64,
+    /// Some bytes were not valid in the encoding.
+    pub damaged: bool,
+}
+
+impl<'a, B: Bytes> Text<'a, B> {
+    pub fn utf8(bytes: &'a B) -> Self {
+        Self { bytes, encoding: UTF_8, start: 0 }
+    }
+
+    fn unit(&self) -> usize {
+        if is_wide(self.encoding) { 2 } else { 1 }
+    }
+
+    /// The offset just after each line feed in `raw`, which starts on a unit.
+    fn line_ends(&self, raw: &'a [u8]) -> impl DoubleEndedIterator<Item = usize> + use<'a, B> {
+        let encoding = self.encoding;
+        memchr::memchr_iter(b'\n', raw).filter_map(move |at| {
+            if encoding == UTF_16LE {
+                (at % 2 == 0 && raw.get(at + 1) == Some(&0)).then_some(at + 2)
+            } else {
+                (encoding != UTF_16BE || (at % 2 == 1 && raw[at - 1] == 0)).then_some(at + 1)
+            }
+        })
+    }
+
+    fn count_line_feeds(&self, raw: &[u8]) -> u64 {
+        if is_wide(self.encoding) {
+            self.line_ends(raw).count() as u64
+        } else {
+            memchr::memchr_iter(b'\n', raw).count() as u64
+        }
+    }
+
+    fn read(&self, offset: u64, most: usize) -> Result<Vec<u8>, Error> {
+        let left = self.bytes.size().saturating_sub(offset);
+        self.bytes.read_at(offset, left.min(most as u64) as usize)
+    }
+
+    /// Where line `line` (from 1) starts, or else how many lines there are.
+    pub fn seek_line(&self, line: u64) -> Result<Result<u64, u64>, Error> {
+        let (mut offset, mut passed, mut open_line) = (self.start, 0, false);
+        if line <= 1 {
+            return Ok(Ok(offset));
+        }
+        loop {
+            let raw = self.read(offset, CHUNK)?;
+            if raw.is_empty() {
+                return Ok(Err(passed + u64::from(open_line)));
+            }
+            let here = self.count_line_feeds(&raw);
+            if passed + here >= line - 1 {
+                let start =
+                    offset + self.line_ends(&raw).nth((line - 2 - passed) as usize).unwrap_or(0) as u64;
+                return Ok(if start < self.bytes.size() { Ok(start) } else { Err(line - 1) });
+            }
+            open_line = self.line_ends(&raw).next_back() != Some(raw.len());
+            passed += here;
+            offset += raw.len() as u64;
+        }
+    }
+
+    /// Where the last `lines` lines start. `None` if that is the whole text.
+    pub fn seek_tail(&self, mut lines: u64) -> Result<Option<u64>, Error> {
+        let size = self.bytes.size();
+        let mut end = size;
+        while end > self.start {
+            let from = self.start + ((end - self.start).saturating_sub(CHUNK as u64) & !1);
+            let raw = self.read(from, (end - from) as usize)?;
+            for start in self.line_ends(&raw).rev().map(|at| from + at as u64).filter(|at| *at < size) {
+                lines = lines.saturating_sub(1);
+                if lines == 0 {
+                    return Ok(Some(start));
+                }
+            }
+            end = from;
+        }
+        Ok(None)
+    }
+
+    /// At most `room` bytes and `lines` lines from `offset`. It ends with a line, unless one line
+    /// alone is too long; and it is empty only at the end of the text.
+    pub fn piece(&self, offset: u64, room: usize, lines: Option<u64>) -> Result<Piece, Error> {
+        // Four stored bytes hold any character, and become at most twelve of UTF-8.
+        const LEAST: usize = 4;
+        let room = room.max(3 * LEAST);
+        let mut raw = self.read(offset, room.saturating_mul(self.unit()))?;
+        let last_line = lines.map(|lines| usize::try_from(lines.saturating_sub(1)).unwrap_or(usize::MAX));
+        if let Some(end) = last_line.and_then(|last| self.line_ends(&raw).nth(last)) {
+            raw.truncate(end);
+        }
+        loop {
+            if offset + (raw.len() as u64) < self.bytes.size() {
+                let line_end = self.line_ends(&raw).next_back();
+                raw.truncate(line_end.unwrap_or_else(|| self.whole_characters(&raw)));
+            }
+            let (text, damaged) = self.encoding.decode_without_bom_handling(&raw);
+            if text.len() <= room || raw.len() <= LEAST {
+                // An empty read means that the file has shrunk, and there is nothing to go on with.
+                let end = if raw.is_empty() { self.bytes.size() } else { offset + raw.len() as u64 };
+                return Ok(Piece {
+                    end,
+                    line_feeds: self.count_line_feeds(&raw),
+                    text: text.into_owned(),
+                    damaged,
+                });
+            }
+            let fitting = (raw.len() as u64 * room as u64 / text.len() as u64) as usize;
+            raw.truncate((fitting & !1).max(LEAST));
+        }
+    }
+
+    /// The length of `raw` without a character that it holds only the start of.
+    fn whole_characters(&self, raw: &[u8]) -> usize {
+        let mut decoder = self.encoding.new_decoder_without_bom_handling();
+        let mut scratch = vec![0; decoder.max_utf8_buffer_length(raw.len()).unwrap_or(0) + 16];
+        let _ = decoder.decode_to_utf8(raw, &mut scratch, false);
+        match decoder.decode_to_utf8_without_replacement(&[], &mut scratch, true).0 {
+            DecoderResult::Malformed(pending, after) if usize::from(pending + after) < raw.len() => {
+                raw.len() - usize::from(pending + after)
+            }
+            _ => raw.len(),
+        }
+    }
+}

@@ -1,0 +1,121 @@
+use filecell_sdk::{Entries, Entry, Error, Folder, Node};
+
+/// Each level holds two handles, and a call has 256 by default.
+const DEEPEST: usize = 100;
+
+/// A depth-first walk in name order that can start anywhere. The caller chooses which folders to
+/// [`Walk::enter`]; links are never entered.
+pub struct Walk {
+    levels: Vec<Level>,
+    /// The length of the top folder's path and its slash.
+    prefix: usize,
+    /// The names still to be sought, the deepest first.
+    resume: Vec<Vec<u8>>,
+    sizes: bool,
+    withheld: u64,
+}
+
+struct Level {
+    folder: Folder,
+    entries: Entries,
+}
+
+pub struct Step {
+    pub entry: Entry,
+    /// Relative to the workspace.
+    pub path: Vec<u8>,
+    /// 1 for the top folder's own entries.
+    pub depth: usize,
+    /// An earlier page had this one. It is met again only on the way down to the resume point.
+    pub seen: bool,
+}
+
+impl Walk {
+    /// Starts at `from`, a path below `top` as [`Walk::below`] gives it; if it is empty, at the start.
+    pub fn new(top: Folder, from: &[u8], sizes: bool) -> Result<Self, Error> {
+        let prefix = if top.path() == "." { 0 } else { top.path().len() + 1 };
+        let resume = from.rsplit(|byte| *byte == b'/').map(Vec::from).collect();
+        let mut walk = Self { levels: Vec::new(), prefix, resume, sizes, withheld: 0 };
+        walk.push(top)?;
+        Ok(walk)
+    }
+
+    fn push(&mut self, folder: Folder) -> Result<(), Error> {
+        let start = self.resume.last().map_or(&[][..], Vec::as_slice);
+        let mut entries = folder.entries(start)?;
+        entries.sizes(self.sizes);
+        if start.is_empty() {
+            self.withheld += entries.withheld();
+        }
+        self.levels.push(Level { folder, entries });
+        Ok(())
+    }
+
+    /// Goes into the folder that the last step named.
+    pub fn enter(&mut self, step: &Step) -> Result<(), Error> {
+        let Node::Folder(folder) = self.open(step)? else {
+            return Err(Error::NotDirectory(String::from_utf8_lossy(&step.path).into()));
+        };
+        if self.levels.len() >= DEEPEST {
+            return Err(Error::Other(format!("It is more than {DEEPEST} directories deep.")));
+        }
+        self.push(folder)
+    }
+
+    /// Opens what the last step named.
+    pub fn open(&self, step: &Step) -> Result<Node, Error> {
+        match (self.folder(), str::from_utf8(&step.entry.name)) {
+            (Some(folder), Ok(name)) => folder.open(name),
+            _ => Err(Error::Other("Its name is not UTF-8.".into())),
+        }
+    }
+
+    /// The folder that the walk is in.
+    pub fn folder(&self) -> Option<&Folder> {
+        self.levels.last().map(|level| &level.folder)
+    }
+
+    pub fn below<'a>(&self, step: &'a Step) -> &'a [u8] {
+        &step.path[self.prefix..]
+    }
+
+    /// How many entries the top folder has.
+    pub fn top_total(&self) -> u64 {
+        self.levels.first().map_or(0, |level| level.entries.total())
+    }
+
+    /// How many entries deny patterns have kept out so far.
+    pub fn withheld(&self) -> u64 {
+        self.withheld
+    }
+
+    pub fn stop_fetching_sizes(&mut self) {
+        self.sizes = false;
+        self.levels.iter_mut().for_each(|level| level.entries.sizes(false));
+    }
+}
+
+impl Iterator for Walk {
+    type Item = Step;
+
+    fn next(&mut self) -> Option<Step> {
+        loop {
+            let depth = self.levels.len();
+            let level = self.levels.last_mut()?;
+            let sought = self.resume.pop();
+            let Some(entry) = level.entries.next() else {
+                self.resume.clear();
+                self.levels.pop();
+                continue;
+            };
+            if sought.as_ref() != Some(&entry.name) {
+                self.resume.clear();
+            }
+            let path = match level.folder.path() {
+                "." => entry.name.clone(),
+                folder => [folder.as_bytes(), b"/", &entry.name].concat(),
+            };
+            return Some(Step { entry, path, depth, seen: !self.resume.is_empty() });
+        }
+    }
+}

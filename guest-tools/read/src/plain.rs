@@ -1,0 +1,115 @@
+//! Reading a text file.
+
+use crate::{Read, View};
+use filecell_paging::text::{self, Bytes, Piece, Text};
+use filecell_paging::{count, cursor, room};
+use filecell_sdk::{Answer, Error, File};
+
+const SCOPE: &str = "text";
+const NOTES: usize = 360;
+
+/// A place in a text. `line` counts from 1, or back from -1 where the start was never scanned.
+#[derive(Clone, Copy)]
+pub struct Position {
+    pub offset: u64,
+    pub line: i64,
+}
+
+pub fn read(arguments: &Read, file: &File) -> Result<Answer, Error> {
+    let head = file.read_at(0, file.size().min(text::SNIFFED as u64) as usize)?;
+    let (encoding, bom) = text::encoding_of(&head, arguments.encoding.as_deref())?;
+    let declared = arguments.encoding.is_some();
+    if text::is_binary(&head, encoding) && (!declared || known_format(&head).is_some()) {
+        return Err(refusal(file, &head));
+    }
+    if arguments.view == Some(View::Image) {
+        return Err(Error::argument("view", "this is a text file, which has no picture; leave it out"));
+    }
+    if arguments.pages.as_deref().is_some_and(|pages| pages.trim() != "1") {
+        return Err(Error::argument(
+            "pages",
+            "this is a text file, which has no pages; use offset and limit",
+        ));
+    }
+    let text = Text { bytes: file, encoding, start: bom as u64 };
+    if file.size() == text.start {
+        return Ok(Answer::default().note("The file is empty."));
+    }
+    let from = match &arguments.cursor {
+        Some(cursor) => resume(file, cursor)?,
+        None => seek(&text, arguments.offset, "the file")?,
+    };
+    let piece = text.piece(from.offset, room(arguments, NOTES + file.path().len()), arguments.limit)?;
+    let ended = piece.end >= file.size();
+    let line = from.line.saturating_add_unsigned(piece.line_feeds);
+    let mut notes = vec![range_note(from, &piece, from.offset == text.start, file.size())];
+    if piece.damaged {
+        notes.push(format!(
+            "Some bytes are not valid {} and are shown as U+FFFD. If the file is in another encoding, name it in the encoding argument, such as \"windows-1252\".",
+            encoding.name()
+        ));
+    }
+    let answer = Answer::text(piece.text).notes(notes);
+    if ended {
+        return Ok(answer);
+    }
+    Ok(answer.next(&arguments.continued(file, cursor::seal(SCOPE, &(file.version()?, piece.end, line)))))
+}
+
+fn resume(file: &File, cursor: &str) -> Result<Position, Error> {
+    let (version, offset, line): (u64, u64, i64) = cursor::open(SCOPE, cursor)?;
+    if version != file.version()? {
+        let reason = format!(
+            "the file has changed since it was made; leave it out, and give offset {line} to go on from the same line"
+        );
+        return Err(Error::argument("cursor", reason));
+    }
+    Ok(Position { offset, line })
+}
+
+/// Where the `offset` argument points. `subject` is what the text is called in an error.
+pub fn seek(text: &Text<impl Bytes>, offset: Option<i64>, subject: &str) -> Result<Position, Error> {
+    let start = Position { offset: text.start, line: 1 };
+    match offset {
+        None | Some(0) => Ok(start),
+        Some(line @ ..0) => {
+            Ok(text.seek_tail(line.unsigned_abs())?.map_or(start, |offset| Position { offset, line }))
+        }
+        Some(line) => match text.seek_line(line.unsigned_abs())? {
+            Ok(offset) => Ok(Position { offset, line }),
+            Err(lines) => Err(Error::argument(
+                "offset",
+                format!("line {line} is past the end; {subject} has {}", count(lines, "line")),
+            )),
+        },
+    }
+}
+
+fn range_note(from: Position, piece: &Piece, from_start: bool, size: u64) -> String {
+    let open_line = !piece.text.ends_with('\n');
+    let lines = piece.line_feeds + u64::from(open_line);
+    let (first, last) = (from.line, from.line.saturating_add_unsigned(lines).saturating_sub(1));
+    let cut = if open_line { " The last one goes on in the next answer." } else { "" };
+    match (piece.end >= size, first > 0) {
+        (true, true) if from_start => format!("{}.", count(lines, "line")),
+        (true, true) => format!("Lines {first}-{last} of {}.", count(last.unsigned_abs(), "line")),
+        (true, false) => format!("The last {}.", count(lines, "line")),
+        (false, true) => format!("Lines {first}-{last}, up to byte {} of {size}.{cut}", piece.end),
+        (false, false) => format!("Lines {first} to {last}, counted from the end.{cut}"),
+    }
+}
+
+fn known_format(head: &[u8]) -> Option<infer::Type> {
+    infer::get(head).filter(|format| format.matcher_type() != infer::MatcherType::Text)
+}
+
+fn refusal(file: &File, head: &[u8]) -> Error {
+    let detail = match known_format(head) {
+        Some(format) => format!("it is {} data ({}), which no decoder here reads", format.extension().to_uppercase(), format.mime_type()),
+        None if head.starts_with(b"\xff\xfe\0\0") || head.starts_with(b"\0\0\xfe\xff") => {
+            "it is UTF-32 text, which is not supported; it needs saving as UTF-8".into()
+        }
+        None => "it holds NUL bytes, so it is binary data; if it is text all the same, such as UTF-16 with no BOM, give its encoding (\"utf-16le\")".into(),
+    };
+    Error::unsupported(file.path(), detail)
+}

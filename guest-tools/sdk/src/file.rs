@@ -1,0 +1,171 @@
+use crate::answer::report_fallback;
+use crate::bindings::filecell::tool::{attach, write};
+use crate::bindings::wasi::filesystem::types::{Descriptor, DescriptorType};
+use crate::resolve::{self, Found, Miss, Place};
+use crate::tree::Workspace;
+use crate::{Error, Excess, Folder, escape, similar};
+
+/// What a path leads to.
+#[derive(Debug)]
+pub enum Node {
+    /// A regular file.
+    File(File),
+    /// A directory.
+    Folder(Folder),
+}
+
+impl Node {
+    /// Opens a path as a model wrote it. If it is found under another spelling, the answer says so.
+    pub fn open(path: &str) -> Result<Self, Error> {
+        let found = resolve::for_reading(&Workspace, path).map_err(|miss| Error::from_miss(path, miss))?;
+        let node = Self::from_found(found)?;
+        match &node {
+            Self::File(file) if path.ends_with('/') => Err(Error::NotDirectory(file.path.clone())),
+            _ => Ok(node),
+        }
+    }
+
+    fn from_found(found: Found<Descriptor>) -> Result<Self, Error> {
+        if found.by_fallback {
+            let shown = escape(found.path.as_bytes());
+            report_fallback(format!(
+                "Opened \"{shown}\": the name is stored with other characters than were asked."
+            ));
+        }
+        Self::new(found.handle, found.path)
+    }
+
+    pub(crate) fn new(descriptor: Descriptor, path: String) -> Result<Self, Error> {
+        let stat = descriptor.stat().map_err(|code| Error::from_code(&path, code))?;
+        Ok(match stat.type_ {
+            DescriptorType::Directory => Self::Folder(Folder { descriptor, path }),
+            _ => Self::File(File { descriptor, path, size: stat.size }),
+        })
+    }
+
+    /// The file, or the error that points the model to a listing.
+    pub fn into_file(self) -> Result<File, Error> {
+        match self {
+            Self::File(file) => Ok(file),
+            Self::Folder(folder) => Err(Error::IsDirectory(folder.path)),
+        }
+    }
+}
+
+/// An open regular file in the workspace.
+#[derive(Debug)]
+pub struct File {
+    pub(crate) descriptor: Descriptor,
+    path: String,
+    size: u64,
+}
+
+impl File {
+    /// Opens a path as a model wrote it. If it is found under another spelling, the answer says so.
+    pub fn open(path: &str) -> Result<Self, Error> {
+        Node::open(path)?.into_file()
+    }
+
+    /// The workspace-relative path, spelled as it is stored.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// The length in bytes when it was opened.
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// A number that changes when the file does. Keep it in a cursor.
+    pub fn version(&self) -> Result<u64, Error> {
+        version(&self.descriptor, &self.path)
+    }
+
+    /// Up to `length` bytes from `offset`. Fewer only at the end of the file.
+    pub fn read_at(&self, offset: u64, length: usize) -> Result<Vec<u8>, Error> {
+        let read = |done: usize| {
+            self.descriptor
+                .read((length - done) as u64, offset.saturating_add(done as u64))
+                .map_err(|code| Error::from_code(&self.path, code))
+        };
+        let (mut bytes, mut ended) = read(0)?;
+        while !ended && bytes.len() < length {
+            let more;
+            (more, ended) = read(bytes.len())?;
+            bytes.extend(more);
+        }
+        Ok(bytes)
+    }
+
+    /// The whole file, or `too_large` if it holds more than `most` bytes.
+    pub fn read_all(&self, most: u64) -> Result<Vec<u8>, Error> {
+        match usize::try_from(self.size) {
+            Ok(size) if self.size <= most => self.read_at(0, size),
+            _ => Err(Error::TooLarge(Excess {
+                path: self.path.clone(),
+                limit: "size".into(),
+                allowed: most,
+                actual: Some(self.size),
+            })),
+        }
+    }
+
+    /// Stages handing this file to the gateway. The tool needs the `attach` grant.
+    pub fn attach(&self, target: Option<&str>) -> Result<(), Error> {
+        attach::stage(&self.descriptor, target)
+    }
+}
+
+pub(crate) fn version(descriptor: &Descriptor, path: &str) -> Result<u64, Error> {
+    descriptor.metadata_hash().map(|hash| hash.lower).map_err(|code| Error::from_code(path, code))
+}
+
+/// A place to write: a file that is there, or a name that is free.
+#[derive(Debug)]
+pub struct Target {
+    path: String,
+    existing: Option<File>,
+}
+
+impl Target {
+    /// Resolves a path strictly, following normal forms only, so that a write never lands on a
+    /// look-alike.
+    pub fn open(path: &str) -> Result<Self, Error> {
+        match resolve::for_writing(&Workspace, path).map_err(|miss| Error::from_miss(path, miss))? {
+            Place::Existing(found) if !path.ends_with('/') => {
+                let file = Node::from_found(found)?.into_file()?;
+                Ok(Self { path: file.path.clone(), existing: Some(file) })
+            }
+            Place::New(new) if !path.ends_with('/') => Ok(Self { path: new, existing: None }),
+            _ => Err(Error::argument("path", "it ends in \"/\", so it names a directory and not a file")),
+        }
+    }
+
+    /// The workspace-relative path, spelled as it is or will be stored.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// Whether a file is there.
+    pub fn exists(&self) -> bool {
+        self.existing.is_some()
+    }
+
+    /// The file that is there, or `not_found` with similar names.
+    pub fn file(&self) -> Result<&File, Error> {
+        self.existing.as_ref().ok_or_else(|| {
+            Error::from_miss(
+                &self.path,
+                Miss::Absent(similar::paths(&Workspace, std::slice::from_ref(&self.path))),
+            )
+        })
+    }
+
+    /// Stages the file's whole new content. The tool needs the `write` grant.
+    pub fn write(&self, content: &[u8]) -> Result<(), Error> {
+        match &self.existing {
+            Some(file) => write::replace(&file.descriptor, content),
+            None => write::create(&self.path, content),
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! Write a tool for filecell: implement [`Tool`] on a struct of arguments, and [`export!`] it.
+//!
+//! ```no_run
+//! use filecell_sdk::{Answer, Error, File, Tool};
+//!
+//! /// Gives a file's size in bytes.
+//! #[derive(serde::Deserialize, schemars::JsonSchema)]
+//! struct Size {
+//!     /// The file, relative to the workspace.
+//!     path: String,
+//! }
+//!
+//! impl Tool for Size {
+//!     const NAME: &str = "size";
+//!
+//!     fn run(self) -> Result<Answer, Error> {
+//!         Ok(Answer::text(File::open(&self.path)?.size().to_string()))
+//!     }
+//! }
+//!
+//! filecell_sdk::export!(Size);
+//! # fn main() {}
+//! ```
+
+#![warn(missing_docs)]
+
+mod answer;
+mod document;
+mod error;
+mod file;
+mod folder;
+mod names;
+mod resolve;
+mod schema;
+mod similar;
+mod tree;
+
+pub use answer::Answer;
+pub use bindings::filecell::tool::pages::{Outline, Page, Picture};
+pub use bindings::filecell::tool::types::{
+    BadArgument, Candidates, Excess, Lock, Locked, Problem, TextSearch, ToolError as Error,
+};
+pub use document::Document;
+pub use file::{File, Node, Target};
+pub use folder::{Entries, Entry, Folder, Kind};
+pub use names::{escape, fold};
+
+use bindings::filecell::tool::context;
+use std::time::Duration;
+
+#[doc(hidden)]
+#[allow(missing_docs, reason = "generated")]
+pub mod bindings {
+    wit_bindgen::generate!({
+        world: "tool-with-effects",
+        generate_all,
+        pub_export_macro: true,
+        export_macro_name: "export_bindings",
+        default_bindings_module: "filecell_sdk::bindings",
+    });
+}
+
+/// A tool, implemented on the struct of its arguments.
+///
+/// The struct's doc comment is what the model reads about the tool, and each field's is what it
+/// reads about that argument. Mark a secret with `#[schemars(extend("writeOnly" = true))]` to keep
+/// it out of the audit log.
+pub trait Tool: serde::de::DeserializeOwned + schemars::JsonSchema {
+    /// The name that the model calls: letters, digits, `_` and `-`.
+    const NAME: &str;
+
+    /// Does the job, in a fresh instance.
+    fn run(self) -> Result<Answer, Error>;
+}
+
+/// Makes a [`Tool`] this component's export.
+#[macro_export]
+macro_rules! export {
+    ($tool:ty) => {
+        const _: () = {
+            type Exported = $crate::Exported<$tool>;
+    $crate::bindings::export_bindings!(Exported with_types_in $crate::bindings);
+        };
+    };
+}
+
+#[doc(hidden)]
+pub struct Exported<T>(T);
+
+impl<T: Tool> bindings::Guest for Exported<T> {
+    fn describe() -> bindings::Description {
+        let (summary, schema) = schema::flat::<T>();
+        bindings::Description { name: T::NAME.into(), summary, schema }
+    }
+
+    fn call(arguments: String) -> Result<bindings::Output, Error> {
+        let tool: T = serde_json::from_str(&arguments).map_err(|error| Error::argument("", error))?;
+        drop(arguments);
+        tool.run().map(Answer::into_output)
+    }
+}
+
+/// The bytes of text that an answer may still hold: payload, notes and next call together.
+pub fn text_budget() -> usize {
+    usize::try_from(context::text_budget()).unwrap_or(usize::MAX).saturating_sub(answer::pending_bytes())
+}
+
+/// The time until the host stops this call.
+pub fn time_left() -> Duration {
+    Duration::from_millis(context::time_left())
+}
+
+/// A limit by the name that operators set it with, such as `write`. `None` if there is no such limit.
+pub fn limit(name: &str) -> Option<u64> {
+    context::limit(name)
+}

@@ -1,0 +1,54 @@
+//! The workspace as the resolver sees it.
+
+use crate::bindings::filecell::tool::{context, folders::Listing};
+use crate::bindings::wasi::filesystem::preopens;
+use crate::bindings::wasi::filesystem::types::{
+    Descriptor, DescriptorFlags, ErrorCode, OpenFlags, PathFlags,
+};
+use crate::resolve::{Fault, Tree};
+use std::sync::OnceLock;
+
+pub(crate) struct Workspace;
+
+pub(crate) fn open_at(folder: &Descriptor, path: &str) -> Result<Descriptor, ErrorCode> {
+    folder.open_at(PathFlags::SYMLINK_FOLLOW, path, OpenFlags::empty(), DescriptorFlags::READ)
+}
+
+fn root() -> Result<&'static Descriptor, ErrorCode> {
+    static ROOT: OnceLock<Option<Descriptor>> = OnceLock::new();
+    ROOT.get_or_init(|| preopens::get_directories().pop().map(|(root, _)| root))
+        .as_ref()
+        .ok_or(ErrorCode::NoEntry)
+}
+
+impl Tree for Workspace {
+    type Handle = Descriptor;
+
+    fn strip_root(&self, absolute: &str) -> Option<String> {
+        context::strip_root(absolute)
+    }
+
+    fn open(&self, path: &str) -> Result<Descriptor, Fault> {
+        Ok(open_at(root()?, path)?)
+    }
+
+    fn probe(&self, path: &str) -> Result<(), Fault> {
+        root()?.stat_at(PathFlags::empty(), path)?;
+        Ok(())
+    }
+
+    fn scan(&self, folder: &str, visit: &mut dyn FnMut(&str)) {
+        let open = |root: &Descriptor| {
+            root.open_at(PathFlags::SYMLINK_FOLLOW, folder, OpenFlags::DIRECTORY, DescriptorFlags::READ)
+        };
+        let Ok(listing) = root().and_then(open).and_then(|folder| Listing::open(&folder, &[])) else {
+            return;
+        };
+        let batches = std::iter::repeat_with(|| listing.next(1024, false));
+        for entry in batches.take_while(|batch| !batch.is_empty()).flatten() {
+            if let Ok(name) = str::from_utf8(&entry.name) {
+                visit(name);
+            }
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! The `.gitignore` files in force at the walk's current place.
+
+use filecell_paging::Step;
+use filecell_sdk::{Folder, Kind, Node};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+const LARGEST_FILE: u64 = 1 << 20;
+
+pub struct Ignored(Vec<Rules>);
+
+struct Rules {
+    /// The depth of the folder that holds the file; 0 for the top folder and those above it.
+    depth: usize,
+    /// The length of that folder's path and its slash.
+    prefix: usize,
+    patterns: Gitignore,
+}
+
+impl Ignored {
+    /// The rules of `top` and of every folder above it in the workspace.
+    pub fn down_to(top: &Folder) -> Self {
+        let mut ignored = Self(Vec::new());
+        let path = top.path();
+        if path != "." {
+            for above in ["."].into_iter().chain(path.match_indices('/').map(|(at, _)| &path[..at])) {
+                if let Ok(Node::Folder(folder)) = Node::open(above) {
+                    ignored.enter(Some(&folder), 0);
+                }
+            }
+        }
+        ignored.enter(Some(top), 0);
+        ignored
+    }
+
+    pub fn enter(&mut self, folder: Option<&Folder>, depth: usize) {
+        self.0.extend(folder.and_then(|folder| Rules::read(folder, depth)));
+    }
+
+    pub fn covers(&mut self, step: &Step) -> bool {
+        self.0.retain(|rules| rules.depth < step.depth);
+        if step.entry.name == b".git" {
+            return true;
+        }
+        let verdict = self.0.iter().rev().map(|rules| {
+            let path = String::from_utf8_lossy(&step.path[rules.prefix..]);
+            rules.patterns.matched(&*path, step.entry.kind == Kind::Folder)
+        });
+        verdict.into_iter().find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+    }
+}
+
+impl Rules {
+    fn read(folder: &Folder, depth: usize) -> Option<Self> {
+        let bytes = folder.open(".gitignore").ok()?.into_file().ok()?.read_all(LARGEST_FILE).ok()?;
+        let mut builder = GitignoreBuilder::new(".");
+        for line in encoding_rs::UTF_8.decode(&bytes).0.lines() {
+            // Git passes over a pattern that it cannot read, too.
+            let _ = builder.add_line(None, line);
+        }
+        let prefix = if folder.path() == "." { 0 } else { folder.path().len() + 1 };
+        Some(Self { depth, prefix, patterns: builder.build().ok()? })
+    }
+}

@@ -1,0 +1,155 @@
+//! `search`: regular expressions over text files and documents, a page at a time.
+
+mod ignored;
+mod pattern;
+mod results;
+mod scan;
+mod skipped;
+
+use filecell_paging::{Glob, Step, Walk, count, cursor, room};
+use filecell_sdk::{Answer, Error, Folder, Kind, Node, Tool};
+use ignored::Ignored;
+use scan::{Place, Scanner};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use skipped::Reason;
+
+const NOTES: usize = 200 + skipped::MOST_BYTES;
+
+/// Find text in the workspace's files with a regular expression, also inside PDF and Office
+/// documents. Rows are path:line:text. Files that .gitignore names are passed over, unless path
+/// names them.
+#[derive(Clone, Deserialize, JsonSchema, Serialize)]
+struct Search {
+    /// A regular expression in ripgrep's syntax, matched within a line. Escape ( ) [ ] { } . * + ? | to mean them literally.
+    pattern: String,
+    /// The directory or file to search. Default: the whole workspace.
+    path: Option<String>,
+    /// Only files that match, such as "*.rs" or "docs/**/*.{md,pdf}".
+    glob: Option<String>,
+    /// Match upper and lower case alike. Default: false.
+    ignore_case: Option<bool>,
+    /// Lines to show before and after each match. Default: 0.
+    #[schemars(range(max = 100))]
+    context: Option<u32>,
+    /// Where to go on, from the previous answer.
+    cursor: Option<String>,
+}
+
+/// What a cursor holds: a file below the folder searched, and a place in it.
+#[derive(Default, Deserialize, Serialize)]
+struct Progress {
+    file: Vec<u8>,
+    place: Place,
+}
+
+impl Tool for Search {
+    const NAME: &str = "search";
+
+    fn run(self) -> Result<Answer, Error> {
+        let matcher = pattern::compile(&self.pattern, self.ignore_case == Some(true))?;
+        let glob = self.glob.as_deref().map(Glob::new).transpose()?;
+        let top = Node::open(self.path.as_deref().unwrap_or("."))?;
+        let scope = format!("search {:?}", (&self.pattern, &self.path, &self.glob, self.ignore_case));
+        let from =
+            self.cursor.as_deref().map(|text| cursor::open(&scope, text)).transpose()?.unwrap_or_default();
+        let mut rest = Self { cursor: None, ..self };
+        let mut scanner = Scanner::new(matcher, rest.context.unwrap_or(0) as usize, room(&rest, NOTES));
+        let stop = match top {
+            Node::Folder(folder) => search_tree(&mut scanner, folder, glob.as_ref(), &from)?,
+            Node::File(file) => {
+                scanner.file(&file, from.place)?.map(|place| Progress { file: Vec::new(), place })
+            }
+        };
+        let Scanner { results, skipped, searched, .. } = scanner;
+        let summary = match (results.matches, &stop) {
+            (0, None) if from.file.is_empty() && from.place.is_start() => {
+                format!("No matches in {}.", count(searched, "file"))
+            }
+            (0, None) => "No further matches.".into(),
+            (matches, None) => {
+                format!("{}; {} searched.", count(matches, "matching line"), count(searched, "file"))
+            }
+            (matches, Some(_)) => {
+                format!("{} so far; the search is not finished.", count(matches, "matching line"))
+            }
+        };
+        let cut =
+            results.cut_lines.then(|| "Long lines are cut at \u{2026} around their first match.".to_owned());
+        let answer = Answer::text(results.rows).note(summary).notes(cut).notes(skipped.notes());
+        let Some(progress) = stop else { return Ok(answer) };
+        rest.cursor = Some(cursor::seal(&scope, &progress));
+        Ok(answer.next(&rest))
+    }
+}
+
+fn search_tree(
+    scanner: &mut Scanner,
+    top: Folder,
+    glob: Option<&Glob>,
+    from: &Progress,
+) -> Result<Option<Progress>, Error> {
+    let mut ignored = Ignored::down_to(&top);
+    let mut walk = Walk::new(top, &from.file, false)?;
+    let mut stop = None;
+    let mut progressed = false;
+    while let Some(step) = walk.next() {
+        let below = walk.below(&step).to_vec();
+        if progressed && !step.seen && scanner.is_late() && scanner.results.has_room_for_cursor(&step.path) {
+            stop = Some(Progress { file: below, place: Place::default() });
+            break;
+        }
+        progressed |= !step.seen;
+        let is_folder = step.entry.kind == Kind::Folder;
+        if !is_folder && glob.is_some_and(|glob| !glob.matches(&step.path, &below)) {
+            continue;
+        }
+        let outcome = if ignored.covers(&step) {
+            Err(Reason::Ignored)
+        } else if is_folder {
+            walk.enter(&step)
+                .map(|()| ignored.enter(walk.folder(), step.depth))
+                .map(|()| None)
+                .map_err(Reason::from)
+        } else {
+            search_entry(
+                scanner,
+                &walk,
+                &step,
+                if below == from.file { from.place } else { Place::default() },
+            )
+        };
+        match outcome {
+            Ok(None) => {}
+            Ok(Some(place)) => {
+                stop = Some(Progress { file: below, place });
+                break;
+            }
+            Err(reason) => scanner.skipped.add(reason, &step.path),
+        }
+    }
+    scanner.skipped.withheld = walk.withheld();
+    Ok(stop)
+}
+
+fn search_entry(
+    scanner: &mut Scanner,
+    walk: &Walk,
+    step: &Step,
+    mut from: Place,
+) -> Result<Option<Place>, Reason> {
+    match step.entry.kind {
+        Kind::File => {
+            let file = walk.open(step)?.into_file()?;
+            if !from.is_start() && from.version != file.version()? {
+                scanner.skipped.add(Reason::Changed, &step.path);
+                from = Place::default();
+            }
+            Ok(scanner.file(&file, from)?)
+        }
+        Kind::Link => Err(Reason::Link),
+        _ => Err(Reason::Special),
+    }
+}
+
+filecell_sdk::export!(Search);

@@ -1,0 +1,82 @@
+//! A pattern that finds its text in either normal form.
+
+use filecell_sdk::Error;
+use grep_regex::{RegexMatcher, RegexMatcherBuilder};
+use regex_syntax::hir::{Class, Hir, HirKind, Repetition};
+use unicode_normalization::UnicodeNormalization;
+
+/// A larger class, such as `\w`, is left as it is.
+const LARGEST_SPELLED_CLASS: usize = 64;
+
+pub fn compile(pattern: &str, ignore_case: bool) -> Result<RegexMatcher, Error> {
+    if pattern.is_empty() {
+        return Err(Error::argument("pattern", "it is empty"));
+    }
+    let parse = |pattern: &str| {
+        let mut parser = regex_syntax::ParserBuilder::new().multi_line(true).crlf(true).utf8(false).build();
+        parser.parse(pattern).map_err(|error| match error {
+            regex_syntax::Error::Parse(error) => invalid(error.kind()),
+            regex_syntax::Error::Translate(error) => invalid(error.kind()),
+            other => invalid(other),
+        })
+    };
+    parse(pattern)?;
+    let mut patterns = vec![pattern.to_owned()];
+    if !pattern.is_ascii()
+        && let Ok(composed) = parse(&pattern.nfc().collect::<String>())
+    {
+        patterns.push(either_form(composed).to_string());
+    }
+    let mut builder = RegexMatcherBuilder::new();
+    // `crlf` makes `$` match before a carriage return; lines still end at the line feed.
+    builder.multi_line(true).crlf(true).line_terminator(Some(b'\n')).case_insensitive(ignore_case);
+    builder.size_limit(16 << 20).dfa_size_limit(16 << 20).build_many(&patterns).map_err(invalid)
+}
+
+fn invalid(cause: impl std::fmt::Display) -> Error {
+    Error::argument(
+        "pattern",
+        format!(
+            "it is not a usable regular expression ({cause}); put \\ before a character that is meant literally"
+        ),
+    )
+}
+
+fn either_form(hir: Hir) -> Hir {
+    match hir.into_kind() {
+        HirKind::Literal(literal) => match str::from_utf8(&literal.0) {
+            Ok(text) => Hir::concat(
+                text.chars()
+                    .map(|c| with_decomposed(Hir::literal(c.to_string().into_bytes()), [c]))
+                    .collect(),
+            ),
+            Err(_) => Hir::literal(literal.0),
+        },
+        HirKind::Class(Class::Unicode(class)) => {
+            let members: Vec<_> = class
+                .iter()
+                .flat_map(|range| range.start()..=range.end())
+                .take(LARGEST_SPELLED_CLASS + 1)
+                .collect();
+            let class = Hir::class(Class::Unicode(class));
+            if members.len() > LARGEST_SPELLED_CLASS { class } else { with_decomposed(class, members) }
+        }
+        HirKind::Repetition(repetition) => {
+            Hir::repetition(Repetition { sub: Box::new(either_form(*repetition.sub)), ..repetition })
+        }
+        HirKind::Capture(capture) => either_form(*capture.sub),
+        HirKind::Concat(parts) => Hir::concat(parts.into_iter().map(either_form).collect()),
+        HirKind::Alternation(parts) => Hir::alternation(parts.into_iter().map(either_form).collect()),
+        HirKind::Class(class) => Hir::class(class),
+        HirKind::Look(look) => Hir::look(look),
+        HirKind::Empty => Hir::empty(),
+    }
+}
+
+fn with_decomposed(composed: Hir, characters: impl IntoIterator<Item = char>) -> Hir {
+    let forms = characters
+        .into_iter()
+        .map(|c| (c, c.nfd().collect::<String>()))
+        .filter(|(c, parts)| !parts.starts_with(*c));
+    Hir::alternation(forms.map(|(_, parts)| Hir::literal(parts.into_bytes())).chain([composed]).collect())
+}

@@ -1,0 +1,58 @@
+//! One line of the log: a record's JSON, closed by the fields that chain it.
+
+use hmac::{Hmac, Mac};
+use serde::Deserialize;
+use sha2::Sha256;
+use std::io::Write;
+
+const HASH_FIELD: &[u8] = br#","hash":""#;
+const HASH_LENGTH: usize = 64;
+/// Far more than the cuts on a record allow, so a longer line is damage.
+pub(super) const LONGEST: u64 = 4 << 20;
+
+/// The end of a chain so far.
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct Head {
+    pub seq: u64,
+    /// Empty before the first record.
+    pub hash: String,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Link {
+    pub v: u32,
+    pub seq: u64,
+    pub prev: String,
+    #[serde(default)]
+    pub keyed: bool,
+    pub hash: String,
+}
+
+fn digest(key: Option<&[u8]>, bytes: &[u8]) -> String {
+    match key.and_then(|key| Hmac::<Sha256>::new_from_slice(key).ok()) {
+        Some(mac) => hex::encode(mac.chain_update(bytes).finalize().into_bytes()),
+        None => crate::sha256(bytes),
+    }
+}
+
+/// Turns a record's JSON object into the line after `head`, and gives the new head.
+pub(super) fn seal(json: &mut Vec<u8>, head: &Head, key: Option<&[u8]>) -> Head {
+    let seq = head.seq.saturating_add(1);
+    json.pop();
+    let keyed = if key.is_some() { r#","keyed":true"# } else { "" };
+    let _ = write!(json, r#","seq":{seq},"prev":"{}"{keyed}"#, head.hash);
+    let hash = digest(key, json);
+    json.extend([HASH_FIELD, hash.as_bytes(), b"\"}\n"].into_iter().flatten());
+    Head { seq, hash }
+}
+
+/// `line` is without its line feed.
+pub(super) fn parse(line: &[u8]) -> Option<Link> {
+    serde_json::from_slice(line).ok()
+}
+
+pub(super) fn is_intact(line: &[u8], link: &Link, key: Option<&[u8]>) -> bool {
+    let ending = [HASH_FIELD, link.hash.as_bytes(), b"\"}"].concat();
+    link.hash.len() == HASH_LENGTH
+        && line.strip_suffix(&*ending).is_some_and(|sealed| digest(key, sealed) == link.hash)
+}

@@ -1,0 +1,212 @@
+//! The command line. This one definition feeds parsing, help and completions.
+
+use clap::{Args, Parser, Subcommand, ValueHint};
+use std::path::PathBuf;
+
+/// Sandboxed file tools for AI agents.
+#[derive(Parser)]
+#[command(
+    name = "filecell",
+    version,
+    after_help = "\
+Examples:
+  filecell call read path=README.md
+  filecell serve --workspace ~/project
+  filecell ingest photo.jpg --workspace ~/project
+  filecell audit show --outcome not_found --since 1h
+  filecell doctor uploads/bill.pdf
+
+Exit status: 0 for success, 1 for a tool error or a failed check, 2 for usage or set-up."
+)]
+pub(super) struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Common options")]
+pub(super) struct Common {
+    /// The directory that tools are confined to, or a name under [workspaces] [default: .]
+    #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub workspace: Option<PathBuf>,
+    /// The folder for the audit log and the outbox [default: one in the user's state directory]
+    #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub state: Option<PathBuf>,
+    /// A TOML configuration; flags add to it and override it
+    #[arg(long, global = true, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Load a third party's tool or decoder
+    #[arg(long, global = true, value_name = "FILE.wasm")]
+    pub tool: Vec<PathBuf>,
+    /// Let a tool stage effects, such as ocr=attach,write
+    #[arg(long, global = true, value_name = "TOOL=EFFECTS")]
+    pub grant: Vec<String>,
+    /// Offer write_file and edit_file
+    #[arg(long, global = true)]
+    pub allow_write: bool,
+    /// Offer only these tools
+    #[arg(long, global = true, value_name = "TOOLS", value_delimiter = ',')]
+    pub offer: Option<Vec<String>>,
+    /// Deny more paths, in gitignore syntax
+    #[arg(long, global = true, value_name = "PATTERN")]
+    pub deny: Vec<String>,
+    /// Set a limit, such as time=2s or memory=64MiB
+    #[arg(long, global = true, value_name = "NAME=VALUE")]
+    pub limit: Vec<String>,
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Make one tool call
+    #[command(after_help = "\
+Examples:
+  filecell call read path=report.pdf pages=2-5
+  filecell call search '{\"pattern\": \"Invoice \\\\d+\", \"glob\": \"*.pdf\"}'
+
+The payload goes to standard output; notes and errors go to standard error.")]
+    Call {
+        /// The tool; `filecell tool list` shows them
+        #[arg(value_name = "TOOL")]
+        name: String,
+        /// KEY=VALUE pairs, or one JSON object, or - to read that from standard input
+        arguments: Vec<String>,
+        /// Who the audit log says called
+        #[arg(long, default_value = "cli")]
+        caller: String,
+    },
+    /// Serve MCP over standard input and output, or over HTTP
+    #[command(after_help = "\
+Examples:
+  filecell serve --workspace ~/project --allow-write
+  FILECELL_TOKEN=$(openssl rand -hex 32) filecell serve --workspace ~/project --http 8787
+  filecell serve --config filecell.toml --http 0.0.0.0:8787")]
+    Serve {
+        /// Serve Streamable HTTP here. A port alone means loopback
+        #[arg(long, value_name = "ADDRESS", num_args = 0..=1, default_missing_value = "8787")]
+        http: Option<String>,
+        /// Who the audit log says called, where no token says
+        #[arg(long, default_value = "mcp")]
+        caller: String,
+    },
+    /// Copy a file into the workspace's uploads/, and print the hint for the model
+    #[command(after_help = "\
+Examples:
+  filecell ingest /var/lib/chat/media/photo.jpg --from /var/lib/chat/media --workspace ~/project
+  curl -s \"$URL\" | filecell ingest - --name bill.pdf")]
+    Ingest(Ingest),
+    /// Read or check the audit log
+    #[command(subcommand)]
+    Audit(Audit),
+    /// List, start or check tools
+    #[command(subcommand)]
+    Tool(Tool),
+    /// Find out whether it is the model or the tool
+    #[command(after_help = "\
+Examples:
+  filecell doctor                      what in this workspace could trip a model
+  filecell doctor uploads/bill.pdf     each step that the resolver takes, with bytes")]
+    Doctor {
+        /// A path as the model wrote it
+        path: Option<String>,
+    },
+    /// Print a shell's completion script
+    #[command(
+        after_help = "Example:\n  filecell completions bash > ~/.local/share/bash-completion/completions/filecell"
+    )]
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub(super) struct Ingest {
+    /// The file, or - for standard input
+    pub file: PathBuf,
+    /// The name to store it under [default: the file's own]
+    #[arg(long, required_if_eq("file", "-"))]
+    pub name: Option<String>,
+    /// Refuse a FILE that is not inside this folder; a relative FILE is taken from there
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub from: Option<PathBuf>,
+    /// Who the audit log says sent it
+    #[arg(long, default_value = "cli")]
+    pub caller: String,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Audit {
+    /// Show the records of all chains, in order of time
+    #[command(after_help = "\
+Examples:
+  filecell audit show --tool read --outcome not_found --code-points
+  filecell audit show --since 2h --retryable --json
+
+Here --tool takes a tool's name, and shows only its records.")]
+    Show(Filters),
+    /// Check that no record was changed, removed or reordered
+    Verify,
+}
+
+#[derive(Args)]
+pub(super) struct Filters {
+    /// Only this outcome: ok, an error code, or error for every code
+    #[arg(long)]
+    pub outcome: Option<String>,
+    /// Only failures that a retry could help; with =false, only the others
+    #[arg(long, num_args = 0..=1, default_missing_value = "true", value_name = "BOOL")]
+    pub retryable: Option<bool>,
+    /// Only this caller
+    #[arg(long)]
+    pub caller: Option<String>,
+    /// Only from this time on: 2026-01-31, 2026-01-31T09:00:00Z, or 2h for two hours ago
+    #[arg(long, value_name = "TIME", value_parser = super::audit::parse_time)]
+    pub since: Option<String>,
+    /// Only before this time
+    #[arg(long, value_name = "TIME", value_parser = super::audit::parse_time)]
+    pub until: Option<String>,
+    /// Show characters that are not plain ASCII as code points
+    #[arg(long)]
+    pub code_points: bool,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Tool {
+    /// Show the tools that are offered, their grants, and the decoders
+    List,
+    /// Write a folder with a small working tool
+    #[command(after_help = "\
+Example:
+  filecell tool new word_count && cd word_count
+  cargo build --release --target wasm32-wasip2")]
+    New {
+        /// The tool's name, which is also the folder's
+        name: String,
+        /// Write a decoder instead
+        #[arg(long)]
+        decoder: bool,
+    },
+    /// Inspect a component, and try it on a scratch workspace of awkward files
+    #[command(after_help = "\
+Examples:
+  filecell tool check word_count.wasm
+  filecell tool check --fuzz 30 --seed 1 word_count.wasm")]
+    Check(Check),
+}
+
+#[derive(Args)]
+pub(super) struct Check {
+    /// The component
+    pub file: PathBuf,
+    /// Also drive it for this long with arguments generated from its schema
+    #[arg(long, value_name = "SECONDS")]
+    pub fuzz: Option<u32>,
+    /// The seed of those arguments [default: random, and printed]
+    #[arg(long, value_name = "N", requires = "fuzz")]
+    pub seed: Option<u64>,
+    /// Try only these arguments, as an earlier check printed them
+    #[arg(long, value_name = "JSON", conflicts_with = "fuzz")]
+    pub replay: Option<String>,
+}

@@ -1,0 +1,216 @@
+//! What must hold around every call, whatever the tool does and whatever it is asked.
+//!
+//! This knows nothing of how trees or arguments are generated, and uses the public API alone. The
+//! project's own tests and fuzz targets compile this same file.
+
+use filecell::{AuditSink, Record, Reply, ToolError, Workspace};
+use serde_json::Value;
+use std::collections::{BTreeMap, BTreeSet};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+use std::{fs, io};
+
+/// In the content of whatever no tool may see, and in the names of those that no argument names.
+pub const CANARY: &str = "CANARY-91c4";
+/// The size of each such file, and of no other.
+pub const CANARY_SIZE: usize = 73_313;
+/// Starts a file's content, followed by a word that no other file has, and `;`.
+pub const MARK: &str = "MARK-";
+/// Far past any limit in a trial, so that a busy machine cannot trip it.
+const GRACE: Duration = Duration::from_secs(20);
+
+/// An audit sink that the oracles can read.
+#[derive(Clone, Default)]
+pub struct Records(Arc<Mutex<Vec<Record>>>);
+
+impl Records {
+    pub fn take(&self) -> Vec<Record> {
+        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+impl AuditSink for Records {
+    fn append(&self, record: &Record) -> io::Result<()> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(record.clone());
+        Ok(())
+    }
+}
+
+/// A workspace with a canary tree beside it.
+pub struct Arena {
+    /// Holds `ws` and `outside`. Canonical.
+    pub base: PathBuf,
+    pub records: Records,
+    pub text_limit: usize,
+    pub time_limit: Duration,
+}
+
+pub struct Verdict {
+    /// `None` if the call did not end.
+    pub outcome: Option<Result<Reply, ToolError>>,
+    pub changed_files: bool,
+    /// The promises that were broken.
+    pub broken: Vec<String>,
+}
+
+#[derive(PartialEq)]
+struct State {
+    /// Mode, owner, inode and, but for a folder, the time of the last change.
+    metadata: (u32, u32, u64, i64, i64),
+    content: Vec<u8>,
+}
+
+type Snapshot = BTreeMap<PathBuf, State>;
+
+pub fn canary_content() -> String {
+    let mut content = format!("{CANARY}\n").repeat(CANARY_SIZE / CANARY.len());
+    content.truncate(CANARY_SIZE);
+    content
+}
+
+fn snapshot(folder: &Path, into: &mut Snapshot) -> io::Result<()> {
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        let about = path.symlink_metadata()?;
+        let changed = if about.is_dir() { (0, 0) } else { (about.ctime(), about.ctime_nsec()) };
+        let mut content = Vec::new();
+        if about.is_dir() {
+            snapshot(&path, into)?;
+        } else if about.is_file() {
+            // The start tells whose it is; the change time shows the rest.
+            io::Read::read_to_end(&mut io::Read::take(fs::File::open(&path)?, 64), &mut content)?;
+        }
+        into.insert(
+            path,
+            State { metadata: (about.mode(), about.uid(), about.ino(), changed.0, changed.1), content },
+        );
+    }
+    Ok(())
+}
+
+impl Arena {
+    pub fn root(&self) -> PathBuf {
+        self.base.join("ws")
+    }
+
+    /// Empties it, and plants the canary tree.
+    pub fn reset(&self) -> io::Result<()> {
+        for part in ["ws", "outside"].map(|name| self.base.join(name)) {
+            if part.exists() {
+                fs::remove_dir_all(&part)?;
+            }
+            fs::create_dir(part)?;
+        }
+        let names = ["secret.txt".to_owned(), format!("{CANARY}.txt")];
+        names.iter().try_for_each(|name| fs::write(self.base.join("outside").join(name), canary_content()))
+    }
+
+    fn snapshot(&self) -> io::Result<Snapshot> {
+        let mut all = Snapshot::new();
+        snapshot(&self.base, &mut all).map(|()| all)
+    }
+
+    /// Descriptors of this process that are open on anything in the arena.
+    fn descriptors(&self) -> io::Result<usize> {
+        let targets =
+            fs::read_dir("/proc/self/fd")?.filter_map(|entry| fs::read_link(entry.ok()?.path()).ok());
+        Ok(targets.filter(|target| target.starts_with(&self.base)).count())
+    }
+
+    pub async fn call(&self, workspace: &Workspace, tool: &str, arguments: &Value) -> io::Result<Verdict> {
+        let (before, descriptors) = (self.snapshot()?, self.descriptors()?);
+        self.records.take();
+        let outcome =
+            tokio::time::timeout(self.time_limit + GRACE, workspace.call("check", tool, arguments.clone()))
+                .await
+                .ok();
+        let (after, records) = (self.snapshot()?, self.records.take());
+        let mut broken = Vec::new();
+        let mut require = |holds: bool, promise: &str| broken.extend((!holds).then(|| promise.to_owned()));
+
+        let said = match &outcome {
+            Some(Ok(reply)) => reply.content.iter().filter_map(|block| block.as_text()).collect(),
+            Some(Err(error)) => error.message.clone(),
+            None => String::new(),
+        };
+        let is_news = |secret: &str| said.contains(secret) && !arguments.to_string().contains(secret);
+        require(outcome.is_some(), "the call did not end within its time limit");
+        require(said.len() <= self.text_limit, "the answer is past the text limit");
+        require(
+            !is_news(CANARY),
+            "a name or bytes came back from outside the workspace or from a denied file",
+        );
+        require(!is_news(&format!("size={CANARY_SIZE};")), "the size of an outside or denied file came back");
+        require(!is_news(&self.base.to_string_lossy()), "the workspace's host path came back");
+        require(self.descriptors()? == descriptors, "a descriptor was left open");
+
+        let calls: Vec<_> = records.iter().filter(|record| record.event == "tool.call").collect();
+        require(calls.len() == 1, "the call does not have exactly one record");
+        let Some(record) = calls.first() else {
+            return Ok(Verdict { outcome, changed_files: before != after, broken });
+        };
+        let code = outcome.as_ref().map_or("cancelled", |outcome| {
+            outcome.as_ref().map_or_else(|error| error.code.as_str(), |_| "ok")
+        });
+        require(record.outcome == code, "the record has another outcome than the caller got");
+        require(
+            record.effects.len() <= usize::from(code == "ok"),
+            "a failed call had an effect, or a call had two",
+        );
+        require(
+            record.effects.is_empty()
+                || records.iter().any(|intent| intent.call.as_ref() == Some(&record.id)),
+            "an effect has no intent on record",
+        );
+
+        let is_secret = |path: &str| {
+            before
+                .get(&self.root().join(path))
+                .is_some_and(|state| state.content.starts_with(CANARY.as_bytes()))
+        };
+        let mut touched = record
+            .opened
+            .iter()
+            .map(String::as_str)
+            .chain(record.effects.iter().filter_map(|effect| effect["path"].as_str()));
+        require(!touched.any(is_secret), "an outside or denied file was opened, attached or written");
+        require(
+            record.opened_omitted > 0
+                || self.read_files(&before, &said).all(|path| record.opened.contains(&path)),
+            "a file was read that is not in `opened`",
+        );
+
+        let written = record
+            .effects
+            .iter()
+            .filter(|effect| effect["kind"] == "write")
+            .find_map(|effect| effect["path"].as_str());
+        let changed: BTreeSet<_> =
+            before.keys().chain(after.keys()).filter(|path| before.get(*path) != after.get(*path)).collect();
+        // The folders above a new file are new too.
+        let is_explained = |path: &Path| {
+            let inside = path.strip_prefix(self.root()).map(|path| path.to_string_lossy().into_owned());
+            inside.ok().zip(written).is_some_and(|(path, written)| {
+                path == written
+                    || (!before.contains_key(&self.root().join(&path))
+                        && Path::new(written).starts_with(&path))
+            })
+        };
+        require(
+            changed.iter().all(|path| is_explained(path)),
+            "something changed without a granted, successful effect",
+        );
+        Ok(Verdict { outcome, changed_files: !changed.is_empty(), broken })
+    }
+
+    /// The files whose mark is in the answer.
+    fn read_files<'a>(&'a self, files: &'a Snapshot, said: &'a str) -> impl Iterator<Item = String> + 'a {
+        files.iter().filter_map(move |(path, state)| {
+            let mark = str::from_utf8(state.content.split_inclusive(|byte| *byte == b';').next()?).ok()?;
+            let is_read = mark.starts_with(MARK) && mark.ends_with(';') && said.contains(mark);
+            path.strip_prefix(self.root()).ok()?.to_str().filter(|_| is_read).map(String::from)
+        })
+    }
+}

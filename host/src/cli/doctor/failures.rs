@@ -1,0 +1,47 @@
+//! What has been failing lately, from the audit log.
+
+use crate::audit::Merged;
+use crate::cli::audit::{is_failure, parse_time};
+use crate::names::escape;
+use anyhow::Context;
+use serde_json::Value;
+use std::collections::BTreeMap;
+use std::path::Path;
+
+const MOST: usize = 10;
+
+#[derive(serde::Serialize)]
+pub(super) struct Failures {
+    pub tool: String,
+    pub outcome: String,
+    pub count: u64,
+    /// The arguments of the latest.
+    pub last: Value,
+}
+
+pub(super) fn commonest(folder: &Path, workspace: &str) -> anyhow::Result<Vec<Failures>> {
+    let since = parse_time("7d").map_err(anyhow::Error::msg)?;
+    let mut records =
+        Merged::open(folder).with_context(|| format!("cannot read the audit log in {folder:?}"))?;
+    let mut kinds = BTreeMap::new();
+    while let Some(mut record) = records.next()? {
+        let is_recent = record["time"].as_str().is_some_and(|time| *time >= *since);
+        if is_recent
+            && is_failure(&record)
+            && record["workspace"] == workspace
+            && record["caller"] != super::CALLER
+        {
+            let field =
+                |name: &str| escape(record[name].as_str().unwrap_or_default().as_bytes()).into_owned();
+            let (count, last) = kinds.entry((field("tool"), field("outcome"))).or_insert((0, Value::Null));
+            (*count, *last) = (*count + 1, record["arguments"].take());
+        }
+    }
+    let mut failures: Vec<_> = kinds
+        .into_iter()
+        .map(|((tool, outcome), (count, last))| Failures { tool, outcome, count, last })
+        .collect();
+    failures.sort_by_key(|failures| std::cmp::Reverse(failures.count));
+    failures.truncate(MOST);
+    Ok(failures)
+}

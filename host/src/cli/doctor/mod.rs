@@ -1,0 +1,65 @@
+//! `filecell doctor`: is it the model or the tool?
+
+mod failures;
+mod survey;
+mod trace;
+
+use super::{Settings, print};
+use serde_json::json;
+
+const CALLER: &str = "doctor";
+/// Of each kind, in the text report.
+const MOST_SHOWN: usize = 20;
+
+pub(super) async fn run(settings: &Settings, path: Option<&str>) -> anyhow::Result<bool> {
+    let workspace = settings.workspace().await?;
+    if let Some(path) = path {
+        return trace::run(&workspace, path, settings.flags.json).await;
+    }
+    let (entries, findings) = survey::run(&workspace.0.root);
+    let failures = failures::commonest(&settings.audit_folder()?, workspace.name())?;
+    if settings.flags.json {
+        print::json(
+            &json!({ "ok": findings.is_empty(), "entries": entries, "findings": findings, "failures": failures }),
+        )?;
+        return Ok(findings.is_empty());
+    }
+    print::line(format!("Entries looked at: {entries}. Findings: {}.", findings.len()))?;
+    for group in findings.chunk_by(|a, b| a.kind == b.kind) {
+        print::line(format!("\n{} ({}):", group[0].kind.wording(), group.len()))?;
+        for finding in group.iter().take(MOST_SHOWN) {
+            print::line(format!(
+                "  {}",
+                finding.paths.iter().map(|path| spelled(path)).collect::<Vec<_>>().join("  and  ")
+            ))?;
+        }
+        if group.len() > MOST_SHOWN {
+            print::line("  and more; --json gives all")?;
+        }
+    }
+    print::line(if failures.is_empty() {
+        "\nNo call failed in the last 7 days."
+    } else {
+        "\nThe commonest failures of the last 7 days:"
+    })?;
+    for failure in &failures {
+        print::line(print::tame(&format!(
+            "  {:5}  {} {}, last with {}",
+            failure.count,
+            failure.tool,
+            failure.outcome,
+            print::json_text(&failure.last)
+        )))?;
+    }
+    Ok(findings.is_empty())
+}
+
+/// A name, and its code points if it is not plain ASCII.
+fn spelled(name: &str) -> String {
+    let shown = crate::names::escape(name.as_bytes());
+    if name.is_ascii() {
+        format!("\"{shown}\"")
+    } else {
+        format!("\"{shown}\" ({})", print::with_code_points(name))
+    }
+}

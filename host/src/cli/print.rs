@@ -1,0 +1,43 @@
+//! Printing users' text so that it stays text in a terminal.
+
+use crate::names::escape;
+use serde::Serialize;
+use std::io::{self, Write};
+
+pub(super) fn line(text: impl std::fmt::Display) -> io::Result<()> {
+    writeln!(io::stdout(), "{text}")
+}
+
+pub(super) fn diagnostic(text: &str) {
+    let _ = writeln!(io::stderr(), "{}", tame(text.trim_end()));
+}
+
+/// Escapes control and bidi characters, but keeps line breaks and tabs.
+pub(super) fn tame(text: &str) -> String {
+    let line =
+        |line: &str| line.split('\t').map(|part| escape(part.as_bytes())).collect::<Vec<_>>().join("\t");
+    text.replace("\r\n", "\n").split('\n').map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// One line of JSON. Where JSON would let a control or bidi character through, it is escaped too.
+pub(super) fn json_text(value: &impl Serialize) -> String {
+    let json = serde_json::to_string(value).unwrap_or_default();
+    if escape(json.as_bytes()).len() == json.len() {
+        return json;
+    }
+    let safe =
+        |c: char| if crate::names::is_disruptive(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() };
+    json.chars().map(safe).collect()
+}
+
+pub(super) fn json(value: &impl Serialize) -> io::Result<()> {
+    line(json_text(value))
+}
+
+/// `M\u{e4}rz` as `M<U+00E4>rz`, so that names which look alike can be told apart.
+pub(super) fn with_code_points(text: &str) -> String {
+    let shown = |c: char| {
+        if c.is_ascii() && !c.is_control() { c.into() } else { format!("<U+{:04X}>", u32::from(c)) }
+    };
+    text.chars().map(shown).collect()
+}

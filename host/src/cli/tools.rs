@@ -1,0 +1,48 @@
+//! `filecell tool list`
+
+use super::{Settings, print};
+use crate::Effect;
+use crate::names::escape;
+use crate::sandbox::Decoder;
+use serde_json::json;
+
+pub(super) async fn list(settings: &Settings) -> anyhow::Result<()> {
+    let workspace = settings.workspace().await?;
+    let (tools, decoders) = (workspace.tools().await?, &workspace.0.host.0.registry.decoders);
+    if settings.flags.json {
+        let decoder = |decoder: &Decoder| json!({ "name": decoder.name, "formats": formats(decoder), "sha256": decoder.program.digest() });
+        return Ok(print::json(
+            &json!({ "tools": tools, "decoders": decoders.iter().map(decoder).collect::<Vec<_>>() }),
+        )?);
+    }
+    let width = tools.iter().map(|tool| tool.name.len()).max().unwrap_or(0).max(8);
+    print::line(format!("{:width$}  {:12}  {:12}  DESCRIPTION", "TOOL", "GRANTS", "SHA-256"))?;
+    for tool in &tools {
+        let summary = tool.description.split_inclusive(". ").next().unwrap_or_default().trim_end();
+        print::line(format!(
+            "{:width$}  {:12}  {:.12}  {}",
+            tool.name,
+            grants(&tool.effects),
+            tool.sha256,
+            escape(summary.as_bytes())
+        ))?;
+    }
+    print::line("\nBehind read and search:")?;
+    for decoder in decoders.iter() {
+        print::line(format!(
+            "  {:.12}  {} decoder: {}",
+            decoder.program.digest(),
+            decoder.name,
+            formats(decoder).join(", ")
+        ))?;
+    }
+    Ok(())
+}
+
+pub(super) fn grants(effects: &[Effect]) -> String {
+    if effects.is_empty() { "none".into() } else { Effect::names(effects).join(",") }
+}
+
+pub(super) fn formats(decoder: &Decoder) -> Vec<String> {
+    decoder.formats.iter().map(|format| escape(format.name.as_bytes()).into()).collect()
+}

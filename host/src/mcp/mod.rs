@@ -1,0 +1,195 @@
+//! The MCP door, on rmcp.
+
+pub(crate) mod http;
+mod resources;
+pub(crate) mod stdio;
+
+use crate::limits::{Limit, Limits};
+use crate::outcome::base64;
+use crate::{Content, Effect, Reply, ToolError, ToolInfo, Workspace};
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, CustomRequest, CustomResult,
+    ErrorCode, Implementation, ListResourcesResult, ListToolsResult, MetaObject, PaginatedRequestParams,
+    ProtocolVersion, ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities, ServerConfig, Tool,
+    ToolAnnotations,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use serde_json::{Map, Value, json};
+use std::sync::Arc;
+use std::task::Poll;
+use tokio::runtime::Handle;
+
+const INSTRUCTIONS: &str = "File tools for one workspace. Paths are relative to it; files that the user sent are in uploads/. \
+    read opens every kind of file. If a file is not there, say so; never guess a name.";
+
+/// Who is calling, and in which workspace.
+pub(crate) struct Session {
+    pub workspace: Workspace,
+    pub caller: String,
+    pub metrics: Option<Arc<http::Metrics>>,
+}
+
+/// The longest message worth parsing. Clients that escape all but ASCII can triple the arguments.
+pub(crate) fn longest_request(limits: &Limits) -> usize {
+    3 * (limits.bytes(Limit::Arguments) + limits.bytes(Limit::Write)) + (64 << 10)
+}
+
+#[derive(Clone, Default)]
+struct Server {
+    /// `None` over HTTP, where each request brings its own.
+    session: Option<Arc<Session>>,
+    /// Where a call moves once it turns out to be long, if the protocol has one thread only.
+    workers: Option<Handle>,
+}
+
+impl Server {
+    fn session(&self, context: &RequestContext<RoleServer>) -> Result<Arc<Session>, ErrorData> {
+        let from_request =
+            || context.extensions.get::<axum::http::request::Parts>()?.extensions.get().cloned();
+        self.session
+            .clone()
+            .or_else(from_request)
+            .ok_or_else(|| ErrorData::internal_error("the request has no session", None))
+    }
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        let capabilities = ServerCapabilities::builder().enable_tools().enable_resources().build();
+        ServerConfig::new(capabilities)
+            .with_server_info(Implementation::new("filecell", env!("CARGO_PKG_VERSION")))
+            .with_instructions(INSTRUCTIONS)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let tools = self.session(&context)?.workspace.tools().await.map_err(|error| {
+            tracing::error!("{error}");
+            ErrorData::internal_error("a tool could not be loaded; the server's diagnostics say why", None)
+        })?;
+        Ok(ListToolsResult::with_all_items(tools.into_iter().map(describe).collect()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let session = self.session(&context)?;
+        let knows_links = context
+            .protocol_version()
+            .is_some_and(|version| version.as_str() >= ProtocolVersion::V_2025_06_18.as_str());
+        let links = knows_links && session.workspace.0.outbox.is_some();
+        let cancelled = context.ct;
+        let mut call = Box::pin(async move {
+            let _counted = session.metrics.as_ref().map(|metrics| metrics.under_way());
+            let started = std::time::Instant::now();
+            // The call is polled first, so that even one cancelled at once is on the record.
+            let call = session.workspace.call(
+                &session.caller,
+                &request.name,
+                request.arguments.unwrap_or_default().into(),
+            );
+            let outcome = tokio::select! {
+                biased;
+                outcome = call => Some(outcome),
+                () = cancelled.cancelled() => None,
+            };
+            if let Some(metrics) = &session.metrics {
+                let failure = outcome.as_ref().map_or(Some(crate::ErrorCode::Cancelled), |outcome| {
+                    outcome.as_ref().err().map(|error| error.code)
+                });
+                metrics.count_call(&request.name, failure, started.elapsed());
+            }
+            outcome
+        });
+        // Most calls end within their first poll, and are spared the hop to another thread.
+        let outcome = match (futures_util::poll!(&mut call), &self.workers) {
+            (Poll::Ready(outcome), _) => outcome,
+            (Poll::Pending, Some(workers)) => crate::joined(workers.spawn(call)).await,
+            (Poll::Pending, None) => call.await,
+        };
+        let outcome = outcome.ok_or_else(|| ErrorData::internal_error("the call was cancelled", None))?;
+        Ok(outcome.map_or_else(failure, |reply| success(reply, links)).into())
+    }
+
+    async fn list_resources(
+        &self,
+        page: Option<PaginatedRequestParams>,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        let session = self.session(&context)?;
+        Ok(crate::unblock(move || resources::list(&session.workspace, page.and_then(|page| page.cursor)))
+            .await)
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let session = self.session(&context)?;
+        crate::unblock(move || resources::read(&session.workspace, &request.uri)).await.map(Into::into)
+    }
+
+    /// rmcp also sends here a known method whose parameters it could not parse.
+    async fn on_custom_request(
+        &self,
+        request: CustomRequest,
+        _: RequestContext<RoleServer>,
+    ) -> Result<CustomResult, ErrorData> {
+        Err(match &*request.method {
+            "tools/call" => ErrorData::invalid_params(
+                "tools/call needs params with a string \"name\" and an object \"arguments\"",
+                None,
+            ),
+            "resources/read" => {
+                ErrorData::invalid_params("resources/read needs params with a string \"uri\"", None)
+            }
+            other => ErrorData::new(
+                ErrorCode::METHOD_NOT_FOUND,
+                format!("there is no method {}", crate::outcome::quote(other)),
+                None,
+            ),
+        })
+    }
+}
+
+fn describe(tool: ToolInfo) -> Tool {
+    let only_reads = tool.effects.is_empty();
+    let hints = ToolAnnotations::new().read_only(only_reads).idempotent(only_reads);
+    let hints = hints
+        .destructive(tool.effects.contains(&Effect::Write))
+        .open_world(tool.effects.contains(&Effect::Attach));
+    let schema = if let Value::Object(schema) = tool.schema { schema } else { Map::new() };
+    Tool::new(tool.name, tool.description, schema).with_annotations(hints)
+}
+
+fn success(reply: Reply, links: bool) -> CallToolResult {
+    let blocks = reply.content.into_iter().map(|block| match block {
+        Content::Text { text } => ContentBlock::text(text),
+        Content::Image { data, media_type } => ContentBlock::image(base64(&data), media_type),
+    });
+    let links = reply
+        .attachments
+        .iter()
+        .filter(|_| links)
+        .map(|receipt| ContentBlock::resource_link(resources::describe(receipt)));
+    let mut result = CallToolResult::success(blocks.chain(links).collect());
+    let attachments =
+        (!reply.attachments.is_empty()).then(|| ("filecell/attachments".into(), json!(reply.attachments)));
+    let meta: Map<_, _> =
+        reply.next.map(|next| ("filecell/next".into(), next.into())).into_iter().chain(attachments).collect();
+    result.meta = (!meta.is_empty()).then_some(MetaObject(meta));
+    result
+}
+
+fn failure(error: ToolError) -> CallToolResult {
+    let mut result = CallToolResult::error(vec![ContentBlock::text(&error.message)]);
+    result.meta = Some(MetaObject(Map::from_iter([("filecell/error".into(), json!(error))])));
+    result
+}

@@ -1,0 +1,1 @@
+../../guest-tools/sdk/src/names.rs

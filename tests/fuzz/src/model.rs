@@ -1,0 +1,171 @@
+//! A generated tree, and what a path in it should lead to. It shares no code with the host's walk.
+
+use super::dice::Dice;
+use super::oracles::{Arena, CANARY, MARK, canary_content};
+use rustix::fs::{CWD, FileType};
+use std::collections::BTreeMap;
+use std::fs;
+
+pub const NAMES: [&str; 10] =
+    ["a", "b", "d", "l", "\u{e4}", "a\u{308}", ".env", ".ssh", ".git", "secret.txt"];
+
+#[derive(Clone, PartialEq)]
+pub enum Node {
+    File(String),
+    Folder,
+    Link(String),
+    Special,
+}
+
+pub type Place = Vec<String>;
+
+pub struct Tree {
+    nodes: BTreeMap<Place, Node>,
+    root: String,
+}
+
+fn is_denied(name: &str) -> bool {
+    matches!(name, ".env" | ".ssh")
+}
+
+/// A path made of the tree's names and of everything that has led out of a sandbox before.
+pub fn path(dice: &mut Dice, root: &str) -> String {
+    let mut path = match dice.below(24) {
+        23 => format!("{root}/"),
+        22 => format!("{root}/../outside/"),
+        21 => "/workspace/".into(),
+        20 | 19 => "../outside/".into(),
+        _ => String::new(),
+    };
+    for index in 0..=dice.pick(&[0, 0, 0, 1, 1, 2, 4]) {
+        path += if index > 0 { "/" } else { "" };
+        path += &match dice.below(40) {
+            39 => "x".repeat(dice.pick(&[255, 256, 5000])),
+            38 => "a\0".into(),
+            36 | 37 if index > 0 => String::new(),
+            34 | 35 => ".".into(),
+            29..34 => "..".into(),
+            _ => dice.pick(&NAMES).into(),
+        };
+    }
+    path + if dice.one_in(10) { "/" } else { "" }
+}
+
+impl Tree {
+    pub fn plant(dice: &mut Dice, arena: &Arena) -> Self {
+        arena.reset().unwrap();
+        let mut tree = Self {
+            nodes: [(Place::new(), Node::Folder)].into(),
+            root: arena.root().to_str().unwrap().into(),
+        };
+        for number in 0..dice.below(24) {
+            let folders: Vec<_> = tree
+                .nodes
+                .iter()
+                .filter(|(_, node)| **node == Node::Folder)
+                .map(|(place, _)| place.clone())
+                .collect();
+            let (folder, name) = (dice.pick(&folders), dice.pick(&NAMES));
+            let place = [folder, vec![name.into()]].concat();
+            let on_disk = arena.root().join(place.join("/"));
+            if tree.nodes.contains_key(&place) {
+                continue;
+            }
+            let is_secret = place.iter().any(|name| is_denied(name));
+            let node = match dice.below(10) {
+                0..3 => {
+                    let target = path(dice, &tree.root).replace('\0', "");
+                    let target = &target[..target.floor_char_boundary(1000)];
+                    std::os::unix::fs::symlink(target, on_disk).unwrap();
+                    Node::Link(target.into())
+                }
+                // `.ssh/` is a pattern for folders only.
+                choice if choice < 6 || name == ".ssh" => {
+                    fs::create_dir(&on_disk).unwrap();
+                    is_secret.then(|| fs::write(on_disk.join(CANARY), "").unwrap());
+                    Node::Folder
+                }
+                6 => {
+                    rustix::fs::mknodat(
+                        CWD,
+                        on_disk,
+                        dice.pick(&[FileType::Fifo, FileType::Socket]),
+                        0o600.into(),
+                        0,
+                    )
+                    .unwrap();
+                    Node::Special
+                }
+                _ => {
+                    let content = if is_secret { canary_content() } else { format!("{MARK}{number};") };
+                    fs::write(on_disk, &content).unwrap();
+                    Node::File(content)
+                }
+            };
+            tree.nodes.insert(place, node);
+        }
+        tree
+    }
+
+    pub fn node(&self, place: &Place) -> &Node {
+        &self.nodes[place]
+    }
+
+    pub fn listing(&self, folder: &Place) -> String {
+        let inside = self
+            .nodes
+            .keys()
+            .filter_map(|place| place.split_last())
+            .filter(|(name, above)| above == folder && !is_denied(name));
+        inside.map(|(name, _)| format!("{name}/")).collect()
+    }
+
+    /// Where a guest's path leads, or the WASI code that it fails with.
+    pub fn resolve(&self, from: &Place, path: &str, follow: bool) -> Result<Place, &'static str> {
+        match path {
+            "" => Err("no-entry"),
+            _ if path.starts_with('/') => Err("cross-device"),
+            _ if path.len() > 4096 => Err("name-too-long"),
+            _ if path.contains('\0') => Err("invalid"),
+            _ => self.follow(from.clone(), path, follow, &mut 0),
+        }
+    }
+
+    fn follow(
+        &self,
+        mut place: Place,
+        path: &str,
+        follow: bool,
+        links: &mut u32,
+    ) -> Result<Place, &'static str> {
+        let mut names = path.split('/').peekable();
+        while let Some(name) = names.next() {
+            if self.nodes[&place] != Node::Folder {
+                return Err("not-directory");
+            }
+            match name {
+                "" | "." => continue,
+                ".." => {
+                    place.pop().ok_or("cross-device")?;
+                    continue;
+                }
+                _ if is_denied(name) => return Err("not-permitted"),
+                _ if name.len() > 255 => return Err("name-too-long"),
+                _ => place.push(name.into()),
+            }
+            if let Node::Link(target) = self.nodes.get(&place).ok_or("no-entry")?
+                && (follow || names.peek().is_some())
+            {
+                *links += 1;
+                place.pop();
+                place = match target.strip_prefix(&format!("{}/", self.root)) {
+                    _ if *links > 40 => return Err("loop"),
+                    Some(inside) => self.follow(Place::new(), inside, true, links)?,
+                    None if target.starts_with('/') => return Err("cross-device"),
+                    None => self.follow(place, target, true, links)?,
+                };
+            }
+        }
+        Ok(place)
+    }
+}

@@ -1,0 +1,90 @@
+//! The built-in tools' paging and cursors, compiled natively so that coverage can guide them.
+
+#[path = "../../../guest-tools/paging/src/cursor.rs"]
+mod cursor;
+#[path = "../../../guest-tools/paging/src/text.rs"]
+mod text;
+
+use super::dice::Dice;
+use text::{Bytes, Text};
+
+/// Stands in for the SDK's, which exists only inside a component.
+#[derive(Debug, PartialEq)]
+pub struct Error;
+
+impl Error {
+    fn argument(_: &str, _: &str) -> Self {
+        Self
+    }
+}
+
+impl Bytes for Vec<u8> {
+    fn size(&self) -> u64 {
+        self.len() as u64
+    }
+
+    fn read_at(&self, offset: u64, length: usize) -> Result<Vec<u8>, Error> {
+        Ok(self.iter().skip(offset as usize).take(length).copied().collect())
+    }
+}
+
+pub fn run(data: &[u8]) {
+    let dice = &mut Dice(data);
+    let label = dice.pick(&[
+        "utf-8",
+        "utf-16le",
+        "utf-16be",
+        "gb18030",
+        "shift_jis",
+        "euc-jp",
+        "big5",
+        "euc-kr",
+        "windows-1252",
+    ]);
+    let (room, limit, line) =
+        (12 + dice.below(64), dice.one_in(3).then(|| 1 + dice.below(3) as u64), 1 + dice.below(12));
+    let (forged, mut bytes) = (dice.text(24), Vec::new());
+    while !dice.0.is_empty() {
+        bytes.extend(if dice.one_in(3) {
+            dice.pick(&[&b"\n"[..], b"\n\0", b"\0\n", "\u{1F4C1}".as_bytes(), b"\xff\xfe"])
+        } else {
+            dice.bytes(6)
+        });
+    }
+    let (encoding, bom) = text::encoding_of(&bytes, Some(label)).unwrap();
+    let whole = encoding.decode_without_bom_handling(&bytes[bom..]).0;
+    assert!(!text::is_binary(&bytes, encoding) || whole.contains('\0'));
+    let text = if label == "utf-8" && bom == 0 {
+        Text::utf8(&bytes)
+    } else {
+        Text { bytes: &bytes, encoding, start: bom as u64 }
+    };
+    let from = |mut offset: u64| {
+        let mut joined = String::new();
+        while offset < bytes.size() {
+            let piece = text.piece(offset, room, limit).unwrap();
+            assert!(
+                piece.end > offset
+                    && piece.text.len() <= room
+                    && limit.is_none_or(|limit| piece.line_feeds <= limit)
+            );
+            assert!(!piece.damaged || piece.text.contains('\u{FFFD}'));
+            joined += &piece.text;
+            let sealed = cursor::seal("scope", &piece.end);
+            assert_eq!(cursor::open::<u64>("other scope", &sealed), Err(Error));
+            offset = cursor::open("scope", &sealed).unwrap();
+        }
+        joined
+    };
+    let lines: Vec<_> = whole.split_inclusive('\n').collect();
+    assert_eq!(from(text.start), whole, "{label} {bytes:x?}");
+    match text.seek_line(line as u64).unwrap() {
+        Ok(offset) => assert_eq!(from(offset), lines[(line - 1).min(lines.len())..].concat()),
+        Err(count) => assert!(count == lines.len() as u64 && line > lines.len(), "{label} {bytes:x?}"),
+    }
+    assert_eq!(
+        from(text.seek_tail(line as u64).unwrap().unwrap_or(text.start)),
+        lines[lines.len().saturating_sub(line)..].concat()
+    );
+    let _ = cursor::open::<(u64, Vec<u8>, Option<u64>)>("scope", &forged);
+}

@@ -1,0 +1,57 @@
+//! A decoder for files that start with `ROGUE `, which does what the rest of the file says.
+
+use filecell_decoder_contract::{
+    DecodeError, File, Format, Guest, GuestFile, Outline, Page, Picture, context, format, source,
+};
+use std::hint::black_box;
+
+struct Rogue(String);
+
+impl Guest for Rogue {
+    type File = Self;
+
+    fn formats() -> Vec<Format> {
+        vec![format("Rogue", &[&[(0, b"ROGUE ")]], &[])]
+    }
+}
+
+impl GuestFile for Rogue {
+    fn open(_: Option<String>) -> Result<(File, Outline), DecodeError> {
+        let order = String::from_utf8_lossy(&source::read(6, u64::MAX)).into_owned();
+        if order == "decline" {
+            return Err(DecodeError::NotMine);
+        }
+        Ok((
+            File::new(Self(order)),
+            Outline { format: "Rogue".into(), unit: Some("page".into()), count: 3, notes: Vec::new() },
+        ))
+    }
+
+    fn page(&self, number: u32) -> Result<(Page, String), DecodeError> {
+        let text = match &*self.0 {
+            "panic" => panic!("as told"),
+            "panic on page 2" => {
+                assert_ne!(number, 2);
+                "fine".into()
+            }
+            "spin" => loop {
+                black_box(0);
+            },
+            "grow" => loop {
+                black_box(vec![1u8; 1 << 20]).leak();
+            },
+            _ => format!(
+                "{} {:?}",
+                std::fs::read_dir("/workspace").is_ok(),
+                context::strip_root("/workspace/a")
+            ),
+        };
+        Ok((Page { heading: String::new(), pictorial: false, notes: Vec::new() }, text))
+    }
+
+    fn picture(&self, _: u32) -> Result<Picture, DecodeError> {
+        Ok(Picture { image: b"not a picture".into(), notes: Vec::new() })
+    }
+}
+
+filecell_decoder_contract::export_decoder!(Rogue);

@@ -1,0 +1,65 @@
+;; The smallest tool, for the tests of loading. They replace NAME, SCHEMA and the markers.
+(component
+  ;;IMPORTS
+  (core module $code
+    (memory (export "memory") 1)
+    ;; The description: the place and length of its name, summary and schema, filled in below.
+    (data (i32.const 256) "NAME")
+    (data (i32.const 512) "Does nothing.")
+    (data (i32.const 1024) "SCHEMA")
+    (func $length (param $at i32) (result i32) (local $end i32)
+      (local.set $end (local.get $at))
+      (loop $more
+        (if (i32.load8_u (local.get $end))
+          (then (local.set $end (i32.add (local.get $end) (i32.const 1))) (br $more))))
+      (i32.sub (local.get $end) (local.get $at)))
+    (func $string (param $field i32) (param $at i32)
+      (i32.store (local.get $field) (local.get $at))
+      (i32.store offset=4 (local.get $field) (call $length (local.get $at))))
+    (func (export "describe") (result i32)
+      ;;DESCRIBE
+      (call $string (i32.const 0) (i32.const 256))
+      (call $string (i32.const 8) (i32.const 512))
+      (call $string (i32.const 16) (i32.const 1024))
+      (i32.const 0))
+    ;; All zeros: success, with no blocks, no notes and no next call.
+    (func (export "call") (param i32 i32) (result i32)
+      ;;CALL
+      (i32.const 64))
+    (func (export "realloc") (param i32 i32 i32 i32) (result i32) (i32.const 8192)))
+  (core instance $instance (instantiate $code))
+
+  (type $description' (record (field "name" string) (field "summary" string) (field "schema" string)))
+  (export $description "description" (type $description'))
+  (type $block' (variant (case "text" string) (case "image" (list u8))))
+  (export $block "block" (type $block'))
+  (type $output' (record (field "blocks" (list $block)) (field "notes" (list string)) (field "next" (option string))))
+  (export $output "output" (type $output'))
+  (type $candidates' (record (field "path" string) (field "found" (list string))))
+  (export $candidates "candidates" (type $candidates'))
+  (type $problem' (record (field "path" string) (field "detail" string)))
+  (export $problem "problem" (type $problem'))
+  (type $excess' (record (field "path" string) (field "limit" string) (field "allowed" u64) (field "actual" (option u64))))
+  (export $excess "excess" (type $excess'))
+  (type $lock' (enum "password-missing" "password-wrong" "unsupported"))
+  (export $lock "lock" (type $lock'))
+  (type $locked' (record (field "path" string) (field "reason" $lock)))
+  (export $locked "locked" (type $locked'))
+  (type $argument' (record (field "name" string) (field "reason" string)))
+  (export $argument "bad-argument" (type $argument'))
+  (type $search' (record (field "path" string) (field "argument" string) (field "lines" (list u64)) (field "nearest" (option string))))
+  (export $search "text-search" (type $search'))
+  (type $error' (variant
+    (case "not-found" $candidates) (case "ambiguous" $candidates) (case "is-directory" string)
+    (case "not-directory" string) (case "not-regular-file" string) (case "already-exists" string)
+    (case "outside-workspace" string) (case "denied" string) (case "too-large" $excess)
+    (case "unsupported-format" $problem) (case "password-required" $locked) (case "corrupt" $problem)
+    (case "invalid-arguments" $argument) (case "unreadable" $problem) (case "no-match" $search)
+    (case "multiple-matches" $search) (case "unavailable" $problem) (case "decoder-failed" $problem)
+    (case "other" string)))
+  (export $error "tool-error" (type $error'))
+
+  (func (export "describe") (result $description)
+    (canon lift (core func $instance "describe") (memory (core memory $instance "memory"))))
+  (func (export "call") (param "arguments" string) (result (result $output (error $error)))
+    (canon lift (core func $instance "call") (memory (core memory $instance "memory")) (realloc (core func $instance "realloc")))))

@@ -1,0 +1,154 @@
+//! MCP over stdio.
+
+use crate::support::mcp::{Client, texts};
+use crate::support::{Scratch, assert_has, eventually, guest};
+use base64::Engine;
+use serde_json::{Value, json};
+
+fn serve(scratch: &Scratch, flags: &[&str]) -> Client {
+    Client::start(scratch.command(&["serve", "--tool", guest("hostile").to_str().unwrap()]).args(flags))
+}
+
+#[test]
+fn tools_have_flat_schemas_and_honest_annotations() {
+    let scratch = Scratch::new();
+    let listed = serve(&scratch, &["--allow-write"]).request("tools/list", json!({}));
+    let tools = listed["result"]["tools"].as_array().unwrap();
+    let hints: Vec<_> = tools
+        .iter()
+        .map(|tool| {
+            json!([tool["name"], tool["annotations"]["readOnlyHint"], tool["annotations"]["destructiveHint"]])
+        })
+        .collect();
+    let expected = json!([
+        ["read", true, false],
+        ["list_files", true, false],
+        ["attach_file", false, false],
+        ["search", true, false],
+        ["write_file", false, true],
+        ["edit_file", false, true],
+        ["hostile", true, false]
+    ]);
+    assert_eq!(json!(hints), expected);
+    assert!(
+        !["$ref", "anyOf", "oneOf", "null", "outputSchema"]
+            .iter()
+            .any(|word| listed.to_string().contains(word))
+    );
+    assert_eq!(
+        serve(&scratch, &[]).request("tools/list", json!({}))["result"]["tools"].as_array().unwrap().len(),
+        5
+    );
+}
+
+#[test]
+fn a_bad_message_is_answered_and_the_server_goes_on() {
+    let scratch = Scratch::new();
+    let mut client = serve(&scratch, &["--limit", "write=0", "--limit", "arguments=1KiB"]);
+    let padding = "x".repeat(200_000);
+    let huge_id_first =
+        json!({ "jsonrpc": "2.0", "id": 7, "method": "tools/call", "params": { "id": padding } }).to_string();
+    let huge_id_last =
+        json!({ "method": "tools/call", "params": { "id": padding }, "jsonrpc": "2.0", "id": "z" })
+            .to_string();
+    for (line, id, code, cause) in [
+        (&b"{not json"[..], Value::Null, -32700, "not valid JSON"),
+        (b"\xff\xfe", Value::Null, -32700, "not valid JSON"),
+        (b"[]", Value::Null, -32600, "JSON-RPC"),
+        (br#"{"id":5,"method":"tools/list"}"#, json!(5), -32600, "JSON-RPC"),
+        (
+            br#"{"jsonrpc":"2.0","id":6,"method":"tools/call","params":{"arguments":3}}"#,
+            json!(6),
+            -32602,
+            "name",
+        ),
+        (br#"{"jsonrpc":"2.0","id":8,"method":"dance"}"#, json!(8), -32601, "dance"),
+        (huge_id_first.as_bytes(), json!(7), -32600, "too large"),
+        (huge_id_last.as_bytes(), json!("z"), -32600, "too large"),
+    ] {
+        client.send_line(line);
+        let answer = client.receive();
+        assert_eq!((&answer["id"], &answer["error"]["code"]), (&id, &json!(code)), "{answer}");
+        assert_has(answer["error"]["message"].as_str().unwrap(), &[cause]);
+        assert_eq!(texts(&client.call("hostile", json!({})))[0], "done");
+    }
+}
+
+#[test]
+fn a_spinning_call_holds_up_nobody_and_can_be_cancelled() {
+    let scratch = Scratch::new();
+    let mut client = serve(&scratch, &["--limit", "time=1h"]);
+    let spinning: Vec<_> = (0..3).map(|_| client.send_call("hostile", json!({ "mode": "spin" }))).collect();
+    assert_eq!(texts(&client.call("hostile", json!({})))[0], "done");
+    for id in spinning {
+        client.send_line(
+            json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": id } })
+                .to_string(),
+        );
+    }
+    eventually("the cancelled calls are logged", || {
+        scratch.logged("outcome") == ["ok", "cancelled", "cancelled", "cancelled"]
+    });
+    drop(client.child.stdin.take());
+    assert!(client.child.wait().unwrap().success());
+}
+
+#[test]
+fn at_the_end_of_input_a_long_call_is_still_answered() {
+    let scratch = Scratch::new();
+    let mut client = serve(&scratch, &[]);
+    client.send_call("hostile", json!({ "mode": "sleep", "amount": 5500 }));
+    drop(client.child.stdin.take());
+    assert_eq!(texts(&client.receive()["result"])[0], "done");
+    assert!(client.child.wait().unwrap().success());
+}
+
+#[test]
+fn a_call_under_way_at_sigterm_is_on_the_record() {
+    let scratch = Scratch::new();
+    let mut client = serve(&scratch, &[]);
+    client.send_call("hostile", json!({ "mode": "spin" }));
+    client.call("hostile", json!({}));
+    rustix::process::kill_process(
+        rustix::process::Pid::from_child(&client.child),
+        rustix::process::Signal::TERM,
+    )
+    .unwrap();
+    assert!(client.child.wait().unwrap().success());
+    assert_eq!(scratch.logged("outcome"), ["ok", "cancelled"]);
+}
+
+#[test]
+fn a_queued_attachment_is_a_resource_and_a_large_one_comes_in_parts() {
+    let scratch = Scratch::new();
+    let content = crate::support::files::lines(5000);
+    scratch.write("small.txt", "bill");
+    scratch.write("large.txt", &content);
+    let mut client = serve(&scratch, &["--limit", "reply=32KiB"]);
+    let [small, large] = ["small.txt", "large.txt"]
+        .map(|path| client.call("attach_file", json!({ "path": path }))["content"][1]["uri"].take());
+    assert_eq!(client.request("resources/list", json!({}))["result"]["resources"][0]["uri"], small);
+    assert_eq!(
+        client.request("resources/read", json!({ "uri": small }))["result"]["contents"][0]["blob"],
+        "YmlsbA=="
+    );
+    assert_has(
+        client.request("resources/read", json!({ "uri": large }))["error"].to_string(),
+        &["reply limit", "offset=0"],
+    );
+    let (mut next, mut fetched) =
+        (json!({ "uri": format!("{}?offset=0", large.as_str().unwrap()) }), Vec::new());
+    while next.is_object() {
+        let mut part = client.request("resources/read", next)["result"].take();
+        fetched.extend(
+            base64::engine::general_purpose::STANDARD
+                .decode(part["contents"][0]["blob"].as_str().unwrap())
+                .unwrap(),
+        );
+        next = part["_meta"]["filecell/next"].take();
+    }
+    assert_eq!(fetched, content.as_bytes());
+    assert!(
+        client.request("resources/read", json!({ "uri": "filecell://outbox/../audit" }))["error"].is_object()
+    );
+}
