@@ -179,3 +179,19 @@ fn a_decoder_is_compiled_only_when_needed_and_off_the_clock() {
     };
     assert_eq!([compiled_after("path=text"), compiled_after("path=picture")], [1, 2]);
 }
+
+#[tokio::test]
+async fn a_third_partys_decoder_adds_a_format_and_no_tool() {
+    let scratch = Scratch::new();
+    let head = "From: billing@example.com\r\nSubject: =?UTF-8?Q?M=C3=A4rz?=\r\nContent-Transfer-Encoding: base64\r\n";
+    scratch.write("mail", format!("{head}\r\nVG90YWwgMTE5\r\n"));
+    scratch.write("poem.eml", "From: the sea\n");
+    let workspace = scratch.open(Host::builder().component(Component::file(guest("eml")))).await;
+    let answer = async |tool: &str, arguments| {
+        payload(&workspace.call("test", tool, arguments).await.unwrap()).to_owned()
+    };
+    assert_has(answer("read", json!({ "path": "mail" })).await, &["Subject: M\u{e4}rz\n\nTotal 119"]);
+    assert_eq!(answer("read", json!({ "path": "poem.eml" })).await, "From: the sea\n");
+    assert_eq!(answer("search", json!({ "pattern": "Total" })).await, "mail:4:Total 119\n");
+    assert_eq!(workspace.tools().await.unwrap().len(), 4);
+}

@@ -38,10 +38,14 @@ impl Client {
     }
 
     pub fn receive(&mut self) -> Value {
+        self.receive_line().parse().unwrap()
+    }
+
+    pub fn receive_line(&mut self) -> String {
         let mut line = String::new();
         assert_ne!(self.output.read_line(&mut line).unwrap(), 0, "the server closed its output");
         assert!(line.len() <= 8 << 20, "a reply that clients would drop");
-        line.parse().unwrap()
+        line
     }
 
     pub fn request(&mut self, method: &str, params: Value) -> Value {

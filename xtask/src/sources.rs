@@ -19,6 +19,7 @@ pub const GROUPS: [&[(&str, &str)]; 2] = [
         ("guest-tools/search", "host/components/search.wasm"),
         ("guest-tools/write_file", "host/components/write_file.wasm"),
         ("guest-tools/edit_file", "host/components/edit_file.wasm"),
+        ("examples/eml_decoder", "tests/guests/built/eml.wasm"),
         ("tests/guests/hostile", "tests/guests/built/hostile.wasm"),
         ("tests/guests/probe", "tests/guests/built/probe.wasm"),
         ("tests/guests/rogue_decoder", "tests/guests/built/rogue_decoder.wasm"),

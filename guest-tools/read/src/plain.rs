@@ -105,6 +105,7 @@ fn known_format(head: &[u8]) -> Option<infer::Type> {
 
 fn refusal(file: &File, head: &[u8]) -> Error {
     let detail = match known_format(head) {
+        Some(format) if format.extension() == "heif" => "it is a HEIC (HEIF) photo, which no decoder here reads; it needs saving as JPEG".into(),
         Some(format) => format!("it is {} data ({}), which no decoder here reads", format.extension().to_uppercase(), format.mime_type()),
         None if head.starts_with(b"\xff\xfe\0\0") || head.starts_with(b"\0\0\xfe\xff") => {
             "it is UTF-32 text, which is not supported; it needs saving as UTF-8".into()

@@ -42,8 +42,10 @@ pub(super) async fn run(settings: &Settings, arguments: args::Ingest) -> anyhow:
 
 fn open_inside(store: &Root, path: &Path) -> Result<File, Refusal> {
     let given = path.as_os_str().as_bytes();
-    // A relative path that leads into the store from here is taken as such, and any other from the store.
-    let from_here = std::path::absolute(path)?;
+    // This only names the file within the store; the open below is what confines it.
+    let named = |(folder, name): (&Path, _)| Some(folder.canonicalize().ok()?.join(name));
+    let absolute = std::path::absolute(path)?;
+    let from_here = absolute.parent().zip(absolute.file_name()).and_then(named).unwrap_or(absolute.clone());
     let inside = store.strip_host(from_here.as_os_str().as_bytes()).unwrap_or(given);
     match store.open(&store.top, inside, true)? {
         Node::File(file) => Ok(file.file.try_clone()?),

@@ -8,10 +8,9 @@ use crate::limits::{Limit, Limits};
 use crate::outcome::base64;
 use crate::{Content, Effect, Reply, ToolError, ToolInfo, Workspace};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, CustomRequest, CustomResult,
-    ErrorCode, Implementation, ListResourcesResult, ListToolsResult, MetaObject, PaginatedRequestParams,
-    ProtocolVersion, ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities, ServerConfig, Tool,
-    ToolAnnotations,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    ListResourcesResult, ListToolsResult, MetaObject, PaginatedRequestParams, ProtocolVersion,
+    ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -134,28 +133,6 @@ impl ServerHandler for Server {
     ) -> Result<ReadResourceResponse, ErrorData> {
         let session = self.session(&context)?;
         crate::unblock(move || resources::read(&session.workspace, &request.uri)).await.map(Into::into)
-    }
-
-    /// rmcp also sends here a known method whose parameters it could not parse.
-    async fn on_custom_request(
-        &self,
-        request: CustomRequest,
-        _: RequestContext<RoleServer>,
-    ) -> Result<CustomResult, ErrorData> {
-        Err(match &*request.method {
-            "tools/call" => ErrorData::invalid_params(
-                "tools/call needs params with a string \"name\" and an object \"arguments\"",
-                None,
-            ),
-            "resources/read" => {
-                ErrorData::invalid_params("resources/read needs params with a string \"uri\"", None)
-            }
-            other => ErrorData::new(
-                ErrorCode::METHOD_NOT_FOUND,
-                format!("there is no method {}", crate::outcome::quote(other)),
-                None,
-            ),
-        })
     }
 }
 

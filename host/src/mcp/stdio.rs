@@ -4,7 +4,7 @@
 use super::{Server, Session, longest_request};
 use crate::limits::{Limit, size};
 use rmcp::model::{
-    ClientJsonRpcMessage, ClientNotification, JsonRpcMessage, RequestId, ServerJsonRpcMessage,
+    ClientJsonRpcMessage, ClientNotification, ClientRequest, JsonRpcMessage, RequestId, ServerJsonRpcMessage,
 };
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::Transport;
@@ -22,6 +22,7 @@ use tokio_util::sync::CancellationToken;
 
 const PARSE_ERROR: i32 = -32700;
 const INVALID_REQUEST: i32 = -32600;
+const INVALID_PARAMS: i32 = -32602;
 /// How much of each end of an oversized line is kept, to find its id in.
 const KEPT_END: usize = 256;
 
@@ -141,7 +142,14 @@ impl Stdio {
             return None;
         }
         let message = serde_json::from_slice(line);
-        if let Ok(JsonRpcMessage::Request(_)) = message {
+        if let Ok(JsonRpcMessage::Request(request)) = &message {
+            // rmcp takes a call that it cannot parse for a custom request, and names no cause.
+            if matches!(&request.request, ClientRequest::CustomRequest(custom) if custom.method == "tools/call")
+            {
+                let needs = "tools/call needs params with a string \"name\" and an object \"arguments\"";
+                self.refuse(json!(request.id), INVALID_PARAMS, needs.into());
+                return None;
+            }
             return message.ok();
         }
         match (serde_json::from_slice::<Value>(line), message) {

@@ -83,3 +83,77 @@ fn pool(slots: u32) -> InstanceAllocationStrategy {
     pool.max_unused_warm_slots(16);
     InstanceAllocationStrategy::Pooling(pool)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::bindings::tool::ToolWithEffectsPre;
+    use super::super::{Call, Sandbox};
+    use super::*;
+    use std::sync::Arc;
+    use wasmtime::component::Component;
+
+    /// `context` as a version 1.1.0 that has gained a function would have it.
+    mod later {
+        wasmtime::component::bindgen!({
+            inline: "
+                package filecell:tool@1.1.0;
+                interface context {
+                    text-budget: func() -> u64;
+                    time-left: func() -> u64;
+                    limit: func(name: string) -> option<u64>;
+                    strip-root: func(path: string) -> option<string>;
+                    locale: func() -> string;
+                }
+                world later { import context; }",
+        });
+    }
+
+    impl later::filecell::tool::context::Host for Guest {
+        fn text_budget(&mut self) -> u64 {
+            1100
+        }
+        fn time_left(&mut self) -> u64 {
+            1
+        }
+        fn limit(&mut self, _: String) -> Option<u64> {
+            Some(7)
+        }
+        fn strip_root(&mut self, _: String) -> Option<String> {
+            None
+        }
+        fn locale(&mut self) -> String {
+            "en".into()
+        }
+    }
+
+    #[tokio::test]
+    async fn a_later_minor_version_of_the_imports_still_links_a_frozen_component() {
+        let sandbox = Arc::new(Sandbox::new(Limits::new().settled(), None));
+        let engine = &sandbox.runtime().unwrap().engine;
+        let frozen =
+            std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/frozen/v1/probe.wasm")).unwrap();
+        let component = Component::from_binary(engine, &frozen).unwrap();
+        let mut linker = wasi(engine).unwrap();
+        folders::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest).unwrap();
+        documents::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest).unwrap();
+        attach::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest).unwrap();
+        write::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest).unwrap();
+        assert!(linker.instantiate_pre(&component).is_err(), "it does import context");
+        later::filecell::tool::context::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest).unwrap();
+
+        let folder = tempfile::tempdir().unwrap();
+        let root = crate::tree::Root::open_ambient(folder.path(), crate::tree::Patterns::none().into(), &[])
+            .unwrap();
+        let call = Call::new(sandbox.clone(), Limits::new(), Some(root.into()), [].into());
+        let mut store = Guest::store(engine, call, Limits::new(), Limit::Memory);
+        let tool = ToolWithEffectsPre::new(linker.instantiate_pre(&component).unwrap())
+            .unwrap()
+            .instantiate_async(&mut store)
+            .await
+            .unwrap();
+        let script = r#"{"ending": "Succeed", "operations": [{"action": "Limit", "on": 0, "other": 0, "path": "", "other_path": "",
+            "offset": 0, "length": 0, "follow": false, "open_flags": 0, "descriptor_flags": 0}]}"#;
+        let output = tool.call_call(&mut store, script).await.unwrap().unwrap();
+        assert!(format!("{:?}", output.blocks).contains("ok Some(7) 1100 true"));
+    }
+}

@@ -22,9 +22,11 @@ impl Sheet {
     pub fn add(&mut self, (row, column): (u32, u32), value: &Data) {
         let start = self.text.len();
         match value {
-            Data::String(text) | Data::DateTimeIso(text) | Data::DurationIso(text) => {
-                push_cell(&mut self.text, text.trim())
+            Data::String(text) => push_cell(&mut self.text, text.trim()),
+            Data::DateTimeIso(text) => {
+                push_cell(&mut self.text, &text.trim_end_matches("T00:00:00").replace('T', " "))
             }
+            Data::DurationIso(text) => push_cell(&mut self.text, &clock_time(text).unwrap_or(text.clone())),
             Data::Float(number) => write_number(&mut self.text, *number),
             Data::Bool(truth) => self.text += if *truth { "TRUE" } else { "FALSE" },
             Data::DateTime(time) => write_time(&mut self.text, time),
@@ -67,6 +69,13 @@ impl Sheet {
         }
         (heading, rows)
     }
+}
+
+/// OpenDocument stores ten past ten as `PT10H10M00S`.
+fn clock_time(duration: &str) -> Option<String> {
+    let (hours, rest) = duration.strip_prefix("PT")?.strip_suffix('S')?.split_once('H')?;
+    let (minutes, seconds) = rest.split_once('M')?;
+    Some(format!("{hours:0>2}:{minutes:0>2}:{seconds:0>2}"))
 }
 
 fn letters(column: u32) -> String {

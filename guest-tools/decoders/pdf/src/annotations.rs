@@ -76,12 +76,12 @@ pub fn add<'a>(
             .filter(is_level)
             .min_by_key(distance)
             .map_or(area.y0 + size, |label| label.origin.y);
-        let text = seen.store(&format!(" {} ", value.trim()));
+        let text = seen.store(value.trim());
         seen.glyphs.push(Letter {
             text,
             origin: Point::new(area.x0, baseline),
             angle: 0,
-            advance: area.width() as f32,
+            advance: area.width().min(0.5 * size * value.chars().count() as f64) as f32,
             size: size as f32,
         });
     }

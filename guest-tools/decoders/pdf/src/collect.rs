@@ -2,7 +2,7 @@
 
 use crate::rules::Rules;
 use crate::{recover, strings};
-use hayro::hayro_interpret::font::{Glyph, GlyphId, GlyphRun};
+use hayro::hayro_interpret::font::{Glyph, GlyphId, GlyphRun, OutlineGlyph, StandardFont};
 use hayro::hayro_interpret::hayro_cmap::{BfString, WritingMode};
 use hayro::hayro_interpret::{
     BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, Image, ImageDrawProps, InterpreterCache,
@@ -38,6 +38,8 @@ pub struct Collector {
     pub has_graphics: bool,
     pub rules: Rules,
     pub to_page: Affine,
+    /// Counting what cannot be drawn takes time that reading the text need not spend.
+    is_for_drawing: bool,
     bounds: Rect,
     recovery: recover::Shared,
     picture_area: f64,
@@ -53,6 +55,7 @@ impl Collector {
         fonts: &InterpreterCache<'static>,
         recovery: &recover::Shared,
         settings: &InterpreterSettings,
+        is_for_drawing: bool,
     ) -> Self {
         recovery.borrow_mut().turn_to(page);
         let (width, height) = page.render_dimensions();
@@ -67,6 +70,7 @@ impl Collector {
             to_page: page.initial_transform(true).to_kurbo(),
             bounds: Rect::new(0.0, 0.0, width.into(), height.into()),
             recovery: recovery.clone(),
+            is_for_drawing,
             picture_area: 0.0,
             drawn: FxHashMap::default(),
             sections: Vec::new(),
@@ -192,12 +196,39 @@ impl Collector {
         self.unmapped += usize::from(!is_space && (mapped.is_none() || is_private));
         self.has_guesses |= !is_space && guess.is_some();
         self.undrawable += usize::from(
-            !is_space && matches!(glyph, Glyph::Outline(glyph) if glyph.glyph_id() == GlyphId::NOTDEF),
+            self.is_for_drawing
+                && !is_space
+                && matches!(glyph, Glyph::Outline(glyph) if is_undrawable(glyph, first)),
         );
         let (way, advance) = if is_vertical { (-up, size) } else { (along, width) };
         let angle = if way.y == 0.0 && way.x > 0.0 { 0 } else { degrees(way) };
         self.glyphs.push(Letter { text, origin, angle, advance: advance as f32, size: size as f32 });
     }
+}
+
+/// A font that is not in the file is replaced by a standard one, which has only Latin letters.
+fn is_undrawable(glyph: &OutlineGlyph, character: char) -> bool {
+    use StandardFont::*;
+    const STAND_INS: [StandardFont; 12] = [
+        Helvetica,
+        HelveticaBold,
+        HelveticaOblique,
+        HelveticaBoldOblique,
+        Courier,
+        CourierBold,
+        CourierOblique,
+        CourierBoldOblique,
+        TimesRoman,
+        TimesBold,
+        TimesItalic,
+        TimesBoldItalic,
+    ];
+    let is_latin = character < '\u{370}'
+        || ('\u{2000}'..'\u{2300}').contains(&character)
+        || ('\u{FB00}'..='\u{FB06}').contains(&character);
+    let is_stand_in = |own: &[u8]| STAND_INS.iter().any(|font| (*font.get_font_data().0).as_ref() == own);
+    glyph.glyph_id() == GlyphId::NOTDEF
+        || (!is_latin && glyph.font_data().is_some_and(|font| is_stand_in((*font.data).as_ref())))
 }
 
 /// Snapped to the nearest axis where it is close: a scan's text layer is often a little askew.

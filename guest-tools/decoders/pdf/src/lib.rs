@@ -105,7 +105,7 @@ impl GuestFile for Document {
     fn page(&self, number: u32) -> Result<(Page, String), DecodeError> {
         let page = self.nth(number)?;
         let (settings, warnings) = watched();
-        let mut seen = Collector::run(page, &self.fonts, &self.recovery, &settings);
+        let mut seen = Collector::run(page, &self.fonts, &self.recovery, &settings, false);
         let comments = annotations::add(&mut seen, page, &self.fonts, &settings);
         let (letters, picture_share, mut notes) = (seen.letters(), seen.picture_share(), Vec::new());
         let is_garbled = seen.unmapped * 5 > letters;
@@ -142,10 +142,10 @@ impl GuestFile for Document {
         let pixels = drawn.data().iter().flat_map(|pixel| [pixel.r, pixel.g, pixel.b]).collect();
         let (image, ..) =
             Raster { width: drawn.width().into(), height: drawn.height().into(), pixels }.encode(false)?;
-        let seen = Collector::run(page, &self.fonts, &self.recovery, &settings);
+        let seen = Collector::run(page, &self.fonts, &self.recovery, &settings, true);
         let mut notes = Vec::from_iter(damage(page, &seen, &warnings));
         if seen.undrawable > 0 {
-            notes.push(format!("{} characters could not be drawn, since their font is not in the file; the text view may have them.", seen.undrawable));
+            notes.push(format!("{} characters could not be drawn and are blank or wrong, since their font is not in the file; the text view may have them.", seen.undrawable));
         }
         if warnings.images.load(Ordering::Relaxed) > 0 {
             notes.push("A picture on it could not be decoded, and is missing from the drawing.".into());

@@ -93,6 +93,8 @@ impl Trial {
         Ok(match verdict.outcome {
             Some(Err(error)) => match error.code {
                 ErrorCode::ToolCrashed => Some(finding("crash", &error.message)),
+                // Junk can claim any size, and a decoder is right to refuse it.
+                ErrorCode::ResourceLimit if !self.samples.is_empty() => None,
                 ErrorCode::Timeout | ErrorCode::ResourceLimit => {
                     Some(finding(error.code.as_str(), &error.message))
                 }
