@@ -39,8 +39,11 @@ fn content_is_logged_by_length_even_where_its_tool_is_not_offered_and_long_value
         .run(&["call", "edit_file", "path=a", r#"edits=[{"old_text":"private"}]"#, "--allow-write"])
         .exits(1);
     scratch.run(&["call", "read", &format!("path={}", "x".repeat(50_000))]).exits(1);
+    let deep = (0..70).fold(json!(0), |inner, _| [inner].into_iter().chain(vec![json!(0); 32]).collect());
+    scratch.run(&["call", "read", &json!({ "pwd": "private", "path": deep }).to_string()]).exits(1);
+    assert_eq!(scratch.records().len(), 4);
     let log = fs::read_to_string(&scratch.in_state("audit")[0]).unwrap();
-    assert!(!log.contains("private") && log.len() < 5000);
+    assert!(!log.contains("private") && log.len() < 12_000);
     assert_eq!(scratch.records()[2]["arguments"]["path"]["length"], 50_000);
 }
 

@@ -73,6 +73,15 @@ async fn text_that_cannot_be_mapped_is_reported_and_drawn() {
     let reply = read(&files::pdf(&["BT /U 10 Tf 72 700 Td <002400250026> Tj ET".into()])).await.unwrap();
     assert_has(notes(&reply), &["3 of its 3 characters could not be mapped"]);
     assert!(matches!(reply.content[1], Content::Image { .. }));
+    let scratch = Scratch::new();
+    scratch.write(
+        "a",
+        files::pdf(&[at(72, 720, "Nearly all of this can be read") + "BT /U 10 Tf 72 700 Td <0024> Tj ET"]),
+    );
+    assert_has(
+        scratch.run(&["call", "search", "pattern=absent"]).exits(0).out,
+        &["Some text could not be read, in: \"a\""],
+    );
 }
 
 #[tokio::test]

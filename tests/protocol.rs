@@ -75,6 +75,15 @@ fn a_bad_message_is_answered_and_the_server_goes_on() {
 }
 
 #[test]
+fn arguments_of_the_wrong_type_are_still_a_call_on_the_record() {
+    let scratch = Scratch::new();
+    let mut client = serve(&scratch, &[]);
+    assert_eq!(texts(&client.call("hostile", json!("{}")))[0], "done");
+    assert_has(texts(&client.call("hostile", json!(3)))[0], &["invalid_arguments", "a JSON object"]);
+    assert_eq!(scratch.logged("outcome"), ["ok", "invalid_arguments"]);
+}
+
+#[test]
 fn a_spinning_call_holds_up_nobody_and_can_be_cancelled() {
     let scratch = Scratch::new();
     let mut client = serve(&scratch, &["--limit", "time=1h"]);

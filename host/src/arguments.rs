@@ -12,8 +12,10 @@ const ALIASES: [(&str, &str); 6] = [
     ("oldText", "old_text"),
     ("newText", "new_text"),
 ];
-/// Logged by length where no schema says what they are, as in a call to a tool that is not offered.
-const SECRET_LOOKING: [&str; 8] = ["pass", "secret", "token", "key", "content", "edit", "text", "string"];
+/// What no schema describes may be a misnamed password or content, so only these are logged in full.
+const NEVER_SECRET: [&str; 9] =
+    ["path", "file_path", "name", "pattern", "glob", "pages", "offset", "limit", "target"];
+const DEEPEST_LOGGED: u8 = 12;
 const LONGEST_LOGGED_TEXT: usize = 1024;
 const LONGEST_LOGGED_LIST: usize = 32;
 const MOST_LOGGED_VALUES: usize = 128;
@@ -25,7 +27,10 @@ pub(crate) fn fit(arguments: Value, schema: &Value) -> Result<Value, Fault> {
 fn fit_value(value: Value, schema: &Value, name: &str) -> Result<Value, Fault> {
     let Some(wanted) = schema["type"].as_str() else { return Ok(value) };
     let value = match (wanted, value) {
-        ("string", scalar @ (Value::Number(_) | Value::Bool(_))) => Value::String(scalar.to_string()),
+        // A fraction has lost its spelling by now: 1.10 would be written as 1.1.
+        ("string", scalar @ (Value::Number(_) | Value::Bool(_))) if !scalar.is_f64() => {
+            Value::String(scalar.to_string())
+        }
         ("string", value) => value,
         ("boolean", Value::String(text)) => text.trim().to_lowercase().parse().unwrap_or(Value::String(text)),
         (_, Value::String(text)) => text.parse().unwrap_or(Value::String(text)),
@@ -124,14 +129,15 @@ fn own_name<'a>(key: &'a str, properties: &Map<String, Value>) -> &'a str {
 
 /// The arguments as they were sent, for the audit log: secrets by length alone, long values cut.
 pub(crate) fn for_log(arguments: &Value, schema: &Value) -> Value {
-    logged(arguments, schema, &mut { MOST_LOGGED_VALUES })
+    logged(arguments, schema, 0, &mut { MOST_LOGGED_VALUES })
 }
 
-fn logged(value: &Value, schema: &Value, left: &mut usize) -> Value {
+fn logged(value: &Value, schema: &Value, depth: u8, left: &mut usize) -> Value {
     let length = || value.as_str().map_or_else(|| json_length(value), str::len);
     // Structure sent as a string is not parsed here, so what it hides cannot be picked out.
     let is_packed = value.is_string() && matches!(schema["type"].as_str(), Some("object" | "array"));
-    if (schema["writeOnly"] == true || is_packed || *left == 0) && !value.is_null() {
+    if (schema["writeOnly"] == true || is_packed || *left == 0 || depth > DEEPEST_LOGGED) && !value.is_null()
+    {
         return json!({ "length": length() });
     }
     *left = left.saturating_sub(1);
@@ -143,7 +149,7 @@ fn logged(value: &Value, schema: &Value, left: &mut usize) -> Value {
             let start: Value = items
                 .iter()
                 .take(LONGEST_LOGGED_LIST)
-                .map(|item| logged(item, &schema["items"], left))
+                .map(|item| logged(item, &schema["items"], depth + 1, left))
                 .collect();
             if items.len() > LONGEST_LOGGED_LIST {
                 json!({ "start": start, "length": items.len() })
@@ -155,10 +161,10 @@ fn logged(value: &Value, schema: &Value, left: &mut usize) -> Value {
             let schema = if schema["type"] == "array" { &schema["items"] } else { schema };
             let entries = object.iter().take(LONGEST_LOGGED_LIST).map(|(key, value)| {
                 let property = schema["properties"].as_object().and_then(|all| all.get(own_name(key, all)));
-                let guess = || json!({ "writeOnly": SECRET_LOOKING.iter().any(|word| key.to_lowercase().contains(word)) });
+                let guess = || json!({ "writeOnly": !NEVER_SECRET.contains(&key.as_str()) });
                 let value = match property {
-                    Some(property) => logged(value, property, left),
-                    None => logged(value, &guess(), left),
+                    Some(property) => logged(value, property, depth + 1, left),
+                    None => logged(value, &guess(), depth + 1, left),
                 };
                 (key[..key.floor_char_boundary(128)].to_owned(), value)
             });

@@ -26,10 +26,6 @@
     allow(dead_code, unused_imports, reason = "some internals serve only the command line")
 )]
 
-// Lets the oracles, which the tests compile too, name the public API as an outsider does.
-#[cfg(feature = "cli")]
-extern crate self as filecell;
-
 mod admission;
 mod arguments;
 mod audit;

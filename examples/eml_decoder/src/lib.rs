@@ -14,6 +14,7 @@ const FIRST_HEADERS: [&str; 6] =
 
 struct Mail {
     text: String,
+    has_attachments: bool,
 }
 
 impl Guest for Mail {
@@ -49,13 +50,21 @@ impl GuestFile for Mail {
             format!("Its attachment {:?} is not shown.", part.attachment_name().unwrap_or("with no name"))
         });
         Ok((
-            File::new(Self { text }),
+            File::new(Self { text, has_attachments: mail.attachment_count() > 0 }),
             Outline { format: "Mail".into(), unit: None, count: 1, notes: notes.take(20).collect() },
         ))
     }
 
     fn page(&self, _number: u32) -> Result<(Page, String), DecodeError> {
-        Ok((Page { heading: String::new(), pictorial: false, notes: Vec::new() }, self.text.clone()))
+        Ok((
+            Page {
+                heading: String::new(),
+                pictorial: false,
+                incomplete: self.has_attachments,
+                notes: Vec::new(),
+            },
+            self.text.clone(),
+        ))
     }
 
     fn picture(&self, _number: u32) -> Result<Picture, DecodeError> {

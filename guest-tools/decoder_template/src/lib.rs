@@ -38,7 +38,7 @@ impl GuestFile for Cards {
     }
 
     fn page(&self, number: u32) -> Result<(Page, String), DecodeError> {
-        let page = Page { heading: String::new(), pictorial: false, notes: Vec::new() };
+        let page = Page { heading: String::new(), pictorial: false, incomplete: false, notes: Vec::new() };
         Ok((page, self.pages[number as usize - 1].clone()))
     }
 

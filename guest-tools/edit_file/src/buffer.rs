@@ -70,6 +70,17 @@ impl Buffer {
         text.is_ascii() || str::from_utf8(&self.body).is_ok()
     }
 
+    /// In Shift_JIS, GBK and Big5, a byte that looks like ASCII can be the second half of a character.
+    pub fn may_split_a_character(&self, found: &[Range<usize>]) -> bool {
+        let is_doubtful = |place: &Range<usize>| {
+            matches!(
+                self.body.get(place.start.wrapping_sub(1)..=place.start),
+                Some([0x81..=0xff, b'0'..=b'9' | b'@'..=b'~'])
+            )
+        };
+        found.iter().any(is_doubtful) && str::from_utf8(&self.body).is_err()
+    }
+
     /// Where `wanted` is, with either line ending standing for the other. Unless `all` are to be
     /// replaced, overlapping places count too: `aa` is not unique in `aaa`.
     pub fn find(&self, wanted: &str, all: bool) -> Vec<Range<usize>> {

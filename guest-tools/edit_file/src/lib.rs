@@ -92,6 +92,10 @@ impl Edit {
                 nearest: None,
             }));
         }
+        if buffer.may_split_a_character(&found) {
+            let reason = "the file is in a legacy encoding, where a match right after a byte that is not ASCII may be half a character; start it at a space or at the start of a line";
+            return Err(Error::argument(&argument, reason));
+        }
         if buffer.accepts(&self.new_text) {
             buffer.replace(&found, &self.new_text, most)?;
             return Ok(found.len() as u64);

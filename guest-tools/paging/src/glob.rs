@@ -1,34 +1,101 @@
 use filecell_sdk::{Error, fold};
+use glob::{MatchOptions, Pattern};
+use unicode_normalization::UnicodeNormalization;
 
-/// A filter on paths that sees through normal forms, as the resolver does.
-pub struct Glob(String);
+const LONGEST: usize = 4096;
+const MOST_ALTERNATIVES: usize = 256;
+const OPTIONS: MatchOptions = MatchOptions {
+    case_sensitive: true,
+    require_literal_separator: true,
+    require_literal_leading_dot: false,
+};
+
+/// A filter on paths that sees through normal forms and look-alikes, as the resolver does.
+pub struct Glob {
+    /// Each composed, and folded. Folding alone would lose a space beside CJK that a `*` stands for.
+    alternatives: Vec<(Pattern, Pattern)>,
+    is_for_paths: bool,
+    is_negated: bool,
+}
 
 impl Glob {
     pub fn new(pattern: &str) -> Result<Self, Error> {
-        let pattern = fold(pattern.strip_prefix("./").unwrap_or(pattern)).into_owned();
-        fast_glob::validate(&pattern).map_err(|error| Error::argument("glob", error))?;
-        Ok(Self(pattern))
+        if pattern.len() > LONGEST {
+            return Err(Error::argument("glob", format!("it is longer than {LONGEST} bytes")));
+        }
+        let (pattern, is_negated) = pattern.strip_prefix('!').map_or((pattern, false), |rest| (rest, true));
+        let is_for_paths = pattern.contains('/');
+        let pattern = ["/workspace/", "./", "/"]
+            .into_iter()
+            .find_map(|root| pattern.strip_prefix(root))
+            .unwrap_or(pattern);
+        let pattern = pattern.replace("[^", "[!") + if pattern.ends_with('/') { "**" } else { "" };
+        let compile = |text: &str| Pattern::new(text).map_err(|error| Error::argument("glob", error.msg));
+        // A full-width bracket is a character of the name, and must not fold into syntax.
+        let literal = |c: char| {
+            if c.is_ascii() { c.into() } else { Pattern::escape(&fold(c.encode_utf8(&mut [0; 4]))) }
+        };
+        let both = |text: String| {
+            Ok((compile(&text)?, compile(&fold(&text.chars().map(literal).collect::<String>()))?))
+        };
+        let alternatives =
+            expand_braces(pattern.nfc().collect())?.into_iter().map(both).collect::<Result<_, Error>>()?;
+        Ok(Self { alternatives, is_for_paths, is_negated })
     }
 
     /// How deep a walk must go to find every match, if the pattern says.
     pub fn depth(&self) -> Option<usize> {
-        match self.0.matches('/').count() {
-            _ if self.0.contains("**") => Some(usize::MAX),
-            0 => None,
-            slashes => Some(slashes + 1),
-        }
+        let depth = |text: &str| if text.contains("**") { usize::MAX } else { text.matches('/').count() + 1 };
+        self.alternatives
+            .iter()
+            .map(|(pattern, _)| depth(pattern.as_str()))
+            .max()
+            .filter(|depth| *depth > 1 && !self.is_negated)
     }
 
     /// A pattern with no `/` is for the name. Any other is for the path below the folder asked for,
-    /// or for the whole path: models write both.
+    /// or for the whole path: models write both. What `!` leaves out, it leaves out with its content.
     pub fn matches(&self, path: &[u8], below: &[u8]) -> bool {
-        let (pattern, wanted) = self.0.strip_prefix('!').map_or((&*self.0, true), |rest| (rest, false));
-        let matches = |path: &[u8]| fast_glob::glob_match(pattern, &*fold(&String::from_utf8_lossy(path)));
-        let found = if pattern.contains('/') {
-            matches(below) || matches(path)
-        } else {
-            path.rsplit(|byte| *byte == b'/').next().is_some_and(matches)
+        let (path, below) = (String::from_utf8_lossy(path), String::from_utf8_lossy(below));
+        let is_match = |text: &str| {
+            let composed: std::borrow::Cow<'_, str> =
+                if text.is_ascii() { text.into() } else { text.nfc().collect() };
+            let folded = fold(text);
+            self.alternatives.iter().any(|(plain, loose)| {
+                plain.matches_with(&composed, OPTIONS) || loose.matches_with(&folded, OPTIONS)
+            })
         };
-        found == wanted
+        let found = if self.is_for_paths {
+            is_match(&below) || is_match(&path)
+        } else {
+            below.rsplit('/').take(if self.is_negated { usize::MAX } else { 1 }).any(is_match)
+        };
+        found != self.is_negated
     }
+}
+
+/// `*.{jpg,png}` as `*.jpg` and `*.png`. Braces with no comma between them are part of a name.
+fn expand_braces(pattern: String) -> Result<Vec<String>, Error> {
+    let (mut open, mut done) = (vec![pattern], Vec::new());
+    while let Some(pattern) = open.pop() {
+        let mut groups = pattern
+            .rmatch_indices('{')
+            .filter_map(|(start, _)| Some((&pattern[..start], pattern[start + 1..].split_once('}')?)));
+        match groups.find(|(_, (choices, _))| choices.contains(',')) {
+            Some((before, (choices, after))) => open.extend(
+                choices
+                    .split(',')
+                    .take(MOST_ALTERNATIVES + 1)
+                    .map(|choice| format!("{before}{choice}{after}")),
+            ),
+            None => done.push(pattern),
+        }
+        if open.len() + done.len() > MOST_ALTERNATIVES {
+            return Err(Error::argument(
+                "glob",
+                format!("its braces make more than {MOST_ALTERNATIVES} patterns"),
+            ));
+        }
+    }
+    Ok(done)
 }

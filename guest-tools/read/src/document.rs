@@ -16,6 +16,7 @@ pub fn read(arguments: &Read, file: &File, document: &Document) -> Result<Answer
     let ranges = Ranges::parse(arguments.pages.as_deref(), &outline)?;
     let (first, mut offset) = match &arguments.cursor {
         Some(cursor) => resume(file, cursor)?,
+        None if arguments.offset.is_some_and(i64::is_negative) => (ranges.last(), 0),
         None => (1, 0),
     };
     let Some(first) = ranges.from(first) else {
@@ -118,6 +119,9 @@ impl<'a> Reply<'a> {
                         .into(),
                 );
             }
+        }
+        if offset > 0 {
+            notes.push("The start of its text is not in this answer.".into());
         }
         let mut picture = None;
         if pictorial {

@@ -15,6 +15,23 @@ pub struct Position {
     pub line: i64,
 }
 
+/// Spares a small file a second read.
+struct WithHead<'a> {
+    file: &'a File,
+    head: &'a [u8],
+}
+
+impl Bytes for WithHead<'_> {
+    fn size(&self) -> u64 {
+        self.file.size()
+    }
+
+    fn read_at(&self, offset: u64, length: usize) -> Result<Vec<u8>, Error> {
+        let held = usize::try_from(offset).ok().and_then(|offset| self.head.get(offset..)?.get(..length));
+        held.map_or_else(|| self.file.read_at(offset, length), |bytes| Ok(bytes.into()))
+    }
+}
+
 pub fn read(arguments: &Read, file: &File) -> Result<Answer, Error> {
     let head = file.read_at(0, file.size().min(text::SNIFFED as u64) as usize)?;
     let (encoding, bom) = text::encoding_of(&head, arguments.encoding.as_deref())?;
@@ -31,7 +48,7 @@ pub fn read(arguments: &Read, file: &File) -> Result<Answer, Error> {
             "this is a text file, which has no pages; use offset and limit",
         ));
     }
-    let text = Text { bytes: file, encoding, start: bom as u64 };
+    let text = Text { bytes: &WithHead { file, head: &head }, encoding, start: bom as u64 };
     if file.size() == text.start {
         return Ok(Answer::default().note("The file is empty."));
     }

@@ -13,6 +13,10 @@ impl Ranges {
         pages.split(',').map(|part| range(part, outline)).collect::<Result<_, _>>().map(Self)
     }
 
+    pub fn last(&self) -> u32 {
+        self.0.iter().map(|range| *range.end()).max().unwrap_or(1)
+    }
+
     /// The first page asked for that is not before `page`.
     pub fn from(&self, page: u32) -> Option<u32> {
         let open = self.0.iter().filter(|range| page <= *range.end() && !range.is_empty());

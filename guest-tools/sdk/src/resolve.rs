@@ -66,7 +66,13 @@ enum Purpose {
 }
 
 pub(crate) fn for_reading<T: Tree>(tree: &T, asked: &str) -> Result<Found<T::Handle>, Miss> {
-    let given = relative(tree, asked)?;
+    let given = match relative(tree, asked) {
+        // What looks like a drive can be a folder's name, and the path as given always wins.
+        Err(Miss::Fault(Fault::Outside)) if !asked.starts_with('/') && tree.probe(&tidy(asked)).is_ok() => {
+            asked.into()
+        }
+        other => other?,
+    };
     let first_miss = match locate(tree, &given, Purpose::Read) {
         Ok(Place::Existing(found)) => return Ok(found),
         Ok(Place::New(_)) => None,

@@ -21,8 +21,12 @@ impl Ignored {
     pub fn down_to(top: &Folder) -> Self {
         let mut ignored = Self(Vec::new());
         let path = top.path();
+        let is_still_above = |(at, _): &(usize, &str)| !path[*at..].split('/').any(|name| name == "..");
         if path != "." {
-            for above in ["."].into_iter().chain(path.match_indices('/').map(|(at, _)| &path[..at])) {
+            for above in ["."]
+                .into_iter()
+                .chain(path.match_indices('/').filter(is_still_above).map(|(at, _)| &path[..at]))
+            {
                 if let Ok(Node::Folder(folder)) = Node::open(above) {
                     ignored.enter(Some(&folder), 0);
                 }

@@ -51,7 +51,7 @@ impl Tool for Search {
         let glob = self.glob.as_deref().map(Glob::new).transpose()?;
         let top = Node::open(self.path.as_deref().unwrap_or("."))?;
         let scope = format!("search {:?}", (&self.pattern, &self.path, &self.glob, self.ignore_case));
-        let from =
+        let (from, matches_before, searched_before): (Progress, u64, u64) =
             self.cursor.as_deref().map(|text| cursor::open(&scope, text)).transpose()?.unwrap_or_default();
         let mut rest = Self { cursor: None, ..self };
         let mut scanner = Scanner::new(matcher, rest.context.unwrap_or(0) as usize, room(&rest, NOTES));
@@ -62,13 +62,12 @@ impl Tool for Search {
             }
         };
         let Scanner { results, skipped, searched, .. } = scanner;
-        let summary = match (results.matches, &stop) {
-            (0, None) if from.file.is_empty() && from.place.is_start() => {
-                format!("No matches in {}.", count(searched, "file"))
-            }
-            (0, None) => "No further matches.".into(),
+        let (matches, searched) =
+            (matches_before.saturating_add(results.matches), searched_before.saturating_add(searched));
+        let summary = match (matches, &stop) {
+            (0, None) => format!("No matches in {}.", count(searched, "file")),
             (matches, None) => {
-                format!("{}; {} searched.", count(matches, "matching line"), count(searched, "file"))
+                format!("{} in all; {} searched.", count(matches, "matching line"), count(searched, "file"))
             }
             (matches, Some(_)) => {
                 format!("{} so far; the search is not finished.", count(matches, "matching line"))
@@ -78,7 +77,7 @@ impl Tool for Search {
             results.cut_lines.then(|| "Long lines are cut at \u{2026} around their first match.".to_owned());
         let answer = Answer::text(results.rows).note(summary).notes(cut).notes(skipped.notes());
         let Some(progress) = stop else { return Ok(answer) };
-        rest.cursor = Some(cursor::seal(&scope, &progress));
+        rest.cursor = Some(cursor::seal(&scope, &(progress, matches, searched)));
         Ok(answer.next(&rest))
     }
 }

@@ -24,6 +24,7 @@ pub struct Place {
     lines_before: u64,
     /// The lines up to this one have been dealt with.
     done: u64,
+    past_heading: bool,
 }
 
 impl Place {
@@ -73,7 +74,7 @@ impl Scanner {
             Some(document) => self.document(file, &document, from)?,
             None => self.plain(file, from)?,
         };
-        self.searched += 1;
+        self.searched += u64::from(from.is_start());
         stop.map(|place| Ok(Place { version: file.version()?, ..place })).transpose()
     }
 
@@ -85,10 +86,9 @@ impl Scanner {
         if text::is_binary(&head, encoding) {
             return Err(Error::unsupported(file.path(), "it is binary data"));
         }
-        let sniffed = &head[..head.len().min(text::SNIFFED)];
-        if encoding == UTF_8
-            && !sniffed.is_ascii()
-            && str::from_utf8(sniffed).is_err_and(|error| error.error_len().is_some())
+        if whole
+            && encoding == UTF_8
+            && UTF_8.decode_without_bom_handling_and_without_replacement(&head).is_none()
         {
             self.skipped.add(Reason::NotUtf8, file.path().as_bytes());
         }
@@ -108,7 +108,7 @@ impl Scanner {
     ) -> Result<Option<Place>, Error> {
         let outline = document.outline();
         let path = escape(file.path().as_bytes());
-        let (first, mut has_pictures) = (from.page.max(1), false);
+        let first = from.page.max(1);
         for number in first..=outline.count {
             if number > first && self.is_late() {
                 return Ok(Some(Place { page: number, ..Place::default() }));
@@ -117,14 +117,26 @@ impl Scanner {
             if page.pictorial && size == 0 && outline.unit.is_none() {
                 return Err(Error::unsupported(file.path(), "it is a picture, with no text to search"));
             }
-            if page.pictorial && !std::mem::replace(&mut has_pictures, true) {
-                self.skipped.add(Reason::Pictures, file.path().as_bytes());
+            for (applies, reason) in
+                [(page.pictorial, Reason::Pictures), (page.incomplete, Reason::Incomplete)]
+            {
+                if applies {
+                    self.skipped.add(reason, file.path().as_bytes());
+                }
             }
             let label =
                 if outline.unit.is_some() { format!("{path}:page {number}") } else { path.to_string() };
+            // Its first line names the page: a sheet, say.
+            let title =
+                page.heading.lines().next().filter(|_| !from.past_heading).unwrap_or_default().as_bytes();
+            if let Some(found) = self.matcher.find(title).ok().flatten().filter(|_| !title.is_empty())
+                && !self.results.add(&label, 0, title, Some(found.start()))
+            {
+                return Ok(Some(Place { page: number, ..Place::default() }));
+            }
             let text = PageText { document, number, size };
             if let Some(place) = self.blocks(&Text::utf8(&text), file, &label, std::mem::take(&mut from))? {
-                return Ok(Some(Place { page: number, ..place }));
+                return Ok(Some(Place { page: number, past_heading: true, ..place }));
             }
         }
         Ok(None)
@@ -138,9 +150,12 @@ impl Scanner {
         mut at: Place,
     ) -> Result<Option<Place>, Error> {
         at.offset = at.offset.max(text.start);
-        let mut met_long_line = false;
+
         while at.offset < text.bytes.size() {
             let piece = text.piece(at.offset, BLOCK, None)?;
+            if piece.damaged {
+                self.skipped.add(Reason::NotUtf8, file.path().as_bytes());
+            }
             let is_last = piece.end >= text.bytes.size();
             // Blocks overlap by twice the context, and each answers for its half of the overlap.
             let overlap =
@@ -153,7 +168,7 @@ impl Scanner {
                     if passed == 0 { at.offset } else { text.piece(at.offset, BLOCK, Some(passed))?.end };
                 return Ok(Some(Place { offset, lines_before: at.lines_before + passed, done, ..at }));
             }
-            if !is_last && piece.line_feeds == 0 && !std::mem::replace(&mut met_long_line, true) {
+            if !is_last && piece.line_feeds == 0 {
                 self.skipped.add(Reason::LongLine, file.path().as_bytes());
             }
             let passed = piece.line_feeds - 2 * overlap;

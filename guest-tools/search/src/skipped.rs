@@ -4,7 +4,7 @@ use filecell_sdk::{Error, escape};
 use std::collections::BTreeMap;
 
 /// The most that the notes take.
-pub const MOST_BYTES: usize = 1400;
+pub const MOST_BYTES: usize = 1500;
 const NAMED: usize = 3;
 const NAMES_BYTES: usize = 70;
 
@@ -19,6 +19,7 @@ pub enum Reason {
     Damaged,
     Unreadable,
     Pictures,
+    Incomplete,
     NotUtf8,
     LongLine,
     Changed,
@@ -36,6 +37,7 @@ impl Reason {
             Self::Damaged => "Skipped as damaged",
             Self::Unreadable => "Skipped as unreadable",
             Self::Pictures => "Scanned pages have no text to search, in",
+            Self::Incomplete => "Some text could not be read, in",
             Self::NotUtf8 => "Not UTF-8, so only ASCII can match",
             Self::LongLine => "Lines over 4 MiB were searched in parts, in",
             Self::Changed => "Changed meanwhile, so searched from the start",
@@ -58,13 +60,18 @@ impl From<Error> for Reason {
 
 #[derive(Default)]
 pub struct Skipped {
-    by_reason: BTreeMap<Reason, (usize, Vec<String>)>,
+    /// How many files, the first few names, and the latest path.
+    by_reason: BTreeMap<Reason, (usize, Vec<String>, Vec<u8>)>,
     pub withheld: u64,
 }
 
 impl Skipped {
     pub fn add(&mut self, reason: Reason, path: &[u8]) {
-        let (total, names) = self.by_reason.entry(reason).or_default();
+        let (total, names, latest) = self.by_reason.entry(reason).or_default();
+        if latest == path {
+            return;
+        }
+        path.clone_into(latest);
         *total += 1;
         if names.len() < NAMED {
             let name = format!("\"{}\"", escape(path));
@@ -76,7 +83,7 @@ impl Skipped {
 
     pub fn notes(self) -> impl Iterator<Item = String> {
         let denied = (self.withheld > 0).then(|| format!("Skipped by the deny patterns: {}.", self.withheld));
-        let notes = self.by_reason.into_iter().map(|(reason, (total, names))| match total - names.len() {
+        let notes = self.by_reason.into_iter().map(|(reason, (total, names, _))| match total - names.len() {
             0 => format!("{}: {}.", reason.wording(), names.join(", ")),
             _ if names.is_empty() => format!("{}: {total}.", reason.wording()),
             more => format!("{}: {} and {more} more.", reason.wording(), names.join(", ")),

@@ -2,6 +2,7 @@
 
 pub(crate) mod http;
 mod resources;
+mod shortcut;
 pub(crate) mod stdio;
 
 use crate::limits::{Limit, Limits};
@@ -27,6 +28,23 @@ pub(crate) struct Session {
     pub workspace: Workspace,
     pub caller: String,
     pub metrics: Option<Arc<http::Metrics>>,
+}
+
+type Started = futures_util::future::BoxFuture<'static, Result<Reply, ToolError>>;
+
+impl Session {
+    fn start(self: Arc<Self>, tool: String, arguments: Value) -> Started {
+        Box::pin(async move {
+            let is_offered = || self.workspace.offered().any(|offered| offered.name == tool);
+            let counted =
+                self.metrics.as_ref().map(|metrics| metrics.begin(if is_offered() { &tool } else { "" }));
+            let outcome = self.workspace.call(&self.caller, &tool, arguments).await;
+            if let Some(counted) = counted {
+                counted.end(&outcome);
+            }
+            outcome
+        })
+    }
 }
 
 /// The longest message worth parsing. Clients that escape all but ASCII can triple the arguments.
@@ -83,28 +101,18 @@ impl ServerHandler for Server {
             .protocol_version()
             .is_some_and(|version| version.as_str() >= ProtocolVersion::V_2025_06_18.as_str());
         let links = knows_links && session.workspace.0.outbox.is_some();
+        let handed_over = context.extensions.get::<shortcut::Handover>().and_then(shortcut::Handover::take);
+        let call = handed_over.unwrap_or_else(|| {
+            session.start(request.name.into(), request.arguments.unwrap_or_default().into())
+        });
         let cancelled = context.ct;
         let mut call = Box::pin(async move {
-            let _counted = session.metrics.as_ref().map(|metrics| metrics.under_way());
-            let started = std::time::Instant::now();
             // The call is polled first, so that even one cancelled at once is on the record.
-            let call = session.workspace.call(
-                &session.caller,
-                &request.name,
-                request.arguments.unwrap_or_default().into(),
-            );
-            let outcome = tokio::select! {
+            tokio::select! {
                 biased;
                 outcome = call => Some(outcome),
                 () = cancelled.cancelled() => None,
-            };
-            if let Some(metrics) = &session.metrics {
-                let failure = outcome.as_ref().map_or(Some(crate::ErrorCode::Cancelled), |outcome| {
-                    outcome.as_ref().err().map(|error| error.code)
-                });
-                metrics.count_call(&request.name, failure, started.elapsed());
             }
-            outcome
         });
         // Most calls end within their first poll, and are spared the hop to another thread.
         let outcome = match (futures_util::poll!(&mut call), &self.workers) {
@@ -113,7 +121,7 @@ impl ServerHandler for Server {
             (Poll::Pending, None) => call.await,
         };
         let outcome = outcome.ok_or_else(|| ErrorData::internal_error("the call was cancelled", None))?;
-        Ok(outcome.map_or_else(failure, |reply| success(reply, links)).into())
+        Ok(result_of(outcome, links).into())
     }
 
     async fn list_resources(
@@ -144,6 +152,11 @@ fn describe(tool: ToolInfo) -> Tool {
         .open_world(tool.effects.contains(&Effect::Attach));
     let schema = if let Value::Object(schema) = tool.schema { schema } else { Map::new() };
     Tool::new(tool.name, tool.description, schema).with_annotations(hints)
+}
+
+/// `links`: whether the client can fetch a queued attachment as a resource.
+fn result_of(outcome: Result<Reply, ToolError>, links: bool) -> CallToolResult {
+    outcome.map_or_else(failure, |reply| success(reply, links))
 }
 
 fn success(reply: Reply, links: bool) -> CallToolResult {

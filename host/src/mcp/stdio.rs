@@ -1,10 +1,13 @@
 //! MCP over standard input and output, one message a line. Unlike rmcp's own transport, this one
 //! answers a bad line and goes on, waits for every call at the end of input, and needs no thread.
 
+use super::shortcut::{self, Taken};
 use super::{Server, Session, longest_request};
 use crate::limits::{Limit, size};
+use futures_util::FutureExt;
 use rmcp::model::{
     ClientJsonRpcMessage, ClientNotification, ClientRequest, JsonRpcMessage, RequestId, ServerJsonRpcMessage,
+    ServerResult,
 };
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::Transport;
@@ -27,19 +30,22 @@ const INVALID_PARAMS: i32 = -32602;
 const KEPT_END: usize = 256;
 
 pub(crate) async fn serve(session: Session, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
+    let session = Arc::new(session);
     let (host, limits) = (session.workspace.0.host.clone(), &session.workspace.0.limits);
     let transport = Stdio {
         input: BufReader::with_capacity(64 << 10, input()),
         output: Mutex::new(output()).into(),
         line: Vec::new(),
         is_oversized: false,
-        refusal: None,
+        session: session.clone(),
+        is_initialized: false,
+        sending: None,
         longest: longest_request(limits),
         unanswered: watch::Sender::default(),
         most_unanswered: limits.bytes(Limit::Queue) + limits.bytes(Limit::Concurrency) + 1024,
     };
     let workers = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
-    let server = Server { session: Some(session.into()), workers: Some(workers.handle().clone()) };
+    let server = Server { session: Some(session.clone()), workers: Some(workers.handle().clone()) };
     let cancel = CancellationToken::new();
     let serving = async {
         match server.serve_with_ct(transport, cancel.clone()).await {
@@ -91,8 +97,11 @@ struct Stdio {
     /// The line so far. rmcp drops `receive` whenever it has something else to do.
     line: Vec<u8>,
     is_oversized: bool,
-    /// The answer to a bad line, on its way out.
-    refusal: Option<tokio::task::JoinHandle<io::Result<()>>>,
+    session: Arc<Session>,
+    /// The session began with `initialize`, as the revisions of 2025 do.
+    is_initialized: bool,
+    /// An answer given here, and not by rmcp, that is still on its way out.
+    sending: Option<tokio::task::JoinHandle<io::Result<()>>>,
     longest: usize,
     unanswered: watch::Sender<HashSet<RequestId>>,
     /// Past this, a client that sends and never reads is made to wait.
@@ -128,7 +137,12 @@ impl Stdio {
     fn refuse(&mut self, id: Value, code: i32, message: String) {
         tracing::warn!("{message}");
         let answer = json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } });
-        self.refusal = Some(tokio::spawn(write_line(self.output.clone(), answer.to_string().into())));
+        self.answer(answer.to_string().into());
+    }
+
+    fn answer(&mut self, json: Vec<u8>) {
+        let mut writing = Box::pin(write_line(self.output.clone(), json));
+        self.sending = (&mut writing).now_or_never().is_none().then(|| tokio::spawn(writing));
     }
 
     fn parse(&mut self, line: &[u8]) -> Option<ClientJsonRpcMessage> {
@@ -140,6 +154,14 @@ impl Stdio {
         }
         if line.trim_ascii().is_empty() {
             return None;
+        }
+        match self.is_initialized.then(|| shortcut::take(&self.session, line)).flatten() {
+            Some(Taken::UnderWay(message)) => return Some(*message),
+            Some(Taken::Answered(json)) => {
+                self.answer(json);
+                return None;
+            }
+            None => {}
         }
         let message = serde_json::from_slice(line);
         if let Ok(JsonRpcMessage::Request(request)) = &message {
@@ -194,6 +216,7 @@ impl Transport<RoleServer> for Stdio {
         &mut self,
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        self.is_initialized |= matches!(&message, JsonRpcMessage::Response(response) if matches!(response.result, ServerResult::InitializeResult(_)));
         let (output, unanswered) = (self.output.clone(), self.unanswered.clone());
         async move {
             let written = write_line(output, serde_json::to_vec(&message)?).await;
@@ -209,9 +232,9 @@ impl Transport<RoleServer> for Stdio {
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         loop {
-            if let Some(refusal) = &mut self.refusal {
-                let _ = refusal.await;
-                self.refusal = None;
+            if let Some(sending) = &mut self.sending {
+                let _ = sending.await;
+                self.sending = None;
             }
             let _ = self.unanswered.subscribe().wait_for(|ids| ids.len() < self.most_unanswered).await;
             if !self.fill_line().await {

@@ -108,7 +108,7 @@ mod tests {
         });
     }
 
-    impl later::filecell::tool::context::Host for Guest {
+    impl later::filecell::tool1_1_0::context::Host for Guest {
         fn text_budget(&mut self) -> u64 {
             1100
         }
@@ -139,7 +139,8 @@ mod tests {
         attach::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest).unwrap();
         write::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest).unwrap();
         assert!(linker.instantiate_pre(&component).is_err(), "it does import context");
-        later::filecell::tool::context::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest).unwrap();
+        later::filecell::tool1_1_0::context::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest)
+            .unwrap();
 
         let folder = tempfile::tempdir().unwrap();
         let root = crate::tree::Root::open_ambient(folder.path(), crate::tree::Patterns::none().into(), &[])

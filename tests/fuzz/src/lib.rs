@@ -12,3 +12,5 @@ pub mod paging;
 pub mod probe;
 pub mod resolver;
 mod rig;
+
+use filecell as api;

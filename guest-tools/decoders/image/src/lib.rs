@@ -57,7 +57,10 @@ impl GuestFile for Photo {
     }
 
     fn page(&self, _: u32) -> Result<(Page, String), DecodeError> {
-        Ok((Page { heading: String::new(), pictorial: true, notes: Vec::new() }, String::new()))
+        Ok((
+            Page { heading: String::new(), pictorial: true, incomplete: false, notes: Vec::new() },
+            String::new(),
+        ))
     }
 
     fn picture(&self, number: u32) -> Result<Picture, DecodeError> {

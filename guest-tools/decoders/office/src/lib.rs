@@ -25,7 +25,13 @@ const COMPOUND_FILE: &[u8] = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1";
 enum Office {
     Word(Package, String),
     Slides(Slides),
-    Workbook(RefCell<Workbook>),
+    Workbook(Box<RefCell<Workbook>>),
+}
+
+impl From<Workbook> for Office {
+    fn from(workbook: Workbook) -> Self {
+        Self::Workbook(Box::new(workbook.into()))
+    }
 }
 
 impl Guest for Office {
@@ -64,7 +70,8 @@ impl GuestFile for Office {
             Self::Slides(slides) => slides.read(index).map(|(text, notes)| (String::new(), text, notes))?,
             Self::Workbook(workbook) => workbook.borrow_mut().read(index)?,
         };
-        Ok((Page { heading, pictorial: false, notes }, text))
+        let incomplete = notes.iter().any(|note| note == word::EMBEDDED_NOTE);
+        Ok((Page { heading, pictorial: false, incomplete, notes }, text))
     }
 
     fn picture(&self, _: u32) -> Result<Picture, DecodeError> {
@@ -90,7 +97,7 @@ fn open_compound() -> Result<Office, DecodeError> {
     } else if has("__properties_version1.0") {
         Err(unsupported("an Outlook message (.msg)", ".eml"))
     } else if has("Workbook") || has("Book") || streams.is_err() {
-        Ok(Office::Workbook(Workbook::xls()?.into()))
+        Ok(Workbook::xls()?.into())
     } else {
         Err(DecodeError::NotMine)
     }
@@ -104,9 +111,7 @@ fn open_zip() -> Result<Office, DecodeError> {
             .strip_prefix("application/vnd.oasis.opendocument.")
             .map(|kind| kind.trim_end_matches("-template"))
         {
-            Some("spreadsheet") => {
-                package.refuse_bomb().and_then(|()| Ok(Office::Workbook(Workbook::ods()?.into())))
-            }
+            Some("spreadsheet") => package.refuse_bomb().and_then(|()| Ok(Workbook::ods()?.into())),
             Some("text") => Err(unsupported("an OpenDocument text (.odt)", ".docx")),
             Some("presentation") => Err(unsupported("an OpenDocument presentation (.odp)", ".pptx")),
             _ => Err(DecodeError::NotMine),
@@ -122,8 +127,8 @@ fn open_zip() -> Result<Office, DecodeError> {
     match main.split('/').next() {
         Some("word") => Ok(Office::Word(package, main)),
         Some("ppt") => Ok(Office::Slides(Slides::open(package, &main)?)),
-        Some("xl") if main.ends_with(".bin") => Ok(Office::Workbook(Workbook::xlsb()?.into())),
-        Some("xl") => Ok(Office::Workbook(Workbook::xlsx()?.into())),
+        Some("xl") if main.ends_with(".bin") => Ok(Workbook::xlsb()?.into()),
+        Some("xl") => Ok(Workbook::xlsx()?.into()),
         _ if package.text(&main)?.is_none() => Err(corrupt("its main part is missing")),
         _ => Err(DecodeError::NotMine),
     }

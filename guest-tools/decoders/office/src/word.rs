@@ -9,6 +9,7 @@ use filecell_decoder_contract::DecodeError;
 use roxmltree::Node;
 use std::collections::BTreeSet;
 
+pub const EMBEDDED_NOTE: &str = "It embeds content of another format, which is not shown.";
 /// Word's own limit on a table's columns.
 const WIDEST_CELL: usize = 63;
 
@@ -100,7 +101,7 @@ impl Writer<'_> {
                     out.table(&rows);
                 }
                 "altChunk" => {
-                    self.notes.insert("It embeds content of another format, which is not shown.");
+                    self.notes.insert(EMBEDDED_NOTE);
                 }
                 "Fallback" | "sdtPr" | "sectPr" | "del" | "moveFrom" => {}
                 _ => self.blocks(node, out),

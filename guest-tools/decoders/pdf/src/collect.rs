@@ -16,6 +16,17 @@ use std::ops::Range;
 use unicode_normalization::char::decompose_compatible;
 
 const EM: f64 = 1000.0;
+/// The height of a [`Row`], in points.
+const ROW: f64 = 4.0;
+
+/// A glyph's width and text.
+type Meaning = (Option<f32>, Option<BfString>);
+
+#[derive(Clone, Default)]
+struct Row {
+    reach: f64,
+    glyphs: Vec<(char, Point)>,
+}
 
 #[derive(Clone)]
 pub struct Letter {
@@ -43,8 +54,9 @@ pub struct Collector {
     bounds: Rect,
     recovery: recover::Shared,
     picture_area: f64,
-    /// By character and rough place, to know one that is drawn twice for bold or a shadow.
-    drawn: FxHashMap<(char, i32, i32), Point>,
+    /// By height, to know a glyph that is drawn twice for bold or a shadow.
+    drawn: Vec<Row>,
+    known: FxHashMap<u32, Meaning>,
     /// For each open marked section: its replacement text, and the glyphs and misses before it.
     sections: Vec<Option<(String, usize, usize)>>,
 }
@@ -72,7 +84,8 @@ impl Collector {
             recovery: recovery.clone(),
             is_for_drawing,
             picture_area: 0.0,
-            drawn: FxHashMap::default(),
+            drawn: vec![Row::default(); (f64::from(height) / ROW).min(4096.0) as usize + 1],
+            known: FxHashMap::default(),
             sections: Vec::new(),
         };
         collector.interpret(page, fonts, settings, RenderContent::PAGE);
@@ -127,29 +140,35 @@ impl Collector {
     }
 
     fn is_repeat(&mut self, first: char, origin: Point, size: f64) -> bool {
-        let tolerance = size * 0.08;
-        let cell = |at: f64| (at / (2.0 * tolerance)).floor() as i32;
-        let is_near = |x: i32, y: i32| {
-            self.drawn
-                .get(&(first, x, y))
-                .is_some_and(|other| (*other - origin).hypot2() < 2.0 * tolerance * tolerance)
+        let tolerance = (size * 0.08).min(ROW / 2.0);
+        let row = |y: f64| ((y / ROW) as usize).min(self.drawn.len() - 1);
+        let (own, near) = (row(origin.y), row(origin.y - tolerance)..=row(origin.y + tolerance));
+        let is_same = |(other, at): &(char, Point)| {
+            *other == first && (*at - origin).hypot2() < 2.0 * tolerance * tolerance
         };
-        let (xs, ys) = (
-            [cell(origin.x - tolerance), cell(origin.x + tolerance)],
-            [cell(origin.y - tolerance), cell(origin.y + tolerance)],
-        );
-        let is_repeat = xs.iter().any(|x| ys.iter().any(|y| is_near(*x, *y)));
-        self.drawn.insert((first, cell(origin.x), cell(origin.y)), origin);
+        // Most glyphs lie right of all that their row has, and need no search.
+        let is_repeat = self.drawn[near]
+            .iter()
+            .any(|row| origin.x < row.reach + tolerance && row.glyphs.iter().rev().take(1024).any(is_same));
+        let row = &mut self.drawn[own];
+        row.reach = row.reach.max(origin.x);
+        row.glyphs.push((first, origin));
         is_repeat
     }
 
-    fn add(&mut self, glyph: &Glyph<'_>, transform: Affine, is_vertical: bool) {
+    fn meaning(&self, glyph: &Glyph<'_>) -> Meaning {
+        match glyph {
+            Glyph::Outline(glyph) => {
+                (glyph.advance_width(), glyph.as_unicode().or_else(|| self.recovery.borrow_mut().text(glyph)))
+            }
+            Glyph::Type3(glyph) => (glyph.advance_width(), glyph.as_unicode()),
+        }
+    }
+
+    fn add(&mut self, glyph: &Glyph<'_>, (width, unicode): &Meaning, transform: Affine, is_vertical: bool) {
         let [a, b, c, d, x, y] = transform.as_coeffs();
         let (along, up, origin) = (Vec2::new(a, b), Vec2::new(c, d), Point::new(x, y));
-        let width = match glyph {
-            Glyph::Outline(glyph) => glyph.advance_width(),
-            Glyph::Type3(glyph) => glyph.advance_width(),
-        };
+
         let width = width.map_or(EM / 2.0, f64::from) * along.hypot2().sqrt();
         let mut size = up.hypot2().sqrt() * EM;
         // A Type 3 font has units of its own, so its nominal size may mean nothing.
@@ -160,11 +179,8 @@ impl Collector {
             return;
         }
         let mut buffer = [0; 4];
-        let unicode = glyph.as_unicode().or_else(|| match glyph {
-            Glyph::Outline(glyph) => self.recovery.borrow_mut().text(glyph),
-            Glyph::Type3(_) => None,
-        });
-        let mapped = match &unicode {
+
+        let mapped = match unicode {
             Some(BfString::Char(c)) => Some(&*c.encode_utf8(&mut buffer)),
             Some(BfString::String(text)) => Some(text.as_str()),
             None => None,
@@ -240,9 +256,23 @@ pub fn degrees(way: Vec2) -> i16 {
 
 impl<'a> Device<'a> for Collector {
     fn draw_glyph_run(&mut self, run: &GlyphRun<'_, 'a>, props: DrawProps<'a>, _: &DrawMode) {
+        // A run has one font, in which a code is slow to look up.
+        let mut known = std::mem::take(&mut self.known);
         for glyph in run.glyphs() {
-            self.add(glyph, props.transform * glyph.transform(), run.writing_mode() == WritingMode::Vertical);
+            let code = match &**glyph {
+                Glyph::Outline(glyph) => glyph.char_code(),
+                Glyph::Type3(glyph) => glyph.char_code(),
+            };
+            let meaning = known.entry(code).or_insert_with(|| self.meaning(glyph));
+            self.add(
+                glyph,
+                meaning,
+                props.transform * glyph.transform(),
+                run.writing_mode() == WritingMode::Vertical,
+            );
         }
+        known.clear();
+        self.known = known;
     }
 
     fn draw_image(&mut self, image: Image<'a, '_>, props: ImageDrawProps<'a>) {

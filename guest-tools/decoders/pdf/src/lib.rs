@@ -33,6 +33,7 @@ struct Document {
     fonts: InterpreterCache<'static>,
     drawing: RenderCache<'static>,
     recovery: recover::Shared,
+    has_unread_parts: bool,
 }
 
 impl Guest for Document {
@@ -97,6 +98,7 @@ impl GuestFile for Document {
                 fonts: InterpreterCache::new(),
                 drawing: RenderCache::new(),
                 recovery: Default::default(),
+                has_unread_parts: !outline.notes.is_empty(),
             }),
             outline,
         ))
@@ -120,13 +122,15 @@ impl GuestFile for Document {
         } else if letters > 0 && picture_share > 0.25 {
             notes.push("Much of it is pictures; see them with view \"image\".".into());
         }
-        notes.extend(damage(page, &seen, &warnings));
+        let damage = damage(page, &seen, &warnings);
+        let incomplete = seen.unmapped > 0 || damage.is_some() || self.has_unread_parts;
+        notes.extend(damage);
         let pictorial = is_garbled
             || is_scan
             || (letters == 0 && (seen.has_graphics || warnings.fonts.load(Ordering::Relaxed) > 0));
         let text =
             if seen.unmapped == letters && !seen.has_guesses { String::new() } else { layout::text(&seen) };
-        Ok((Page { heading: String::new(), pictorial, notes }, text + &comments))
+        Ok((Page { heading: String::new(), pictorial, incomplete, notes }, text + &comments))
     }
 
     fn picture(&self, number: u32) -> Result<Picture, DecodeError> {

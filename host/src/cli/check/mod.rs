@@ -7,6 +7,7 @@ mod scratch;
 mod trial;
 
 use super::{Settings, args, print, tools};
+use crate as api;
 use crate::names::escape;
 use crate::registry::{Builtins, Candidate, decoy_warning, is_builtin};
 use crate::{Component, Effect, Error, Host, HostBuilder, Limits};

@@ -3,7 +3,7 @@
 //! This knows nothing of how trees or arguments are generated, and uses the public API alone. The
 //! project's own tests and fuzz targets compile this same file.
 
-use filecell::{AuditSink, Record, Reply, ToolError, Workspace};
+use super::api::{AuditSink, Record, Reply, ToolError, Workspace};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::MetadataExt;

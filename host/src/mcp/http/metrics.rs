@@ -1,11 +1,11 @@
 //! Prometheus metrics. No label comes from a request or names a tenant.
 
-use crate::{ErrorCode, lock};
+use crate::{ErrorCode, ToolError, lock};
 use std::collections::BTreeMap;
 use std::fmt::Write;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::Instant;
 
 const BUCKETS: [f64; 7] = [0.0001, 0.001, 0.01, 0.1, 1.0, 10.0, f64::INFINITY];
 
@@ -23,29 +23,38 @@ struct ToolMetrics {
     seconds: f64,
 }
 
-pub(crate) struct UnderWay(Arc<Metrics>);
+/// Counted when it is dropped: as cancelled, unless it was told how it ended.
+pub(crate) struct UnderWay<'a> {
+    metrics: &'a Metrics,
+    tool: &'a str,
+    started: Instant,
+    outcome: &'static str,
+}
 
-impl Drop for UnderWay {
+impl UnderWay<'_> {
+    pub fn end<T>(mut self, outcome: &Result<T, ToolError>) {
+        self.outcome = outcome.as_ref().map_or_else(|error| error.code.as_str(), |_| "ok");
+    }
+}
+
+impl Drop for UnderWay<'_> {
     fn drop(&mut self) {
-        self.0.under_way.fetch_sub(1, Ordering::Relaxed);
+        self.metrics.under_way.fetch_sub(1, Ordering::Relaxed);
+        let (mut tools, seconds) = (lock(&self.metrics.tools), self.started.elapsed().as_secs_f64());
+        let tool = tools.entry(self.tool.into()).or_default();
+        *tool.outcomes.entry(self.outcome).or_default() += 1;
+        tool.seconds += seconds;
+        for (count, bound) in tool.buckets.iter_mut().zip(BUCKETS) {
+            *count += u64::from(seconds <= bound);
+        }
     }
 }
 
 impl Metrics {
-    pub fn under_way(self: &Arc<Self>) -> UnderWay {
+    /// `tool` becomes a label, so it must be a name that the host knows, or empty.
+    pub fn begin<'a>(&'a self, tool: &'a str) -> UnderWay<'a> {
         self.under_way.fetch_add(1, Ordering::Relaxed);
-        UnderWay(self.clone())
-    }
-
-    pub fn count_call(&self, tool: &str, failure: Option<ErrorCode>, took: Duration) {
-        let mut tools = lock(&self.tools);
-        let tool =
-            tools.entry(if failure == Some(ErrorCode::UnknownTool) { "" } else { tool }.into()).or_default();
-        *tool.outcomes.entry(failure.map_or("ok", ErrorCode::as_str)).or_default() += 1;
-        tool.seconds += took.as_secs_f64();
-        for (count, bound) in tool.buckets.iter_mut().zip(BUCKETS) {
-            *count += u64::from(took.as_secs_f64() <= bound);
-        }
+        UnderWay { metrics: self, tool, started: Instant::now(), outcome: ErrorCode::Cancelled.as_str() }
     }
 
     pub(super) fn count_refusal(&self, reason: &'static str) {
@@ -85,7 +94,7 @@ impl Metrics {
         family(
             "calls_under_way",
             "gauge",
-            "Tool calls running or waiting.",
+            "Tool calls and uploads running or waiting.",
             vec![format!(" {}", self.under_way.load(Ordering::Relaxed))],
         );
         family("requests_refused_total", "counter", "Requests turned away at the door.", refusals);

@@ -12,7 +12,6 @@ use axum::response::{IntoResponse, Response};
 use futures_util::StreamExt;
 use std::io;
 use std::sync::Arc;
-use std::time::Instant;
 
 #[derive(serde::Deserialize)]
 pub(super) struct Parameters {
@@ -24,7 +23,8 @@ pub(super) async fn receive(
     Query(parameters): Query<Parameters>,
     body: Body,
 ) -> Response {
-    let (session, started) = (&bearer.session, Instant::now());
+    let session = &bearer.session;
+    let counted = session.metrics.as_ref().map(|metrics| metrics.begin("ingest"));
     let patience = session.workspace.0.limits.time();
     let chunks = futures_util::stream::unfold(body.into_data_stream(), move |mut chunks| async move {
         let chunk = match tokio::time::timeout(patience, chunks.next()).await {
@@ -45,8 +45,8 @@ pub(super) async fn receive(
     };
     let outcome = session.workspace.ingest_from(&session.caller, &name, source).await;
     let failure = outcome.as_ref().err().map(|error| error.code);
-    if let Some(metrics) = &session.metrics {
-        metrics.count_call("ingest", failure, started.elapsed());
+    if let Some(counted) = counted {
+        counted.end(&outcome);
     }
     let status = match failure {
         None => StatusCode::OK,

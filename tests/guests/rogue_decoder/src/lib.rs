@@ -46,7 +46,7 @@ impl GuestFile for Rogue {
                 context::strip_root("/workspace/a")
             ),
         };
-        Ok((Page { heading: String::new(), pictorial: false, notes: Vec::new() }, text))
+        Ok((Page { heading: String::new(), pictorial: false, incomplete: false, notes: Vec::new() }, text))
     }
 
     fn picture(&self, _: u32) -> Result<Picture, DecodeError> {

@@ -1,0 +1,48 @@
+//! `cargo bench [-- SECTION...]`. Every side of a comparison runs interleaved in this one process,
+//! and every answer is checked. docs/performance.md has the figures.
+
+mod chart;
+#[allow(dead_code, reason = "shared with the tests")]
+#[path = "../tests/support/mcp.rs"]
+mod client;
+mod documents;
+#[allow(dead_code, reason = "shared with the tests")]
+#[path = "../tests/support/files.rs"]
+mod files;
+mod library;
+mod load;
+mod measure;
+mod peers;
+mod scaling;
+mod search;
+
+use measure::Bench;
+
+type Section = (&'static str, fn(&Bench));
+
+const SECTIONS: [Section; 6] = [
+    ("library", library::run),
+    ("peers", peers::run),
+    ("search", search::run),
+    ("documents", documents::run),
+    ("scaling", scaling::run),
+    ("load", load::run),
+];
+
+fn main() {
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    // `cargo test --all-targets` runs this too, unoptimised and without the flag.
+    if !arguments.iter().any(|argument| argument == "--bench") {
+        return;
+    }
+    let wanted: Vec<_> = arguments.iter().filter(|argument| !argument.starts_with('-')).collect();
+    let names = SECTIONS.map(|(name, _)| name);
+    assert!(wanted.iter().all(|name| names.contains(&name.as_str())), "the sections are {names:?}");
+    for (name, run) in SECTIONS
+        .into_iter()
+        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name))
+    {
+        println!("\n## {name}");
+        run(&Bench::new());
+    }
+}
