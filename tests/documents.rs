@@ -204,3 +204,21 @@ async fn a_third_partys_decoder_adds_a_format_and_no_tool() {
     assert_eq!(answer("search", json!({ "pattern": "Total" })).await, "mail:4:Total 119\n");
     assert_eq!(workspace.tools().await.unwrap().len(), 4);
 }
+
+#[tokio::test]
+async fn the_pages_of_a_long_pdf_come_once_and_in_order_without_opening_it_for_each() {
+    let scratch = Scratch::new();
+    let text = |page: usize| format!("the words of page {page}");
+    scratch.write("a", files::pdf(&(1..=1000).map(|page| at(72, 720, &text(page))).collect::<Vec<_>>()));
+    let pages = pages(&scratch.with_limits(&[("text", "2KiB")]).await, "read", json!({ "path": "a" })).await;
+    assert_eq!(
+        joined(&pages),
+        (1..=1000).map(|page| format!("[page {page} of 1000]\n{}\n", text(page))).collect::<String>()
+    );
+    let opened = scratch.records().iter().filter(|record| record["bytes_read"] != 0).count();
+    assert!(
+        pages.len() > 20 && opened < pages.len() / 2,
+        "opened {opened} times for {} answers",
+        pages.len()
+    );
+}

@@ -9,7 +9,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 pub(super) fn file_name(chain: &str, part: u64) -> String {
     format!("{chain}.{part:06}.jsonl")
@@ -62,6 +62,13 @@ impl ChainFile {
         };
         drop(turn);
         Ok(Self { folder, key, most_bytes, tail: tail.into() })
+    }
+
+    /// An append takes a few microseconds, and waking a thread that slept on the lock takes far more.
+    fn tail_for_append(&self) -> MutexGuard<'_, Tail> {
+        const SPINS: usize = 2000;
+        let attempt = |_| self.tail.try_lock().inspect_err(|_| std::hint::spin_loop()).ok();
+        (0..SPINS).find_map(attempt).unwrap_or_else(|| lock(&self.tail))
     }
 }
 
@@ -134,7 +141,7 @@ impl AuditSink for ChainFile {
     fn append(&self, record: &Record) -> io::Result<()> {
         let mut json = Vec::with_capacity(1024);
         serde_json::to_writer(&mut json, record)?;
-        let mut tail = lock(&self.tail);
+        let mut tail = self.tail_for_append();
         if tail.torn || tail.length >= self.most_bytes {
             tail.file.sync_data()?;
             let _turn = take_turn(&self.folder)?;

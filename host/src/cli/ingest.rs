@@ -47,9 +47,11 @@ fn open_inside(store: &Root, path: &Path) -> Result<File, Refusal> {
     let absolute = std::path::absolute(path)?;
     let from_here = absolute.parent().zip(absolute.file_name()).and_then(named).unwrap_or(absolute.clone());
     let inside = store.strip_host(from_here.as_os_str().as_bytes()).unwrap_or(given);
-    match store.open(&store.top, inside, true)? {
-        Node::File(file) => Ok(file.file.try_clone()?),
-        Node::Folder(_) => Err(Errno::ISDIR.into()),
+    match store.open(&store.top, inside, true) {
+        Ok(Node::File(file)) => Ok(file.file.try_clone()?),
+        Ok(Node::Folder(_)) => Err(Errno::ISDIR.into()),
+        Err(Refusal::Os(Errno::NOENT)) if from_here.exists() => Err(Refusal::Outside),
+        Err(refusal) => Err(refusal),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Changing a file so that it is always wholly old or wholly new, and no other change is lost.
 
 use super::Done;
-use crate::limits::{Limit, Limits};
+use crate::limits::{Limit, Limits, size};
 use crate::names::escape;
 use crate::outcome::{Failure, Fault, problem, quote};
 use crate::tree::{Access, Draft, Folder, OpenFile, Refusal, Root, Spot, Version};
@@ -86,7 +86,7 @@ impl StagedWrite {
             Err(refusal) => return Err(self.refused(refusal).into()),
         }
         let verb = if self.replaces.is_some() { "Updated" } else { "Created" };
-        let mut note = format!("{verb} {} ({bytes} bytes, SHA-256 {after}).", quote(&path));
+        let mut note = format!("{verb} {} ({}, SHA-256 {after}).", quote(&path), size(bytes as u64));
         if self.replaces.is_some_and(|old| old.stat.st_nlink > 1) {
             note += " It had other hard links; they keep the old content.";
         }

@@ -13,18 +13,25 @@ use crate::names::escape;
 use crate::outcome::{Failure, Fault, problem};
 use crate::recent::Recent;
 use crate::tree::{OpenFile, Version};
+use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 use wasmtime::Result;
 use wasmtime::component::Resource;
 
-/// Pages longer than an answer, kept for the call that goes on with them, by the file's version
-/// and the digest of its password. Only a call that has the file open can name one.
+/// Decoded pages, kept for the call that goes on with them, by the file's version and the digest of
+/// its password. Only a call that has the file open can name them.
 pub(super) type Bookmarks = Recent<(Version, Option<String>), Bookmark>;
+
+/// Opening takes longer the more pages there are. Reading ahead for this many times as long keeps
+/// the cost of paging a whole document in step with its length.
+const READ_AHEAD: u32 = 16;
+const MOST_READ_AHEAD: usize = 4 << 20;
 
 pub(super) struct Bookmark {
     decoder: usize,
     outline: Outline,
-    page: DecodedPage,
+    pages: VecDeque<DecodedPage>,
 }
 
 struct DecodedPage {
@@ -52,21 +59,45 @@ struct Document {
     outline: Outline,
     /// Not started while a bookmark serves; gone after a trap.
     session: Option<Session>,
-    current: Option<DecodedPage>,
+    /// The page last asked for, and any that were read ahead.
+    pages: VecDeque<DecodedPage>,
+    /// The bytes of text that this call was given.
+    served: usize,
 }
 
 fn bookmark_key(file: &OpenFile, password: Option<&str>) -> (Version, Option<String>) {
     (Version::from(&file.stat), password.map(|password| crate::sha256(password.as_bytes())))
 }
 
+impl DecodedPage {
+    fn bytes(&self) -> usize {
+        size_of::<Self>()
+            + self.text.len()
+            + self.page.heading.len()
+            + self.page.notes.iter().map(String::len).sum::<usize>()
+    }
+}
+
 impl Drop for Document {
     fn drop(&mut self) {
-        let longer_than_an_answer =
-            |page: &DecodedPage| page.text.len() > self.call.limits.bytes(Limit::Text) / 2;
-        if let Some(page) = self.current.take().filter(longer_than_an_answer) {
-            let notes = page.page.notes.iter().chain(&self.outline.notes).map(String::len).sum::<usize>();
-            let bytes = page.text.len() + page.page.heading.len() + notes;
-            let bookmark = Bookmark { decoder: self.decoder, outline: self.outline.clone(), page };
+        // A tool spends much of an answer on page markers when the pages are short.
+        let half_an_answer = self.call.limits.bytes(Limit::Text) / 2;
+        let has_more = |page: &DecodedPage| {
+            page.text.len() > half_an_answer
+                || (self.served > half_an_answer / 4 && page.number < self.outline.count)
+        };
+        if self.pages.front().is_some_and(has_more) {
+            let bytes = self
+                .pages
+                .iter()
+                .map(DecodedPage::bytes)
+                .chain(self.outline.notes.iter().map(String::len))
+                .sum();
+            let bookmark = Bookmark {
+                decoder: self.decoder,
+                outline: self.outline.clone(),
+                pages: std::mem::take(&mut self.pages),
+            };
             self.call.sandbox.bookmarks.put(
                 bookmark_key(&self.file, self.password.as_deref()),
                 bookmark,
@@ -127,15 +158,15 @@ impl Document {
                 .into());
             }
             let bookmark = call.sandbox.bookmarks.take(&bookmark_key(&file, password.as_deref()));
-            let (session, outline, current) = match bookmark.filter(|bookmark| bookmark.decoder == index) {
-                Some(Bookmark { outline, page, .. }) => {
+            let (session, outline, pages) = match bookmark.filter(|bookmark| bookmark.decoder == index) {
+                Some(Bookmark { outline, pages, .. }) => {
                     decoder.note_use(call);
-                    (None, outline, Some(page))
+                    (None, outline, pages)
                 }
                 None => match Box::pin(decoder.open(call, file.clone(), password.as_deref())).await {
                     Ok(Err(DecodeError::NotMine)) => continue,
                     opened => judge(opened, decoder, call, &file)
-                        .map(|(session, outline)| (Some(session), outline, None))?,
+                        .map(|(session, outline)| (Some(session), outline, VecDeque::new()))?,
                 },
             };
             return Ok(Some(Box::new(Self {
@@ -145,7 +176,8 @@ impl Document {
                 decoder: index,
                 outline,
                 session,
-                current,
+                pages,
+                served: 0,
             })));
         }
         Ok(None)
@@ -173,16 +205,42 @@ impl Document {
         judge(decoded, &self.call.decoders[self.decoder], &self.call, &self.file)
     }
 
+    async fn decode(&mut self, mut session: Session, number: u32) -> Result<DecodedPage, Failure> {
+        let decoded = session.page(number).await;
+        self.take_back(session, decoded).map(|(page, text)| DecodedPage { number, page, text })
+    }
+
     async fn page(&mut self, number: u32) -> Result<&DecodedPage, Failure> {
-        let page = match self.current.take().filter(|page| page.number == number) {
-            Some(page) => page,
-            None => {
-                let mut session = self.lend_session(number).await?;
-                let decoded = session.page(number).await;
-                self.take_back(session, decoded).map(|(page, text)| DecodedPage { number, page, text })?
+        let follows_bookmark = self.session.is_none()
+            && self.served > 0
+            && self.pages.back().is_some_and(|last| last.number.checked_add(1) == Some(number));
+        while self.pages.pop_front_if(|page| page.number != number).is_some() {}
+        if self.pages.is_empty() {
+            let started = Instant::now();
+            let session = self.lend_session(number).await?;
+            let patience = (READ_AHEAD * started.elapsed()).min(self.call.time_left() / 8);
+            let page = self.decode(session, number).await?;
+            self.pages.push_back(page);
+            if follows_bookmark {
+                self.read_ahead(number, patience).await;
             }
-        };
-        Ok(self.current.insert(page))
+        }
+        Ok(&self.pages[0])
+    }
+
+    /// A page that fails ends it quietly, and fails again when it is asked for.
+    async fn read_ahead(&mut self, after: u32, patience: Duration) {
+        let (started, mut bytes) = (Instant::now(), self.pages[0].bytes());
+        for number in (after..=self.outline.count).skip(1) {
+            let Some(session) =
+                self.session.take_if(|_| started.elapsed() < patience && bytes < MOST_READ_AHEAD)
+            else {
+                return;
+            };
+            let Ok(page) = self.decode(session, number).await else { return };
+            bytes += page.bytes();
+            self.pages.push_back(page);
+        }
     }
 
     async fn picture(&mut self, number: u32) -> Result<Picture, Failure> {
@@ -260,10 +318,12 @@ impl documents::HostDocument for Guest {
         offset: u64,
         length: u64,
     ) -> Result<Result<Vec<u8>, Fault>> {
-        let text = self.document(&ticket)?.page(number).await.map(|page| {
+        let document = self.document(&ticket)?;
+        let text = document.page(number).await.map(|page| {
             let within = |at: u64| at.min(page.text.len() as u64) as usize;
             page.text.as_bytes()[within(offset)..within(offset.saturating_add(length))].to_vec()
         });
+        document.served += text.as_ref().map_or(0, Vec::len);
         Ok(self.relay(text))
     }
 
