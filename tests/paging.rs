@@ -142,10 +142,9 @@ async fn a_search_that_runs_out_of_time_gives_what_it_has_and_goes_on() {
     let first =
         workspace.call("test", "search", json!({ "pattern": "\\b\\w+\\s\\w{9}\\b|\\w{2}t$" })).await.unwrap();
     let second = workspace.call("test", "search", json!(first.next)).await.unwrap();
-    assert!(payload(&first).starts_with("0:1:hit") && payload(&first).len() < 30_000);
-    assert!(
-        payload(&first).lines().last() < payload(&second).lines().next()
-            || !payload(&first).contains(payload(&second))
-    );
+    let mut names: Vec<_> = (0..2000).map(|number| number.to_string()).collect();
+    names.sort();
+    let rows: String = names.iter().map(|name| format!("{name}:1:hit\n")).collect();
+    assert!(rows.starts_with(&[payload(&first), payload(&second)].concat()));
     assert_has(crate::support::notes(&first), &["not finished"]);
 }

@@ -72,6 +72,12 @@ impl Shared {
     }
 }
 
+impl std::fmt::Debug for Host {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Host").finish_non_exhaustive()
+    }
+}
+
 impl Host {
     /// Starts with the built-in tools that only read and attach, and the default limits.
     pub fn builder() -> HostBuilder {

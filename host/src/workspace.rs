@@ -125,6 +125,12 @@ impl WorkspaceBuilder {
     }
 }
 
+impl std::fmt::Debug for Workspace {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Workspace").field("name", &self.name()).finish_non_exhaustive()
+    }
+}
+
 impl Workspace {
     /// What records and attachments call it.
     pub fn name(&self) -> &str {
