@@ -12,7 +12,7 @@ fn call_prints_the_payload_exactly_and_exits_by_outcome() {
     let scratch = Scratch::new();
     scratch.write("a", "one\r\ntwo");
     let ran = scratch.run(&["call", "read", "path=a"]).exits(0);
-    assert_eq!((&*ran.out, &*ran.err), ("one\r\ntwo", "2 lines.\n"));
+    assert_eq!((&*ran.out, &*ran.err), ("one\r\ntwo", "\n2 lines.\n"));
     let json = scratch.run(&["call", "read", r#"{"path":"a","limit":1}"#, "--json"]).exits(0).json();
     assert_eq!(
         (&json["ok"], &json["content"][0], &json["next"]["limit"]),

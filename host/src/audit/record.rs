@@ -140,11 +140,15 @@ pub(crate) struct Trail {
 
 impl Trail {
     pub fn open(&mut self, path: &[u8]) {
-        if self.opened.len() == MOST_OPENED {
-            self.omitted += 1;
+        let path = as_text(path);
+        if self.opened.contains(&path) {
             return;
         }
-        self.opened.push(as_text(path));
+        if self.opened.len() == MOST_OPENED {
+            self.omitted += 1;
+        } else {
+            self.opened.push(path);
+        }
     }
 
     pub fn copy_into(&self, record: &mut Record) {

@@ -28,7 +28,7 @@ pub(super) struct Cli {
 #[derive(Args)]
 #[command(next_help_heading = "Common options")]
 pub(super) struct Common {
-    /// The directory that tools are confined to, or a name under [workspaces] [default: .]
+    /// The directory that tools are confined to, or a name under [workspaces] [default: ., but serve has none]
     #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub workspace: Option<PathBuf>,
     /// The folder for the audit log and the outbox [default: one in the user's state directory]

@@ -109,7 +109,8 @@ pub(super) fn row(record: &Value, code_points: bool) -> String {
         );
     }
     let time: String = field("time").chars().take(19).map(|c| if c == 'T' { ' ' } else { c }).collect();
-    let outcome = field("outcome") + if record["retryable"] == true { " (retry)" } else { "" };
+    let outcome = if record["event"] == "effect.intent" { "(intent)".into() } else { field("outcome") };
+    let outcome = outcome + if record["retryable"] == true { " (retry)" } else { "" };
     let milliseconds = record["duration_us"].as_f64().unwrap_or(0.0) / 1000.0;
     format!(
         "{time:19}  {:12}  {:12}  {outcome:18}  {milliseconds:8.2}  {}",
@@ -121,9 +122,12 @@ pub(super) fn row(record: &Value, code_points: bool) -> String {
 
 pub(super) fn verify(settings: &Settings) -> anyhow::Result<bool> {
     let folder = settings.audit_folder()?;
+    let absent =
+        format!("there is no audit log in {folder:?}; give the --workspace or --state that the server has");
+    ensure!(folder.try_exists().unwrap_or(true), absent);
     let chains = audit::verify(&folder, settings.audit_key()?.as_deref())
         .with_context(|| format!("cannot read the audit log in {folder:?}"))?;
-    ensure!(!chains.is_empty(), "there is no audit log in {folder:?}");
+    ensure!(!chains.is_empty(), absent);
     let intact = chains.iter().all(|chain| chain.fault.is_none());
     if settings.flags.json {
         print::json(&json!({ "ok": intact, "chains": chains }))?;

@@ -64,7 +64,12 @@ fn show(reply: &Reply) -> io::Result<()> {
                 "[a picture: {media_type}, {} bytes; --json gives it]",
                 data.len()
             )),
-            Content::Text { text } if index == last && index > 0 => print::diagnostic(text),
+            Content::Text { text } if index == last && index > 0 => {
+                // Where both streams go to one place, the notes must not run on from the payload.
+                let is_open = !stdout.is_terminal()
+                    && reply.content[0].as_text().is_some_and(|payload| !payload.ends_with('\n'));
+                print::diagnostic(&format!("{}{text}", if is_open { "\n" } else { "" }));
+            }
             Content::Text { text } if stdout.is_terminal() || index == last => {
                 print::line(print::tame(text.strip_suffix('\n').unwrap_or(text)))?
             }

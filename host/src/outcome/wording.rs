@@ -75,6 +75,9 @@ impl Voice<'_> {
                     ),
                 };
             }
+            Failure::UnknownTool { offered } if offered.is_empty() => {
+                ("there is no such tool.".into(), "No tools are offered here. Tell the user.")
+            }
             Failure::UnknownTool { offered } => {
                 return ("there is no such tool.".into(), format!("The tools are: {}.", offered.join(", ")));
             }
