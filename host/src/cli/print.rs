@@ -1,6 +1,7 @@
 //! Printing users' text so that it stays text in a terminal.
 
 use crate::names::escape;
+use crate::outcome::escape_line;
 use serde::Serialize;
 use std::io::{self, Write};
 
@@ -14,9 +15,7 @@ pub(super) fn diagnostic(text: &str) {
 
 /// Escapes control and bidi characters, but keeps line breaks and tabs.
 pub(super) fn tame(text: &str) -> String {
-    let line =
-        |line: &str| line.split('\t').map(|part| escape(part.as_bytes())).collect::<Vec<_>>().join("\t");
-    text.replace("\r\n", "\n").split('\n').map(line).collect::<Vec<_>>().join("\n")
+    text.replace("\r\n", "\n").split('\n').map(escape_line).collect::<Vec<_>>().join("\n")
 }
 
 /// One line of JSON. Where JSON would let a control or bidi character through, it is escaped too.

@@ -1,5 +1,5 @@
-//! A way past rmcp for the commonest message: a plain call in a session that is set up. On a cold
-//! processor, rmcp's general parsing and dispatch take about as long as a small read does.
+//! A way past rmcp for the commonest message: a plain call in a session that is set up. It is
+//! spared rmcp's general parsing, and a task of its own.
 
 use super::{Session, Started, result_of};
 use crate::lock;

@@ -7,7 +7,7 @@ mod wording;
 pub(crate) use caps::{NEXT_WORDING, fit};
 pub use failure::ErrorCode;
 pub(crate) use failure::{Failure, Fault, problem};
-pub(crate) use wording::{Voice, quote, sentence};
+pub(crate) use wording::{Voice, escape_line, quote, sentence};
 
 use crate::Receipt;
 use base64::Engine;

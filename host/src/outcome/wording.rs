@@ -264,10 +264,13 @@ fn no_match(search: &TextSearch) -> String {
     };
     // Tabs and line breaks stay, since the model is to copy them.
     let nearest = &nearest[..nearest.floor_char_boundary(LONGEST_EXCERPT)];
-    let line_text =
-        |line: &str| line.split('\t').map(|part| escape(part.as_bytes())).collect::<Vec<_>>().join("\t");
-    let nearest = nearest.lines().map(line_text).collect::<Vec<_>>().join("\n");
+    let nearest = nearest.lines().map(escape_line).collect::<Vec<_>>().join("\n");
     format!("Copy the text exactly, with its spaces. The nearest text is at line {line}:\n{nearest}")
+}
+
+/// One line of a file, safe to show, with its tabs kept.
+pub(crate) fn escape_line(line: &str) -> String {
+    line.split('\t').map(|part| escape(part.as_bytes())).collect::<Vec<_>>().join("\t")
 }
 
 fn listed<T>(items: &[T], show: impl Fn(&T) -> String) -> String {
