@@ -117,6 +117,25 @@ fn a_damaged_compile_cache_is_reported_and_mended() {
 }
 
 #[test]
+fn a_full_compile_cache_drops_its_stalest_entries_and_nobody_elses_files() {
+    let scratch = Scratch::new();
+    let cache = scratch.base.join("cache/filecell");
+    fs::create_dir_all(&cache).unwrap();
+    fs::set_permissions(&cache, fs::Permissions::from_mode(0o700)).unwrap();
+    let entry = |digit: &str| format!("{}-{}.cwasm", digit.repeat(64), digit.repeat(16));
+    let files = [(entry("1"), 1), (entry("2"), 2), ("mine.cwasm".into(), 0)].map(|(name, seconds)| {
+        let time = std::time::UNIX_EPOCH + std::time::Duration::from_secs(seconds);
+        let file = fs::File::create(cache.join(&name)).unwrap();
+        file.set_len(600 << 20).unwrap();
+        file.set_times(fs::FileTimes::new().set_accessed(time).set_modified(time)).unwrap();
+        cache.join(name)
+    });
+    Ran::from(scratch.command(&["call", "list_files"]).env("XDG_CACHE_HOME", cache.parent().unwrap()))
+        .exits(0);
+    assert_eq!(files.map(|file| file.exists()), [false, true, true]);
+}
+
+#[test]
 fn it_runs_where_the_pool_cannot_be_reserved() {
     let scratch = Scratch::new();
     scratch.write("a", files::grey_png(8, 8));

@@ -10,6 +10,9 @@ use std::path::Path;
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
+/// Each release and each build of a tool adds entries. All the built-in ones take about 40 MiB.
+const MOST_BYTES: u64 = 1 << 30;
+
 pub(super) fn compile(
     engine: &Engine,
     wasm: &[u8],
@@ -42,7 +45,7 @@ pub(super) fn compile(
         }
     }
     let component = Component::from_binary(engine, wasm)?;
-    if let Err(error) = store(folder, &name, &component.serialize()?) {
+    if let Err(error) = store(folder, &name, &component.serialize()?).and_then(|()| prune(folder)) {
         unusable(folder, error);
     }
     Ok(component)
@@ -77,4 +80,26 @@ fn store(folder: &Path, name: &str, artifact: &[u8]) -> io::Result<()> {
     written.and_then(|()| fs::rename(folder.join(&draft), folder.join(name))).inspect_err(|_| {
         let _ = fs::remove_file(folder.join(&draft));
     })
+}
+
+/// Drops the entries that were used longest ago. The folder may hold others' files, which stay.
+fn prune(folder: &Path) -> io::Result<()> {
+    let is_entry = |name: &str| {
+        let parts = name.strip_suffix(".cwasm").and_then(|stem| stem.split_once('-'));
+        parts.is_some_and(|(digest, settings)| (digest.len(), settings.len()) == (64, 16))
+    };
+    let mut entries: Vec<_> = fs::read_dir(folder)?
+        .filter_map(|entry| entry.ok().filter(|entry| entry.file_name().to_str().is_some_and(is_entry)))
+        .filter_map(|entry| Some((entry.metadata().ok()?, entry.path())))
+        .collect();
+    entries.sort_by_key(|(file, _)| std::cmp::Reverse(file.atime().max(file.mtime())));
+    let mut total = 0;
+    for (file, path) in entries {
+        total += file.len();
+        if total > MOST_BYTES {
+            // Another process may be pruning too.
+            let _ = (fs::remove_file(&path), fs::remove_file(path.with_extension("lock")));
+        }
+    }
+    Ok(())
 }
