@@ -1,7 +1,9 @@
 //! Files on their way out, and the whole trip.
 
 use crate::support::web::Receiver;
-use crate::support::{NOBODY, Ran, Scratch, assert_has, eventually, is_root, notes, repository, sha256};
+use crate::support::{
+    NOBODY, Ran, Scratch, assert_has, eventually, is_root, limits, notes, repository, sha256,
+};
 use filecell::{Delivery, ErrorCode, Host, Webhook};
 use hmac::{Hmac, Mac};
 use serde_json::{Value, json};
@@ -29,6 +31,20 @@ async fn the_outbox_holds_the_bytes_beside_a_receipt_and_when_full_refuses() {
     assert_eq!((error.retryable, scratch.in_state("outbox").len()), (false, 4));
     first.iter().for_each(|file| fs::remove_file(file).unwrap());
     attach().await.unwrap();
+}
+
+#[tokio::test]
+async fn a_workspace_that_fills_a_shared_outbox_does_not_shut_out_another() {
+    let (busy, quiet) = (Scratch::new(), Scratch::new());
+    let host =
+        Host::builder().state(&busy.state).limits(limits(&[("outbox", "8KiB")])).build().await.unwrap();
+    let attach = async |scratch: &Scratch| {
+        scratch.write("a", "x".repeat(5000));
+        let workspace = host.workspace(&scratch.root).open().unwrap();
+        workspace.call("test", "attach_file", json!({ "path": "a" })).await.is_ok()
+    };
+    let attached = [attach(&busy).await, attach(&busy).await, attach(&quiet).await, attach(&quiet).await];
+    assert_eq!(attached, [true, false, true, false]);
 }
 
 #[tokio::test]

@@ -53,7 +53,7 @@ fn tokens(
     for token in configured.iter().chain(from_environment.as_ref().filter(|_| configured.is_empty())) {
         let context = || format!("cannot use the token of {:?}", token.caller);
         let session = Session {
-            workspace: workspace(settings, host, token)?,
+            workspace: workspace(settings, host, token).with_context(context)?,
             caller: token.caller.clone(),
             metrics: Some(metrics.clone()),
         };

@@ -73,7 +73,9 @@ impl Outbox {
         let entry = serde_json::to_vec_pretty(&entry)?;
         let folder = self.folder();
         state::make_folder(&folder)?;
-        let Some(_turn) = self.reserve((file.data.len() + entry.len()) as u64)? else { return Ok(false) };
+        let Some(_turn) = self.reserve(&file.workspace, (file.data.len() + entry.len()) as u64)? else {
+            return Ok(false);
+        };
         let [bytes, draft, record] = ["bin", "tmp", "json"].map(|ending| format!("{}.{ending}", file.id));
         let write = |name: &str, content: &[u8]| {
             let mut file = state::make_file(&folder, name)?;
@@ -91,19 +93,18 @@ impl Outbox {
         stored.map(|()| true)
     }
 
-    /// Counts `bytes` in, and gives the lock that keeps the count true until they are written.
+    /// Adds `bytes` to a workspace's count, and gives the lock that keeps it true until they are written.
     /// The count only ever overstates, so the folder is measured only when it says "full".
-    fn reserve(&self, bytes: u64) -> io::Result<Option<File>> {
-        let existing = |_| state::private().read(true).append(true).open(self.state.join(OUTBOX_USAGE));
-        let mut usage = state::make_file(&self.state, OUTBOX_USAGE).or_else(existing)?;
+    fn reserve(&self, workspace: &str, bytes: u64) -> io::Result<Option<File>> {
+        let (counts, name) = (self.state.join(OUTBOX_USAGE), crate::sha256(workspace.as_bytes()));
+        state::make_folder(&counts)?;
+        let existing = |_| state::private().read(true).append(true).open(counts.join(&name));
+        let mut usage = state::make_file(&counts, &name).or_else(existing)?;
         usage.lock()?;
         let counted = io::read_to_string((&usage).take(32)).ok().and_then(|text| text.parse::<u64>().ok());
         let used = match counted.filter(|used| used.saturating_add(bytes) <= self.most_bytes) {
             Some(used) => used,
-            None => fs::read_dir(self.folder())?
-                .filter_map(|entry| entry.ok()?.metadata().ok())
-                .map(|file| file.len())
-                .sum(),
+            None => self.measure(workspace),
         };
         if used + bytes > self.most_bytes {
             return Ok(None);
@@ -111,6 +112,14 @@ impl Outbox {
         usage.set_len(0)?;
         usage.write_all((used + bytes).to_string().as_bytes())?;
         Ok(Some(usage))
+    }
+
+    fn measure(&self, workspace: &str) -> u64 {
+        let receipts = self.receipts(workspace, "", usize::MAX);
+        let names = receipts
+            .iter()
+            .flat_map(|receipt| ["bin", "json"].map(|ending| format!("{}.{ending}", receipt.id)));
+        names.filter_map(|name| fs::metadata(self.folder().join(name)).ok()).map(|file| file.len()).sum()
     }
 
     /// A queued attachment's receipt, if it is this workspace's.
