@@ -1,87 +1,14 @@
-//! What the cases cannot say as data: layout, pixels, bombs and paging.
+//! What the cases cannot say as data: pixels, bombs and paging.
 
 use crate::support::files::{self, at};
 use crate::support::{Scratch, assert_has, guest, joined, limits, notes, pages, payload};
 use filecell::{Component, Content, ErrorCode, Host, Reply, ToolError};
 use serde_json::json;
 
-async fn read(bytes: &[u8]) -> Result<Reply, ToolError> {
+pub async fn read(bytes: &[u8]) -> Result<Reply, ToolError> {
     let scratch = Scratch::new();
     scratch.write("a", bytes);
     scratch.with_limits(&[]).await.call("test", "read", json!({ "path": "a" })).await
-}
-
-async fn page_text(content: &[String]) -> String {
-    payload(&read(&files::pdf(&[content.concat()])).await.unwrap())
-        .strip_prefix("[page 1 of 1]\n")
-        .unwrap()
-        .into()
-}
-
-#[tokio::test]
-async fn a_table_drawn_by_columns_is_read_by_rows() {
-    let column = |x, cells: [&str; 3]| (0..3).map(|row| at(x, 700 - 14 * row, cells[row as usize])).collect();
-    let table = [
-        column(72, ["Item", "Pen", "Ink"]),
-        column(200, ["Count", "2", "5"]),
-        column(300, ["Price", "1.50", "9.00"]),
-    ];
-    assert_eq!(page_text(&table).await, "Item\tCount\tPrice\nPen\t2\t1.50\nInk\t5\t9.00\n");
-}
-
-#[tokio::test]
-async fn a_ruled_row_keeps_its_wrapped_and_its_empty_cells() {
-    let rules = "70 712 330 -28 re 170 712 m 170 684 l 270 712 m 270 684 l S\n".into();
-    assert_eq!(
-        page_text(&[rules, at(74, 700, "Delivery by"), at(74, 688, "night train"), at(274, 700, "119")])
-            .await,
-        "Delivery by night train\t\t119\n"
-    );
-}
-
-#[tokio::test]
-async fn columns_of_prose_stay_apart_however_they_are_drawn() {
-    let line = |column: u32, row: u32| {
-        at(72 + 250 * column, 700 - 12 * row, &format!("this is line {row} of column {column} here"))
-    };
-    let by_columns: Vec<_> = (0..2).flat_map(|column| (0..4).map(move |row| line(column, row))).collect();
-    let by_rows: Vec<_> = (0..4).flat_map(|row| (0..2).map(move |column| line(column, row))).collect();
-    let text = page_text(&by_columns).await;
-    assert_has(
-        &text,
-        &["line 2 of column 0 here\nthis is line 3 of column 0 here\n\nthis is line 0 of column 1"],
-    );
-    assert_eq!(page_text(&by_rows).await, text);
-}
-
-#[tokio::test]
-async fn a_title_drawn_last_comes_first_and_fake_bold_comes_once() {
-    let bold = at(72, 750, "Title") + "BT /F 10 Tf 72.3 750 Td (Title) Tj ET\n";
-    assert_eq!(page_text(&[at(72, 600, "Body"), bold]).await, "Title\n\nBody\n");
-}
-
-#[tokio::test]
-async fn right_to_left_text_is_in_reading_order() {
-    assert_eq!(
-        page_text(&["BT /H 10 Tf 72 700 Td (12 CBA) Tj ET".into()]).await,
-        "\u{5d0}\u{5d1}\u{5d2} 12\n"
-    );
-}
-
-#[tokio::test]
-async fn text_that_cannot_be_mapped_is_reported_and_drawn() {
-    let reply = read(&files::pdf(&["BT /U 10 Tf 72 700 Td <002400250026> Tj ET".into()])).await.unwrap();
-    assert_has(notes(&reply), &["3 of its 3 characters could not be mapped"]);
-    assert!(matches!(reply.content[1], Content::Image { .. }));
-    let scratch = Scratch::new();
-    scratch.write(
-        "a",
-        files::pdf(&[at(72, 720, "Nearly all of this can be read") + "BT /U 10 Tf 72 700 Td <0024> Tj ET"]),
-    );
-    assert_has(
-        scratch.run(&["call", "search", "pattern=absent"]).exits(0).out,
-        &["Some text could not be read, in: \"a\""],
-    );
 }
 
 #[tokio::test]
@@ -150,6 +77,28 @@ async fn a_rogue_decoder_is_confined_and_named_and_search_goes_past_it() {
     let found = workspace.call("test", "search", json!({ "pattern": "needle" })).await.unwrap();
     assert_eq!(payload(&found), "b:1:needle\n");
     assert_has(notes(&found), &["damaged: \"a\""]);
+}
+
+#[tokio::test]
+async fn a_thread_of_comments_comes_once_and_damaged_comments_do_not_cost_the_cells() {
+    const RELATIONS: &str = "xl/worksheets/_rels/sheet1.xml.rels";
+    let relations = r#"<Relationships><Relationship Id="a" Type="x/threadedComment" Target="../threads.xml"/>
+        <Relationship Id="b" Type="x/comments" Target="../notes.xml"/></Relationships>"#;
+    let threads = r#"<ThreadedComments><threadedComment ref="B1"><text>Why?</text></threadedComment>
+        <threadedComment ref="B1"><text>Tax.</text></threadedComment></ThreadedComments>"#;
+    let copy = r#"<comments><commentList><comment ref="B1"><text><t>Why? Tax.</t></text></comment></commentList></comments>"#;
+    let with = async |threads: &str| {
+        let parts = [(RELATIONS, relations), ("xl/threads.xml", threads), ("xl/notes.xml", copy)];
+        read(&files::xlsx_with(1, &parts)).await.unwrap()
+    };
+    let reply = with(threads).await;
+    assert!(
+        payload(&reply).ends_with("| 1 |\n\n[comment on B1: Why?]\n[comment on B1: Tax.]\n"),
+        "{reply:?}"
+    );
+    let reply = with(&threads[..40]).await;
+    assert_has(payload(&reply), &["item 1"]);
+    assert_has(notes(&reply), &["comments or drawings could not be read"]);
 }
 
 #[tokio::test]

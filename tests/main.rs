@@ -17,6 +17,7 @@ mod http;
 mod ingest;
 mod loading;
 mod paging;
+mod pdf;
 mod protocol;
 mod races;
 mod support;

@@ -35,7 +35,6 @@ pub fn at(x: u32, y: u32, text: &str) -> String {
 /// A page for each content stream. `/F` is Helvetica; `/H` reads A, B and C as Hebrew; `/U` says
 /// nothing of its characters.
 pub fn pdf(streams: &[String]) -> Vec<u8> {
-    let stream = |content: &str| format!("<< /Length {} >>\nstream\n{content}\nendstream", content.len());
     let font = |more: &str| format!("<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica {more} >>");
     let kids: Vec<_> = (0..streams.len()).map(|page| format!("{} 0 R", 5 + 2 * page)).collect();
     let fonts = [
@@ -50,6 +49,7 @@ pub fn pdf(streams: &[String]) -> Vec<u8> {
         format!("<< /Type /Pages /Count {} /Kids [{}] >>", streams.len(), kids.join(" ")),
         format!("<< /Font << /F {} /H {} /U {} >> >>", fonts[0], fonts[1], fonts[2]),
         stream(
+            "",
             "begincmap 1 begincodespacerange <00> <ff> endcodespacerange 1 beginbfrange <41> <43> <05d0> endbfrange endcmap",
         ),
     ];
@@ -58,8 +58,17 @@ pub fn pdf(streams: &[String]) -> Vec<u8> {
             "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Resources 3 0 R /Contents {} 0 R >>",
             objects.len() + 2
         ));
-        objects.push(stream(content));
+        objects.push(stream("", content));
     }
+    pdf_of(&objects)
+}
+
+pub fn stream(entries: &str, content: &str) -> String {
+    format!("<< {entries} /Length {} >>\nstream\n{content}\nendstream", content.len())
+}
+
+/// The objects are numbered from 1, which is the catalogue.
+pub fn pdf_of(objects: &[String]) -> Vec<u8> {
     let (mut file, mut index) =
         ("%PDF-1.4\n".to_owned(), format!("xref\n0 {}\n0000000000 65535 f \n", objects.len() + 1));
     for (number, object) in objects.iter().enumerate() {
@@ -104,6 +113,10 @@ pub fn relation(kind: &str, target: &str) -> String {
 
 /// One sheet, whose row N holds `item N` and N.
 pub fn xlsx(rows: usize) -> Vec<u8> {
+    xlsx_with(rows, &[])
+}
+
+pub fn xlsx_with(rows: usize, more_parts: &[(&str, &str)]) -> Vec<u8> {
     let mut sheet = "<worksheet><sheetData>".to_owned();
     for row in 1..=rows {
         let _ = write!(
@@ -112,8 +125,8 @@ pub fn xlsx(rows: usize) -> Vec<u8> {
         );
     }
     let namespace = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
-    zip(&[
-        ("_rels/.rels", &relation("officeDocument", "xl/workbook.xml")),
+    zip(&[&[
+        ("_rels/.rels", &*relation("officeDocument", "xl/workbook.xml")),
         (
             "xl/workbook.xml",
             &format!(
@@ -122,5 +135,5 @@ pub fn xlsx(rows: usize) -> Vec<u8> {
         ),
         ("xl/_rels/workbook.xml.rels", &relation("worksheet", "worksheets/sheet1.xml")),
         ("xl/worksheets/sheet1.xml", &(sheet + "</sheetData></worksheet>")),
-    ])
+    ], more_parts].concat())
 }

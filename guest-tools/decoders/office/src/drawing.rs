@@ -34,11 +34,13 @@ fn diagram(root: Node<'_, '_>) -> String {
     format!("[diagram: {}]", boxes.collect::<Vec<_>>().join("; "))
 }
 
+pub fn chart_mark(root: Node<'_, '_>) -> String {
+    let title = root.child("chart").and_then(|chart| chart.child("title"));
+    let title = title.map(|title| one_line(&[title.texts("t"), title.texts("v")].concat().concat()));
+    title.filter(|title| !title.is_empty()).map_or("[chart]".into(), |title| format!("[chart: {title}]"))
+}
+
 fn chart_table(root: Node<'_, '_>) -> String {
-    let title = root
-        .child("chart")
-        .and_then(|chart| chart.child("title"))
-        .map(|title| format!(": {}", title.texts("t").concat()));
     let mut head = vec![String::new()];
     let mut rows = BTreeMap::<u32, Vec<String>>::new();
     for series in root.all_below("ser") {
@@ -58,7 +60,7 @@ fn chart_table(root: Node<'_, '_>) -> String {
         }
     }
     let mut out = Markdown::default();
-    out.paragraph(&format!("[chart{}]", title.unwrap_or_default()));
+    out.paragraph(&chart_mark(root));
     if !rows.is_empty() {
         out.table(&[head].into_iter().chain(rows.into_values()).collect::<Vec<_>>());
     }

@@ -3,6 +3,7 @@
 mod drawing;
 mod markdown;
 mod numbering;
+mod overlay;
 mod package;
 mod sheet;
 mod slides;
@@ -63,20 +64,21 @@ impl GuestFile for Office {
 
     fn page(&self, number: u32) -> Result<(Page, String), DecodeError> {
         let index = number as usize - 1;
-        let (heading, text, notes) = match self {
-            Self::Word(package, main) => {
-                word::read(package, main).map(|(text, notes)| (String::new(), text, notes))?
-            }
-            Self::Slides(slides) => slides.read(index).map(|(text, notes)| (String::new(), text, notes))?,
-            Self::Workbook(workbook) => workbook.borrow_mut().read(index)?,
-        };
-        let incomplete = notes.iter().any(|note| note == word::EMBEDDED_NOTE);
-        Ok((Page { heading, pictorial: false, incomplete, notes }, text))
+        match self {
+            Self::Word(package, main) => word::read(package, main),
+            Self::Slides(slides) => slides.read(index),
+            Self::Workbook(workbook) => workbook.borrow_mut().read(index),
+        }
     }
 
     fn picture(&self, _: u32) -> Result<Picture, DecodeError> {
         Err(DecodeError::Unsupported("an Office file cannot be drawn; leave view out to get its text".into()))
     }
+}
+
+fn plain_page<'a>(notes: impl IntoIterator<Item = &'a str>) -> Page {
+    let notes = notes.into_iter().map(String::from).collect();
+    Page { heading: String::new(), pictorial: false, incomplete: false, notes }
 }
 
 fn unsupported(what: &str, instead: &str) -> DecodeError {
@@ -128,7 +130,7 @@ fn open_zip() -> Result<Office, DecodeError> {
         Some("word") => Ok(Office::Word(package, main)),
         Some("ppt") => Ok(Office::Slides(Slides::open(package, &main)?)),
         Some("xl") if main.ends_with(".bin") => Ok(Workbook::xlsb()?.into()),
-        Some("xl") => Ok(Workbook::xlsx()?.into()),
+        Some("xl") => Ok(Workbook::xlsx(package, &main)?.into()),
         _ if package.text(&main)?.is_none() => Err(corrupt("its main part is missing")),
         _ => Err(DecodeError::NotMine),
     }

@@ -4,7 +4,7 @@ use crate::drawing;
 use crate::markdown::{Markdown, link, one_line};
 use crate::package::{Package, Relations};
 use crate::xml::{self, Element};
-use filecell_decoder_contract::{DecodeError, corrupt};
+use filecell_decoder_contract::{DecodeError, Page, corrupt};
 use roxmltree::Node;
 
 pub struct Slides {
@@ -31,8 +31,7 @@ impl Slides {
         self.parts.len()
     }
 
-    /// The text, and notes about it.
-    pub fn read(&self, index: usize) -> Result<(String, Vec<String>), DecodeError> {
+    pub fn read(&self, index: usize) -> Result<(Page, String), DecodeError> {
         let part = self.parts.get(index).ok_or_else(|| corrupt("a slide is missing"))?;
         let (text, relations) = (self.package.required(part)?, self.package.relations(part)?);
         let slide = xml::parse(&text)?;
@@ -69,7 +68,7 @@ impl Slides {
         let hidden = matches!(slide.root_element().attr("show"), Some("0" | "false"))
             .then_some("It is hidden in the show.");
         let notes = hidden.into_iter().chain(writer.has_pictures.then_some(drawing::PICTURES_NOTE));
-        Ok((writer.out.finish(), notes.map(String::from).collect()))
+        Ok((crate::plain_page(notes), writer.out.finish()))
     }
 }
 

@@ -5,22 +5,21 @@ use crate::markdown::{Markdown, link, one_line};
 use crate::numbering::Numbering;
 use crate::package::{Package, Relations};
 use crate::xml::{self, Element};
-use filecell_decoder_contract::DecodeError;
+use filecell_decoder_contract::{DecodeError, Page};
 use roxmltree::Node;
 use std::collections::BTreeSet;
 
-pub const EMBEDDED_NOTE: &str = "It embeds content of another format, which is not shown.";
 /// Word's own limit on a table's columns.
 const WIDEST_CELL: usize = 63;
 
-/// The text, and notes about it.
-pub fn read(package: &Package, main: &str) -> Result<(String, Vec<String>), DecodeError> {
+pub fn read(package: &Package, main: &str) -> Result<(Page, String), DecodeError> {
     let relations = package.relations(main)?;
     let mut writer = Writer {
         package,
         relations: package.relations(main)?,
         numbering: Numbering::default(),
         notes: BTreeSet::new(),
+        incomplete: false,
     };
     package.each(&relations, "styles", |root, _| {
         writer.numbering.read_styles(root);
@@ -66,7 +65,7 @@ pub fn read(package: &Package, main: &str) -> Result<(String, Vec<String>), Deco
             Ok(())
         })?;
     }
-    Ok((out.finish(), writer.notes.into_iter().map(String::from).collect()))
+    Ok((Page { incomplete: writer.incomplete, ..crate::plain_page(writer.notes) }, out.finish()))
 }
 
 struct Writer<'a> {
@@ -75,6 +74,7 @@ struct Writer<'a> {
     relations: Relations,
     numbering: Numbering,
     notes: BTreeSet<&'static str>,
+    incomplete: bool,
 }
 
 /// A paragraph's text, and the boxes and charts that are anchored in it.
@@ -101,7 +101,8 @@ impl Writer<'_> {
                     out.table(&rows);
                 }
                 "altChunk" => {
-                    self.notes.insert(EMBEDDED_NOTE);
+                    self.notes.insert("It embeds content of another format, which is not shown.");
+                    self.incomplete = true;
                 }
                 "Fallback" | "sdtPr" | "sectPr" | "del" | "moveFrom" => {}
                 _ => self.blocks(node, out),

@@ -1,15 +1,21 @@
 //! Opening a workbook, and getting one sheet's cells out of it.
 
+use crate::overlay::Overlays;
+use crate::package::Package;
 use crate::sheet::Sheet;
 use calamine::{
     Data, Error, Ods, OdsError, Reader, SheetType, SheetVisible, Sheets, Xls, XlsError, Xlsb, Xlsx, XlsxError,
 };
-use filecell_decoder_contract::{DecodeError, Lock, Source, corrupt};
+use filecell_decoder_contract::{DecodeError, Lock, Page, Source, corrupt};
 use std::io::BufReader;
 
 const MOST_NAMED: usize = 40;
 
-pub struct Workbook(Sheets<BufReader<Source>>);
+pub struct Workbook {
+    sheets: Sheets<BufReader<Source>>,
+    /// Only xlsx has them. If they are damaged, the cells can still be read.
+    overlays: Option<Result<Overlays, DecodeError>>,
+}
 
 fn file() -> BufReader<Source> {
     BufReader::with_capacity(64 << 10, Source::default())
@@ -25,29 +31,34 @@ fn refusal(error: impl Into<Error>) -> DecodeError {
 }
 
 impl Workbook {
-    pub fn xls() -> Result<Self, DecodeError> {
-        Xls::new(file()).map(Sheets::Xls).map(Self).map_err(refusal)
+    fn bare(sheets: Sheets<BufReader<Source>>) -> Self {
+        Self { sheets, overlays: None }
     }
 
-    pub fn xlsx() -> Result<Self, DecodeError> {
-        Xlsx::new(file()).map(Sheets::Xlsx).map(Self).map_err(refusal)
+    pub fn xls() -> Result<Self, DecodeError> {
+        Xls::new(file()).map(Sheets::Xls).map(Self::bare).map_err(refusal)
+    }
+
+    pub fn xlsx(package: Package, main: &str) -> Result<Self, DecodeError> {
+        let sheets = Sheets::Xlsx(Xlsx::new(file()).map_err(refusal)?);
+        Ok(Self { sheets, overlays: Some(Overlays::open(package, main)) })
     }
 
     pub fn xlsb() -> Result<Self, DecodeError> {
-        Xlsb::new(file()).map(Sheets::Xlsb).map(Self).map_err(refusal)
+        Xlsb::new(file()).map(Sheets::Xlsb).map(Self::bare).map_err(refusal)
     }
 
     pub fn ods() -> Result<Self, DecodeError> {
-        Ods::new(file()).map(Sheets::Ods).map(Self).map_err(refusal)
+        Ods::new(file()).map(Sheets::Ods).map(Self::bare).map_err(refusal)
     }
 
     pub fn count(&self) -> usize {
-        self.0.sheets_metadata().len()
+        self.sheets.sheets_metadata().len()
     }
 
     /// So that a model can go straight to the sheet that it wants.
     pub fn notes(&self) -> Vec<String> {
-        let sheets = self.0.sheets_metadata().iter().take(MOST_NAMED).enumerate();
+        let sheets = self.sheets.sheets_metadata().iter().take(MOST_NAMED).enumerate();
         let names: Vec<_> = sheets
             .map(|(index, sheet)| {
                 format!("{} {:?}", index + 1, &sheet.name[..sheet.name.floor_char_boundary(100)])
@@ -60,15 +71,14 @@ impl Workbook {
         )
     }
 
-    /// The heading, the rows, and notes.
-    pub fn read(&mut self, index: usize) -> Result<(String, String, Vec<String>), DecodeError> {
+    pub fn read(&mut self, index: usize) -> Result<(Page, String), DecodeError> {
         let about =
-            self.0.sheets_metadata().get(index).cloned().ok_or_else(|| corrupt("a sheet is missing"))?;
+            self.sheets.sheets_metadata().get(index).cloned().ok_or_else(|| corrupt("a sheet is missing"))?;
         let (mut sheet, mut notes) = (Sheet::default(), Vec::new());
         if about.visible != SheetVisible::Visible {
             notes.push("This sheet is hidden.".into());
         }
-        match &mut self.0 {
+        match &mut self.sheets {
             _ if about.typ != SheetType::WorkSheet => {
                 notes.push("This is a chart or macro sheet, which is not shown.".into())
             }
@@ -98,7 +108,17 @@ impl Workbook {
                 });
             }
         }
-        let (heading, rows) = sheet.table(&about.name);
-        Ok((heading, rows, notes))
+        let (heading, mut rows) = sheet.table(&about.name);
+        let mut lines = Vec::new();
+        let incomplete = self.overlays.as_ref().is_some_and(|overlays| {
+            !overlays
+                .as_ref()
+                .is_ok_and(|overlays| overlays.read(&about.name, &mut lines, &mut notes).is_ok())
+        });
+        notes.extend(incomplete.then(|| "Its comments or drawings could not be read.".into()));
+        if !lines.is_empty() {
+            rows += &format!("\n{}\n", lines.join("\n"));
+        }
+        Ok((Page { heading, pictorial: false, incomplete, notes }, rows))
     }
 }

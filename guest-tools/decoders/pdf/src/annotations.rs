@@ -1,8 +1,9 @@
 //! What lies on top of a page: filled form fields and comments.
 
-use crate::collect::{Collector, Letter};
+use crate::collect::Letter;
+use crate::content::Reader;
 use crate::strings;
-use hayro::hayro_interpret::{InterpreterCache, InterpreterSettings, RectExt, RenderContent};
+use hayro::hayro_interpret::RectExt;
 use hayro::hayro_syntax::Pdf;
 use hayro::hayro_syntax::object::{Array, Dict, Object, Rect};
 use hayro::hayro_syntax::page::Page;
@@ -13,20 +14,20 @@ const PASSWORD_FIELD: u32 = 1 << 13;
 const PUSH_BUTTON: u32 = 1 << 16;
 
 /// Puts each field's value in its place among the glyphs, and gives the comments as lines.
-pub fn add<'a>(
-    seen: &mut Collector,
-    page: &Page<'a>,
-    fonts: &InterpreterCache<'a>,
-    settings: &InterpreterSettings,
-) -> String {
+pub fn add(reader: &mut Reader<'_>, page: &Page<'static>) -> String {
     let Some(annotations) = page.raw().get::<Array<'_>>("Annots") else { return String::new() };
-    let own = seen.glyphs.len();
-    seen.interpret(page, fonts, settings, RenderContent::ANNOTATIONS);
+    let shown = || {
+        let annotations = annotations.iter::<Object<'_>>().filter_map(Object::into_dict);
+        annotations.filter(|annotation| annotation.get::<u32>("F").unwrap_or(0) & HIDDEN == 0)
+    };
+    let own = reader.seen.glyphs.len();
+    for annotation in shown() {
+        reader.appearance(&annotation);
+    }
+    let seen = &mut reader.seen;
+    seen.rules.sort();
     let (mut values, mut comments) = (Vec::new(), String::new());
-    for annotation in annotations
-        .iter::<Dict<'_>>()
-        .filter(|annotation| annotation.get::<u32>("F").unwrap_or(0) & HIDDEN == 0)
-    {
+    for annotation in shown() {
         let Some(area) =
             annotation.get::<Rect>("Rect").map(|area| seen.to_page.transform_rect_bbox(area.to_kurbo()))
         else {

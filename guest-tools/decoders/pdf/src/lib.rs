@@ -3,25 +3,33 @@
 mod annotations;
 mod cells;
 mod collect;
+mod content;
+mod fonts;
+mod layers;
 mod layout;
 mod line;
+mod pen;
 mod recover;
 mod rules;
 mod strings;
 
 use collect::Collector;
+use content::Reader;
 use filecell_decoder_contract::{
     DecodeError, File, Format, Guest, GuestFile, Lock, Outline, Page, Picture, corrupt, format, source,
 };
 use filecell_decoder_raster::{Raster, longest_side};
-use hayro::hayro_interpret::{InterpreterCache, InterpreterSettings, InterpreterWarning};
+use fonts::Fonts;
+use hayro::hayro_interpret::{InterpreterSettings, InterpreterWarning};
 use hayro::hayro_syntax::page::Page as PdfPage;
 use hayro::hayro_syntax::{DecryptionError, LoadPdfError, Pdf};
 use hayro::vello_cpu::color::palette::css::WHITE;
 use hayro::{PixmapSettings, RenderCache, RenderSettings};
+use layers::Layers;
 use memchr::memmem;
+use std::cell::RefCell;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// About 150 dots an inch on an ordinary page: enough for small print.
 const DRAWN_SIDE: u32 = 1700;
@@ -30,9 +38,9 @@ const STAMP_LENGTH: usize = 120;
 
 struct Document {
     pdf: &'static Pdf,
-    fonts: InterpreterCache<'static>,
+    fonts: RefCell<Fonts>,
+    layers: Layers,
     drawing: RenderCache<'static>,
-    recovery: recover::Shared,
     has_unread_parts: bool,
 }
 
@@ -95,9 +103,9 @@ impl GuestFile for Document {
         Ok((
             File::new(Self {
                 pdf,
-                fonts: InterpreterCache::new(),
+                fonts: RefCell::default(),
+                layers: Layers::of(pdf).unwrap_or_default(),
                 drawing: RenderCache::new(),
-                recovery: Default::default(),
                 has_unread_parts: !outline.notes.is_empty(),
             }),
             outline,
@@ -105,10 +113,7 @@ impl GuestFile for Document {
     }
 
     fn page(&self, number: u32) -> Result<(Page, String), DecodeError> {
-        let page = self.nth(number)?;
-        let (settings, warnings) = watched();
-        let mut seen = Collector::run(page, &self.fonts, &self.recovery, &settings, false);
-        let comments = annotations::add(&mut seen, page, &self.fonts, &settings);
+        let (seen, comments) = self.collect(self.nth(number)?);
         let (letters, picture_share, mut notes) = (seen.letters(), seen.picture_share(), Vec::new());
         let is_garbled = seen.unmapped * 5 > letters;
         if seen.unmapped > 0 {
@@ -122,12 +127,12 @@ impl GuestFile for Document {
         } else if letters > 0 && picture_share > 0.25 {
             notes.push("Much of it is pictures; see them with view \"image\".".into());
         }
-        let damage = damage(page, &seen, &warnings);
-        let incomplete = seen.unmapped > 0 || damage.is_some() || self.has_unread_parts;
-        notes.extend(damage);
-        let pictorial = is_garbled
-            || is_scan
-            || (letters == 0 && (seen.has_graphics || warnings.fonts.load(Ordering::Relaxed) > 0));
+        notes.extend(damage(&seen));
+        if seen.has_hidden_text {
+            notes.push("Text in a layer that is switched off is left out, as in a viewer.".into());
+        }
+        let incomplete = seen.unmapped > 0 || seen.is_damaged || seen.has_bad_font || self.has_unread_parts;
+        let pictorial = is_garbled || is_scan || (letters == 0 && (seen.has_graphics || seen.has_bad_font));
         let text =
             if seen.unmapped == letters && !seen.has_guesses { String::new() } else { layout::text(&seen) };
         Ok((Page { heading: String::new(), pictorial, incomplete, notes }, text + &comments))
@@ -140,18 +145,23 @@ impl GuestFile for Document {
         // A till receipt is long and narrow, and needs all the length that it can get.
         let side = if width.max(height) > 2.0 * width.min(height) { longest_side() as f32 } else { side };
         let scale = |length: f32| (side / width.max(height)).max(1.01 / length);
-        let (settings, warnings) = watched();
+        let has_bad_picture = Arc::new(AtomicBool::new(false));
+        let flag = has_bad_picture.clone();
+        let warning_sink = Arc::new(move |warning| {
+            flag.fetch_or(matches!(warning, InterpreterWarning::ImageDecodeFailure), Ordering::Relaxed);
+        });
+        let settings = InterpreterSettings { warning_sink, ..InterpreterSettings::default() };
         let size = PixmapSettings { x_scale: scale(width), y_scale: scale(height), bg_color: WHITE };
         let drawn = hayro::render(page, &self.drawing, &settings, &RenderSettings::default(), &size);
         let pixels = drawn.data().iter().flat_map(|pixel| [pixel.r, pixel.g, pixel.b]).collect();
         let (image, ..) =
             Raster { width: drawn.width().into(), height: drawn.height().into(), pixels }.encode(false)?;
-        let seen = Collector::run(page, &self.fonts, &self.recovery, &settings, true);
-        let mut notes = Vec::from_iter(damage(page, &seen, &warnings));
+        let (seen, _) = self.collect(page);
+        let mut notes = Vec::from_iter(damage(&seen));
         if seen.undrawable > 0 {
             notes.push(format!("{} characters could not be drawn and are blank or wrong, since their font is not in the file; the text view may have them.", seen.undrawable));
         }
-        if warnings.images.load(Ordering::Relaxed) > 0 {
+        if has_bad_picture.load(Ordering::Relaxed) {
             notes.push("A picture on it could not be decoded, and is missing from the drawing.".into());
         }
         Ok(Picture { image, notes })
@@ -162,32 +172,27 @@ impl Document {
     fn nth(&self, number: u32) -> Result<&'static PdfPage<'static>, DecodeError> {
         self.pdf.pages().get(number as usize - 1).ok_or_else(|| corrupt("a page is missing"))
     }
-}
 
-#[derive(Default)]
-struct Warnings {
-    fonts: AtomicU32,
-    images: AtomicU32,
-}
-
-fn watched() -> (InterpreterSettings, Arc<Warnings>) {
-    let warnings = Arc::new(Warnings::default());
-    let shared = warnings.clone();
-    let warning_sink = Arc::new(move |warning| match warning {
-        InterpreterWarning::UnsupportedFont => drop(shared.fonts.fetch_add(1, Ordering::Relaxed)),
-        InterpreterWarning::ImageDecodeFailure => drop(shared.images.fetch_add(1, Ordering::Relaxed)),
-        _ => {}
-    });
-    (InterpreterSettings { warning_sink, ..InterpreterSettings::default() }, warnings)
-}
-
-fn damage(page: &PdfPage<'_>, seen: &Collector, warnings: &Warnings) -> Option<String> {
-    if page.raw().contains_key("Contents") && page.page_stream().is_none() && !seen.has_graphics {
-        Some("Its content is damaged and could not be read.".into())
-    } else {
-        (warnings.fonts.load(Ordering::Relaxed) > 0)
-            .then(|| "A font on it could not be read, so some text may be wrong or missing.".into())
+    /// What is on a page, and its comments.
+    fn collect(&self, page: &'static PdfPage<'static>) -> (Collector, String) {
+        let mut fonts = self.fonts.borrow_mut();
+        let mut reader = Reader::run(page, &mut fonts, &self.layers);
+        let comments = annotations::add(&mut reader, page);
+        (reader.seen, comments)
     }
+}
+
+fn damage(seen: &Collector) -> impl Iterator<Item = String> {
+    let content = match seen.is_damaged {
+        true if seen.glyphs.is_empty() && !seen.has_graphics => {
+            Some("Its content is damaged and could not be read.")
+        }
+        true => Some("Part of its content is damaged and could not be read."),
+        false => None,
+    };
+    let font =
+        seen.has_bad_font.then_some("A font on it could not be read, so some text may be wrong or missing.");
+    content.into_iter().chain(font).map(String::from)
 }
 
 filecell_decoder_contract::export_decoder!(Document);

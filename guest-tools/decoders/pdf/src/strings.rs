@@ -1,6 +1,7 @@
-//! The text strings of a PDF's own structure: field values, comments, replacement text.
+//! Text as a PDF holds it: field values, comments, and what glyphs stand for.
 
 use hayro::hayro_syntax::object::{Dict, Object};
+use unicode_normalization::char::decompose_compatible;
 
 /// Where PDFDocEncoding differs from Latin-1: the codes from 0x80 to 0xA0.
 const HIGH: [char; 33] = [
@@ -36,4 +37,20 @@ pub fn of(object: Object<'_>) -> Option<String> {
 
 pub fn get(dict: &Dict<'_>, key: &str) -> Option<String> {
     of(dict.get::<Object<'_>>(key)?)
+}
+
+/// Appends text with ligatures and presentation forms spelled out, and no line breaks.
+pub fn spell_out(text: &str, out: &mut String) {
+    for c in text.chars() {
+        match c {
+            '\u{FEFF}' | '\u{200B}' => {}
+            '\u{FB00}'..='\u{FDFF}' | '\u{FE70}'..='\u{FEFE}' | '\u{2F00}'..='\u{2FDF}' => {
+                decompose_compatible(c, |part| out.push(part))
+            }
+            // The bullets of Word's symbol fonts.
+            '\u{F0B7}' | '\u{F0A7}' | '\u{F076}' | '\u{F0D8}' => out.push('\u{2022}'),
+            _ if c.is_whitespace() => out.push(' '),
+            _ => out.push(c),
+        }
+    }
 }

@@ -1,0 +1,306 @@
+//! Follows a page's content for its text, rules and pictures. The library's interpreter is made for
+//! drawing: it looks every glyph up anew, and passes over what it cannot read in silence.
+
+use crate::collect::{Collector, Mark};
+use crate::fonts::{FontId, Fonts};
+use crate::layers::Layers;
+use crate::pen::Pen;
+use crate::strings;
+use hayro::hayro_interpret::RectExt;
+use hayro::hayro_syntax::content::UntypedIter;
+use hayro::hayro_syntax::object::{Array, Dict, Name, Object, Rect as PdfRect, Stream};
+use hayro::hayro_syntax::page::{Page, Resources};
+use hayro::kurbo::{Affine, BezPath, Point, Rect, Shape};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+const DEEPEST_FORM: usize = 32;
+/// An operator put after the content. The parser stops at what it cannot read as it does at the end,
+/// so only reaching this shows that nothing was lost.
+const END: &[u8] = b"end-of-content";
+
+#[derive(Clone, Copy)]
+struct State {
+    to_page: Affine,
+    pen: Pen,
+}
+
+/// Marked content that is still open.
+struct Section {
+    was_hidden: bool,
+    replacement: Option<(String, Mark)>,
+}
+
+/// What belongs to one content stream: the page's, or a form's.
+struct Scope<'r> {
+    resources: &'r Resources<'static>,
+    fonts: FxHashMap<Vec<u8>, Option<FontId>>,
+    state: State,
+    saved: Vec<State>,
+    sections: Vec<Section>,
+    is_hidden: bool,
+    path: BezPath,
+}
+
+impl<'r> Scope<'r> {
+    fn new(resources: &'r Resources<'static>, state: State, is_hidden: bool) -> Self {
+        let (fonts, saved, sections, path) = Default::default();
+        Self { resources, fonts, state, saved, sections, is_hidden, path }
+    }
+}
+
+pub struct Reader<'r> {
+    page: &'static Page<'static>,
+    fonts: &'r mut Fonts,
+    layers: &'r Layers,
+    /// The dictionaries of the forms being read, to know one that holds itself.
+    open_forms: Vec<*const u8>,
+    pub seen: Collector,
+}
+
+impl<'r> Reader<'r> {
+    /// Reads the page's own content.
+    pub fn run(page: &'static Page<'static>, fonts: &'r mut Fonts, layers: &'r Layers) -> Self {
+        let mut reader = Self { page, fonts, layers, open_forms: Vec::new(), seen: Collector::new(page) };
+        let parts = match page.raw().get::<Object<'_>>("Contents") {
+            Some(Object::Stream(whole)) => vec![Some(whole)],
+            Some(Object::Array(parts)) => {
+                parts.raw_iter().map(|part| page.xref().get(part.as_obj_ref()?.into())).collect()
+            }
+            _ => Vec::from_iter(page.raw().get_ref("Contents").map(|_| None)),
+        };
+        let state = State { to_page: reader.seen.to_page, pen: Pen::default() };
+        reader.follow(&parts, Scope::new(page.resources(), state, false));
+        reader.seen.rules.sort();
+        reader
+    }
+
+    /// Reads what an annotation draws. Its form is scaled to fill its place.
+    pub fn appearance(&mut self, annotation: &Dict<'static>) -> Option<()> {
+        let form = match annotation.get::<Dict<'_>>("AP")?.get::<Object<'_>>("N")? {
+            Object::Dict(states) => states.get(annotation.get::<Name<'_>>("AS")?)?,
+            other => other.into_stream()?,
+        };
+        let own = matrix(&form).transform_rect_bbox(form.dict().get::<PdfRect>("BBox")?.to_kurbo());
+        let place = annotation.get::<PdfRect>("Rect")?.to_kurbo().abs();
+        let fitted = Affine::translate(-own.origin().to_vec2())
+            .then_scale_non_uniform(place.width() / own.width(), place.height() / own.height())
+            .then_translate(place.origin().to_vec2());
+        let state = State { to_page: self.seen.to_page * fitted, pen: Pen::default() };
+        let is_hidden = self.layers.hide(annotation, b"OC");
+        self.form(form, &Scope::new(self.page.resources(), state, is_hidden));
+        Some(())
+    }
+
+    fn follow(&mut self, parts: &[Option<Stream<'static>>], mut scope: Scope<'_>) {
+        let mut content = Vec::new();
+        for part in parts {
+            match part.as_ref().map(|part| (part, part.decoded_data())) {
+                Some((_, Ok(decoded))) => content.extend_from_slice(&decoded),
+                Some((part, Err(_))) if part.raw_data().trim_ascii().is_empty() => {}
+                _ => self.seen.is_damaged = true,
+            }
+            content.push(b'\n');
+        }
+        content.extend_from_slice(END);
+        let mut instructions = UntypedIter::new(&content);
+        while let Some(instruction) = instructions.next() {
+            if **instruction.operator == *END {
+                return;
+            }
+            let operands: SmallVec<[_; 6]> = instruction.operands().collect();
+            self.step(instruction.operator, &operands, &mut scope);
+        }
+        self.seen.is_damaged = true;
+    }
+
+    /// An instruction with the wrong operands is skipped, as viewers skip it.
+    fn step(&mut self, operator: &[u8], operands: &[&Object<'_>], scope: &mut Scope<'_>) -> Option<()> {
+        let (pen, last) = (&mut scope.state.pen, operands.last().copied());
+        let number = || numbers(operands).map(|[number]| number);
+        match (operator, last) {
+            (b"q", _) => scope.saved.push(scope.state),
+            (b"Q", _) => scope.state = scope.saved.pop()?,
+            (b"cm", _) => scope.state.to_page *= Affine::new(numbers(operands)?),
+            (b"BT", _) => pen.start_line(Affine::IDENTITY),
+            (b"Tm", _) => pen.start_line(Affine::new(numbers(operands)?)),
+            (b"Td" | b"TD", _) => {
+                let [x, y] = numbers(operands)?;
+                pen.move_line(x, y);
+                if operator == b"TD" {
+                    pen.leading = -y;
+                }
+            }
+            (b"T*", _) => pen.next_line(),
+            (b"Tc", _) => pen.letter_spacing = number()?,
+            (b"Tw", _) => pen.word_spacing = number()?,
+            (b"Tz", _) => pen.stretch = number()? / 100.0,
+            (b"TL", _) => pen.leading = number()?,
+            (b"Ts", _) => pen.rise = number()?,
+            (b"Tf", _) => {
+                let [.., Object::Name(name), Object::Number(size)] = operands else { return None };
+                if !scope.fonts.contains_key(&**name) {
+                    let font = scope.resources.get_font(name).and_then(|font| self.load(font));
+                    scope.fonts.insert(name.to_vec(), font);
+                }
+                (pen.font, pen.size) = (scope.fonts[&**name], size.as_f64());
+            }
+            (b"gs", Some(Object::Name(name))) => {
+                let setting = scope.resources.get_ext_g_state(name)?.get::<Array<'_>>("Font")?;
+                let mut setting = setting.flex_iter();
+                (pen.font, pen.size) = (self.load(setting.next()?), setting.next()?);
+            }
+            (b"Tj" | b"'" | b"\"", Some(Object::String(string))) => {
+                if operator == b"\"" {
+                    [pen.word_spacing, pen.letter_spacing] = numbers(operands.split_last()?.1)?;
+                }
+                if operator != b"Tj" {
+                    pen.next_line();
+                }
+                self.write(string.as_bytes(), scope);
+            }
+            (b"TJ", Some(Object::Array(items))) => {
+                let is_vertical = pen.font.is_some_and(|font| self.fonts.is_vertical(font));
+                let thousandth = pen.size / 1000.0;
+                for item in items.iter::<Object<'_>>() {
+                    match item {
+                        Object::String(string) => self.write(string.as_bytes(), scope),
+                        Object::Number(back) => {
+                            scope.state.pen.advance(-back.as_f64() * thousandth, is_vertical)
+                        }
+                        _ => {}
+                    }
+                }
+            }
+            (b"BMC" | b"BDC", _) => self.open_section(last.filter(|_| operator == b"BDC"), scope),
+            (b"EMC", _) => {
+                let section = scope.sections.pop()?;
+                scope.is_hidden = section.was_hidden;
+                let (text, since) = section.replacement?;
+                self.seen.replace(since, &text);
+            }
+            (b"Do", Some(Object::Name(name))) => {
+                let object = scope.resources.get_x_object(name);
+                self.seen.is_damaged |= object.is_none() && !scope.is_hidden;
+                let object = object?;
+                match object.dict().get::<Name<'_>>("Subtype").as_deref() {
+                    Some(b"Form") => self.form(object, scope),
+                    Some(b"Image") if !scope.is_hidden && !self.layers.hide(object.dict(), b"OC") => {
+                        self.seen.add_picture(scope.state.to_page)
+                    }
+                    _ => {}
+                }
+            }
+            _ if scope.is_hidden => {}
+            (b"BI", _) => self.seen.add_picture(scope.state.to_page),
+            (b"sh", _) => self.seen.has_graphics = true,
+            _ => self.trace(operator, operands, scope)?,
+        }
+        Some(())
+    }
+
+    fn trace(&mut self, operator: &[u8], operands: &[&Object<'_>], scope: &mut Scope<'_>) -> Option<()> {
+        let path = &mut scope.path;
+        let point = || numbers(operands).map(|[x, y]| Point::new(x, y));
+        match operator {
+            b"m" => path.move_to(point()?),
+            b"re" => {
+                let [x, y, width, height] = numbers(operands)?;
+                path.extend(Rect::new(x, y, x + width, y + height).path_elements(0.1));
+            }
+            _ if path.elements().is_empty() => {}
+            b"l" => path.line_to(point()?),
+            // A curve is never a rule, so only where it goes matters.
+            b"c" | b"v" | b"y" => {
+                let [control_x, control_y, x, y] = numbers(operands)?;
+                path.quad_to((control_x, control_y), (x, y));
+            }
+            b"h" => path.close_path(),
+            b"n" => path.truncate(0),
+            b"f" | b"F" | b"f*" | b"S" | b"s" | b"B" | b"B*" | b"b" | b"b*" => {
+                if matches!(operator[0], b's' | b'b') {
+                    path.close_path();
+                }
+                let (to_page, painting) = (scope.state.to_page, operator[0].to_ascii_lowercase());
+                if painting != b's' {
+                    self.seen.rules.add_area(to_page.transform_rect_bbox(path.control_box()));
+                }
+                if painting != b'f' {
+                    self.seen.rules.add_outline(path, to_page);
+                }
+                self.seen.has_graphics = true;
+                path.truncate(0);
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn load(&mut self, font: Dict<'static>) -> Option<FontId> {
+        let font = self.fonts.load(font);
+        self.seen.has_bad_font |= font.is_none();
+        font
+    }
+
+    fn write(&mut self, string: &[u8], scope: &mut Scope<'_>) {
+        let pen = &mut scope.state.pen;
+        // Only ASCII is likely to mean the same in a font that stands in for another.
+        let Some(font) = pen.font.or_else(|| self.fonts.stand_in().filter(|_| string.is_ascii())) else {
+            self.seen.has_bad_font = true;
+            return;
+        };
+        self.seen.has_hidden_text |= scope.is_hidden;
+        pen.write(
+            string,
+            (self.fonts, font),
+            scope.state.to_page,
+            (!scope.is_hidden).then_some(&mut self.seen),
+        );
+    }
+
+    fn open_section(&mut self, properties: Option<&Object<'_>>, scope: &mut Scope<'_>) {
+        let named = &scope.resources.properties;
+        let replacement = |properties: &Dict<'_>| strings::get(properties, "ActualText");
+        let (hides, text) = match properties {
+            Some(Object::Name(name)) => {
+                (self.layers.hide(named, name), named.get(name).as_ref().and_then(replacement))
+            }
+            Some(Object::Dict(properties)) => (false, replacement(properties)),
+            _ => (false, None),
+        };
+        let replacement = text.map(|text| (text, self.seen.mark()));
+        scope.sections.push(Section { was_hidden: scope.is_hidden, replacement });
+        scope.is_hidden |= hides;
+    }
+
+    fn form(&mut self, form: Stream<'static>, outer: &Scope<'_>) {
+        let identity = form.dict().data().as_ptr();
+        if self.open_forms.len() == DEEPEST_FORM || self.open_forms.contains(&identity) {
+            self.seen.is_damaged = true;
+            return;
+        }
+        let resources = form.dict().get("Resources").map(Resources::new);
+        let state = State { to_page: outer.state.to_page * matrix(&form), ..outer.state };
+        let is_hidden = outer.is_hidden || self.layers.hide(form.dict(), b"OC");
+        self.open_forms.push(identity);
+        self.follow(
+            &[Some(form)],
+            Scope::new(resources.as_ref().unwrap_or(outer.resources), state, is_hidden),
+        );
+        self.open_forms.pop();
+    }
+}
+
+fn matrix(form: &Stream<'_>) -> Affine {
+    form.dict().get("Matrix").map_or(Affine::IDENTITY, Affine::new)
+}
+
+/// The last operands, if they are numbers.
+fn numbers<const COUNT: usize>(operands: &[&Object<'_>]) -> Option<[f64; COUNT]> {
+    let mut numbers = [0.0; COUNT];
+    for (number, operand) in numbers.iter_mut().zip(operands.last_chunk::<COUNT>()?) {
+        let Object::Number(operand) = operand else { return None };
+        *number = operand.as_f64();
+    }
+    Some(numbers)
+}

@@ -1,0 +1,168 @@
+//! What each code of a font stands for. That is slow to find out, so it is kept for the whole file.
+
+use crate::recover::Recovery;
+use crate::strings;
+use hayro::hayro_interpret::InterpreterSettings;
+use hayro::hayro_interpret::hayro_cmap::BfString;
+use hayro::hayro_syntax::object::Dict;
+use hayro::kurbo::Vec2;
+use hayro_font::{FontCache, FontGlyph, GlyphId, OutlineGlyph, StandardFont};
+use rustc_hash::FxHashMap;
+
+const UNITS_PER_EM: f64 = 1000.0;
+
+/// Lengths are in ems.
+pub struct Glyph {
+    pub text: String,
+    /// How far it moves the pen.
+    pub advance: Vec2,
+    /// From the pen to its origin, which differ in vertical text.
+    pub offset: Vec2,
+    pub width: f64,
+    pub is_space: bool,
+    pub is_unmapped: bool,
+    pub is_guess: bool,
+    pub is_undrawable: bool,
+    /// A Type 3 font has units of its own, so its nominal size may mean nothing.
+    pub has_own_units: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct FontId(usize);
+
+struct Font {
+    program: hayro_font::Font<'static>,
+    dict: Dict<'static>,
+    glyphs: FxHashMap<u32, Glyph>,
+}
+
+#[derive(Default)]
+pub struct Fonts {
+    settings: InterpreterSettings,
+    programs: FontCache<'static>,
+    /// By the bytes of a font's dictionary. `None` is one that cannot be read.
+    ids: FxHashMap<&'static [u8], Option<FontId>>,
+    stand_in: Option<FontId>,
+    loaded: Vec<Font>,
+    recovery: Recovery,
+}
+
+impl Fonts {
+    pub fn load(&mut self, dict: Dict<'static>) -> Option<FontId> {
+        let key = dict.data();
+        if let Some(known) = self.ids.get(key) {
+            return *known;
+        }
+        let program = self.programs.font(&dict, &self.settings.font_resolver, &self.settings.cmap_resolver);
+        let id = program.map(|program| self.keep(program, dict));
+        self.ids.insert(key, id);
+        id
+    }
+
+    /// What viewers use where a page names no font, or one that it does not have.
+    pub fn stand_in(&mut self) -> Option<FontId> {
+        if self.stand_in.is_none() {
+            let program =
+                self.programs.standard_font(StandardFont::Helvetica, &self.settings.font_resolver)?;
+            self.stand_in = Some(self.keep(program, Dict::empty()));
+        }
+        self.stand_in
+    }
+
+    fn keep(&mut self, program: hayro_font::Font<'static>, dict: Dict<'static>) -> FontId {
+        self.loaded.push(Font { program, dict, glyphs: FxHashMap::default() });
+        FontId(self.loaded.len() - 1)
+    }
+
+    pub fn is_vertical(&self, id: FontId) -> bool {
+        !self.loaded[id.0].program.is_horizontal()
+    }
+
+    /// Gives each glyph of a string, and whether word spacing applies to it.
+    pub fn each_glyph(&mut self, id: FontId, string: &[u8], mut take: impl FnMut(&Glyph, bool)) {
+        let Font { program, dict, glyphs } = &mut self.loaded[id.0];
+        let mut at = 0;
+        while at < string.len() {
+            let (code, length) = program.read_code(string, at);
+            at += length;
+            let glyph =
+                glyphs.entry(code).or_insert_with(|| look_up(program, dict, code, &mut self.recovery));
+            take(glyph, code == 32 && length == 1);
+        }
+    }
+}
+
+#[cold]
+fn look_up(
+    program: &hayro_font::Font<'_>,
+    dict: &Dict<'static>,
+    code: u32,
+    recovery: &mut Recovery,
+) -> Glyph {
+    let glyph = program.glyph(program.map_code(code), code);
+    let (width, mapped) = match &glyph {
+        FontGlyph::Outline(glyph) => {
+            (glyph.advance_width(), glyph.as_unicode().or_else(|| recovery.text(dict, glyph)))
+        }
+        FontGlyph::Type3(glyph) => (Some(glyph.advance_width()), glyph.as_unicode()),
+    };
+    let mapped = mapped.map(|text| match text {
+        BfString::Char(c) => c.into(),
+        BfString::String(text) => text,
+    });
+    let is_junk = |c: char| c == '\u{FFFD}' || (c.is_control() && !c.is_whitespace());
+    let mapped = mapped.filter(|text| !text.contains(is_junk));
+    let guess = if mapped.is_none() { guess(&glyph) } else { None };
+    let raw = mapped.as_deref().or(guess.as_deref()).unwrap_or("\u{FFFD}");
+    let is_space = raw.chars().next().is_none_or(char::is_whitespace);
+    let mut text = String::new();
+    strings::spell_out(raw, &mut text);
+    let is_private = text.starts_with(|c| ('\u{E000}'..='\u{F8FF}').contains(&c));
+    Glyph {
+        advance: program.code_advance(code) / UNITS_PER_EM,
+        offset: program.origin_displacement(code) / UNITS_PER_EM,
+        width: width.map_or(0.5, |width| f64::from(width) / UNITS_PER_EM),
+        is_space,
+        is_unmapped: !is_space && (mapped.is_none() || is_private),
+        is_guess: !is_space && guess.is_some(),
+        is_undrawable: !is_space && matches!(&glyph, FontGlyph::Outline(glyph) if is_undrawable(glyph, raw)),
+        has_own_units: matches!(glyph, FontGlyph::Type3(_)),
+        text,
+    }
+}
+
+fn guess(glyph: &FontGlyph<'_>) -> Option<String> {
+    match glyph {
+        // The bitmap fonts of old TeX name no characters, but are laid out as ASCII.
+        FontGlyph::Type3(glyph) => {
+            char::from_u32(glyph.char_code()).filter(char::is_ascii_graphic).map(String::from)
+        }
+        FontGlyph::Outline(glyph) => {
+            (glyph.glyph_id() != GlyphId::NOTDEF && glyph.outline().is_empty()).then(|| " ".into())
+        }
+    }
+}
+
+/// A font that is not in the file is replaced by a standard one, which has only Latin letters.
+fn is_undrawable(glyph: &OutlineGlyph, text: &str) -> bool {
+    use StandardFont::*;
+    const STAND_INS: [StandardFont; 12] = [
+        Helvetica,
+        HelveticaBold,
+        HelveticaOblique,
+        HelveticaBoldOblique,
+        Courier,
+        CourierBold,
+        CourierOblique,
+        CourierBoldOblique,
+        TimesRoman,
+        TimesBold,
+        TimesItalic,
+        TimesBoldItalic,
+    ];
+    let is_latin =
+        text.starts_with(|c| matches!(c, ..'\u{370}' | '\u{2000}'..'\u{2300}' | '\u{FB00}'..='\u{FB06}'));
+    let is_stand_in = |own: &[u8]| STAND_INS.iter().any(|font| (*font.get_font_data().0).as_ref() == own);
+    glyph.glyph_id() == GlyphId::NOTDEF
+        || (!is_latin && glyph.font_data().is_some_and(|font| is_stand_in((*font.data).as_ref())))
+}
