@@ -4,6 +4,7 @@ use crate::client::{Client, texts};
 use crate::measure::{Bench, Side, Times, at_most, compare, mebibytes, status, timed};
 use crate::{chart, files};
 use serde_json::{Value, json};
+use std::cell::RefCell;
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
@@ -99,6 +100,7 @@ pub fn run(bench: &Bench) {
         );
         results.push((job, times));
     }
+    revisions(&mut clients[0], &small);
     println!("peak memory");
     NAMES
         .iter()
@@ -127,6 +129,33 @@ pub fn run(bench: &Bench) {
     let picture = Path::new(env!("CARGO_TARGET_TMPDIR")).join("performance.svg");
     std::fs::write(&picture, chart::draw(&results)).unwrap();
     println!("the chart is in {}", picture.display());
+}
+
+/// A call that names its revision takes a longer path, through rmcp.
+fn revisions(client: &mut Client, wanted: &str) {
+    let client = RefCell::new(client);
+    let read = |meta: Value| {
+        let mut client = client.borrow_mut();
+        let exchange = || {
+            client.send(
+                "tools/call",
+                json!({ "name": "read", "arguments": { "path": "small.txt" }, "_meta": meta }),
+            );
+            client.receive_line()
+        };
+        timed(exchange, |line| texts(&line.parse::<Value>().unwrap()["result"])[0] == wanted)
+    };
+    let named = json!({
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {},
+    });
+    let (mut earlier, mut later) = (|| read(json!({})), || read(named.clone()));
+    compare(
+        "read 4 KiB from filecell, by revision",
+        3000,
+        1,
+        &mut [("2025-06-18", &mut earlier), ("2026-07-28", &mut later)],
+    );
 }
 
 fn idle(client: &mut Client) {
