@@ -148,16 +148,19 @@ impl<'a, B: Bytes> Text<'a, B> {
                 let line_end = self.line_ends(&raw).next_back();
                 raw.truncate(line_end.unwrap_or_else(|| self.whole_characters(&raw)));
             }
+            // An empty read means that the file has shrunk, and there is nothing to go on with.
+            let end = if raw.is_empty() { self.bytes.size() } else { offset + raw.len() as u64 };
+            let line_feeds = self.count_line_feeds(&raw);
+            // Most text is already what is wanted, and need not be copied.
+            if self.encoding == UTF_8 {
+                match String::from_utf8(raw) {
+                    Ok(text) => return Ok(Piece { text, end, line_feeds, damaged: false }),
+                    Err(invalid) => raw = invalid.into_bytes(),
+                }
+            }
             let (text, damaged) = self.encoding.decode_without_bom_handling(&raw);
             if text.len() <= room || raw.len() <= LEAST {
-                // An empty read means that the file has shrunk, and there is nothing to go on with.
-                let end = if raw.is_empty() { self.bytes.size() } else { offset + raw.len() as u64 };
-                return Ok(Piece {
-                    end,
-                    line_feeds: self.count_line_feeds(&raw),
-                    text: text.into_owned(),
-                    damaged,
-                });
+                return Ok(Piece { text: text.into_owned(), end, line_feeds, damaged });
             }
             let fitting = (raw.len() as u64 * room as u64 / text.len() as u64) as usize;
             raw.truncate((fitting & !1).max(LEAST));

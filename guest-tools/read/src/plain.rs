@@ -4,6 +4,7 @@ use crate::{Read, View};
 use filecell_paging::text::{self, Bytes, Piece, Text};
 use filecell_paging::{count, cursor, room};
 use filecell_sdk::{Answer, Error, File};
+use std::cell::Cell;
 
 const SCOPE: &str = "text";
 const NOTES: usize = 360;
@@ -15,10 +16,10 @@ pub struct Position {
     pub line: i64,
 }
 
-/// Spares a small file a second read.
+/// Spares a small file a second read, and a copy: the first read from the start is given the head.
 struct WithHead<'a> {
     file: &'a File,
-    head: &'a [u8],
+    head: Cell<Vec<u8>>,
 }
 
 impl Bytes for WithHead<'_> {
@@ -27,8 +28,10 @@ impl Bytes for WithHead<'_> {
     }
 
     fn read_at(&self, offset: u64, length: usize) -> Result<Vec<u8>, Error> {
-        let held = usize::try_from(offset).ok().and_then(|offset| self.head.get(offset..)?.get(..length));
-        held.map_or_else(|| self.file.read_at(offset, length), |bytes| Ok(bytes.into()))
+        match self.head.take() {
+            head if offset == 0 && length == head.len() => Ok(head),
+            _ => self.file.read_at(offset, length),
+        }
     }
 }
 
@@ -48,7 +51,7 @@ pub fn read(arguments: &Read, file: &File) -> Result<Answer, Error> {
             "this is a text file, which has no pages; use offset and limit",
         ));
     }
-    let text = Text { bytes: &WithHead { file, head: &head }, encoding, start: bom as u64 };
+    let text = Text { bytes: &WithHead { file, head: head.into() }, encoding, start: bom as u64 };
     if file.size() == text.start {
         return Ok(Answer::default().note("The file is empty."));
     }
