@@ -24,6 +24,14 @@ async fn a_table_drawn_by_columns_is_read_by_rows() {
 }
 
 #[tokio::test]
+async fn a_charts_axis_that_is_level_with_a_row_does_not_join_it() {
+    let row = |y, name, price| at(72, y, name) + &at(200, y, price);
+    let (table, footer) = (row(700, "Pen", "1.50") + &row(688, "Ink", "9.00"), at(72, 100, "Footer"));
+    let axis = at(400, 688, "Jan") + &at(450, 688, "Feb");
+    assert_has(page_text(&[table, footer, axis]).await, &["Ink\t9.00\n", "\nJan\tFeb\n"]);
+}
+
+#[tokio::test]
 async fn a_ruled_row_keeps_its_wrapped_and_its_empty_cells() {
     let rules = "70 712 330 -28 re 170 712 m 170 684 l 270 712 m 270 684 l S\n".into();
     assert_eq!(

@@ -221,6 +221,13 @@ fn is_table(
     if is_running_text(earlier) || is_running_text(later) {
         return false;
     }
+    // A table beside another, or beside a chart's axis, has a line or two level with it by chance.
+    let has_cells = |line: &Line<'_>| line.spans.len() > 1;
+    let are_tables =
+        lines[earlier.clone()].iter().any(has_cells) && pairs.iter().all(|(_, b)| has_cells(&lines[*b]));
+    if are_tables && !drawn_next && 3 * pairs.len() < 2 * earlier.len().max(later.len()).max(3) {
+        return false;
+    }
     let lines_up = 3 * level_lines >= 2 * later.len() || 3 * pairs.len() >= 2 * earlier.len();
     lines_up || (drawn_next && pairs[0].1 == later.start && earlier.end - pairs[0].0 <= 8)
 }
