@@ -42,6 +42,43 @@ fn tools_have_flat_schemas_and_honest_annotations() {
 }
 
 #[test]
+fn any_text_crosses_the_protocol_unchanged() {
+    let (scratch, mut rng) = (Scratch::new(), fastrand::Rng::with_seed(1));
+    let mut client = serve(&scratch, &[]);
+    let mut odd: Vec<String> =
+        ('\u{1}'..='\u{a2}').chain(['\u{71c}', '\u{2028}', '\u{1f600}']).map(String::from).collect();
+    odd.push(r#""content":[{"type":"text","text":""#.into());
+    for _ in 0..200 {
+        let mut piece = || "x".repeat(rng.usize(..20) * rng.usize(..2)) + &odd[rng.usize(..odd.len())];
+        let text: String = (0..40).map(|_| piece()).collect();
+        scratch.write("a", &text);
+        let params = json!({ "name": "read", "arguments": { "path": "a" } });
+        client.send_line(
+            json!({ "jsonrpc": "2.0", "id": text, "method": "tools/call", "params": params }).to_string(),
+        );
+        let answer = client.receive();
+        assert_eq!((texts(&answer["result"])[0], &answer["id"]), (&*text, &json!(text)));
+    }
+}
+
+#[test]
+fn what_an_instance_made_ahead_opens_is_on_its_own_calls_record() {
+    let scratch = Scratch::new();
+    for name in ["a\u{308}", "b", "c/d"] {
+        scratch.write(name, "text");
+    }
+    let mut client = serve(&scratch, &[]);
+    let calls = [("read", "\u{e4}"), ("read", "b"), ("list_files", "c"), ("read", "c/d"), ("read", "b")];
+    let results = calls.map(|(tool, path)| client.call(tool, json!({ "path": path })));
+    assert_eq!(
+        results.each_ref().map(|result| texts(result)[1].contains("Opened")),
+        [true, false, false, false, false]
+    );
+    let opened: Vec<_> = scratch.records().iter().map(|record| record["opened"].clone()).collect();
+    assert_eq!(json!(opened[1..]), json!([["b"], ["c"], ["c/d"], ["b"]]));
+}
+
+#[test]
 fn a_bad_message_is_answered_and_the_server_goes_on() {
     let scratch = Scratch::new();
     let mut client = serve(&scratch, &["--limit", "write=0", "--limit", "arguments=1KiB"]);

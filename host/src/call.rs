@@ -6,8 +6,8 @@ use crate::effects::{Done, Staged};
 use crate::limits::Limit;
 use crate::outcome::{self, Content, Failure, Fault};
 use crate::registry::Tool;
-use crate::sandbox::Call;
 use crate::sandbox::types::Output;
+use crate::sandbox::{Call, Standby, ToolCode};
 use crate::{Effect, Reply, ToolError, Workspace, arguments, lock};
 use serde_json::Value;
 use std::sync::Arc;
@@ -25,7 +25,17 @@ impl Workspace {
     /// Dropping the future cancels the call, and it is recorded as cancelled. If its effect is
     /// already under way, that goes through and is recorded as what it was.
     pub async fn call(&self, caller: &str, tool: &str, arguments: Value) -> Result<Reply, ToolError> {
-        self.run(Entry::new(self, caller, tool, arguments), tool).await
+        self.call_with(None, caller, tool, arguments).await
+    }
+
+    pub(crate) async fn call_with(
+        &self,
+        standby: Option<&Standby>,
+        caller: &str,
+        tool: &str,
+        arguments: Value,
+    ) -> Result<Reply, ToolError> {
+        self.run(Entry::new(self, caller, tool, arguments), tool, standby).await
     }
 
     /// As [`Self::call`], with every lookup that the tool made: the action, the path and the result.
@@ -38,11 +48,11 @@ impl Workspace {
         let entry = Entry::new(self, caller, tool, arguments);
         let call = entry.call.clone();
         lock(&call.trail).lookups = Some(Vec::new());
-        let outcome = self.run(entry, tool).await;
+        let outcome = self.run(entry, tool, None).await;
         (outcome, lock(&call.trail).lookups.take().unwrap_or_default())
     }
 
-    async fn run(&self, mut entry: Entry, name: &str) -> Result<Reply, ToolError> {
+    async fn run(&self, mut entry: Entry, name: &str, standby: Option<&Standby>) -> Result<Reply, ToolError> {
         let span = tracing::info_span!(
             "filecell.call",
             id = entry.record.id,
@@ -53,7 +63,7 @@ impl Workspace {
         );
         let tool = self.offered().find(|tool| tool.name == name);
         let outcome = match tool {
-            Some(tool) => entry.run(tool).instrument(span.clone()).await,
+            Some(tool) => entry.run(tool, standby).instrument(span.clone()).await,
             None => entry.refuse(Failure::UnknownTool {
                 offered: self.offered().map(|tool| tool.name.clone()).collect(),
             }),
@@ -112,7 +122,9 @@ impl Entry {
         }
     }
 
-    async fn run(mut self, tool: &Tool) -> Result<Reply, ToolError> {
+    async fn run(mut self, tool: &Tool, standby: Option<&Standby>) -> Result<Reply, ToolError> {
+        // Another's component may use its imports as it starts, which only a call can allow and record.
+        let standby = standby.filter(|_| tool.is_builtin);
         let (code, arguments, mut admitted) = match self.admit(tool).await {
             Ok(admitted) => admitted,
             Err(failure) => return self.refuse(failure),
@@ -120,7 +132,7 @@ impl Entry {
         let mut runs = 0;
         loop {
             runs += 1;
-            let (output, staged) = match code.call(&tool.name, &self.call, &arguments).await {
+            let (output, staged) = match code.call(&tool.name, &self.call, &arguments, standby).await {
                 Ok((output, Some(staged))) => (output, staged),
                 Ok((output, None)) => return self.succeed(output, None),
                 Err(failure) => return self.refuse(failure),
@@ -135,10 +147,7 @@ impl Entry {
         }
     }
 
-    async fn admit<'a>(
-        &mut self,
-        tool: &'a Tool,
-    ) -> Result<(&'a crate::sandbox::ToolCode, String, Admitted), Failure> {
+    async fn admit<'a>(&mut self, tool: &'a Tool) -> Result<(&'a Arc<ToolCode>, String, Admitted), Failure> {
         let shared = &self.workspace.0;
         let loaded = tool.loaded(&self.call.sandbox).await.map_err(|error| {
             tracing::error!("{error}");

@@ -17,7 +17,12 @@ pub(super) async fn run(settings: &Settings, address: Option<&str>, caller: Stri
     let Some(address) = address else {
         let choice = settings.stated_choice().context(NO_WORKSPACE)?;
         let host = settings.full_host()?.build().await?;
-        let session = Session { workspace: settings.open(&host, choice, None)?, caller, metrics: None };
+        let session = Session {
+            workspace: settings.open(&host, choice, None)?,
+            caller,
+            metrics: None,
+            standby: Some(Default::default()),
+        };
         return mcp::stdio::serve(session, stop).await;
     };
     let host = settings.full_host()?.build().await?;
@@ -56,6 +61,7 @@ fn tokens(
             workspace: workspace(settings, host, token).with_context(context)?,
             caller: token.caller.clone(),
             metrics: Some(metrics.clone()),
+            standby: None,
         };
         let earlier =
             tokens.insert(digest(token).with_context(context)?, Bearer::new(session, token.ingest).into());

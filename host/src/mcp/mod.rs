@@ -1,12 +1,14 @@
 //! The MCP door, on rmcp.
 
 pub(crate) mod http;
+mod line;
 mod resources;
 mod shortcut;
 pub(crate) mod stdio;
 
 use crate::limits::{Limit, Limits};
 use crate::outcome::base64;
+use crate::sandbox::Standby;
 use crate::{Content, Effect, Reply, ToolError, ToolInfo, Workspace};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
@@ -28,17 +30,24 @@ pub(crate) struct Session {
     pub workspace: Workspace,
     pub caller: String,
     pub metrics: Option<Arc<http::Metrics>>,
+    /// For a server with one client, which is idle between calls.
+    pub standby: Option<Standby>,
 }
 
 type Started = futures_util::future::BoxFuture<'static, Result<Reply, ToolError>>;
 
 impl Session {
+    fn get_ready(&self) {
+        self.standby.iter().for_each(Standby::get_ready);
+    }
+
     fn start(self: Arc<Self>, tool: String, arguments: Value) -> Started {
         Box::pin(async move {
             let is_offered = || self.workspace.offered().any(|offered| offered.name == tool);
             let counted =
                 self.metrics.as_ref().map(|metrics| metrics.begin(if is_offered() { &tool } else { "" }));
-            let outcome = self.workspace.call(&self.caller, &tool, arguments).await;
+            let outcome =
+                self.workspace.call_with(self.standby.as_ref(), &self.caller, &tool, arguments).await;
             if let Some(counted) = counted {
                 counted.end(&outcome);
             }

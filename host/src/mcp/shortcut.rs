@@ -6,7 +6,7 @@ use crate::lock;
 use futures_util::FutureExt;
 use rmcp::model::{
     CallToolRequest, CallToolRequestParams, CallToolResult, ClientJsonRpcMessage, JsonRpcResponse,
-    JsonRpcVersion2_0, RequestId,
+    JsonRpcVersion2_0, RequestId, ServerJsonRpcMessage, ServerResult,
 };
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -34,8 +34,7 @@ struct Parameters {
 }
 
 pub(super) enum Taken {
-    /// The JSON of the response.
-    Answered(Vec<u8>),
+    Answered(Box<ServerJsonRpcMessage>),
     /// It did not end at once. rmcp gets it as a [`Handover`], and sees to its cancellation.
     UnderWay(Box<ClientJsonRpcMessage>),
 }
@@ -61,11 +60,9 @@ pub(super) fn take(session: &Arc<Session>, line: &[u8]) -> Option<Taken> {
         request.extensions.insert(Handover(Arc::new(Some(call).into())));
         return Some(Taken::UnderWay(ClientJsonRpcMessage::request(request.into(), id).into()));
     };
-    let text = outcome.as_ref().map_or(0, |reply| reply.content.iter().map(crate::Content::bytes).sum());
-    let mut json = Vec::with_capacity(text + text / 8 + 512);
     // An effect never ends at once, so there is no attachment to link to.
     let mut result: CallToolResult = result_of(outcome, false);
     result.result_type = None;
-    serde_json::to_writer(&mut json, &JsonRpcResponse { jsonrpc, id, result }).ok()?;
-    Some(Taken::Answered(json))
+    let result = ServerResult::CallToolResult(result);
+    Some(Taken::Answered(ServerJsonRpcMessage::Response(JsonRpcResponse { jsonrpc, id, result }).into()))
 }

@@ -2,7 +2,7 @@
 //! answers a bad line and goes on, waits for every call at the end of input, and needs no thread.
 
 use super::shortcut::{self, Taken};
-use super::{Server, Session, longest_request};
+use super::{Server, Session, line, longest_request};
 use crate::limits::{Limit, size};
 use futures_util::FutureExt;
 use rmcp::model::{
@@ -108,11 +108,12 @@ struct Stdio {
     most_unanswered: usize,
 }
 
-async fn write_line(output: Output, mut json: Vec<u8>) -> io::Result<()> {
-    json.push(b'\n');
+async fn write_line(output: Output, session: Arc<Session>, line: io::Result<Vec<u8>>) -> io::Result<()> {
     let mut output = output.lock().await;
-    output.write_all(&json).await?;
-    output.flush().await
+    output.write_all(&line?).await?;
+    output.flush().await?;
+    session.get_ready();
+    Ok(())
 }
 
 impl Stdio {
@@ -137,11 +138,11 @@ impl Stdio {
     fn refuse(&mut self, id: Value, code: i32, message: String) {
         tracing::warn!("{message}");
         let answer = json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } });
-        self.answer(answer.to_string().into());
+        self.answer(Ok(format!("{answer}\n").into()));
     }
 
-    fn answer(&mut self, json: Vec<u8>) {
-        let mut writing = Box::pin(write_line(self.output.clone(), json));
+    fn answer(&mut self, line: io::Result<Vec<u8>>) {
+        let mut writing = Box::pin(write_line(self.output.clone(), self.session.clone(), line));
         self.sending = (&mut writing).now_or_never().is_none().then(|| tokio::spawn(writing));
     }
 
@@ -157,8 +158,8 @@ impl Stdio {
         }
         match self.is_initialized.then(|| shortcut::take(&self.session, line)).flatten() {
             Some(Taken::UnderWay(message)) => return Some(*message),
-            Some(Taken::Answered(json)) => {
-                self.answer(json);
+            Some(Taken::Answered(message)) => {
+                self.answer(line::encode(*message));
                 return None;
             }
             None => {}
@@ -217,14 +218,15 @@ impl Transport<RoleServer> for Stdio {
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
         self.is_initialized |= matches!(&message, JsonRpcMessage::Response(response) if matches!(response.result, ServerResult::InitializeResult(_)));
-        let (output, unanswered) = (self.output.clone(), self.unanswered.clone());
+        let (output, session, unanswered) =
+            (self.output.clone(), self.session.clone(), self.unanswered.clone());
         async move {
-            let written = write_line(output, serde_json::to_vec(&message)?).await;
-            let id = match message {
-                JsonRpcMessage::Response(response) => Some(response.id),
-                JsonRpcMessage::Error(error) => error.id,
+            let id = match &message {
+                JsonRpcMessage::Response(response) => Some(response.id.clone()),
+                JsonRpcMessage::Error(error) => error.id.clone(),
                 _ => None,
             };
+            let written = write_line(output, session, line::encode(message)).await;
             unanswered.send_if_modified(|ids| id.is_some_and(|id| ids.remove(&id)));
             written
         }

@@ -57,7 +57,8 @@ impl Candidate {
             let loaded = Loaded::new(&program, sandbox, &component.label(), limits).await?;
             let (name, granted) = (loaded.info.name.clone(), loaded.info.effects.clone());
             return Ok(Self::Tool(
-                Tool { name, limits: own_limits, granted, program, loaded: loaded.into() }.into(),
+                Tool { name, is_builtin: false, limits: own_limits, granted, program, loaded: loaded.into() }
+                    .into(),
             ));
         }
         let name = component.path.file_stem().unwrap_or_default().to_string_lossy();
@@ -109,6 +110,7 @@ impl Registry {
         let own = builtin::TOOLS.iter().filter(is_offered).map(|tool| Tool {
             name: tool.name.into(),
             limits: Limits::new(),
+            is_builtin: true,
             granted: tool.effects.into(),
             program: Program::new(tool.wasm),
             loaded: tokio::sync::OnceCell::new(),

@@ -30,6 +30,7 @@ pub struct ToolInfo {
 pub(crate) struct Tool {
     pub name: String,
     pub limits: Limits,
+    pub is_builtin: bool,
     /// Before it is loaded, the most that it could do.
     pub granted: Vec<Effect>,
     pub(super) program: Arc<Program>,
@@ -39,7 +40,7 @@ pub(crate) struct Tool {
 pub(crate) struct Loaded {
     pub info: ToolInfo,
     pub imports: Vec<String>,
-    pub code: ToolCode,
+    pub code: Arc<ToolCode>,
 }
 
 impl Tool {
@@ -103,7 +104,7 @@ impl Loaded {
             effects: shape.effects,
             sha256,
         };
-        Ok(Self { info, imports: shape.imports, code })
+        Ok(Self { info, imports: shape.imports, code: code.into() })
     }
 
     pub(super) fn check_grants(&self, label: &str, granted: &[Effect]) -> Result<(), Error> {

@@ -51,6 +51,12 @@ pub(super) struct Reading {
     pub failure: Option<Failure>,
 }
 
+impl Reading {
+    pub fn is_open(&self) -> bool {
+        self.document.is_some()
+    }
+}
+
 struct Document {
     call: Arc<Call>,
     file: Arc<OpenFile>,

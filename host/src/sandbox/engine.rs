@@ -14,7 +14,7 @@ pub(super) const MEMORIES: u32 = 4;
 pub(super) const TABLES: u32 = 16;
 pub(super) const CORE_INSTANCES: u32 = 256;
 const TABLE_ELEMENTS: usize = 100_000;
-/// Instances beside the admitted calls': built-in tools being described.
+/// Instances beside the admitted calls': the six built-in tools being described, and a standby's two.
 const SPARE_SLOTS: u32 = 8;
 
 pub(super) struct Runtime {

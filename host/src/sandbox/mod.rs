@@ -13,6 +13,7 @@ mod folders;
 mod guest;
 mod printed;
 mod program;
+mod standby;
 mod ticker;
 mod tool;
 
@@ -22,6 +23,7 @@ pub(crate) use bindings::tool::filecell::tool::types;
 pub(crate) use call::Call;
 pub(crate) use decoder::Decoder;
 pub(crate) use program::{Program, World};
+pub(crate) use standby::Standby;
 pub(crate) use tool::ToolCode;
 
 use crate::limits::Limits;

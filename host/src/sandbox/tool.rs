@@ -3,7 +3,7 @@
 use super::bindings::tool::{ToolWithEffects, ToolWithEffectsPre};
 use super::guest::Guest;
 use super::types::Output;
-use super::{Call, Description, Program, Sandbox, program};
+use super::{Call, Description, Program, Sandbox, Standby, program};
 use crate::effects::Staged;
 use crate::limits::Limit;
 use crate::outcome::{Failure, Fault};
@@ -12,14 +12,16 @@ use std::time::Duration;
 use wasmtime::Store;
 
 /// Compiled and linked, so that a call has only to instantiate it.
-pub(crate) struct ToolCode(ToolWithEffectsPre<Guest>);
+pub(crate) struct ToolCode {
+    pub(super) linked: ToolWithEffectsPre<Guest>,
+}
 
 impl ToolCode {
     pub async fn link(program: &Arc<Program>, sandbox: &Arc<Sandbox>) -> Result<Self, String> {
         let component = program.compiled(sandbox).await?;
         let linked = sandbox.runtime()?.tools.instantiate_pre(&component).map_err(program::unlinkable)?;
         ToolWithEffectsPre::new(linked)
-            .map(Self)
+            .map(|linked| Self { linked })
             .map_err(|error| format!("its exports are not the contract's: {error:#}"))
     }
 
@@ -31,29 +33,43 @@ impl ToolCode {
     }
 
     pub async fn call(
-        &self,
+        self: &Arc<Self>,
         name: &str,
         call: &Arc<Call>,
         arguments: &str,
+        standby: Option<&Standby>,
     ) -> Result<(Output, Option<Staged>), Failure> {
-        let mut store = self.store(call);
-        let answer = async { self.instance(&mut store).await?.call_call(&mut store, arguments).await };
+        let (store, ready) = standby.and_then(|standby| standby.take(self, call)).unzip();
+        let mut store = store.unwrap_or_else(|| self.store(call));
+        let answer = async {
+            let instance = match ready {
+                Some(instance) => instance,
+                None => self.instance(&mut store).await?,
+            };
+            instance.call_call(&mut store, arguments).await
+        };
         let ended = run(call, answer).await;
         let answer = conclude(&mut store, name, ended)?;
         let guest = store.data_mut();
         match answer {
-            Ok(output) => Ok((output, guest.staged.take())),
+            Ok(output) => {
+                let staged = guest.staged.take();
+                if let Some(standby) = standby {
+                    standby.leave(self, store);
+                }
+                Ok((output, staged))
+            }
             Err(fault @ Fault::DecoderFailed(_)) => Err(guest.reading.failure.take().unwrap_or(fault.into())),
             Err(fault) => Err(fault.into()),
         }
     }
 
     fn store(&self, call: &Arc<Call>) -> Store<Guest> {
-        Guest::store(self.0.engine(), call.clone(), call.limits.clone(), Limit::Memory)
+        Guest::store(self.linked.engine(), call.clone(), call.limits.clone(), Limit::Memory)
     }
 
     async fn instance(&self, store: &mut Store<Guest>) -> wasmtime::Result<ToolWithEffects> {
-        self.0.instantiate_async(store).await
+        self.linked.instantiate_async(store).await
     }
 }
 

@@ -140,7 +140,9 @@ impl Root {
 
     /// What follows the root in an absolute path that a model wrote, in whatever normal form.
     pub fn strip_asked(&self, path: &str) -> Option<String> {
-        let same = |a: &[u8], b: &[u8]| matches!((str::from_utf8(a), str::from_utf8(b)), (Ok(a), Ok(b)) if a.nfc().eq(b.nfc()));
+        let same = |a: &[u8], b: &[u8]| {
+            a == b || matches!((str::from_utf8(a), str::from_utf8(b)), (Ok(a), Ok(b)) if a.nfc().eq(b.nfc()))
+        };
         let roots = [self.host_path.as_path(), self.given_path.as_path(), Path::new(GUEST_ROOT)];
         let rest = roots
             .into_iter()
