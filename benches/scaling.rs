@@ -51,7 +51,7 @@ pub fn run(bench: &Bench) {
     tenfold("page a folder of 10,000 entries, then 100,000", 5, |scale| {
         paged("list_files", "folder", scale, &|text| text.lines().count(), 10_000)
     });
-    tenfold("page a PDF of 100 pages, then 1,000", 3, |scale| {
+    tenfold("page a PDF of 100 pages, then 1,000", 11, |scale| {
         paged("read", "pdf", scale, &|text| text.matches("line 51 ").count(), 100)
     });
 
@@ -71,7 +71,7 @@ pub fn run(bench: &Bench) {
             }
         });
     }
-    tenfold("verify and show an audit log of 20,000 records, then 200,000", 3, |scale| {
+    tenfold("verify and show an audit log of 20,000 records, then 200,000", 7, |scale| {
         let audit = |action: &str| {
             Command::new(BINARY)
                 .args(["audit", action, "--state"])

@@ -86,14 +86,17 @@ async fn a_thread_of_comments_comes_once_and_damaged_comments_do_not_cost_the_ce
         <Relationship Id="b" Type="x/comments" Target="../notes.xml"/></Relationships>"#;
     let threads = r#"<ThreadedComments><threadedComment ref="B1"><text>Why?</text></threadedComment>
         <threadedComment ref="B1"><text>Tax.</text></threadedComment></ThreadedComments>"#;
-    let copy = r#"<comments><commentList><comment ref="B1"><text><t>Why? Tax.</t></text></comment></commentList></comments>"#;
+    let copy = r#"<comments><commentList><comment ref="B1"><text><t>Why? Tax.</t></text></comment>
+        <comment ref="A1"><text><t>net_x000D_of_xyz</t><rPh><t>reading</t></rPh></text></comment></commentList></comments>"#;
     let with = async |threads: &str| {
         let parts = [(RELATIONS, relations), ("xl/threads.xml", threads), ("xl/notes.xml", copy)];
         read(&files::xlsx_with(1, &parts)).await.unwrap()
     };
     let reply = with(threads).await;
     assert!(
-        payload(&reply).ends_with("| 1 |\n\n[comment on B1: Why?]\n[comment on B1: Tax.]\n"),
+        payload(&reply).ends_with(
+            "| 1 |\n\n[comment on B1: Why?]\n[comment on B1: Tax.]\n[comment on A1: net of_xyz]\n"
+        ),
         "{reply:?}"
     );
     let reply = with(&threads[..40]).await;

@@ -88,19 +88,23 @@ async fn text_that_cannot_be_mapped_is_reported_and_drawn() {
 
 /// A page whose content is `parts`, with a form `/X` that holds `form`, and the layers `/On` and `/Off`.
 async fn page_of(parts: &[String], form: &str) -> Reply {
+    page_with("", parts, form).await
+}
+
+async fn page_with(entries: &str, parts: &[String], form: &str) -> Reply {
     let contents: String = (0..parts.len()).map(|part| format!("{} 0 R ", part + 7)).collect();
     let page = format!(
         "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents [{contents}] /Resources << \
          /Font << /F << /Subtype /Type1 /BaseFont /Helvetica >> /Bad << /Subtype /Unheard >> >> /XObject << /X 4 0 R >> \
          /Properties << /On 5 0 R /Off 6 0 R /Both << /Type /OCMD /P /AllOn /OCGs [5 0 R 6 0 R] >> \
-         /Either << /Type /OCMD /OCGs [5 0 R 6 0 R] >> >> >> >>"
+         /Either << /Type /OCMD /OCGs [5 0 R 6 0 R] >> /Formula << /Type /OCMD /OCGs 6 0 R /VE [/And 5 0 R [/Not 6 0 R]] >> >> >> {entries} >>"
     );
     let objects = [
         "<< /Type /Catalog /Pages 2 0 R /OCProperties << /OCGs [5 0 R 6 0 R] /D << /OFF [6 0 R] >> >> >>"
             .into(),
         "<< /Type /Pages /Count 1 /Kids [3 0 R] >>".into(),
         page,
-        stream("/Subtype /Form /BBox [0 0 612 792] /Matrix [1 0 0 1 0 -14]", form),
+        stream("/Subtype /Form /BBox [0 0 612 792] /Matrix [1 0 0 1 0 -14] /Resources << >>", form),
         "<< /Type /OCG /Name (on) >>".into(),
         "<< /Type /OCG /Name (off) >>".into(),
     ];
@@ -126,18 +130,25 @@ async fn every_way_of_moving_the_pen_puts_text_in_its_place() {
 
 #[tokio::test]
 async fn a_form_is_read_where_it_is_put_and_an_instruction_may_span_two_parts() {
-    let parts = [stream("", "q 1 0 0 1 100 0 cm /X Do Q BT /F 10 Tf 72 686"), stream("", "Td (Total) Tj ET")];
+    let parts = [
+        stream("", "q 1 0 0 1 100 0 cm /X Do Q BT /Bad 10 Tf /F 10 Tf 72 686"),
+        stream("", "Td (Total) Tj ET"),
+    ];
     let reply = page_of(&parts, &at(72, 700, "119")).await;
     assert_eq!(body(&reply), "Total\t119\n");
-    assert!(!notes(&reply).contains("damaged"));
+    assert!(!notes(&reply).contains("could not be read"));
 }
 
 #[tokio::test]
 async fn a_layer_that_is_off_is_left_out_and_that_is_said() {
-    let layers = [(700, "On"), (688, "Off"), (688, "Both"), (688, "Either")];
+    let layers = [(700, "On"), (688, "Off"), (688, "Both"), (688, "Either"), (676, "Formula")];
     let content = layers.map(|(y, layer)| format!("/OC /{layer} BDC /P BMC EMC {} EMC ", at(72, y, layer)));
     let reply = page_of(&[stream("", &content.concat())], "").await;
-    assert_eq!(body(&reply), "On\nEither\n");
+    assert_eq!(body(&reply), "On\nEither\nFormula\n");
+    assert_has(notes(&reply), &["layer that is switched off"]);
+    let comment = "/Annots [<< /Subtype /FreeText /Rect [72 72 200 90] /Contents (unseen) /OC 6 0 R >>]";
+    let reply = page_with(comment, &[stream("", &at(72, 700, "seen"))], "").await;
+    assert_eq!(body(&reply), "seen\n");
     assert_has(notes(&reply), &["layer that is switched off"]);
 }
 

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) const AUDIT: &str = "audit";
 pub(crate) const OUTBOX: &str = "outbox";
-pub(crate) const OUTBOX_USAGE: &str = "outbox.used";
+pub(crate) const OUTBOX_USAGE: &str = "outbox-usage";
 
 /// Holds one folder a workspace.
 pub(crate) fn default_base() -> Option<PathBuf> {

@@ -4,7 +4,7 @@ use crate::drawing;
 use crate::markdown::one_line;
 use crate::package::{Package, Relations};
 use crate::xml::{self, Element};
-use filecell_decoder_contract::DecodeError;
+use filecell_decoder_contract::{DecodeError, corrupt};
 use roxmltree::Node;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -43,14 +43,17 @@ impl Overlays {
         let Some(part) = self.parts.get(sheet) else { return Ok(()) };
         let relations = self.package.relations(part)?;
         self.comments(&relations, lines)?;
+        let mut parts =
+            ["comments", "threadedComment", "drawing"].into_iter().flat_map(|kind| relations.of_kind(kind));
+        if parts.any(|part| !self.package.has(part)) {
+            return Err(corrupt("a part is missing"));
+        }
         self.package.each(&relations, "drawing", |root, name| {
             let shown = |name: &'static str| {
                 root.all_below(name).filter(|shape| !shape.ancestors().any(|node| node.name() == "Fallback"))
             };
             for shape in shown("sp") {
-                let paragraphs: Vec<_> =
-                    shape.all_below("p").map(|paragraph| paragraph.texts("t").concat()).collect();
-                let text = one_line(&paragraphs.join(" "));
+                let text = words(shape);
                 lines.extend((!text.is_empty()).then(|| format!("[text box: {text}]")));
             }
             lines.extend(shown("pic").map(|picture| drawing::picture(picture.all_below("cNvPr").next())));
@@ -69,7 +72,11 @@ impl Overlays {
             for comment in root.all("threadedComment") {
                 let cell = comment.attr("ref").unwrap_or_default();
                 let author = comment.attr("personId").and_then(|id| self.people.get(id));
-                lines.push(comment_line(cell, author.map(String::as_str), &comment.texts("text").concat()));
+                lines.push(comment_line(
+                    cell,
+                    author.map(String::as_str),
+                    &unescaped(&comment.texts("text").concat()),
+                ));
                 threaded.insert(cell.to_owned());
             }
             Ok(())
@@ -82,12 +89,40 @@ impl Overlays {
                     comment.attr("authorId").and_then(|id| *authors.get(id.parse::<usize>().ok()?)?);
                 // Each thread is stored a second time, for older programs.
                 if !threaded.contains(cell) {
-                    lines.push(comment_line(cell, author, &comment.texts("t").concat()));
+                    lines.push(comment_line(cell, author, &words(comment)));
                 }
             }
             Ok(())
         })
     }
+}
+
+/// The text below, on one line and without the readings that stand over Japanese words.
+fn words(parent: Node<'_, '_>) -> String {
+    let pieces = parent.descendants().filter_map(|node| match node.name() {
+        "p" | "br" => Some(" "),
+        "t" if node.parent()?.name() != "rPh" => node.text(),
+        _ => None,
+    });
+    one_line(&unescaped(&pieces.collect::<String>()))
+}
+
+/// A spreadsheet writes a character that XML cannot hold as `_x000D_`.
+fn unescaped(mut text: &str) -> String {
+    let mut plain = String::new();
+    while let Some((before, after)) = text.split_once("_x") {
+        let code = after.get(..5).and_then(|code| code.strip_suffix('_'));
+        let character = code.and_then(|code| char::from_u32(u32::from_str_radix(code, 16).ok()?));
+        plain += before;
+        if let Some(character) = character {
+            plain.push(character);
+            text = &after[5..];
+        } else {
+            plain += "_x";
+            text = after;
+        }
+    }
+    plain + text
 }
 
 fn comment_line(cell: &str, author: Option<&str>, text: &str) -> String {

@@ -48,6 +48,10 @@ impl Package {
         }
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.0.borrow().index_for_name(name).is_some()
+    }
+
     /// `None` if there is no such part.
     pub fn text(&self, name: &str) -> Result<Option<String>, DecodeError> {
         let mut archive = self.0.borrow_mut();

@@ -16,18 +16,20 @@ const PUSH_BUTTON: u32 = 1 << 16;
 /// Puts each field's value in its place among the glyphs, and gives the comments as lines.
 pub fn add(reader: &mut Reader<'_>, page: &Page<'static>) -> String {
     let Some(annotations) = page.raw().get::<Array<'_>>("Annots") else { return String::new() };
-    let shown = || {
-        let annotations = annotations.iter::<Object<'_>>().filter_map(Object::into_dict);
-        annotations.filter(|annotation| annotation.get::<u32>("F").unwrap_or(0) & HIDDEN == 0)
-    };
+    let annotations = annotations.iter::<Object<'_>>().filter_map(Object::into_dict);
+    let (off, shown): (Vec<_>, Vec<_>) = annotations
+        .filter(|annotation| annotation.get::<u32>("F").unwrap_or(0) & HIDDEN == 0)
+        .partition(|annotation| reader.layers.hide(annotation, b"OC"));
+    reader.seen.has_hidden_text |=
+        off.iter().any(|annotation| annotation.contains_key("Contents") || annotation.contains_key("V"));
     let own = reader.seen.glyphs.len();
-    for annotation in shown() {
-        reader.appearance(&annotation);
+    for annotation in &shown {
+        reader.appearance(annotation);
     }
     let seen = &mut reader.seen;
     seen.rules.sort();
     let (mut values, mut comments) = (Vec::new(), String::new());
-    for annotation in shown() {
+    for annotation in shown {
         let Some(area) =
             annotation.get::<Rect>("Rect").map(|area| seen.to_page.transform_rect_bbox(area.to_kurbo()))
         else {

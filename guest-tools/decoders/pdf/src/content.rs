@@ -52,7 +52,7 @@ impl<'r> Scope<'r> {
 pub struct Reader<'r> {
     page: &'static Page<'static>,
     fonts: &'r mut Fonts,
-    layers: &'r Layers,
+    pub layers: &'r Layers,
     /// The dictionaries of the forms being read, to know one that holds itself.
     open_forms: Vec<*const u8>,
     pub seen: Collector,
@@ -62,13 +62,16 @@ impl<'r> Reader<'r> {
     /// Reads the page's own content.
     pub fn run(page: &'static Page<'static>, fonts: &'r mut Fonts, layers: &'r Layers) -> Self {
         let mut reader = Self { page, fonts, layers, open_forms: Vec::new(), seen: Collector::new(page) };
-        let parts = match page.raw().get::<Object<'_>>("Contents") {
-            Some(Object::Stream(whole)) => vec![Some(whole)],
+        let parts: Vec<_> = match page.raw().get::<Object<'_>>("Contents") {
             Some(Object::Array(parts)) => {
-                parts.raw_iter().map(|part| page.xref().get(part.as_obj_ref()?.into())).collect()
+                let references = parts.raw_iter().filter_map(|part| part.as_obj_ref());
+                references.map(|part| page.xref().get(part.into())).collect()
             }
-            _ => Vec::from_iter(page.raw().get_ref("Contents").map(|_| None)),
+            None => Vec::from_iter(page.raw().get_ref("Contents").map(|_| None)),
+            whole => vec![whole],
         };
+        let parts = parts.into_iter().filter(|part| !matches!(part, Some(Object::Null(_))));
+        let parts: Vec<_> = parts.map(|part| part?.into_stream()).collect();
         let state = State { to_page: reader.seen.to_page, pen: Pen::default() };
         reader.follow(&parts, Scope::new(page.resources(), state, false));
         reader.seen.rules.sort();
@@ -87,9 +90,14 @@ impl<'r> Reader<'r> {
             .then_scale_non_uniform(place.width() / own.width(), place.height() / own.height())
             .then_translate(place.origin().to_vec2());
         let state = State { to_page: self.seen.to_page * fitted, pen: Pen::default() };
-        let is_hidden = self.layers.hide(annotation, b"OC");
-        self.form(form, &Scope::new(self.page.resources(), state, is_hidden));
+        let of_fields = self.field_resources();
+        self.form(form, &Scope::new(of_fields.as_ref().unwrap_or(self.page.resources()), state, false));
         Some(())
+    }
+
+    fn field_resources(&self) -> Option<Resources<'static>> {
+        let catalog = self.page.xref().get::<Dict<'_>>(self.page.xref().root_id())?;
+        catalog.get::<Dict<'_>>("AcroForm")?.get("DR").map(Resources::new)
     }
 
     fn follow(&mut self, parts: &[Option<Stream<'static>>], mut scope: Scope<'_>) {
@@ -118,6 +126,8 @@ impl<'r> Reader<'r> {
     fn step(&mut self, operator: &[u8], operands: &[&Object<'_>], scope: &mut Scope<'_>) -> Option<()> {
         let (pen, last) = (&mut scope.state.pen, operands.last().copied());
         let number = || numbers(operands).map(|[number]| number);
+        // Some programs write forms that use the page's resources without listing them.
+        let in_reach = [scope.resources, self.page.resources()];
         match (operator, last) {
             (b"q", _) => scope.saved.push(scope.state),
             (b"Q", _) => scope.state = scope.saved.pop()?,
@@ -140,7 +150,8 @@ impl<'r> Reader<'r> {
             (b"Tf", _) => {
                 let [.., Object::Name(name), Object::Number(size)] = operands else { return None };
                 if !scope.fonts.contains_key(&**name) {
-                    let font = scope.resources.get_font(name).and_then(|font| self.load(font));
+                    let font = in_reach.iter().find_map(|resources| resources.get_font(name));
+                    let font = font.and_then(|font| self.fonts.load(font));
                     scope.fonts.insert(name.to_vec(), font);
                 }
                 (pen.font, pen.size) = (scope.fonts[&**name], size.as_f64());
@@ -148,7 +159,7 @@ impl<'r> Reader<'r> {
             (b"gs", Some(Object::Name(name))) => {
                 let setting = scope.resources.get_ext_g_state(name)?.get::<Array<'_>>("Font")?;
                 let mut setting = setting.flex_iter();
-                (pen.font, pen.size) = (self.load(setting.next()?), setting.next()?);
+                (pen.font, pen.size) = (self.fonts.load(setting.next()?), setting.next()?);
             }
             (b"Tj" | b"'" | b"\"", Some(Object::String(string))) => {
                 if operator == b"\"" {
@@ -180,7 +191,7 @@ impl<'r> Reader<'r> {
                 self.seen.replace(since, &text);
             }
             (b"Do", Some(Object::Name(name))) => {
-                let object = scope.resources.get_x_object(name);
+                let object = in_reach.iter().find_map(|resources| resources.get_x_object(name));
                 self.seen.is_damaged |= object.is_none() && !scope.is_hidden;
                 let object = object?;
                 match object.dict().get::<Name<'_>>("Subtype").as_deref() {
@@ -236,17 +247,11 @@ impl<'r> Reader<'r> {
         Some(())
     }
 
-    fn load(&mut self, font: Dict<'static>) -> Option<FontId> {
-        let font = self.fonts.load(font);
-        self.seen.has_bad_font |= font.is_none();
-        font
-    }
-
     fn write(&mut self, string: &[u8], scope: &mut Scope<'_>) {
         let pen = &mut scope.state.pen;
+        self.seen.has_bad_font |= pen.font.is_none() && !string.trim_ascii().is_empty();
         // Only ASCII is likely to mean the same in a font that stands in for another.
         let Some(font) = pen.font.or_else(|| self.fonts.stand_in().filter(|_| string.is_ascii())) else {
-            self.seen.has_bad_font = true;
             return;
         };
         self.seen.has_hidden_text |= scope.is_hidden;

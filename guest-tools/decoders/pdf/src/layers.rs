@@ -1,8 +1,10 @@
 //! Optional content: which layers a viewer leaves out when it opens the file.
 
 use hayro::hayro_syntax::Pdf;
-use hayro::hayro_syntax::object::{Array, Dict, Name, ObjRef};
+use hayro::hayro_syntax::object::{Array, Dict, Name, ObjRef, Object};
 use rustc_hash::FxHashSet;
+
+const DEEPEST_FORMULA: u32 = 16;
 
 #[derive(Default)]
 pub struct Layers {
@@ -32,12 +34,32 @@ impl Layers {
         Some(Self { off })
     }
 
+    /// A formula is And, Or or Not, then layers and further formulas.
+    fn holds(&self, formula: &Array<'_>, depth_left: u32) -> Option<bool> {
+        let terms = formula.raw_iter().zip(formula.iter::<Object<'_>>()).skip(1).map(|term| match term {
+            (_, Object::Array(inner)) => self.holds(&inner, depth_left.checked_sub(1)?),
+            (layer, _) => Some(!self.off.contains(&layer.as_obj_ref()?)),
+        });
+        let terms: Vec<bool> = terms.collect::<Option<_>>()?;
+        match &*formula.iter::<Name<'_>>().next()? {
+            b"And" => Some(!terms.contains(&false)),
+            b"Or" => Some(terms.contains(&true)),
+            b"Not" => Some(!*terms.first()?),
+            _ => None,
+        }
+    }
+
     /// Whether what `holder` has under `key`, a layer or a rule about several, hides its content.
     pub fn hide(&self, holder: &Dict<'_>, key: &[u8]) -> bool {
         let rule = holder.get::<Dict<'_>>(key);
         let Some(rule) = rule.filter(|rule| rule.get::<Name<'_>>("Type").as_deref() == Some(b"OCMD")) else {
             return holder.get_ref(key).is_some_and(|layer| self.off.contains(&layer));
         };
+        if let Some(shows) =
+            rule.get::<Array<'_>>("VE").and_then(|formula| self.holds(&formula, DEEPEST_FORMULA))
+        {
+            return !shows;
+        }
         let members = listed(&rule, "OCGs");
         let off = members.iter().filter(|layer| self.off.contains(layer)).count();
         !members.is_empty()
