@@ -10,7 +10,7 @@ use std::path::Path;
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
-/// Each release and each build of a tool adds entries. All the built-in ones take about 40 MiB.
+/// Each release and each build of a tool adds entries.
 const MOST_BYTES: u64 = 1 << 30;
 
 pub(super) fn compile(
