@@ -16,7 +16,9 @@ fn main() -> anyhow::Result<()> {
         Some("--check") => true,
         Some(_) => bail!("usage: cargo components [--check]"),
     };
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().context("no workspace")?;
+    // Asked at run time: checkouts that share a target directory also share this binary.
+    let own_folder = env::var_os("CARGO_MANIFEST_DIR").context("run this as `cargo components`")?;
+    let root = Path::new(&own_folder).parent().context("no workspace")?;
     let target_dir = env::var_os("CARGO_TARGET_DIR").map_or_else(|| root.join("target"), PathBuf::from);
     let mut outputs = Vec::new();
     for group in sources::GROUPS {
