@@ -6,10 +6,7 @@ use crate::support::{Scratch, assert_has, notes, payload};
 use filecell::{Content, Reply};
 
 async fn page_text(content: &[String]) -> String {
-    payload(&read(&files::pdf(&[content.concat()])).await.unwrap())
-        .strip_prefix("[page 1 of 1]\n")
-        .unwrap()
-        .into()
+    body(&read(&files::pdf(&[content.concat()])).await.unwrap()).into()
 }
 
 #[tokio::test]

@@ -1,10 +1,9 @@
 //! Takes clearing up after one instance, and making the next, out of the time that a client waits.
 //! Each instance still serves one call.
 
-use super::bindings::tool::{ToolWithEffects, ToolWithEffectsPre};
+use super::bindings::tool::ToolWithEffects;
 use super::guest::Guest;
 use super::{Call, ToolCode};
-use crate::limits::Limit;
 use crate::lock;
 use std::pin::pin;
 use std::sync::{Arc, Mutex};
@@ -52,17 +51,13 @@ impl Standby {
         let mut unused = lock(&self.unused);
         drop((spent, unused.take()));
         let nobody = Call::new(last.sandbox.clone(), last.limits.clone(), None, last.decoders.clone());
-        let mut store = Guest::store(code.linked.engine(), nobody, last.limits.clone(), Limit::Memory);
-        *unused =
-            instantiate_at_once(&code.linked, &mut store).map(|instance| Unused { code, store, instance });
+        let mut store = code.store(&nobody);
+        *unused = instantiate_at_once(&code, &mut store).map(|instance| Unused { code, store, instance });
     }
 }
 
-fn instantiate_at_once(
-    linked: &ToolWithEffectsPre<Guest>,
-    store: &mut Store<Guest>,
-) -> Option<ToolWithEffects> {
-    match pin!(linked.instantiate_async(store)).poll(&mut Context::from_waker(Waker::noop())) {
+fn instantiate_at_once(code: &ToolCode, store: &mut Store<Guest>) -> Option<ToolWithEffects> {
+    match pin!(code.instance(store)).poll(&mut Context::from_waker(Waker::noop())) {
         Poll::Ready(instance) => instance.ok(),
         Poll::Pending => None,
     }

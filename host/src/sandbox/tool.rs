@@ -12,16 +12,14 @@ use std::time::Duration;
 use wasmtime::Store;
 
 /// Compiled and linked, so that a call has only to instantiate it.
-pub(crate) struct ToolCode {
-    pub(super) linked: ToolWithEffectsPre<Guest>,
-}
+pub(crate) struct ToolCode(ToolWithEffectsPre<Guest>);
 
 impl ToolCode {
     pub async fn link(program: &Arc<Program>, sandbox: &Arc<Sandbox>) -> Result<Self, String> {
         let component = program.compiled(sandbox).await?;
         let linked = sandbox.runtime()?.tools.instantiate_pre(&component).map_err(program::unlinkable)?;
         ToolWithEffectsPre::new(linked)
-            .map(|linked| Self { linked })
+            .map(Self)
             .map_err(|error| format!("its exports are not the contract's: {error:#}"))
     }
 
@@ -64,12 +62,12 @@ impl ToolCode {
         }
     }
 
-    fn store(&self, call: &Arc<Call>) -> Store<Guest> {
-        Guest::store(self.linked.engine(), call.clone(), call.limits.clone(), Limit::Memory)
+    pub(super) fn store(&self, call: &Arc<Call>) -> Store<Guest> {
+        Guest::store(self.0.engine(), call.clone(), call.limits.clone(), Limit::Memory)
     }
 
-    async fn instance(&self, store: &mut Store<Guest>) -> wasmtime::Result<ToolWithEffects> {
-        self.linked.instantiate_async(store).await
+    pub(super) async fn instance(&self, store: &mut Store<Guest>) -> wasmtime::Result<ToolWithEffects> {
+        self.0.instantiate_async(store).await
     }
 }
 

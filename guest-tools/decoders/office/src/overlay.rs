@@ -49,9 +49,7 @@ impl Overlays {
             return Err(corrupt("a part is missing"));
         }
         self.package.each(&relations, "drawing", |root, name| {
-            let shown = |name: &'static str| {
-                root.all_below(name).filter(|shape| !shape.ancestors().any(|node| node.name() == "Fallback"))
-            };
+            let shown = |name: &'static str| root.all_below(name).filter(|shape| !xml::is_fallback(*shape));
             for shape in shown("sp") {
                 let text = words(shape);
                 lines.extend((!text.is_empty()).then(|| format!("[text box: {text}]")));

@@ -78,8 +78,7 @@ fn placeholder<'a>(shape: Node<'a, '_>) -> Option<&'a str> {
 }
 
 fn is_title(shape: Node<'_, '_>) -> bool {
-    matches!(placeholder(shape), Some("title" | "ctrTitle"))
-        && !shape.ancestors().any(|node| node.name() == "Fallback")
+    matches!(placeholder(shape), Some("title" | "ctrTitle")) && !xml::is_fallback(shape)
 }
 
 struct Writer<'a> {

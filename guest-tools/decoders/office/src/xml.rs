@@ -7,6 +7,11 @@ pub fn parse(text: &str) -> Result<Document<'_>, DecodeError> {
     Document::parse(text).map_err(|error| corrupt(format!("a part of it is not valid XML: {error}")))
 }
 
+/// Whether a node is in the second copy of something, which is there for older programs.
+pub fn is_fallback(node: Node<'_, '_>) -> bool {
+    node.ancestors().any(|node| node.name() == "Fallback")
+}
+
 pub trait Element<'a, 'input: 'a>: Sized {
     fn name(&self) -> &'a str;
     fn all(&self, name: &'static str) -> impl Iterator<Item = Node<'a, 'input>>;

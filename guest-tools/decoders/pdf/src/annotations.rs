@@ -4,9 +4,8 @@ use crate::collect::Letter;
 use crate::content::Reader;
 use crate::strings;
 use hayro::hayro_interpret::RectExt;
-use hayro::hayro_syntax::Pdf;
 use hayro::hayro_syntax::object::{Array, Dict, Object, Rect};
-use hayro::hayro_syntax::page::Page;
+use hayro::hayro_syntax::page::{Page, Resources};
 use hayro::kurbo::Point;
 
 const HIDDEN: u32 = 1 << 1 | 1 << 5;
@@ -14,7 +13,7 @@ const PASSWORD_FIELD: u32 = 1 << 13;
 const PUSH_BUTTON: u32 = 1 << 16;
 
 /// Puts each field's value in its place among the glyphs, and gives the comments as lines.
-pub fn add(reader: &mut Reader<'_>, page: &Page<'static>) -> String {
+pub fn add(reader: &mut Reader<'_>, page: &Page<'static>, resources: &Resources<'static>) -> String {
     let Some(annotations) = page.raw().get::<Array<'_>>("Annots") else { return String::new() };
     let annotations = annotations.iter::<Object<'_>>().filter_map(Object::into_dict);
     let (off, shown): (Vec<_>, Vec<_>) = annotations
@@ -24,10 +23,9 @@ pub fn add(reader: &mut Reader<'_>, page: &Page<'static>) -> String {
         off.iter().any(|annotation| annotation.contains_key("Contents") || annotation.contains_key("V"));
     let own = reader.seen.glyphs.len();
     for annotation in &shown {
-        reader.appearance(annotation);
+        reader.appearance(annotation, resources);
     }
     let seen = &mut reader.seen;
-    seen.rules.sort();
     let (mut values, mut comments) = (Vec::new(), String::new());
     for annotation in shown {
         let Some(area) =
@@ -114,9 +112,13 @@ fn field_value(widget: &Dict<'_>) -> Option<String> {
     strings::of(inherited(widget, "V")?).filter(|_| flags(widget) & PASSWORD_FIELD == 0)
 }
 
+/// What the file's fields share, such as their fonts.
+pub fn field_resources<'a>(catalog: &Dict<'a>) -> Option<Resources<'a>> {
+    catalog.get::<Dict<'a>>("AcroForm")?.get("DR").map(Resources::new)
+}
+
 /// What the file holds that its pages do not show.
-pub fn document_notes(pdf: &Pdf) -> Vec<String> {
-    let Some(catalog) = pdf.xref().get::<Dict<'_>>(pdf.xref().root_id()) else { return Vec::new() };
+pub fn document_notes(catalog: &Dict<'_>) -> Vec<String> {
     let has =
         |part: &str, key: &str| catalog.get::<Dict<'_>>(part).is_some_and(|part| part.contains_key(key));
     let form = has("AcroForm", "XFA").then_some("It has an XFA form, whose content is not read.");

@@ -74,12 +74,12 @@ impl<'r> Reader<'r> {
         let parts: Vec<_> = parts.map(|part| part?.into_stream()).collect();
         let state = State { to_page: reader.seen.to_page, pen: Pen::default() };
         reader.follow(&parts, Scope::new(page.resources(), state, false));
-        reader.seen.rules.sort();
         reader
     }
 
-    /// Reads what an annotation draws. Its form is scaled to fill its place.
-    pub fn appearance(&mut self, annotation: &Dict<'static>) -> Option<()> {
+    /// Reads what an annotation draws. Its form is scaled to fill its place, and has `resources`
+    /// unless it brings its own.
+    pub fn appearance(&mut self, annotation: &Dict<'static>, resources: &Resources<'static>) -> Option<()> {
         let form = match annotation.get::<Dict<'_>>("AP")?.get::<Object<'_>>("N")? {
             Object::Dict(states) => states.get(annotation.get::<Name<'_>>("AS")?)?,
             other => other.into_stream()?,
@@ -90,14 +90,8 @@ impl<'r> Reader<'r> {
             .then_scale_non_uniform(place.width() / own.width(), place.height() / own.height())
             .then_translate(place.origin().to_vec2());
         let state = State { to_page: self.seen.to_page * fitted, pen: Pen::default() };
-        let of_fields = self.field_resources();
-        self.form(form, &Scope::new(of_fields.as_ref().unwrap_or(self.page.resources()), state, false));
+        self.form(form, &Scope::new(resources, state, false));
         Some(())
-    }
-
-    fn field_resources(&self) -> Option<Resources<'static>> {
-        let catalog = self.page.xref().get::<Dict<'_>>(self.page.xref().root_id())?;
-        catalog.get::<Dict<'_>>("AcroForm")?.get("DR").map(Resources::new)
     }
 
     fn follow(&mut self, parts: &[Option<Stream<'static>>], mut scope: Scope<'_>) {

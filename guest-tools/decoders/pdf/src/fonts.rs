@@ -9,7 +9,7 @@ use hayro::kurbo::Vec2;
 use hayro_font::{FontCache, FontGlyph, GlyphId, OutlineGlyph, StandardFont};
 use rustc_hash::FxHashMap;
 
-const UNITS_PER_EM: f64 = 1000.0;
+const UNITS_PER_EM: f64 = hayro_font::UNITS_PER_EM as f64;
 
 /// Lengths are in ems.
 pub struct Glyph {

@@ -1,6 +1,5 @@
 //! Optional content: which layers a viewer leaves out when it opens the file.
 
-use hayro::hayro_syntax::Pdf;
 use hayro::hayro_syntax::object::{Array, Dict, Name, ObjRef, Object};
 use rustc_hash::FxHashSet;
 
@@ -20,8 +19,8 @@ fn listed(holder: &Dict<'_>, key: &str) -> Vec<ObjRef> {
 }
 
 impl Layers {
-    pub fn of(pdf: &Pdf) -> Option<Self> {
-        let all = pdf.xref().get::<Dict<'_>>(pdf.xref().root_id())?.get::<Dict<'_>>("OCProperties")?;
+    pub fn of(catalog: &Dict<'_>) -> Option<Self> {
+        let all = catalog.get::<Dict<'_>>("OCProperties")?;
         let at_first = all.get::<Dict<'_>>("D")?;
         let mut off = FxHashSet::default();
         if at_first.get::<Name<'_>>("BaseState").as_deref() == Some(b"OFF") {

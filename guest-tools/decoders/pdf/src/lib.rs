@@ -21,7 +21,8 @@ use filecell_decoder_contract::{
 use filecell_decoder_raster::{Raster, longest_side};
 use fonts::Fonts;
 use hayro::hayro_interpret::{InterpreterSettings, InterpreterWarning};
-use hayro::hayro_syntax::page::Page as PdfPage;
+use hayro::hayro_syntax::object::Dict;
+use hayro::hayro_syntax::page::{Page as PdfPage, Resources};
 use hayro::hayro_syntax::{DecryptionError, LoadPdfError, Pdf};
 use hayro::vello_cpu::color::palette::css::WHITE;
 use hayro::{PixmapSettings, RenderCache, RenderSettings};
@@ -40,6 +41,7 @@ struct Document {
     pdf: &'static Pdf,
     fonts: RefCell<Fonts>,
     layers: Layers,
+    field_resources: Option<Resources<'static>>,
     drawing: RenderCache<'static>,
     has_unread_parts: bool,
 }
@@ -94,17 +96,19 @@ impl GuestFile for Document {
         }
         // The instance lives for this one file, and the caches borrow from it.
         let pdf: &'static Pdf = Box::leak(Box::new(pdf));
+        let catalog = pdf.xref().get::<Dict<'_>>(pdf.xref().root_id()).unwrap_or_default();
         let outline = Outline {
             format: "PDF".into(),
             unit: Some("page".into()),
             count: pdf.pages().len() as u32,
-            notes: annotations::document_notes(pdf),
+            notes: annotations::document_notes(&catalog),
         };
         Ok((
             File::new(Self {
                 pdf,
                 fonts: RefCell::default(),
-                layers: Layers::of(pdf).unwrap_or_default(),
+                layers: Layers::of(&catalog).unwrap_or_default(),
+                field_resources: annotations::field_resources(&catalog),
                 drawing: RenderCache::new(),
                 has_unread_parts: !outline.notes.is_empty(),
             }),
@@ -177,7 +181,9 @@ impl Document {
     fn collect(&self, page: &'static PdfPage<'static>) -> (Collector, String) {
         let mut fonts = self.fonts.borrow_mut();
         let mut reader = Reader::run(page, &mut fonts, &self.layers);
-        let comments = annotations::add(&mut reader, page);
+        let resources = self.field_resources.as_ref().unwrap_or(page.resources());
+        let comments = annotations::add(&mut reader, page, resources);
+        reader.seen.rules.sort();
         (reader.seen, comments)
     }
 }
