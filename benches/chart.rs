@@ -16,12 +16,23 @@ pub fn draw(jobs: &[(&str, Vec<Times>)]) -> String {
             "\n<rect x=\"{x}\" y=\"{y}\" width=\"{width:.1}\" height=\"14\" fill=\"{}\"/>",
             COLOURS[side]
         );
-        let _ = write!(shapes, "<text x=\"{:.0}\" y=\"{}\">{label}</text>", x as f64 + width + 6.0, y + 12);
+        let _ = write!(
+            shapes,
+            "<text x=\"{:.0}\" y=\"{}\">{label}</text>",
+            x as f64 + width + 6.0,
+            y + 12
+        );
     };
-    NAMES.iter().enumerate().for_each(|(side, name)| bar([160, 260, 430][side], 36, 14.0, side, name));
+    NAMES
+        .iter()
+        .enumerate()
+        .for_each(|(side, name)| bar([160, 260, 430][side], 36, 14.0, side, name));
     let mut titles = String::new();
     for (row, (job, times)) in jobs.iter().enumerate() {
-        let (top, slowest) = (68 + 64 * row, times.iter().map(|times| times.p50).fold(0.0, f64::max));
+        let (top, slowest) = (
+            68 + 64 * row,
+            times.iter().map(|times| times.p50).fold(0.0, f64::max),
+        );
         let _ = write!(titles, "\n<text x=\"12\" y=\"{}\">{job}</text>", top + 29);
         for side in 0..NAMES.len() {
             let (width, label) = times.get(side).map_or((0.0, "cannot".into()), |times| {

@@ -15,7 +15,11 @@ pub fn prose(pages: usize) -> Vec<u8> {
             ),
         )
     };
-    files::pdf(&(1..=pages).map(|page| (0..52).map(|row| line(page, row)).collect()).collect::<Vec<_>>())
+    files::pdf(
+        &(1..=pages)
+            .map(|page| (0..52).map(|row| line(page, row)).collect())
+            .collect::<Vec<_>>(),
+    )
 }
 
 pub fn run(bench: &Bench) {
@@ -28,18 +32,35 @@ pub fn run(bench: &Bench) {
             |text| text.contains("Page 250 line 51") && !text.contains("Page 251"),
         )
     };
-    let mut all =
-        || timed(|| read(json!({ "path": "long.pdf" })), |text| text.matches("line 51 ").count() == 500);
-    compare("a PDF of 500 pages", 5, 1, &mut [("page 250", &mut one), ("every page", &mut all)]);
+    let mut all = || {
+        timed(
+            || read(json!({ "path": "long.pdf" })),
+            |text| text.matches("line 51 ").count() == 500,
+        )
+    };
+    compare(
+        "a PDF of 500 pages",
+        5,
+        1,
+        &mut [("page 250", &mut one), ("every page", &mut all)],
+    );
 
     if let Some(poppler) = version("pdftotext", "-v", "poppler-utils") {
         let mut sets = vec![("generated", vec![prose(1), prose(10), prose(100)])];
-        let own = std::env::var_os("FILECELL_BENCH_PDFS").map(|folder| std::fs::read_dir(folder).unwrap());
+        let own = std::env::var_os("FILECELL_BENCH_PDFS")
+            .map(|folder| std::fs::read_dir(folder).unwrap());
         sets.extend(own.map(|files| {
-            ("FILECELL_BENCH_PDFS", files.map(|file| std::fs::read(file.unwrap().path()).unwrap()).collect())
+            (
+                "FILECELL_BENCH_PDFS",
+                files
+                    .map(|file| std::fs::read(file.unwrap().path()).unwrap())
+                    .collect(),
+            )
         }));
         for (label, set) in sets {
-            set.iter().enumerate().for_each(|(name, bytes)| bench.write(&name.to_string(), bytes));
+            set.iter()
+                .enumerate()
+                .for_each(|(name, bytes)| bench.write(&name.to_string(), bytes));
             let native = |name: &usize| {
                 Command::new("pdftotext")
                     .args([&name.to_string(), "-"])
@@ -49,11 +70,21 @@ pub fn run(bench: &Bench) {
                     .stdout
             };
             // A scan or a locked file has no text to compare.
-            let names: Vec<_> = (0..set.len()).filter(|name| native(name).trim_ascii().len() > 20).collect();
+            let names: Vec<_> = (0..set.len())
+                .filter(|name| native(name).trim_ascii().len() > 20)
+                .collect();
             let mut ours = || {
-                names.iter().map(|name| timed(|| read(json!({ "path": name })), |text| text.len() > 40)).sum()
+                names
+                    .iter()
+                    .map(|name| timed(|| read(json!({ "path": name })), |text| text.len() > 40))
+                    .sum()
             };
-            let mut theirs = || names.iter().map(|name| timed(|| native(name), |text| text.len() > 20)).sum();
+            let mut theirs = || {
+                names
+                    .iter()
+                    .map(|name| timed(|| native(name), |text| text.len() > 20))
+                    .sum()
+            };
             let times = compare(
                 &format!("the text of {} PDF files ({label})", names.len()),
                 9,
@@ -65,8 +96,12 @@ pub fn run(bench: &Bench) {
     }
 
     bench.write("long.xlsx", files::xlsx(100_000));
-    let first_page =
-        || bench.runtime.block_on(workspace.call("bench", "read", json!({ "path": "long.xlsx" }))).unwrap();
+    let first_page = || {
+        bench
+            .runtime
+            .block_on(workspace.call("bench", "read", json!({ "path": "long.xlsx" })))
+            .unwrap()
+    };
     // Touching the file makes the host forget what it has decoded.
     let touch = || {
         std::fs::File::open(bench.root.join("long.xlsx"))
@@ -78,18 +113,28 @@ pub fn run(bench: &Bench) {
     let mut all = || {
         (
             touch(),
-            timed(|| read(json!({ "path": "long.xlsx" })), |text| text.matches("item").count() == 100_000),
+            timed(
+                || read(json!({ "path": "long.xlsx" })),
+                |text| text.matches("item").count() == 100_000,
+            ),
         )
             .1
     };
-    compare("a sheet of 100,000 rows", 5, 1, &mut [("the first page", &mut first), ("every page", &mut all)]);
+    compare(
+        "a sheet of 100,000 rows",
+        5,
+        1,
+        &mut [("the first page", &mut first), ("every page", &mut all)],
+    );
     photo(bench);
 }
 
 fn photo(bench: &Bench) {
     let mut rng = fastrand::Rng::with_seed(1);
     let pixels: Vec<u8> = (0..4000 * 3000)
-        .flat_map(|at: u32| [at % 4000 / 20, at / 15_000, 90].map(|shade| shade as u8 / 2 + rng.u8(..40)))
+        .flat_map(|at: u32| {
+            [at % 4000 / 20, at / 15_000, 90].map(|shade| shade as u8 / 2 + rng.u8(..40))
+        })
         .collect();
     let mut jpeg = Vec::new();
     jpeg_encoder::Encoder::new(&mut jpeg, 92)
@@ -97,12 +142,21 @@ fn photo(bench: &Bench) {
         .unwrap();
     bench.write("photo.jpg", &jpeg);
     // Compiling the decoder happens once, in whichever process is first.
-    follow(&mut bench.serve(), "read", json!({ "path": "photo.jpg" }), |_| ());
+    follow(
+        &mut bench.serve(),
+        "read",
+        json!({ "path": "photo.jpg" }),
+        |_| (),
+    );
     let mut client = bench.serve();
     let mut read = || {
         timed(
             || client.call("read", json!({ "path": "photo.jpg" })),
-            |result| result.to_string().contains("4000x3000 pixels, shown at 2000x1500"),
+            |result| {
+                result
+                    .to_string()
+                    .contains("4000x3000 pixels, shown at 2000x1500")
+            },
         )
     };
     compare(
@@ -111,5 +165,9 @@ fn photo(bench: &Bench) {
         1,
         &mut [("filecell", &mut read)],
     );
-    at_most("peak MiB of the whole server", mebibytes(client.child.id(), "VmHWM"), 200.0);
+    at_most(
+        "peak MiB of the whole server",
+        mebibytes(client.child.id(), "VmHWM"),
+        200.0,
+    );
 }

@@ -15,16 +15,30 @@ pub fn run(bench: &Bench) {
 
     let read = || workspace.call("bench", "read", json!({ "path": "small.txt" }));
     let mut ours = || {
-        timed(|| bench.runtime.block_on(read()), |reply| reply.unwrap().content[0].as_text() == Some(&text))
+        timed(
+            || bench.runtime.block_on(read()),
+            |reply| reply.unwrap().content[0].as_text() == Some(&text),
+        )
     };
-    let mut theirs = || timed(|| native.read_to_string("small.txt"), |read| read.unwrap() == text);
-    let times = compare("read 4 KiB", 200, 100, &mut [("filecell", &mut ours), ("cap-std", &mut theirs)]);
+    let mut theirs = || {
+        timed(
+            || native.read_to_string("small.txt"),
+            |read| read.unwrap() == text,
+        )
+    };
+    let times = compare(
+        "read 4 KiB",
+        200,
+        100,
+        &mut [("filecell", &mut ours), ("cap-std", &mut theirs)],
+    );
     at_most("times native", times[0].p50 / times[1].p50, 8.0);
 
     let list = || {
         let entries = native.read_dir("many").unwrap().map(Result::unwrap);
-        let mut entries: Vec<_> =
-            entries.map(|entry| (entry.file_name(), entry.metadata().unwrap().len())).collect();
+        let mut entries: Vec<_> = entries
+            .map(|entry| (entry.file_name(), entry.metadata().unwrap().len()))
+            .collect();
         entries.sort();
         entries
     };
@@ -51,7 +65,10 @@ pub fn run(bench: &Bench) {
     let ours = |path: &str, calls: usize| {
         measure::runtime().block_on(async {
             for _ in 0..calls {
-                let reply = workspace.call("bench", "read", json!({ "path": path })).await.unwrap();
+                let reply = workspace
+                    .call("bench", "read", json!({ "path": path }))
+                    .await
+                    .unwrap();
                 assert_eq!(reply.content[0].as_text(), Some(&*text));
             }
         });
@@ -64,7 +81,10 @@ pub fn run(bench: &Bench) {
     let theirs = |path: &str, calls: usize| {
         (0..calls).for_each(|_| assert_eq!(native.read_to_string(path).unwrap(), text))
     };
-    println!("  => times the calls a second, for scale: {:.2}", thread_gain("cap-std", 30_000, theirs));
+    println!(
+        "  => times the calls a second, for scale: {:.2}",
+        thread_gain("cap-std", 30_000, theirs)
+    );
 }
 
 fn thread_gain(side: &str, calls: usize, work: impl Fn(&str, usize) + Sync) -> f64 {
@@ -81,7 +101,10 @@ fn thread_gain(side: &str, calls: usize, work: impl Fn(&str, usize) + Sync) -> f
         &format!("{calls} reads of 4 KiB by {side}, a file a thread"),
         21,
         1,
-        &mut [("one thread", &mut || on_threads(1)), ("two threads", &mut || on_threads(2))],
+        &mut [
+            ("one thread", &mut || on_threads(1)),
+            ("two threads", &mut || on_threads(2)),
+        ],
     );
     times[0].p50 / times[1].p50
 }

@@ -34,14 +34,19 @@ fn replica(bench: &Bench) -> (Process, String) {
         .stderr(Stdio::piped())
         .spawn()
         .unwrap();
-    let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map_while(Result::ok);
+    let mut lines = BufReader::new(child.stderr.take().unwrap())
+        .lines()
+        .map_while(Result::ok);
     let address = lines.next().unwrap().split('/').nth(2).unwrap().into();
     std::thread::spawn(|| lines.for_each(|line| eprintln!("{line}")));
     (Process(child), address)
 }
 
 fn nginx(bench: &Bench, upstreams: [&str; 2]) -> (Process, String) {
-    let address = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let address = std::net::TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap();
     let temporary: String = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
         .map(|kind| format!("{kind}_temp_path {kind};"))
         .concat();
@@ -82,13 +87,15 @@ fn client(url: &str, issued: &AtomicUsize, started: Instant) -> Vec<(usize, Dura
     let call = |number: usize| {
         let tenant = number * 7919 % WORKSPACES;
         // The limit is a harmless way to get the call's number into its record.
-        let params = json!({ "name": "read", "arguments": { "path": "own.txt", "limit": number + 1 } });
+        let params =
+            json!({ "name": "read", "arguments": { "path": "own.txt", "limit": number + 1 } });
         let request = agent
             .post(url)
             .header("Authorization", format!("Bearer token-{tenant}"))
             .header("Accept", "application/json, text/event-stream");
         let (body, sent) = (
-            json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params }).to_string(),
+            json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params })
+                .to_string(),
             Instant::now(),
         );
         let answer: Value = request
@@ -111,7 +118,9 @@ fn client(url: &str, issued: &AtomicUsize, started: Instant) -> Vec<(usize, Dura
 }
 
 pub fn run(bench: &Bench) {
-    let Some(proxy) = version("nginx", "-v", "nginx-light") else { return };
+    let Some(proxy) = version("nginx", "-v", "nginx-light") else {
+        return;
+    };
     let mut config = "state = \"state\"\n".to_owned();
     for tenant in 0..WORKSPACES {
         bench.write(&format!("{tenant}/own.txt"), format!("tenant {tenant}"));
@@ -128,13 +137,17 @@ pub fn run(bench: &Bench) {
 
     let (issued, started, mut victim) = (AtomicUsize::new(0), Instant::now(), Some(victim));
     let answered: Vec<_> = std::thread::scope(|scope| {
-        let clients: Vec<_> = (0..CLIENTS).map(|_| scope.spawn(|| client(&url, &issued, started))).collect();
+        let clients: Vec<_> = (0..CLIENTS)
+            .map(|_| scope.spawn(|| client(&url, &issued, started)))
+            .collect();
         for mark in [10_000, 35_000, KILLED_AT, 80_000, 99_000] {
             while issued.load(SeqCst) < mark && !clients.iter().all(|client| client.is_finished()) {
                 std::thread::sleep(Duration::from_millis(5));
             }
             let pid = survivor.0.id();
-            let descriptors = std::fs::read_dir(format!("/proc/{pid}/fd")).unwrap().count();
+            let descriptors = std::fs::read_dir(format!("/proc/{pid}/fd"))
+                .unwrap()
+                .count();
             println!(
                 "  at {mark:6} calls the first replica has {:.1} MiB and {descriptors} descriptors",
                 mebibytes(pid, "VmRSS")
@@ -143,7 +156,10 @@ pub fn run(bench: &Bench) {
                 println!("  the second replica gets SIGKILL");
             }
         }
-        clients.into_iter().flat_map(|client| client.join().unwrap()).collect()
+        clients
+            .into_iter()
+            .flat_map(|client| client.join().unwrap())
+            .collect()
     });
     let (rate, times) = (
         answered.len() as f64 / started.elapsed().as_secs_f64(),
@@ -157,16 +173,31 @@ pub fn run(bench: &Bench) {
     );
 
     let mut records = vec![0; CALLS];
-    for line in bench.command(&["audit", "show", "--json"]).output().unwrap().stdout.lines() {
-        records
-            [line.unwrap().parse::<Value>().unwrap()["arguments"]["limit"].as_u64().unwrap() as usize - 1] +=
-            1;
+    for line in bench
+        .command(&["audit", "show", "--json"])
+        .output()
+        .unwrap()
+        .stdout
+        .lines()
+    {
+        records[line.unwrap().parse::<Value>().unwrap()["arguments"]["limit"]
+            .as_u64()
+            .unwrap() as usize
+            - 1] += 1;
     }
     assert!(
-        answered.iter().all(|(number, _)| records[*number] == 1) && records.iter().all(|count| *count <= 1),
+        answered.iter().all(|(number, _)| records[*number] == 1)
+            && records.iter().all(|count| *count <= 1),
         "a record is lost or doubled"
     );
-    assert!(bench.command(&["audit", "verify"]).output().unwrap().status.success());
+    assert!(
+        bench
+            .command(&["audit", "verify"])
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
     println!(
         "  {} records: exactly one for every answered call, and both chains verify",
         records.iter().sum::<usize>()

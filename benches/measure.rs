@@ -22,7 +22,12 @@ impl Bench {
         let folder = tempfile::tempdir().unwrap();
         let base = folder.path().canonicalize().unwrap();
         fs::create_dir(base.join("ws")).unwrap();
-        Self { root: base.join("ws"), base, runtime: runtime(), _folder: folder }
+        Self {
+            root: base.join("ws"),
+            base,
+            runtime: runtime(),
+            _folder: folder,
+        }
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
@@ -32,8 +37,12 @@ impl Bench {
     }
 
     pub fn folder(&self, name: &str, entries: usize) {
-        (0..entries)
-            .for_each(|number| self.write(&format!("{name}/f{number:06}.txt"), "x".repeat(number % 100)));
+        (0..entries).for_each(|number| {
+            self.write(
+                &format!("{name}/f{number:06}.txt"),
+                "x".repeat(number % 100),
+            )
+        });
     }
 
     /// With the audit log on, as it always is.
@@ -62,19 +71,31 @@ impl Bench {
     }
 
     pub fn pages(&self, workspace: &Workspace, tool: &str, arguments: Value) -> Vec<Reply> {
-        let call =
-            |arguments: Value| self.runtime.block_on(workspace.call("bench", tool, arguments)).unwrap();
-        std::iter::successors(Some(call(arguments)), |reply| reply.next.clone().map(|next| call(next.into())))
-            .collect()
+        let call = |arguments: Value| {
+            self.runtime
+                .block_on(workspace.call("bench", tool, arguments))
+                .unwrap()
+        };
+        std::iter::successors(Some(call(arguments)), |reply| {
+            reply.next.clone().map(|next| call(next.into()))
+        })
+        .collect()
     }
 }
 
 pub fn runtime() -> tokio::runtime::Runtime {
-    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap()
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .unwrap()
 }
 
 pub fn payloads(pages: &[Reply]) -> String {
-    pages.iter().filter(|page| page.content.len() > 1).filter_map(|page| page.content[0].as_text()).collect()
+    pages
+        .iter()
+        .filter(|page| page.content.len() > 1)
+        .filter_map(|page| page.content[0].as_text())
+        .collect()
 }
 
 /// Makes next calls to the end, and shows each payload to `visit`.
@@ -107,7 +128,10 @@ impl Times {
     pub fn of(mut samples: Vec<Duration>) -> Self {
         samples.sort();
         let at = |percent: usize| samples[samples.len() * percent / 100].as_secs_f64() * 1000.0;
-        Self { p50: at(50), p99: at(99) }
+        Self {
+            p50: at(50),
+            p99: at(99),
+        }
     }
 }
 
@@ -142,7 +166,16 @@ pub fn at_most(what: &str, value: f64, target: f64) {
 /// A number from a process's status, such as `VmHWM`, in the kernel's own unit.
 pub fn status(path: impl AsRef<std::path::Path>, field: &str) -> f64 {
     let status = fs::read_to_string(path.as_ref().join("status")).unwrap();
-    status.lines().find_map(|line| line.strip_prefix(field)?.split_whitespace().nth(1)?.parse().ok()).unwrap()
+    status
+        .lines()
+        .find_map(|line| {
+            line.strip_prefix(field)?
+                .split_whitespace()
+                .nth(1)?
+                .parse()
+                .ok()
+        })
+        .unwrap()
 }
 
 pub fn mebibytes(pid: u32, field: &str) -> f64 {
@@ -153,7 +186,12 @@ pub fn mebibytes(pid: u32, field: &str) -> f64 {
 pub fn version(program: &str, flag: &str, package: &str) -> Option<String> {
     let output = Command::new(program).arg(flag).output();
     let output = output
-        .inspect_err(|_| println!("SKIPPED: {program} is not installed; it is in Debian's package {package}"))
+        .inspect_err(|_| {
+            println!("SKIPPED: {program} is not installed; it is in Debian's package {package}")
+        })
         .ok()?;
-    String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).lines().next().map(String::from)
+    String::from_utf8_lossy(&[output.stdout, output.stderr].concat())
+        .lines()
+        .next()
+        .map(String::from)
 }

@@ -11,22 +11,41 @@ use std::time::Duration;
 
 const RUST_PEER: &str = "rust-mcp-filesystem@0.4.5";
 const NODE_PEER: &str = "@modelcontextprotocol/server-filesystem@2026.8.31";
-pub const NAMES: [&str; 3] = ["filecell", "rust-mcp-filesystem", "server-filesystem (Node)"];
+pub const NAMES: [&str; 3] = [
+    "filecell",
+    "rust-mcp-filesystem",
+    "server-filesystem (Node)",
+];
 
 type Call = (&'static str, Value);
 
 /// Installs the peers once, and gives the commands that start all three.
 fn commands(bench: &Bench) -> [Command; 3] {
     let home = dirs::cache_dir().unwrap().join("filecell-dev/peers");
-    let (rust, script) =
-        (home.join("bin/rust-mcp-filesystem"), home.join("node_modules/.bin/mcp-server-filesystem"));
+    let (rust, script) = (
+        home.join("bin/rust-mcp-filesystem"),
+        home.join("node_modules/.bin/mcp-server-filesystem"),
+    );
     let install = |program: &str, arguments: &[&str]| {
         let ran = Command::new(program).args(arguments).arg(&home).status();
-        assert!(ran.is_ok_and(|status| status.success()), "{program} could not install a peer");
+        assert!(
+            ran.is_ok_and(|status| status.success()),
+            "{program} could not install a peer"
+        );
     };
-    install("cargo", &["install", "--quiet", "--locked", RUST_PEER, "--root"]);
-    install("npm", &["install", "--silent", "--save-exact", NODE_PEER, "--prefix"]);
-    let mut commands = [bench.command(&["serve"]), Command::new(rust), Command::new("node")];
+    install(
+        "cargo",
+        &["install", "--quiet", "--locked", RUST_PEER, "--root"],
+    );
+    install(
+        "npm",
+        &["install", "--silent", "--save-exact", NODE_PEER, "--prefix"],
+    );
+    let mut commands = [
+        bench.command(&["serve"]),
+        Command::new(rust),
+        Command::new("node"),
+    ];
     commands[1].arg(&bench.root);
     commands[2].arg(script).arg(&bench.root);
     commands
@@ -39,13 +58,18 @@ fn round_trip(client: &mut Client, (tool, arguments): &Call, wanted: &[&str]) ->
         client.receive_line()
     };
     timed(exchange, |line| {
-        wanted.iter().all(|word| texts(&line.parse::<Value>().unwrap()["result"])[0].contains(word))
+        wanted
+            .iter()
+            .all(|word| texts(&line.parse::<Value>().unwrap()["result"])[0].contains(word))
     })
 }
 
 fn race(job: &str, turns: usize, mut runs: Vec<impl FnMut() -> Duration>) -> Vec<Times> {
-    let mut sides: Vec<Side<'_>> =
-        NAMES.into_iter().zip(&mut runs).map(|(name, run)| (name, run as _)).collect();
+    let mut sides: Vec<Side<'_>> = NAMES
+        .into_iter()
+        .zip(&mut runs)
+        .map(|(name, run)| (name, run as _))
+        .collect();
     compare(job, turns, 1, &mut sides)
 }
 
@@ -59,15 +83,32 @@ pub fn run(bench: &Bench) {
     let mut commands = commands(bench);
     let path = |name: &str| json!({ "path": bench.root.join(name) });
     let calls = |ours: &'static str, theirs: &'static str, name: &str| {
-        vec![(ours, path(name)), (theirs, path(name)), (theirs, path(name))]
+        vec![
+            (ours, path(name)),
+            (theirs, path(name)),
+            (theirs, path(name)),
+        ]
     };
-    let deep = |offset: u32| json!({ "path": bench.root.join("long.log"), "offset": offset, "limit": 1 });
+    let deep =
+        |offset: u32| json!({ "path": bench.root.join("long.log"), "offset": offset, "limit": 1 });
 
     let mut clients = commands.each_mut().map(Client::start);
     let mut results = Vec::new();
     for (job, turns, calls, wanted, target) in [
-        ("read 4 KiB", 3000, calls("read", "read_text_file", "small.txt"), &[&*small][..], 1.0),
-        ("read 48 KiB", 2000, calls("read", "read_text_file", "large.txt"), &[&*large], 1.0),
+        (
+            "read 4 KiB",
+            3000,
+            calls("read", "read_text_file", "small.txt"),
+            &[&*small][..],
+            1.0,
+        ),
+        (
+            "read 48 KiB",
+            2000,
+            calls("read", "read_text_file", "large.txt"),
+            &[&*large],
+            1.0,
+        ),
         (
             "list 500 entries",
             500,
@@ -79,7 +120,10 @@ pub fn run(bench: &Bench) {
         (
             "line 2,999,999",
             50,
-            vec![("read", deep(2_999_999)), ("read_file_lines", deep(2_999_998))],
+            vec![
+                ("read", deep(2_999_999)),
+                ("read_file_lines", deep(2_999_998)),
+            ],
             &["line 2999999"],
             0.5,
         ),
@@ -95,17 +139,23 @@ pub fn run(bench: &Bench) {
         );
         at_most(
             "times the faster peer",
-            times[0].p50 / times[1..].iter().map(|times| times.p50).fold(f64::MAX, f64::min),
+            times[0].p50
+                / times[1..]
+                    .iter()
+                    .map(|times| times.p50)
+                    .fold(f64::MAX, f64::min),
             target,
         );
         results.push((job, times));
     }
     revisions(&mut clients[0], &small);
     println!("peak memory");
-    NAMES
-        .iter()
-        .zip(&clients)
-        .for_each(|(name, client)| println!("  {name:28} {:.1} MiB", mebibytes(client.child.id(), "VmHWM")));
+    NAMES.iter().zip(&clients).for_each(|(name, client)| {
+        println!(
+            "  {name:28} {:.1} MiB",
+            mebibytes(client.child.id(), "VmHWM")
+        )
+    });
     idle(&mut clients[0]);
 
     let reads = calls("read", "read_text_file", "small.txt");
@@ -120,12 +170,22 @@ pub fn run(bench: &Bench) {
     let times = race(
         "start, list the tools, first read",
         30,
-        commands.iter_mut().zip(&reads).map(|(command, call)| move || start(command, call)).collect(),
+        commands
+            .iter_mut()
+            .zip(&reads)
+            .map(|(command, call)| move || start(command, call))
+            .collect(),
     );
     at_most("times the Node server", times[0].p50 / times[2].p50, 0.1);
     results.push(("start to first answer", times));
-    let cold = start(commands[0].env("XDG_CACHE_HOME", bench.base.join("empty-cache")), &reads[0]);
-    println!("  filecell's very first start, which compiles four tools: {:.2} s", cold.as_secs_f64());
+    let cold = start(
+        commands[0].env("XDG_CACHE_HOME", bench.base.join("empty-cache")),
+        &reads[0],
+    );
+    println!(
+        "  filecell's very first start, which compiles four tools: {:.2} s",
+        cold.as_secs_f64()
+    );
     let picture = Path::new(env!("CARGO_TARGET_TMPDIR")).join("performance.svg");
     std::fs::write(&picture, chart::draw(&results)).unwrap();
     println!("the chart is in {}", picture.display());
@@ -143,7 +203,9 @@ fn revisions(client: &mut Client, wanted: &str) {
             );
             client.receive_line()
         };
-        timed(exchange, |line| texts(&line.parse::<Value>().unwrap()["result"])[0] == wanted)
+        timed(exchange, |line| {
+            texts(&line.parse::<Value>().unwrap()["result"])[0] == wanted
+        })
     };
     let named = json!({
         "io.modelcontextprotocol/protocolVersion": "2026-07-28",
@@ -161,12 +223,16 @@ fn revisions(client: &mut Client, wanted: &str) {
 fn idle(client: &mut Client) {
     client.request("tools/list", json!({}));
     let pid = client.child.id();
-    let threads =
-        || std::fs::read_dir(format!("/proc/{pid}/task")).unwrap().map(|thread| thread.unwrap().path());
+    let threads = || {
+        std::fs::read_dir(format!("/proc/{pid}/task"))
+            .unwrap()
+            .map(|thread| thread.unwrap().path())
+    };
     let wakes = || {
         threads()
             .map(|thread| {
-                status(&thread, "voluntary_ctxt_switches") + status(&thread, "nonvoluntary_ctxt_switches")
+                status(&thread, "voluntary_ctxt_switches")
+                    + status(&thread, "nonvoluntary_ctxt_switches")
             })
             .sum::<f64>()
     };

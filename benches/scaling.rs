@@ -21,10 +21,16 @@ fn tenfold(job: &str, turns: usize, measure: impl Fn(usize) -> (std::time::Durat
         job,
         turns,
         1,
-        &mut [(LABELS[0], &mut || side(1, small)), (LABELS[1], &mut || side(10, large))],
+        &mut [
+            (LABELS[0], &mut || side(1, small)),
+            (LABELS[1], &mut || side(10, large)),
+        ],
     );
     at_most("times the time", times[1].p50 / times[0].p50, 12.0);
-    println!("  peak memory: {:.1} MiB, then {:.1} MiB", peaks[0], peaks[1]);
+    println!(
+        "  peak memory: {:.1} MiB, then {:.1} MiB",
+        peaks[0], peaks[1]
+    );
     peaks[1]
 }
 
@@ -37,22 +43,46 @@ pub fn run(bench: &Bench) {
         bench.folder(&format!("folder{scale}"), 10_000 * scale);
         bench.write(&format!("pdf{scale}"), documents::prose(100 * scale));
     }
-    let paged = |tool: &str, name: &str, scale: usize, count: &dyn Fn(&str) -> usize, once: usize| {
-        let (mut client, mut seen, path) = (bench.serve(), 0, json!({ "path": format!("{name}{scale}") }));
-        client.call(tool, path.clone());
-        let took = timed(|| follow(&mut client, tool, path, |text| seen += count(text)), |()| true);
-        assert_eq!(seen, once * scale);
-        (took, mebibytes(client.child.id(), "VmHWM"))
-    };
+    let paged =
+        |tool: &str, name: &str, scale: usize, count: &dyn Fn(&str) -> usize, once: usize| {
+            let (mut client, mut seen, path) = (
+                bench.serve(),
+                0,
+                json!({ "path": format!("{name}{scale}") }),
+            );
+            client.call(tool, path.clone());
+            let took = timed(
+                || follow(&mut client, tool, path, |text| seen += count(text)),
+                |()| true,
+            );
+            assert_eq!(seen, once * scale);
+            (took, mebibytes(client.child.id(), "VmHWM"))
+        };
     let peak = tenfold("page a log of 0.2 GB, then 2 GB", 1, |scale| {
         paged("read", "log", scale, &str::len, 17 * block.len())
     });
     at_most("peak MiB", peak, 100.0);
-    tenfold("page a folder of 10,000 entries, then 100,000", 5, |scale| {
-        paged("list_files", "folder", scale, &|text| text.lines().count(), 10_000)
-    });
+    tenfold(
+        "page a folder of 10,000 entries, then 100,000",
+        5,
+        |scale| {
+            paged(
+                "list_files",
+                "folder",
+                scale,
+                &|text| text.lines().count(),
+                10_000,
+            )
+        },
+    );
     tenfold("page a PDF of 100 pages, then 1,000", 11, |scale| {
-        paged("read", "pdf", scale, &|text| text.matches("line 51 ").count(), 100)
+        paged(
+            "read",
+            "pdf",
+            scale,
+            &|text| text.matches("line 51 ").count(),
+            100,
+        )
     });
 
     let state = |scale: usize| bench.base.join(format!("audit{scale}"));
@@ -67,32 +97,41 @@ pub fn run(bench: &Bench) {
                 .open()
                 .unwrap();
             for _ in 0..20_000 * scale {
-                workspace.call("bench", "absent", json!({ "path": "a" })).await.unwrap_err();
+                workspace
+                    .call("bench", "absent", json!({ "path": "a" }))
+                    .await
+                    .unwrap_err();
             }
         });
     }
-    tenfold("verify and show an audit log of 20,000 records, then 200,000", 7, |scale| {
-        let audit = |action: &str| {
-            Command::new(BINARY)
-                .args(["audit", action, "--state"])
-                .arg(state(scale))
-                .stdout(Stdio::piped())
-                .spawn()
-                .unwrap()
-        };
-        let mut peak = 0.0;
-        let both = || {
-            let (verified, mut show) = (audit("verify").wait().unwrap().success(), audit("show"));
-            let (mut output, mut rows, mut chunk) = (show.stdout.take().unwrap(), 0, [0; 1 << 16]);
-            while let length @ 1.. = output.read(&mut chunk).unwrap() {
-                rows += memchr::memchr_iter(b'\n', &chunk[..length]).count();
-                // While rows are still to come, the process is there to be asked.
-                if (17_000 * scale..20_000 * scale - 2000).contains(&rows) {
-                    peak = mebibytes(show.id(), "VmHWM");
+    tenfold(
+        "verify and show an audit log of 20,000 records, then 200,000",
+        7,
+        |scale| {
+            let audit = |action: &str| {
+                Command::new(BINARY)
+                    .args(["audit", action, "--state"])
+                    .arg(state(scale))
+                    .stdout(Stdio::piped())
+                    .spawn()
+                    .unwrap()
+            };
+            let mut peak = 0.0;
+            let both = || {
+                let (verified, mut show) =
+                    (audit("verify").wait().unwrap().success(), audit("show"));
+                let (mut output, mut rows, mut chunk) =
+                    (show.stdout.take().unwrap(), 0, [0; 1 << 16]);
+                while let length @ 1.. = output.read(&mut chunk).unwrap() {
+                    rows += memchr::memchr_iter(b'\n', &chunk[..length]).count();
+                    // While rows are still to come, the process is there to be asked.
+                    if (17_000 * scale..20_000 * scale - 2000).contains(&rows) {
+                        peak = mebibytes(show.id(), "VmHWM");
+                    }
                 }
-            }
-            verified && show.wait().unwrap().success() && rows == 20_000 * scale + 1
-        };
-        (timed(both, |right| right), peak)
-    });
+                verified && show.wait().unwrap().success() && rows == 20_000 * scale + 1
+            };
+            (timed(both, |right| right), peak)
+        },
+    );
 }

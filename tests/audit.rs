@@ -10,9 +10,15 @@ use std::{fs, io};
 fn logged_scratch() -> Scratch {
     let scratch = Scratch::new();
     scratch.write("a\u{308}.txt", "text");
-    scratch.run(&["call", "read", "path=\u{e4}.txt", "password=hunter2"]).exits(0);
-    scratch.run(&["call", "read", "path=gone\u{1b}[2J"]).exits(1);
-    scratch.run(&["call", "list_files", "--caller", "other"]).exits(0);
+    scratch
+        .run(&["call", "read", "path=\u{e4}.txt", "password=hunter2"])
+        .exits(0);
+    scratch
+        .run(&["call", "read", "path=gone\u{1b}[2J"])
+        .exits(1);
+    scratch
+        .run(&["call", "list_files", "--caller", "other"])
+        .exits(0);
     scratch
 }
 
@@ -20,27 +26,58 @@ fn logged_scratch() -> Scratch {
 fn a_record_has_what_was_asked_and_what_was_opened_byte_for_byte() {
     let scratch = logged_scratch();
     let records = scratch.records();
-    assert_eq!(records[0]["arguments"], json!({ "path": "\u{e4}.txt", "password": { "length": 7 } }));
+    assert_eq!(
+        records[0]["arguments"],
+        json!({ "path": "\u{e4}.txt", "password": { "length": 7 } })
+    );
     assert_eq!(records[0]["opened"], json!(["a\u{308}.txt"]));
     assert_eq!(
         records[0]["component"],
         sha256(fs::read(crate::support::repository().join("host/components/read.wasm")).unwrap())
     );
     assert_eq!(scratch.logged("outcome"), ["ok", "not_found", "ok"]);
-    assert_eq!(records.iter().map(|record| record["seq"].as_u64().unwrap()).collect::<Vec<_>>(), [1, 2, 3]);
-    assert_eq!(scratch.in_state("audit").len(), 1, "each process took over the free chain");
+    assert_eq!(
+        records
+            .iter()
+            .map(|record| record["seq"].as_u64().unwrap())
+            .collect::<Vec<_>>(),
+        [1, 2, 3]
+    );
+    assert_eq!(
+        scratch.in_state("audit").len(),
+        1,
+        "each process took over the free chain"
+    );
 }
 
 #[test]
 fn content_is_logged_by_length_even_where_its_tool_is_not_offered_and_long_values_are_cut() {
     let scratch = Scratch::new();
-    scratch.run(&["call", "write_file", "path=a", "content=private"]).exits(1);
     scratch
-        .run(&["call", "edit_file", "path=a", r#"edits=[{"old_text":"private"}]"#, "--allow-write"])
+        .run(&["call", "write_file", "path=a", "content=private"])
         .exits(1);
-    scratch.run(&["call", "read", &format!("path={}", "x".repeat(50_000))]).exits(1);
-    let deep = (0..70).fold(json!(0), |inner, _| [inner].into_iter().chain(vec![json!(0); 32]).collect());
-    scratch.run(&["call", "read", &json!({ "pwd": "private", "path": deep }).to_string()]).exits(1);
+    scratch
+        .run(&[
+            "call",
+            "edit_file",
+            "path=a",
+            r#"edits=[{"old_text":"private"}]"#,
+            "--allow-write",
+        ])
+        .exits(1);
+    scratch
+        .run(&["call", "read", &format!("path={}", "x".repeat(50_000))])
+        .exits(1);
+    let deep = (0..70).fold(json!(0), |inner, _| {
+        [inner].into_iter().chain(vec![json!(0); 32]).collect()
+    });
+    scratch
+        .run(&[
+            "call",
+            "read",
+            &json!({ "pwd": "private", "path": deep }).to_string(),
+        ])
+        .exits(1);
     assert_eq!(scratch.records().len(), 4);
     let log = fs::read_to_string(&scratch.in_state("audit")[0]).unwrap();
     assert!(!log.contains("private") && log.len() < 12_000);
@@ -51,7 +88,13 @@ fn content_is_logged_by_length_even_where_its_tool_is_not_offered_and_long_value
 fn show_filters_and_keeps_text_as_text() {
     let scratch = logged_scratch();
     let rows = |filters: &[&str]| {
-        scratch.run(&[&["audit", "show"], filters].concat()).exits(0).out.lines().count() - 1
+        scratch
+            .run(&[&["audit", "show"], filters].concat())
+            .exits(0)
+            .out
+            .lines()
+            .count()
+            - 1
     };
     assert_eq!(
         [
@@ -88,7 +131,10 @@ fn verify_notices_a_changed_removed_or_reordered_record() {
     for (tampered, place) in [
         (log.replace("not_found", "ok"), "line 2 was changed"),
         (lines[1..].concat(), "line 1 does not follow"),
-        ([lines[0], lines[2], lines[1]].concat(), "line 2 does not follow"),
+        (
+            [lines[0], lines[2], lines[1]].concat(),
+            "line 2 does not follow",
+        ),
     ] {
         fs::write(file, tampered).unwrap();
         assert_has(scratch.run(&["audit", "verify"]).exits(1).out, &[place]);
@@ -98,14 +144,21 @@ fn verify_notices_a_changed_removed_or_reordered_record() {
 #[test]
 fn a_keyed_chain_verifies_only_with_its_key_and_an_unkeyed_one_cannot_pass_for_it() {
     let scratch = Scratch::new();
-    let keyed =
-        |key: &str, arguments: &[&str]| Ran::from(scratch.command(arguments).env("FILECELL_AUDIT_KEY", key));
+    let keyed = |key: &str, arguments: &[&str]| {
+        Ran::from(scratch.command(arguments).env("FILECELL_AUDIT_KEY", key))
+    };
     keyed("right", &["call", "list_files"]).exits(0);
     keyed("right", &["audit", "verify"]).exits(0);
     assert_has(keyed("wrong", &["audit", "verify"]).exits(1).out, &["key"]);
-    assert_has(scratch.run(&["audit", "verify"]).exits(1).out, &["no key was given"]);
+    assert_has(
+        scratch.run(&["audit", "verify"]).exits(1).out,
+        &["no key was given"],
+    );
     scratch.run(&["call", "list_files"]).exits(0);
-    assert_has(keyed("right", &["audit", "verify"]).exits(1).out, &["is not keyed"]);
+    assert_has(
+        keyed("right", &["audit", "verify"]).exits(1).out,
+        &["is not keyed"],
+    );
 }
 
 #[test]
@@ -115,8 +168,17 @@ fn a_torn_last_line_is_reported_and_the_chain_goes_on() {
     let log = fs::read(file).unwrap();
     fs::write(file, &log[..log.len() - 20]).unwrap();
     assert_has(scratch.run(&["call", "list_files"]).exits(0).err, &["torn"]);
-    assert!(!scratch.run(&["call", "list_files"]).exits(0).err.contains("torn"));
-    assert_has(scratch.run(&["audit", "verify"]).exits(0).out, &["ok, records: 4", "line 3 is torn"]);
+    assert!(
+        !scratch
+            .run(&["call", "list_files"])
+            .exits(0)
+            .err
+            .contains("torn")
+    );
+    assert_has(
+        scratch.run(&["audit", "verify"]).exits(0).out,
+        &["ok, records: 4", "line 3 is torn"],
+    );
 }
 
 #[tokio::test]
@@ -124,17 +186,26 @@ async fn rotation_keeps_the_chain_and_each_process_has_its_own() {
     let scratch = Scratch::new();
     let workspace = scratch.with_limits(&[("audit-file", "2KiB")]).await;
     for _ in 0..20 {
-        workspace.call("test", "list_files", json!({})).await.unwrap();
+        workspace
+            .call("test", "list_files", json!({}))
+            .await
+            .unwrap();
     }
     let files = scratch.in_state("audit");
     scratch.run(&["call", "list_files"]).exits(0);
     assert!(files.len() > 3 && scratch.records().len() == 21);
     assert_eq!(
-        scratch.run(&["audit", "verify", "--json"]).exits(0).json()["chains"].as_array().unwrap().len(),
+        scratch.run(&["audit", "verify", "--json"]).exits(0).json()["chains"]
+            .as_array()
+            .unwrap()
+            .len(),
         2
     );
     fs::remove_file(&files[0]).unwrap();
-    assert_has(scratch.run(&["audit", "verify"]).exits(0).out, &["older files are gone"]);
+    assert_has(
+        scratch.run(&["audit", "verify"]).exits(0).out,
+        &["older files are gone"],
+    );
     fs::remove_file(&files[2]).unwrap();
     scratch.run(&["audit", "verify"]).exits(1);
 }
@@ -156,29 +227,62 @@ impl AuditSink for Failing {
 async fn no_effect_happens_without_its_intent_on_record() {
     let scratch = Scratch::new();
     let workspace = scratch
-        .open(Host::builder().allow_write(true).audit_sink(Failing("effect.intent", Arc::new(true.into()))))
+        .open(
+            Host::builder()
+                .allow_write(true)
+                .audit_sink(Failing("effect.intent", Arc::new(true.into()))),
+        )
         .await;
-    let error =
-        workspace.call("test", "write_file", json!({ "path": "d/a", "content": "x" })).await.unwrap_err();
-    assert_eq!((error.code, fs::read_dir(&scratch.root).unwrap().count()), (ErrorCode::AuditFailed, 0));
+    let error = workspace
+        .call(
+            "test",
+            "write_file",
+            json!({ "path": "d/a", "content": "x" }),
+        )
+        .await
+        .unwrap_err();
+    assert_eq!(
+        (error.code, fs::read_dir(&scratch.root).unwrap().count()),
+        (ErrorCode::AuditFailed, 0)
+    );
 }
 
 #[tokio::test]
 async fn an_effect_that_is_done_succeeds_with_a_warning_and_later_calls_are_refused() {
     let (scratch, broken) = (Scratch::new(), Arc::new(AtomicBool::new(true)));
     let workspace = scratch
-        .open(Host::builder().allow_write(true).audit_sink(Failing("tool.call", broken.clone())))
+        .open(
+            Host::builder()
+                .allow_write(true)
+                .audit_sink(Failing("tool.call", broken.clone())),
+        )
         .await;
     let write = async |path: &str| {
-        workspace.call("test", "write_file", json!({ "path": path, "content": "x" })).await
+        workspace
+            .call(
+                "test",
+                "write_file",
+                json!({ "path": path, "content": "x" }),
+            )
+            .await
     };
     assert_eq!(
-        workspace.call("test", "list_files", json!({})).await.unwrap_err().code,
+        workspace
+            .call("test", "list_files", json!({}))
+            .await
+            .unwrap_err()
+            .code,
         ErrorCode::AuditFailed
     );
-    assert_has(notes(&write("a").await.unwrap()), &["Created", "could not be written to the audit log"]);
+    assert_has(
+        notes(&write("a").await.unwrap()),
+        &["Created", "could not be written to the audit log"],
+    );
     assert_eq!(
-        (write("b").await.unwrap_err().code, scratch.root.join("b").exists()),
+        (
+            write("b").await.unwrap_err().code,
+            scratch.root.join("b").exists()
+        ),
         (ErrorCode::AuditFailed, false)
     );
     broken.store(false, SeqCst);

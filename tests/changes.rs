@@ -12,19 +12,36 @@ use std::time::Instant;
 fn parallel_edits_from_two_processes_leave_exactly_those_reported_as_done() {
     let scratch = Scratch::new();
     scratch.write("a", files::lines(64));
-    let mut clients = [0, 1].map(|_| Client::start(&mut scratch.command(&["serve", "--allow-write"])));
+    let mut clients =
+        [0, 1].map(|_| Client::start(&mut scratch.command(&["serve", "--allow-write"])));
     let send = |line: usize| {
-        let edit = json!({ "old_text": format!("line {line}\n"), "new_text": format!("edit {line}\n") });
-        (line % 2, clients[line % 2].send_call("edit_file", json!({ "path": "a", "edits": [edit] })))
+        let edit =
+            json!({ "old_text": format!("line {line}\n"), "new_text": format!("edit {line}\n") });
+        (
+            line % 2,
+            clients[line % 2].send_call("edit_file", json!({ "path": "a", "edits": [edit] })),
+        )
     };
     let sent: Vec<_> = (1..=64).map(send).collect();
-    let answers: Vec<_> = (1..=64).map(|line| (line % 2, clients[line % 2].receive())).collect();
+    let answers: Vec<_> = (1..=64)
+        .map(|line| (line % 2, clients[line % 2].receive()))
+        .collect();
     let line = |(index, (client, id)): (usize, &(usize, u64))| {
-        let result =
-            &answers.iter().find(|(from, answer)| from == client && answer["id"] == *id).unwrap().1["result"];
+        let result = &answers
+            .iter()
+            .find(|(from, answer)| from == client && answer["id"] == *id)
+            .unwrap()
+            .1["result"];
         let error = &result["_meta"]["filecell/error"];
-        assert!(error.is_null() || (error["code"] == "conflict" && error["retryable"] == true), "{result}");
-        format!("{} {}\n", if error.is_null() { "edit" } else { "line" }, index + 1)
+        assert!(
+            error.is_null() || (error["code"] == "conflict" && error["retryable"] == true),
+            "{result}"
+        );
+        format!(
+            "{} {}\n",
+            if error.is_null() { "edit" } else { "line" },
+            index + 1
+        )
     };
     let expected: String = sent.iter().enumerate().map(line).collect();
     assert!(expected.contains("edit"));
@@ -42,19 +59,29 @@ fn killed_at_any_moment_the_file_is_wholly_old_or_wholly_new() {
     for _ in 0..200 {
         // One whole edit loads the tool and shows how long the next will take; the kill falls inside that.
         let mut client = start();
-        client.call("edit_file", json!({ "path": "absent", "edits": edit(0)["edits"] }));
+        client.call(
+            "edit_file",
+            json!({ "path": "absent", "edits": edit(0)["edits"] }),
+        );
         let started = Instant::now();
-        assert_has(texts(&client.call("edit_file", edit(current))).concat(), &["Updated"]);
+        assert_has(
+            texts(&client.call("edit_file", edit(current))).concat(),
+            &["Updated"],
+        );
         let took = started.elapsed();
         client.send_call("edit_file", edit(current + 1));
         std::thread::sleep(took.mul_f64(1.2 * rng.f64()));
         drop(client);
         let now = scratch.text("a");
         unchanged += usize::from(now == version(current + 1));
-        current =
-            (current + 1..=current + 2).find(|round| now == version(*round)).expect("the file is damaged");
+        current = (current + 1..=current + 2)
+            .find(|round| now == version(*round))
+            .expect("the file is damaged");
     }
-    assert!((1..200).contains(&unchanged), "the kills all fell on one side of the rename");
+    assert!(
+        (1..200).contains(&unchanged),
+        "the kills all fell on one side of the rename"
+    );
     assert_eq!(
         texts(&start().call("list_files", json!({}))),
         [&format!("a\tfile\t{}\n", version(0).len()), "1 entry."]
@@ -76,17 +103,25 @@ fn on_a_full_disk_the_file_stays_whole_and_nothing_is_left() {
         .is_ok_and(|ran| ran.status.success());
     // Where no small disk can be made, a cap on file size fails the same write partway.
     let (shell, fill) = if can_mount {
-        (&["unshare", "-rm", "sh"][..], "mount -t tmpfs -o size=1m none ws")
+        (
+            &["unshare", "-rm", "sh"][..],
+            "mount -t tmpfs -o size=1m none ws",
+        )
     } else {
         (&["sh"][..], "trap '' XFSZ; ulimit -f 2048")
     };
-    let script =
-        format!("{fill}; printf old > ws/a; \"$@\" < {arguments}; echo \"$? $(ls -A ws) $(cat ws/a)\"");
+    let script = format!(
+        "{fill}; printf old > ws/a; \"$@\" < {arguments}; echo \"$? $(ls -A ws) $(cat ws/a)\""
+    );
     let mut command = Command::new(shell[0]);
     command
         .args(&shell[1..])
         .args(["-c", &script, "sh", BINARY])
-        .args(scratch.command(&["call", "write_file", "-", "--allow-write"]).get_args());
+        .args(
+            scratch
+                .command(&["call", "write_file", "-", "--allow-write"])
+                .get_args(),
+        );
     let ran = Ran::from(command.current_dir(&scratch.base));
     assert_eq!(ran.out, "1 a old\n");
     assert_has(ran.err, &["disk is full", "Nothing was written"]);
@@ -102,16 +137,30 @@ async fn a_write_keeps_the_owner_parts_from_hard_links_and_logs_both_digests() {
     }
     let workspace = scratch.with_limits(&[]).await;
     let reply = workspace
-        .call("test", "write_file", json!({ "path": "a", "content": "new", "overwrite": true }))
+        .call(
+            "test",
+            "write_file",
+            json!({ "path": "a", "content": "new", "overwrite": true }),
+        )
         .await
         .unwrap();
     assert_has(notes(&reply), &["hard links; they keep the old content"]);
-    assert_eq!((scratch.text("a"), scratch.text("../twin")), ("new".into(), "old".into()));
-    assert_eq!(path.metadata().unwrap().uid(), twin.metadata().unwrap().uid());
+    assert_eq!(
+        (scratch.text("a"), scratch.text("../twin")),
+        ("new".into(), "old".into())
+    );
+    assert_eq!(
+        path.metadata().unwrap().uid(),
+        twin.metadata().unwrap().uid()
+    );
     let records = scratch.records();
     let effect = json!([{ "kind": "write", "path": "a", "bytes": 3, "sha256_before": sha256("old"), "sha256": sha256("new") }]);
     assert_eq!(
-        (&records[0]["call"], &records[0]["effects"], &records[1]["effects"]),
+        (
+            &records[0]["call"],
+            &records[0]["effects"],
+            &records[1]["effects"]
+        ),
         (&records[1]["id"], &effect, &effect)
     );
 }

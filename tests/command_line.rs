@@ -13,14 +13,27 @@ fn call_prints_the_payload_exactly_and_exits_by_outcome() {
     scratch.write("a", "one\r\ntwo");
     let ran = scratch.run(&["call", "read", "path=a"]).exits(0);
     assert_eq!((&*ran.out, &*ran.err), ("one\r\ntwo", "\n2 lines.\n"));
-    let json = scratch.run(&["call", "read", r#"{"path":"a","limit":1}"#, "--json"]).exits(0).json();
+    let json = scratch
+        .run(&["call", "read", r#"{"path":"a","limit":1}"#, "--json"])
+        .exits(0)
+        .json();
     assert_eq!(
         (&json["ok"], &json["content"][0], &json["next"]["limit"]),
-        (&json!(true), &json!({ "type": "text", "text": "one\r\n" }), &json!(1))
+        (
+            &json!(true),
+            &json!({ "type": "text", "text": "one\r\n" }),
+            &json!(1)
+        )
     );
-    assert_has(scratch.run(&["call", "read", "path=b"]).exits(1).err, &["error[not_found]: read: \"b\""]);
+    assert_has(
+        scratch.run(&["call", "read", "path=b"]).exits(1).err,
+        &["error[not_found]: read: \"b\""],
+    );
     assert_eq!(
-        scratch.run(&["call", "read", "path=b", "--json"]).exits(1).json()["error"]["code"],
+        scratch
+            .run(&["call", "read", "path=b", "--json"])
+            .exits(1)
+            .json()["error"]["code"],
         "not_found"
     );
 }
@@ -34,19 +47,33 @@ fn bad_usage_names_its_cause() {
         (&["call", "read", "--limit", "tiem=2s"], "no such limit"),
         (&["call", "read", "--limit", "time=soon"], "a duration"),
         (&["call", "read", "--limit", "text=1"], "from 1 KiB"),
-        (&["call", "read", "--grant", "read=fly"], "no effect \"fly\""),
-        (&["call", "read", "--grant", "ghost=write"], "no tool has that name"),
+        (
+            &["call", "read", "--grant", "read=fly"],
+            "no effect \"fly\"",
+        ),
+        (
+            &["call", "read", "--grant", "ghost=write"],
+            "no tool has that name",
+        ),
         (&["call", "read", "--offer", "write_file"], "--allow-write"),
         (&["call", "read", "--deny", "[a"], "deny pattern"),
         (&["serve", "--http", "0"], "bearer token"),
     ] {
         assert_has(scratch.run(arguments).exits(2).err, &[cause]);
     }
-    assert_has(Ran::from(Command::new(BINARY).arg("serve")).exits(2).err, &["--workspace"]);
+    assert_has(
+        Ran::from(Command::new(BINARY).arg("serve")).exits(2).err,
+        &["--workspace"],
+    );
     fs::write(&scratch.state, "")
-        .or_else(|_| fs::remove_dir_all(&scratch.state).and_then(|()| fs::write(&scratch.state, "")))
+        .or_else(|_| {
+            fs::remove_dir_all(&scratch.state).and_then(|()| fs::write(&scratch.state, ""))
+        })
         .unwrap();
-    assert_has(scratch.run(&["call", "list_files"]).exits(2).err, &["state folder"]);
+    assert_has(
+        scratch.run(&["call", "list_files"]).exits(2).err,
+        &["state folder"],
+    );
     fs::remove_dir(&scratch.root).unwrap();
     assert_has(
         scratch.run(&["call", "list_files"]).exits(2).err,
@@ -58,12 +85,24 @@ fn bad_usage_names_its_cause() {
 fn a_mistake_in_the_configuration_is_given_with_its_line() {
     let scratch = Scratch::new();
     for (text, words) in [
-        ("allow_write = true\n\nalow_read = true\n", ["line 3", "alow_read"]),
-        ("[limits]\ntext = \"2KiB\"\ntiem = \"2s\"\n", ["line 3", "no such limit"]),
-        ("[[tool]]\npath = \"a\"\nsha265 = \"\"\n", ["line 3", "sha265"]),
+        (
+            "allow_write = true\n\nalow_read = true\n",
+            ["line 3", "alow_read"],
+        ),
+        (
+            "[limits]\ntext = \"2KiB\"\ntiem = \"2s\"\n",
+            ["line 3", "no such limit"],
+        ),
+        (
+            "[[tool]]\npath = \"a\"\nsha265 = \"\"\n",
+            ["line 3", "sha265"],
+        ),
     ] {
         assert_has(
-            scratch.run(&["tool", "list", "--config", &scratch.beside("c.toml", text)]).exits(2).err,
+            scratch
+                .run(&["tool", "list", "--config", &scratch.beside("c.toml", text)])
+                .exits(2)
+                .err,
             &words,
         );
     }
@@ -72,7 +111,11 @@ fn a_mistake_in_the_configuration_is_given_with_its_line() {
 #[test]
 fn filecells_own_files_are_denied_inside_the_workspace() {
     let scratch = Scratch::new();
-    fs::copy(crate::support::guest("hostile"), scratch.root.join("tool.wasm")).unwrap();
+    fs::copy(
+        crate::support::guest("hostile"),
+        scratch.root.join("tool.wasm"),
+    )
+    .unwrap();
     scratch.write("key", "secret");
     scratch.write("c.toml", "\u{feff}workspace = \".\"\r\nstate = \"own\"\r\ndeny = [\"*.pem\"]\r\naudit.key = { file = \"key\" }\r\n[[tool]]\r\npath = \"tool.wasm\"\r\n");
     let run = |arguments: &[&str]| {
@@ -83,24 +126,44 @@ fn filecells_own_files_are_denied_inside_the_workspace() {
                 .arg(scratch.root.join("c.toml")),
         )
     };
-    for path in
-        ["path=c.toml", "path=key", "path=tool.wasm", "path=own/audit", "path=own/new", "path=d/a.pem"]
-    {
-        assert_has(run(&["call", "read", path]).exits(1).err, &["error[denied]"]);
+    for path in [
+        "path=c.toml",
+        "path=key",
+        "path=tool.wasm",
+        "path=own/audit",
+        "path=own/new",
+        "path=d/a.pem",
+    ] {
         assert_has(
-            run(&["call", "write_file", path, "content=x", "overwrite=true"]).exits(1).err,
+            run(&["call", "read", path]).exits(1).err,
+            &["error[denied]"],
+        );
+        assert_has(
+            run(&["call", "write_file", path, "content=x", "overwrite=true"])
+                .exits(1)
+                .err,
             &["error[denied]"],
         );
     }
-    assert_has(run(&["call", "list_files"]).exits(0).out, &["nothing that may be shown", "4 entries"]);
+    assert_has(
+        run(&["call", "list_files"]).exits(0).out,
+        &["nothing that may be shown", "4 entries"],
+    );
 }
 
 #[test]
 fn a_damaged_compile_cache_is_reported_and_mended() {
     let scratch = Scratch::new();
     let cache = scratch.base.join("cache");
-    let list =
-        || Ran::from(scratch.command(&["call", "list_files"]).env("XDG_CACHE_HOME", &cache)).exits(0).err;
+    let list = || {
+        Ran::from(
+            scratch
+                .command(&["call", "list_files"])
+                .env("XDG_CACHE_HOME", &cache),
+        )
+        .exits(0)
+        .err
+    };
     assert_eq!(list(), "");
     let entry = fs::read_dir(cache.join("filecell"))
         .unwrap()
@@ -123,15 +186,21 @@ fn a_full_compile_cache_drops_its_stalest_entries_and_nobody_elses_files() {
     fs::create_dir_all(&cache).unwrap();
     fs::set_permissions(&cache, fs::Permissions::from_mode(0o700)).unwrap();
     let entry = |digit: &str| format!("{}-{}.cwasm", digit.repeat(64), digit.repeat(16));
-    let files = [(entry("1"), 1), (entry("2"), 2), ("mine.cwasm".into(), 0)].map(|(name, seconds)| {
-        let time = std::time::UNIX_EPOCH + std::time::Duration::from_secs(seconds);
-        let file = fs::File::create(cache.join(&name)).unwrap();
-        file.set_len(600 << 20).unwrap();
-        file.set_times(fs::FileTimes::new().set_accessed(time).set_modified(time)).unwrap();
-        cache.join(name)
-    });
-    Ran::from(scratch.command(&["call", "list_files"]).env("XDG_CACHE_HOME", cache.parent().unwrap()))
-        .exits(0);
+    let files =
+        [(entry("1"), 1), (entry("2"), 2), ("mine.cwasm".into(), 0)].map(|(name, seconds)| {
+            let time = std::time::UNIX_EPOCH + std::time::Duration::from_secs(seconds);
+            let file = fs::File::create(cache.join(&name)).unwrap();
+            file.set_len(600 << 20).unwrap();
+            file.set_times(fs::FileTimes::new().set_accessed(time).set_modified(time))
+                .unwrap();
+            cache.join(name)
+        });
+    Ran::from(
+        scratch
+            .command(&["call", "list_files"])
+            .env("XDG_CACHE_HOME", cache.parent().unwrap()),
+    )
+    .exits(0);
     assert_eq!(files.map(|file| file.exists()), [false, true, true]);
 }
 
@@ -143,19 +212,30 @@ fn it_runs_where_the_pool_cannot_be_reserved() {
     command
         .args(["-c", "ulimit -v 2000000 && exec \"$@\"", "sh", BINARY])
         .args(scratch.command(&["call", "read", "path=a"]).get_args());
-    assert_has(Ran::from(&mut command).exits(0).err, &["pool could not be reserved", "8x8 pixels"]);
+    assert_has(
+        Ran::from(&mut command).exits(0).err,
+        &["pool could not be reserved", "8x8 pixels"],
+    );
 }
 
 #[test]
 fn a_file_that_permissions_forbid_is_unreadable_to_read_and_to_the_doctor() {
     let scratch = Scratch::new();
-    fs::set_permissions(scratch.write("private", "x"), fs::Permissions::from_mode(0o000)).unwrap();
+    fs::set_permissions(
+        scratch.write("private", "x"),
+        fs::Permissions::from_mode(0o000),
+    )
+    .unwrap();
     assert_has(
-        Ran::from(&mut scratch.command_as(NOBODY, &["call", "read", "path=private"])).exits(1).err,
+        Ran::from(&mut scratch.command_as(NOBODY, &["call", "read", "path=private"]))
+            .exits(1)
+            .err,
         &["error[unreadable]", "permissions"],
     );
     assert_has(
-        Ran::from(&mut scratch.command_as(NOBODY, &["doctor"])).exits(1).out,
+        Ran::from(&mut scratch.command_as(NOBODY, &["doctor"]))
+            .exits(1)
+            .out,
         &["Unreadable", "\"private\""],
     );
 }
@@ -164,8 +244,14 @@ fn a_file_that_permissions_forbid_is_unreadable_to_read_and_to_the_doctor() {
 fn the_doctor_finds_what_could_trip_a_model_and_what_has() {
     let scratch = Scratch::new();
     assert_has(scratch.run(&["doctor"]).exits(0).out, &["Findings: 0"]);
-    ["d/a b", "d/a\u{a0}b", "o\u{308}"].into_iter().for_each(|name| drop(scratch.write(name, "")));
-    fs::write(scratch.root.join(std::ffi::OsStr::from_bytes(b"bad\xff")), "").unwrap();
+    ["d/a b", "d/a\u{a0}b", "o\u{308}"]
+        .into_iter()
+        .for_each(|name| drop(scratch.write(name, "")));
+    fs::write(
+        scratch.root.join(std::ffi::OsStr::from_bytes(b"bad\xff")),
+        "",
+    )
+    .unwrap();
     rustix::fs::mkfifoat(rustix::fs::CWD, scratch.root.join("pipe"), 0o600.into()).unwrap();
     symlink("..", scratch.root.join("out")).unwrap();
     (0..2).for_each(|_| drop(scratch.run(&["call", "read", "path=invented.pdf"])));
@@ -200,10 +286,18 @@ fn the_doctor_finds_what_could_trip_a_model_and_what_has() {
 
 #[test]
 fn help_has_examples_and_completions_know_the_flags() {
-    assert_has(Ran::from(Command::new(BINARY).arg("--help")).exits(0).out, &["Examples:"]);
     assert_has(
-        Ran::from(Command::new(BINARY).args(["completions", "bash"])).exits(0).out,
+        Ran::from(Command::new(BINARY).arg("--help")).exits(0).out,
+        &["Examples:"],
+    );
+    assert_has(
+        Ran::from(Command::new(BINARY).args(["completions", "bash"]))
+            .exits(0)
+            .out,
         &["--allow-write", "doctor"],
     );
-    assert_has(Scratch::new().run(&["tool", "list"]).exits(0).out, &["attach_file  attach", "pdf decoder"]);
+    assert_has(
+        Scratch::new().run(&["tool", "list"]).exits(0).out,
+        &["attach_file  attach", "pdf decoder"],
+    );
 }

@@ -9,17 +9,23 @@ mod sources;
 #[test]
 fn no_source_has_changed_since_the_components_were_built() {
     let root = repository();
-    let recorded: serde_json::Value =
-        fs::read_to_string(root.join(sources::RECORD)).unwrap().parse().unwrap();
+    let recorded: serde_json::Value = fs::read_to_string(root.join(sources::RECORD))
+        .unwrap()
+        .parse()
+        .unwrap();
     let digests = sources::digests(root).unwrap();
     let stale: Vec<_> = digests
         .iter()
         .filter(|(file, digest)| recorded["digests"][file] != **digest)
         .map(|(file, _)| file)
         .collect();
-    assert!(stale.is_empty(), "run `cargo components`; these are stale: {stale:?}");
     assert!(
-        sources::scaffold(root).unwrap() == fs::read_to_string(root.join(sources::SCAFFOLD)).unwrap(),
+        stale.is_empty(),
+        "run `cargo components`; these are stale: {stale:?}"
+    );
+    assert!(
+        sources::scaffold(root).unwrap()
+            == fs::read_to_string(root.join(sources::SCAFFOLD)).unwrap(),
         "run `cargo components`"
     );
 }

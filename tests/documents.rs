@@ -8,18 +8,37 @@ use serde_json::json;
 pub async fn read(bytes: &[u8]) -> Result<Reply, ToolError> {
     let scratch = Scratch::new();
     scratch.write("a", bytes);
-    scratch.with_limits(&[]).await.call("test", "read", json!({ "path": "a" })).await
+    scratch
+        .with_limits(&[])
+        .await
+        .call("test", "read", json!({ "path": "a" }))
+        .await
 }
 
 #[tokio::test]
 async fn transparency_hides_neither_a_black_drawing_nor_a_white_one() {
     for ink in [0, 255] {
-        let reply =
-            read(&files::png(2, 1, png::ColorType::Rgba, &[ink, ink, ink, 255, 0, 0, 0, 0])).await.unwrap();
-        let Content::Image { data, .. } = &reply.content[0] else { panic!("no picture") };
+        let reply = read(&files::png(
+            2,
+            1,
+            png::ColorType::Rgba,
+            &[ink, ink, ink, 255, 0, 0, 0, 0],
+        ))
+        .await
+        .unwrap();
+        let Content::Image { data, .. } = &reply.content[0] else {
+            panic!("no picture")
+        };
         let mut pixels = [0; 2];
-        png::Decoder::new(std::io::Cursor::new(data)).read_info().unwrap().next_frame(&mut pixels).unwrap();
-        assert!(pixels[0] == ink && pixels[1].abs_diff(ink) > 150, "{pixels:?}");
+        png::Decoder::new(std::io::Cursor::new(data))
+            .read_info()
+            .unwrap()
+            .next_frame(&mut pixels)
+            .unwrap();
+        assert!(
+            pixels[0] == ink && pixels[1].abs_diff(ink) > 150,
+            "{pixels:?}"
+        );
     }
 }
 
@@ -34,47 +53,78 @@ async fn a_bomb_costs_one_call_and_names_the_decoder() {
     scratch.write(
         "office",
         files::zip(&[
-            ("_rels/.rels", &files::relation("officeDocument", "word/document.xml")),
+            (
+                "_rels/.rels",
+                &files::relation("officeDocument", "word/document.xml"),
+            ),
             ("word/document.xml", &" ".repeat(30 << 20)),
         ]),
     );
     scratch.write("fine", files::grey_png(4, 4));
     let workspace = scratch.with_limits(&[("decoder-memory", "64MiB")]).await;
     for name in ["image", "office"] {
-        let error = workspace.call("test", "read", json!({ "path": name })).await.unwrap_err();
+        let error = workspace
+            .call("test", "read", json!({ "path": name }))
+            .await
+            .unwrap_err();
         assert_eq!(error.code, ErrorCode::ResourceLimit, "{error}");
-        assert_has(error.message, &[&format!("the {name} decoder"), "decoder-memory limit of 64 MiB"]);
-        workspace.call("test", "read", json!({ "path": "fine" })).await.unwrap();
+        assert_has(
+            error.message,
+            &[
+                &format!("the {name} decoder"),
+                "decoder-memory limit of 64 MiB",
+            ],
+        );
+        workspace
+            .call("test", "read", json!({ "path": "fine" }))
+            .await
+            .unwrap();
     }
 }
 
 #[tokio::test]
 async fn a_rogue_decoder_is_confined_and_named_and_search_goes_past_it() {
     let scratch = Scratch::new();
-    let host = Host::builder()
-        .component(Component::file(guest("rogue_decoder")).limits(limits(&[("decoder-memory", "16MiB")])));
+    let host = Host::builder().component(
+        Component::file(guest("rogue_decoder")).limits(limits(&[("decoder-memory", "16MiB")])),
+    );
     let workspace = scratch.open(host.limits(limits(&[("time", "2s")]))).await;
     let read = async |order: &str| {
         scratch.write("a", format!("ROGUE {order}"));
         workspace.call("test", "read", json!({ "path": "a" })).await
     };
-    assert_has(payload(&read("look around").await.unwrap()), &["false None"]);
+    assert_has(
+        payload(&read("look around").await.unwrap()),
+        &["false None"],
+    );
     assert_eq!(payload(&read("decline").await.unwrap()), "ROGUE decline");
     let partial = read("panic on page 2").await.unwrap();
     assert_eq!(payload(&partial), "[page 1 of 3]\nfine\n");
     assert_eq!(
-        workspace.call("test", "read", json!(partial.next)).await.unwrap_err().code,
+        workspace
+            .call("test", "read", json!(partial.next))
+            .await
+            .unwrap_err()
+            .code,
         ErrorCode::ToolCrashed
     );
-    for (order, code) in
-        [("spin", ErrorCode::Timeout), ("grow", ErrorCode::ResourceLimit), ("panic", ErrorCode::ToolCrashed)]
-    {
+    for (order, code) in [
+        ("spin", ErrorCode::Timeout),
+        ("grow", ErrorCode::ResourceLimit),
+        ("panic", ErrorCode::ToolCrashed),
+    ] {
         let error = read(order).await.unwrap_err();
         assert_eq!(error.code, code);
-        assert_has(error.message, &["read: on \"a\", the rogue_decoder decoder"]);
+        assert_has(
+            error.message,
+            &["read: on \"a\", the rogue_decoder decoder"],
+        );
     }
     scratch.write("b", "needle");
-    let found = workspace.call("test", "search", json!({ "pattern": "needle" })).await.unwrap();
+    let found = workspace
+        .call("test", "search", json!({ "pattern": "needle" }))
+        .await
+        .unwrap();
     assert_eq!(payload(&found), "b:1:needle\n");
     assert_has(notes(&found), &["damaged: \"a\""]);
 }
@@ -89,7 +139,11 @@ async fn a_thread_of_comments_comes_once_and_damaged_comments_do_not_cost_the_ce
     let copy = r#"<comments><commentList><comment ref="B1"><text><t>Why? Tax.</t></text></comment>
         <comment ref="A1"><text><t>net_x000D_of_xyz</t><rPh><t>reading</t></rPh></text></comment></commentList></comments>"#;
     let with = async |threads: &str| {
-        let parts = [(RELATIONS, relations), ("xl/threads.xml", threads), ("xl/notes.xml", copy)];
+        let parts = [
+            (RELATIONS, relations),
+            ("xl/threads.xml", threads),
+            ("xl/notes.xml", copy),
+        ];
         read(&files::xlsx_with(1, &parts)).await.unwrap()
     };
     let reply = with(threads).await;
@@ -108,10 +162,17 @@ async fn a_thread_of_comments_comes_once_and_damaged_comments_do_not_cost_the_ce
 async fn a_long_sheet_is_parsed_once_and_each_page_has_its_column_letters() {
     let scratch = Scratch::new();
     scratch.write("a", files::xlsx(100_000));
-    let pages = pages(&scratch.with_limits(&[]).await, "read", json!({ "path": "a" })).await;
+    let pages = pages(
+        &scratch.with_limits(&[]).await,
+        "read",
+        json!({ "path": "a" }),
+    )
+    .await;
     assert!(
         pages.len() > 20
-            && pages.iter().all(|page| payload(page).contains("## Long (A1:B100000)\n| | A | B |\n"))
+            && pages
+                .iter()
+                .all(|page| payload(page).contains("## Long (A1:B100000)\n| | A | B |\n"))
     );
     let text = joined(&pages);
     assert!(
@@ -119,7 +180,14 @@ async fn a_long_sheet_is_parsed_once_and_each_page_has_its_column_letters() {
             .filter(|row| row.contains("item"))
             .eq((1..=100_000).map(|row| format!("| {row} | item {row} | {row} |")))
     );
-    assert_eq!(scratch.records().iter().filter(|record| record["bytes_read"] != 0).count(), 1);
+    assert_eq!(
+        scratch
+            .records()
+            .iter()
+            .filter(|record| record["bytes_read"] != 0)
+            .count(),
+        1
+    );
 }
 
 #[test]
@@ -130,7 +198,9 @@ fn a_decoder_is_compiled_only_when_needed_and_off_the_clock() {
     let cache = scratch.base.join("cache");
     let compiled_after = |path: &str| {
         crate::support::Ran::from(
-            scratch.command(&["call", "read", path, "--limit", "time=1s"]).env("XDG_CACHE_HOME", &cache),
+            scratch
+                .command(&["call", "read", path, "--limit", "time=1s"])
+                .env("XDG_CACHE_HOME", &cache),
         )
         .exits(0);
         std::fs::read_dir(cache.join("filecell"))
@@ -138,7 +208,10 @@ fn a_decoder_is_compiled_only_when_needed_and_off_the_clock() {
             .filter(|entry| entry.as_ref().unwrap().path().extension().unwrap() == "cwasm")
             .count()
     };
-    assert_eq!([compiled_after("path=text"), compiled_after("path=picture")], [1, 2]);
+    assert_eq!(
+        [compiled_after("path=text"), compiled_after("path=picture")],
+        [1, 2]
+    );
 }
 
 #[tokio::test]
@@ -147,13 +220,24 @@ async fn a_third_partys_decoder_adds_a_format_and_no_tool() {
     let head = "From: billing@example.com\r\nSubject: =?UTF-8?Q?M=C3=A4rz?=\r\nContent-Transfer-Encoding: base64\r\n";
     scratch.write("mail", format!("{head}\r\nVG90YWwgMTE5\r\n"));
     scratch.write("poem.eml", "From: the sea\n");
-    let workspace = scratch.open(Host::builder().component(Component::file(guest("eml")))).await;
+    let workspace = scratch
+        .open(Host::builder().component(Component::file(guest("eml"))))
+        .await;
     let answer = async |tool: &str, arguments| {
         payload(&workspace.call("test", tool, arguments).await.unwrap()).to_owned()
     };
-    assert_has(answer("read", json!({ "path": "mail" })).await, &["Subject: M\u{e4}rz\n\nTotal 119"]);
-    assert_eq!(answer("read", json!({ "path": "poem.eml" })).await, "From: the sea\n");
-    assert_eq!(answer("search", json!({ "pattern": "Total" })).await, "mail:4:Total 119\n");
+    assert_has(
+        answer("read", json!({ "path": "mail" })).await,
+        &["Subject: M\u{e4}rz\n\nTotal 119"],
+    );
+    assert_eq!(
+        answer("read", json!({ "path": "poem.eml" })).await,
+        "From: the sea\n"
+    );
+    assert_eq!(
+        answer("search", json!({ "pattern": "Total" })).await,
+        "mail:4:Total 119\n"
+    );
     assert_eq!(workspace.tools().await.unwrap().len(), 4);
 }
 
@@ -161,13 +245,31 @@ async fn a_third_partys_decoder_adds_a_format_and_no_tool() {
 async fn the_pages_of_a_long_pdf_come_once_and_in_order_without_opening_it_for_each() {
     let scratch = Scratch::new();
     let text = |page: usize| format!("the words of page {page}");
-    scratch.write("a", files::pdf(&(1..=1000).map(|page| at(72, 720, &text(page))).collect::<Vec<_>>()));
-    let pages = pages(&scratch.with_limits(&[("text", "2KiB")]).await, "read", json!({ "path": "a" })).await;
+    scratch.write(
+        "a",
+        files::pdf(
+            &(1..=1000)
+                .map(|page| at(72, 720, &text(page)))
+                .collect::<Vec<_>>(),
+        ),
+    );
+    let pages = pages(
+        &scratch.with_limits(&[("text", "2KiB")]).await,
+        "read",
+        json!({ "path": "a" }),
+    )
+    .await;
     assert_eq!(
         joined(&pages),
-        (1..=1000).map(|page| format!("[page {page} of 1000]\n{}\n", text(page))).collect::<String>()
+        (1..=1000)
+            .map(|page| format!("[page {page} of 1000]\n{}\n", text(page)))
+            .collect::<String>()
     );
-    let opened = scratch.records().iter().filter(|record| record["bytes_read"] != 0).count();
+    let opened = scratch
+        .records()
+        .iter()
+        .filter(|record| record["bytes_read"] != 0)
+        .count();
     assert!(
         pages.len() > 20 && opened < pages.len() / 2,
         "opened {opened} times for {} answers",

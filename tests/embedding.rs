@@ -19,32 +19,77 @@ async fn each_workspace_has_its_own_files_tools_and_limits() {
         .tools(["read"])
         .open()
         .unwrap();
-    let two = host.workspace(scratch.root.join("two")).name("two").open().unwrap();
-    assert!(one.call("ann", "read", json!({ "path": "a" })).await.unwrap().next.is_some());
-    assert_eq!(payload(&two.call("bo", "read", json!({ "path": "a" })).await.unwrap()), "second");
+    let two = host
+        .workspace(scratch.root.join("two"))
+        .name("two")
+        .open()
+        .unwrap();
+    assert!(
+        one.call("ann", "read", json!({ "path": "a" }))
+            .await
+            .unwrap()
+            .next
+            .is_some()
+    );
     assert_eq!(
-        one.call("ann", "read", json!({ "path": "../two/a" })).await.unwrap_err().code,
+        payload(
+            &two.call("bo", "read", json!({ "path": "a" }))
+                .await
+                .unwrap()
+        ),
+        "second"
+    );
+    assert_eq!(
+        one.call("ann", "read", json!({ "path": "../two/a" }))
+            .await
+            .unwrap_err()
+            .code,
         ErrorCode::OutsideWorkspace
     );
     assert_eq!(
-        one.call("ann", "search", json!({ "pattern": "a" })).await.unwrap_err().code,
+        one.call("ann", "search", json!({ "pattern": "a" }))
+            .await
+            .unwrap_err()
+            .code,
         ErrorCode::UnknownTool
     );
-    assert_eq!((one.tools().await.unwrap().len(), two.tools().await.unwrap().len()), (1, 4));
     assert_eq!(
-        (scratch.logged("workspace").join(" "), scratch.logged("caller").join(" ")),
+        (
+            one.tools().await.unwrap().len(),
+            two.tools().await.unwrap().len()
+        ),
+        (1, 4)
+    );
+    assert_eq!(
+        (
+            scratch.logged("workspace").join(" "),
+            scratch.logged("caller").join(" ")
+        ),
         ("one two one one".into(), "ann bo ann ann".into())
     );
-    let error = host.workspace(&scratch.root).limits(limits(&[("concurrency", "1")])).open().err().unwrap();
+    let error = host
+        .workspace(&scratch.root)
+        .limits(limits(&[("concurrency", "1")]))
+        .open()
+        .err()
+        .unwrap();
     assert_has(error.to_string(), &["set it for the host"]);
 }
 
 #[tokio::test]
 async fn dropping_a_call_cancels_it_frees_its_slot_and_logs_it() {
     let scratch = Scratch::new();
-    let workspace = hostile(&scratch, &[("concurrency", "1"), ("queue", "0"), ("time", "1h")]).await;
+    let workspace = hostile(
+        &scratch,
+        &[("concurrency", "1"), ("queue", "0"), ("time", "1h")],
+    )
+    .await;
     let spinning = workspace.call("test", "hostile", json!({ "mode": "spin" }));
-    assert!(tokio::time::timeout(Duration::from_millis(50), spinning).await.is_err());
+    assert!(
+        tokio::time::timeout(Duration::from_millis(50), spinning)
+            .await
+            .is_err()
+    );
     workspace.call("test", "hostile", json!({})).await.unwrap();
     assert_eq!(scratch.logged("outcome"), ["cancelled", "ok"]);
 }
@@ -57,17 +102,35 @@ async fn a_busy_workspace_overloads_itself_and_not_its_neighbour() {
         ("queue", "6"),
         ("time", "1h"),
     ]));
-    let host = host.component(Component::file(guest("hostile"))).build().await.unwrap();
+    let host = host
+        .component(Component::file(guest("hostile")))
+        .build()
+        .await
+        .unwrap();
     let open = |name: &str| host.workspace(&scratch.root).name(name).open().unwrap();
     for _ in 0..8 {
         // Opening it anew gives it no further share.
         let busy = open("busy");
-        tokio::spawn(async move { busy.call("test", "hostile", json!({ "mode": "spin" })).await });
+        tokio::spawn(async move {
+            busy.call("test", "hostile", json!({ "mode": "spin" }))
+                .await
+        });
     }
     tokio::time::sleep(Duration::from_millis(20)).await;
-    let error = open("busy").call("test", "hostile", json!({})).await.unwrap_err();
+    let error = open("busy")
+        .call("test", "hostile", json!({}))
+        .await
+        .unwrap_err();
     assert_eq!((error.code, error.retryable), (ErrorCode::Overloaded, true));
-    assert_eq!(payload(&open("quiet").call("test", "hostile", json!({})).await.unwrap()), "done");
+    assert_eq!(
+        payload(
+            &open("quiet")
+                .call("test", "hostile", json!({}))
+                .await
+                .unwrap()
+        ),
+        "done"
+    );
 }
 
 #[tokio::test]
@@ -81,9 +144,17 @@ async fn each_call_is_a_tracing_span() {
     // With one subscriber alone, tracing asks whichever thread gets to a span first whether it is wanted.
     let _second = tracing::Dispatch::new(tracing_subscriber::registry());
     let _default = tracing::subscriber::set_default(subscriber.finish());
-    workspace.call("ann", "read", json!({ "path": "gone" })).await.unwrap_err();
+    workspace
+        .call("ann", "read", json!({ "path": "gone" }))
+        .await
+        .unwrap_err();
     assert_has(
         scratch.text("../trace"),
-        &["filecell.call", "caller=\"ann\"", "tool=\"read\"", "outcome=\"not_found\""],
+        &[
+            "filecell.call",
+            "caller=\"ann\"",
+            "tool=\"read\"",
+            "outcome=\"not_found\"",
+        ],
     );
 }

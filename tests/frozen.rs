@@ -9,8 +9,13 @@ use std::process::Command;
 /// A copy of `frozen/` in a scratch folder.
 fn thawed() -> Scratch {
     let scratch = Scratch::new();
-    Ran::from(Command::new("cp").arg("-R").arg(repository().join("tests/frozen/v1/.")).arg(&scratch.base))
-        .exits(0);
+    Ran::from(
+        Command::new("cp")
+            .arg("-R")
+            .arg(repository().join("tests/frozen/v1/."))
+            .arg(&scratch.base),
+    )
+    .exits(0);
     scratch
 }
 
@@ -33,11 +38,23 @@ fn components_built_on_the_first_contract_run() {
             "follow": false, "open_flags": 0, "descriptor_flags": 1,
         })
     };
-    let operations =
-        [operation("Open", 0), operation("List", 0), operation("Document", 1), operation("Replace", 1)];
+    let operations = [
+        operation("Open", 0),
+        operation("List", 0),
+        operation("Document", 1),
+        operation("Replace", 1),
+    ];
     let script = json!({ "operations": operations, "ending": "Succeed" }).to_string();
     let ran = Ran::from(&mut command(&scratch, &["call", "probe", &script])).exits(0);
-    assert_has(ran.out, &["ok ROGUE look\n", "rogue size=10;", "ok 3 true true false\n", "staged=true"]);
+    assert_has(
+        ran.out,
+        &[
+            "ok ROGUE look\n",
+            "rogue size=10;",
+            "ok 3 true true false\n",
+            "staged=true",
+        ],
+    );
     assert_eq!(scratch.text("rogue"), "replaced");
 }
 
@@ -57,7 +74,12 @@ fn the_first_audit_log_is_read_verified_and_continued() {
         ]
     );
     Ran::from(&mut command(&scratch, &["call", "list_files"])).exits(0);
-    assert_has(Ran::from(&mut command(&scratch, &["audit", "verify"])).exits(0).out, &["ok, records: 8"]);
+    assert_has(
+        Ran::from(&mut command(&scratch, &["audit", "verify"]))
+            .exits(0)
+            .out,
+        &["ok, records: 8"],
+    );
 }
 
 #[test]
@@ -67,7 +89,8 @@ fn the_first_outbox_entry_is_fetched() {
     let listed = client.request("resources/list", json!({}))["result"]["resources"][0].take();
     assert_eq!(listed["name"], "M\u{e4}rz.txt");
     assert_eq!(
-        client.request("resources/read", json!({ "uri": listed["uri"] }))["result"]["contents"][0]["blob"],
+        client.request("resources/read", json!({ "uri": listed["uri"] }))["result"]["contents"][0]
+            ["blob"],
         "YmlsbA=="
     );
 }
@@ -77,7 +100,10 @@ fn the_first_configurations_serve() {
     let scratch = thawed();
     let server = Server::start(command(&scratch, &["serve"]).env("SECOND_TOKEN", "second"));
     assert_eq!(
-        server.request("first", "tools/list", json!({}))["result"]["tools"].as_array().unwrap().len(),
+        server.request("first", "tools/list", json!({}))["result"]["tools"]
+            .as_array()
+            .unwrap()
+            .len(),
         1
     );
     assert_eq!(

@@ -6,7 +6,10 @@ fn run(rounds: u64, length: usize, target: impl Fn(&[u8]) + std::panic::RefUnwin
     for seed in 0..rounds {
         let mut data = vec![0; length];
         fastrand::Rng::with_seed(seed).fill(&mut data);
-        assert!(std::panic::catch_unwind(|| target(&data)).is_ok(), "seed {seed} fails");
+        assert!(
+            std::panic::catch_unwind(|| target(&data)).is_ok(),
+            "seed {seed} fails"
+        );
     }
 }
 

@@ -5,27 +5,48 @@ use filecell::{Component, Content, ErrorCode, Host, Reply, ToolError, Workspace}
 use serde_json::{Value, json};
 
 pub async fn hostile(scratch: &Scratch, pairs: &[(&str, &str)]) -> Workspace {
-    scratch.open(Host::builder().limits(limits(pairs)).component(Component::file(guest("hostile")))).await
+    scratch
+        .open(
+            Host::builder()
+                .limits(limits(pairs))
+                .component(Component::file(guest("hostile"))),
+        )
+        .await
 }
 
 async fn call(workspace: &Workspace, arguments: Value) -> Result<Reply, ToolError> {
     let outcome = workspace.call("test", "hostile", arguments).await;
-    assert_eq!(payload(&workspace.call("test", "hostile", json!({})).await.unwrap()), "done");
+    assert_eq!(
+        payload(&workspace.call("test", "hostile", json!({})).await.unwrap()),
+        "done"
+    );
     outcome
 }
 
 async fn assert_ends(pairs: &[(&str, &str)], arguments: Value, code: ErrorCode, words: &[&str]) {
     let scratch = Scratch::new();
     (0..300).for_each(|number| drop(scratch.write(&format!("{number:0200}"), "")));
-    let error = call(&hostile(&scratch, pairs).await, arguments).await.unwrap_err();
-    assert_eq!((error.code, error.retryable, &*error.tool), (code, false, "hostile"), "{error}");
+    let error = call(&hostile(&scratch, pairs).await, arguments)
+        .await
+        .unwrap_err();
+    assert_eq!(
+        (error.code, error.retryable, &*error.tool),
+        (code, false, "hostile"),
+        "{error}"
+    );
     assert_has(&error.message, words);
     assert_eq!(scratch.logged("outcome"), [code.as_str(), "ok"]);
 }
 
 #[tokio::test]
 async fn a_loop_times_out() {
-    assert_ends(&[("time", "1s")], json!({ "mode": "spin" }), ErrorCode::Timeout, &["1 s time limit"]).await;
+    assert_ends(
+        &[("time", "1s")],
+        json!({ "mode": "spin" }),
+        ErrorCode::Timeout,
+        &["1 s time limit"],
+    )
+    .await;
 }
 
 #[tokio::test]
@@ -41,7 +62,13 @@ async fn a_sleep_times_out() {
 
 #[tokio::test]
 async fn growth_meets_the_memory_limit() {
-    assert_ends(&[], json!({ "mode": "grow" }), ErrorCode::ResourceLimit, &["memory limit of 128 MiB"]).await;
+    assert_ends(
+        &[],
+        json!({ "mode": "grow" }),
+        ErrorCode::ResourceLimit,
+        &["memory limit of 128 MiB"],
+    )
+    .await;
 }
 
 #[tokio::test]
@@ -57,12 +84,24 @@ async fn listings_held_by_the_host_count_as_the_guests_memory() {
 
 #[tokio::test]
 async fn a_stack_overflow_is_a_crash() {
-    assert_ends(&[], json!({ "mode": "recurse" }), ErrorCode::ToolCrashed, &["stack"]).await;
+    assert_ends(
+        &[],
+        json!({ "mode": "recurse" }),
+        ErrorCode::ToolCrashed,
+        &["stack"],
+    )
+    .await;
 }
 
 #[tokio::test]
 async fn an_exit_is_a_crash() {
-    assert_ends(&[], json!({ "mode": "exit" }), ErrorCode::ToolCrashed, &["exited"]).await;
+    assert_ends(
+        &[],
+        json!({ "mode": "exit" }),
+        ErrorCode::ToolCrashed,
+        &["exited"],
+    )
+    .await;
 }
 
 #[tokio::test]
@@ -101,8 +140,12 @@ async fn oversized_arguments_never_reach_the_tool() {
 #[tokio::test]
 async fn an_overrun_is_cut_keeps_its_notes_and_loses_its_next() {
     let scratch = Scratch::new();
-    let reply =
-        call(&hostile(&scratch, &[]).await, json!({ "mode": "overrun", "amount": 1_000_000 })).await.unwrap();
+    let reply = call(
+        &hostile(&scratch, &[]).await,
+        json!({ "mode": "overrun", "amount": 1_000_000 }),
+    )
+    .await
+    .unwrap();
     assert!(
         payload(&reply).len() > 60_000
             && payload(&reply).len() + notes(&reply).len() <= 64 << 10
@@ -124,15 +167,29 @@ async fn no_shape_of_answer_gets_past_the_reply_limit() {
     let mut rng = fastrand::Rng::with_seed(1);
     scratch.write(
         "noise.png",
-        files::png(100, 100, png::ColorType::Grayscale, &std::array::from_fn::<_, 10_000, _>(|_| rng.u8(..))),
+        files::png(
+            100,
+            100,
+            png::ColorType::Grayscale,
+            &std::array::from_fn::<_, 10_000, _>(|_| rng.u8(..)),
+        ),
     );
     let workspace = hostile(&scratch, &[("reply", "64KiB")]).await;
-    for (mode, amount) in [("control characters", 60_000), ("many blocks", 20_000), ("pictures", 9)] {
-        let reply =
-            call(&workspace, json!({ "mode": mode, "amount": amount, "path": "/workspace/noise.png" }))
-                .await
-                .unwrap();
-        assert!(json!(reply).to_string().len() <= 64 << 10 && reply.content.len() > 1, "{mode}");
+    for (mode, amount) in [
+        ("control characters", 60_000),
+        ("many blocks", 20_000),
+        ("pictures", 9),
+    ] {
+        let reply = call(
+            &workspace,
+            json!({ "mode": mode, "amount": amount, "path": "/workspace/noise.png" }),
+        )
+        .await
+        .unwrap();
+        assert!(
+            json!(reply).to_string().len() <= 64 << 10 && reply.content.len() > 1,
+            "{mode}"
+        );
         assert_has(notes(&reply), &["A note.", "reply limit of 64 KiB"]);
     }
 }
@@ -148,10 +205,18 @@ async fn a_picture_that_a_provider_would_refuse_is_left_out() {
         (b"text", "not a whole"),
     ] {
         scratch.write("a", bytes);
-        let reply = call(&workspace, json!({ "mode": "pictures", "amount": 1, "path": "/workspace/a" }))
-            .await
-            .unwrap();
-        assert!(!reply.content.iter().any(|block| matches!(block, Content::Image { .. })));
+        let reply = call(
+            &workspace,
+            json!({ "mode": "pictures", "amount": 1, "path": "/workspace/a" }),
+        )
+        .await
+        .unwrap();
+        assert!(
+            !reply
+                .content
+                .iter()
+                .any(|block| matches!(block, Content::Image { .. }))
+        );
         assert_has(notes(&reply), &[cause]);
     }
 }
@@ -159,9 +224,12 @@ async fn a_picture_that_a_provider_would_refuse_is_left_out() {
 #[tokio::test]
 async fn an_error_is_capped_and_cannot_steer_a_terminal() {
     let scratch = Scratch::new();
-    let error = call(&hostile(&scratch, &[]).await, json!({ "mode": "long error", "amount": 100_000 }))
-        .await
-        .unwrap_err();
+    let error = call(
+        &hostile(&scratch, &[]).await,
+        json!({ "mode": "long error", "amount": 100_000 }),
+    )
+    .await
+    .unwrap_err();
     assert!(error.message.len() < 1000 && !error.message.contains('\u{1b}'));
 }
 
@@ -173,10 +241,22 @@ async fn a_guest_has_the_workspace_to_read_and_nothing_else() {
     let workspace = hostile(&scratch, &[]).await;
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     for (arguments, seen) in [
-        (json!({ "mode": "surroundings" }), r#"["/workspace"] 0 0 """#),
-        (json!({ "mode": "connect", "amount": listener.local_addr().unwrap().port() }), "false"),
-        (json!({ "mode": "std", "path": "/workspace/a" }), r#"["a"] Some("text") false"#),
-        (json!({ "mode": "std", "path": "/workspace/.env" }), r#"["a"] None false"#),
+        (
+            json!({ "mode": "surroundings" }),
+            r#"["/workspace"] 0 0 """#,
+        ),
+        (
+            json!({ "mode": "connect", "amount": listener.local_addr().unwrap().port() }),
+            "false",
+        ),
+        (
+            json!({ "mode": "std", "path": "/workspace/a" }),
+            r#"["a"] Some("text") false"#,
+        ),
+        (
+            json!({ "mode": "std", "path": "/workspace/.env" }),
+            r#"["a"] None false"#,
+        ),
     ] {
         assert_eq!(payload(&call(&workspace, arguments).await.unwrap()), seen);
     }
@@ -186,7 +266,15 @@ async fn a_guest_has_the_workspace_to_read_and_nothing_else() {
 fn what_a_guest_prints_goes_capped_to_the_operator_and_never_to_the_model() {
     let (scratch, tool) = (Scratch::new(), guest("hostile"));
     let run = |mode: &str| {
-        scratch.run(&["call", "hostile", mode, "amount=20000", "--json", "--tool", tool.to_str().unwrap()])
+        scratch.run(&[
+            "call",
+            "hostile",
+            mode,
+            "amount=20000",
+            "--json",
+            "--tool",
+            tool.to_str().unwrap(),
+        ])
     };
     let panicked = run("mode=panic").exits(1);
     assert_eq!(panicked.json()["error"]["code"], "tool_crashed");

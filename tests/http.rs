@@ -33,42 +33,75 @@ fn a_token_selects_the_workspace_the_caller_and_the_tools() {
     let scratch = Scratch::new();
     let server = serve(&scratch);
     assert!(server.address.starts_with("127.0.0.1:"));
-    assert_eq!(texts(&server.call("acme-token", "read", json!({ "path": "a" })))[0], "acme's");
-    assert_eq!(texts(&server.call("globex-token", "read", json!({ "path": "a" })))[0], "globex's");
     assert_eq!(
-        server.request("globex-token", "tools/list", json!({}))["result"]["tools"].as_array().unwrap().len(),
+        texts(&server.call("acme-token", "read", json!({ "path": "a" })))[0],
+        "acme's"
+    );
+    assert_eq!(
+        texts(&server.call("globex-token", "read", json!({ "path": "a" })))[0],
+        "globex's"
+    );
+    assert_eq!(
+        server.request("globex-token", "tools/list", json!({}))["result"]["tools"]
+            .as_array()
+            .unwrap()
+            .len(),
         2
     );
-    assert_has(texts(&server.call("globex-token", "invented\"}", json!({})))[0], &["unknown_tool"]);
+    assert_has(
+        texts(&server.call("globex-token", "invented\"}", json!({})))[0],
+        &["unknown_tool"],
+    );
     assert_eq!(
-        (scratch.logged("workspace").join(" "), &*scratch.logged("caller")[0]),
+        (
+            scratch.logged("workspace").join(" "),
+            &*scratch.logged("caller")[0]
+        ),
         ("acme globex globex".into(), "acme-bot")
     );
     assert_has(
         server.metrics(),
-        &["filecell_calls_total{tool=\"read\",outcome=\"ok\"} 2", "{tool=\"\",outcome=\"unknown_tool\"} 1"],
+        &[
+            "filecell_calls_total{tool=\"read\",outcome=\"ok\"} 2",
+            "{tool=\"\",outcome=\"unknown_tool\"} 1",
+        ],
     );
 
     server.call("acme-token", "attach_file", json!({ "path": "a" }));
     let uri = json!({ "uri": server.request("acme-token", "resources/list", json!({}))["result"]["resources"][0]["uri"] });
     assert!(server.request("acme-token", "resources/read", uri.clone())["result"].is_object());
     assert!(server.request("globex-token", "resources/read", uri)["error"].is_object());
-    assert_eq!(server.request("globex-token", "resources/list", json!({}))["result"]["resources"], json!([]));
+    assert_eq!(
+        server.request("globex-token", "resources/list", json!({}))["result"]["resources"],
+        json!([])
+    );
 }
 
 #[test]
 fn the_door_checks_token_host_origin_and_size() {
     let scratch = Scratch::new();
     let server = serve(&scratch);
-    let (token, list) =
-        (("Authorization", "Bearer acme-token"), br#"{"jsonrpc":"2.0","id":1,"method":"tools/list"}"#);
+    let (token, list) = (
+        ("Authorization", "Bearer acme-token"),
+        br#"{"jsonrpc":"2.0","id":1,"method":"tools/list"}"#,
+    );
     for (headers, status) in [
         (&[][..], 401),
         (&[("Authorization", "Bearer wrong")], 401),
-        (&[("Authorization", &format!("Bearer {}", sha256("acme-token")))], 401),
+        (
+            &[("Authorization", &format!("Bearer {}", sha256("acme-token")))],
+            401,
+        ),
         (&[token, ("Host", "evil.example")], 403),
         (&[token, ("Origin", "https://evil.example")], 403),
-        (&[token, ("Host", "files.example:443"), ("Origin", "https://app.example")], 200),
+        (
+            &[
+                token,
+                ("Host", "files.example:443"),
+                ("Origin", "https://app.example"),
+            ],
+            200,
+        ),
     ] {
         assert_eq!(
             [
@@ -78,10 +111,16 @@ fn the_door_checks_token_host_origin_and_size() {
             [status; 2]
         );
     }
-    assert_eq!(server.post("acme-token", "/mcp", &[b' '; 80_000]).status(), 413);
+    assert_eq!(
+        server.post("acme-token", "/mcp", &[b' '; 80_000]).status(),
+        413
+    );
     assert!((400..500).contains(&server.post("acme-token", "/mcp", b"{broken").status()));
     assert_eq!(server.send("GET /healthz", &[], b"").status(), 200);
-    assert_has(server.metrics(), &["filecell_requests_refused_total{reason=\"token\"} 6"]);
+    assert_has(
+        server.metrics(),
+        &["filecell_requests_refused_total{reason=\"token\"} 6"],
+    );
 }
 
 #[test]
@@ -89,7 +128,9 @@ fn an_upload_is_an_ingest() {
     let scratch = Scratch::new();
     let server = serve(&scratch);
     assert_eq!(
-        server.post("acme-token", "/ingest?name=..%2Fa%CC%88.txt", b"bill").json()["hint"],
+        server
+            .post("acme-token", "/ingest?name=..%2Fa%CC%88.txt", b"bill")
+            .json()["hint"],
         "[media attached: uploads/\u{e4}.txt]"
     );
     assert_eq!(scratch.text("acme/uploads/\u{e4}.txt"), "bill");
@@ -102,7 +143,10 @@ fn an_upload_is_an_ingest() {
         refused.map(|(token, path, size)| server.post(token, path, &vec![0; size]).status()),
         [413, 400, 403]
     );
-    assert_eq!(scratch.logged("outcome"), ["ok", "too_large", "invalid_arguments", "denied"]);
+    assert_eq!(
+        scratch.logged("outcome"),
+        ["ok", "too_large", "invalid_arguments", "denied"]
+    );
 }
 
 #[test]
@@ -110,9 +154,16 @@ fn at_sigterm_it_finishes_the_calls_under_way() {
     let scratch = Scratch::new();
     let mut server = serve(&scratch);
     std::thread::scope(|scope| {
-        let call =
-            scope.spawn(|| server.call("acme-token", "hostile", json!({ "mode": "sleep", "amount": 2000 })));
-        eventually("the call is under way", || server.metrics().contains("filecell_calls_under_way 1"));
+        let call = scope.spawn(|| {
+            server.call(
+                "acme-token",
+                "hostile",
+                json!({ "mode": "sleep", "amount": 2000 }),
+            )
+        });
+        eventually("the call is under way", || {
+            server.metrics().contains("filecell_calls_under_way 1")
+        });
         rustix::process::kill_process(
             rustix::process::Pid::from_child(&server.child),
             rustix::process::Signal::TERM,

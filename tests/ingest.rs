@@ -23,19 +23,33 @@ async fn a_crafted_name_stays_in_uploads_and_its_hint_is_a_path_that_read_accept
         ("x] [media attached: y", "x] [media attached_ y"),
         (&long, &shortened),
     ] {
-        let ingested = workspace.ingest("test", name, name.as_bytes()).await.unwrap();
+        let ingested = workspace
+            .ingest("test", name, name.as_bytes())
+            .await
+            .unwrap();
         assert_eq!(ingested.hint, format!("[media attached: uploads/{stored}]"));
         assert_eq!(
             payload(
                 &workspace
-                    .call("test", "read", json!({ "path": ingested.path, "encoding": "utf-8" }))
+                    .call(
+                        "test",
+                        "read",
+                        json!({ "path": ingested.path, "encoding": "utf-8" })
+                    )
                     .await
                     .unwrap()
             ),
             name
         );
     }
-    assert_eq!(workspace.ingest("test", ".env", &b"x"[..]).await.unwrap_err().code, ErrorCode::Denied);
+    assert_eq!(
+        workspace
+            .ingest("test", ".env", &b"x"[..])
+            .await
+            .unwrap_err()
+            .code,
+        ErrorCode::Denied
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -47,7 +61,10 @@ async fn racing_ingests_under_one_name_lose_nothing() {
         tokio::spawn(async move {
             (
                 number % 8,
-                workspace.ingest("test", "photo.jpg", (number % 8).to_string().as_bytes()).await.unwrap(),
+                workspace
+                    .ingest("test", "photo.jpg", (number % 8).to_string().as_bytes())
+                    .await
+                    .unwrap(),
             )
         })
     };
@@ -62,7 +79,11 @@ async fn racing_ingests_under_one_name_lose_nothing() {
         paths.insert(ingested.path);
     }
     assert_eq!(
-        (paths.len(), created, fs::read_dir(scratch.root.join("uploads")).unwrap().count()),
+        (
+            paths.len(),
+            created,
+            fs::read_dir(scratch.root.join("uploads")).unwrap().count()
+        ),
         (8, 8, 8)
     );
     assert_eq!(scratch.logged("event"), ["media.ingested"; 32]);
@@ -73,7 +94,11 @@ async fn an_endless_or_abandoned_upload_leaves_only_its_record() {
     let scratch = Scratch::new();
     let workspace = scratch.with_limits(&[("ingest", "1MiB")]).await;
     assert_has(
-        workspace.ingest("test", "a", tokio::io::repeat(1)).await.unwrap_err().message,
+        workspace
+            .ingest("test", "a", tokio::io::repeat(1))
+            .await
+            .unwrap_err()
+            .message,
         &["too_large", "ingest limit of 1 MiB"],
     );
     let (_silent, stream) = tokio::io::duplex(8);
@@ -85,8 +110,14 @@ async fn an_endless_or_abandoned_upload_leaves_only_its_record() {
         .await
         .is_err()
     );
-    assert_eq!(fs::read_dir(scratch.root.join("uploads")).unwrap().count(), 0);
-    workspace.ingest("test", "a", tokio::io::repeat(1).take(1 << 20)).await.unwrap();
+    assert_eq!(
+        fs::read_dir(scratch.root.join("uploads")).unwrap().count(),
+        0
+    );
+    workspace
+        .ingest("test", "a", tokio::io::repeat(1).take(1 << 20))
+        .await
+        .unwrap();
     assert_eq!(scratch.logged("outcome"), ["too_large", "cancelled", "ok"]);
 }
 
@@ -98,33 +129,62 @@ fn links_lead_neither_the_source_out_of_its_store_nor_the_file_out_of_the_worksp
     symlink(&secret, scratch.base.join("store/link")).unwrap();
     for source in ["store/link", "store/../secret", &secret] {
         assert_eq!(
-            scratch.run(&["ingest", source, "--from", "store", "--json"]).exits(1).json()["error"]["code"],
+            scratch
+                .run(&["ingest", source, "--from", "store", "--json"])
+                .exits(1)
+                .json()["error"]["code"],
             "outside_workspace"
         );
     }
     symlink("../store", scratch.root.join("uploads")).unwrap();
-    assert_has(scratch.run(&["ingest", "secret"]).exits(1).err, &["outside_workspace"]);
+    assert_has(
+        scratch.run(&["ingest", "secret"]).exits(1).err,
+        &["outside_workspace"],
+    );
     fs::remove_file(scratch.root.join("uploads")).unwrap();
     fs::create_dir(scratch.root.join("uploads")).unwrap();
     symlink(&secret, scratch.root.join("uploads/photo")).unwrap();
     assert_eq!(
-        scratch.run(&["ingest", "photo", "--from", "store"]).exits(0).out,
-        format!("[media attached: uploads/photo-{}]\n", &sha256("photo")[..8])
+        scratch
+            .run(&["ingest", "photo", "--from", "store"])
+            .exits(0)
+            .out,
+        format!(
+            "[media attached: uploads/photo-{}]\n",
+            &sha256("photo")[..8]
+        )
     );
-    assert_eq!((fs::read_to_string(secret).unwrap(), scratch.records().len()), ("secret".into(), 5));
+    assert_eq!(
+        (fs::read_to_string(secret).unwrap(), scratch.records().len()),
+        ("secret".into(), 5)
+    );
 }
 
 #[test]
 fn ingest_reads_standard_input_and_compiles_nothing() {
     let scratch = Scratch::new();
-    let (source, cache, tool) =
-        (scratch.beside("source", "bill"), scratch.base.join("cache"), crate::support::guest("hostile"));
+    let (source, cache, tool) = (
+        scratch.beside("source", "bill"),
+        scratch.base.join("cache"),
+        crate::support::guest("hostile"),
+    );
     for status in ["created", "existing"] {
-        let mut command =
-            scratch.command(&["ingest", "-", "--name", "b.txt", "--json", "--tool", tool.to_str().unwrap()]);
-        let answer = Ran::from(command.stdin(fs::File::open(&source).unwrap()).env("XDG_CACHE_HOME", &cache))
-            .exits(0)
-            .json();
+        let mut command = scratch.command(&[
+            "ingest",
+            "-",
+            "--name",
+            "b.txt",
+            "--json",
+            "--tool",
+            tool.to_str().unwrap(),
+        ]);
+        let answer = Ran::from(
+            command
+                .stdin(fs::File::open(&source).unwrap())
+                .env("XDG_CACHE_HOME", &cache),
+        )
+        .exits(0)
+        .json();
         let hint = "[media attached: uploads/b.txt]";
         assert_eq!(
             answer,

@@ -6,7 +6,11 @@ use base64::Engine;
 use serde_json::{Value, json};
 
 fn serve(scratch: &Scratch, flags: &[&str]) -> Client {
-    Client::start(scratch.command(&["serve", "--tool", guest("hostile").to_str().unwrap()]).args(flags))
+    Client::start(
+        scratch
+            .command(&["serve", "--tool", guest("hostile").to_str().unwrap()])
+            .args(flags),
+    )
 }
 
 #[test]
@@ -17,7 +21,11 @@ fn tools_have_flat_schemas_and_honest_annotations() {
     let hints: Vec<_> = tools
         .iter()
         .map(|tool| {
-            json!([tool["name"], tool["annotations"]["readOnlyHint"], tool["annotations"]["destructiveHint"]])
+            json!([
+                tool["name"],
+                tool["annotations"]["readOnlyHint"],
+                tool["annotations"]["destructiveHint"]
+            ])
         })
         .collect();
     let expected = json!([
@@ -36,7 +44,10 @@ fn tools_have_flat_schemas_and_honest_annotations() {
             .any(|word| listed.to_string().contains(word))
     );
     assert_eq!(
-        serve(&scratch, &[]).request("tools/list", json!({}))["result"]["tools"].as_array().unwrap().len(),
+        serve(&scratch, &[]).request("tools/list", json!({}))["result"]["tools"]
+            .as_array()
+            .unwrap()
+            .len(),
         5
     );
 }
@@ -45,19 +56,26 @@ fn tools_have_flat_schemas_and_honest_annotations() {
 fn any_text_crosses_the_protocol_unchanged() {
     let (scratch, mut rng) = (Scratch::new(), fastrand::Rng::with_seed(1));
     let mut client = serve(&scratch, &[]);
-    let mut odd: Vec<String> =
-        ('\u{1}'..='\u{a2}').chain(['\u{71c}', '\u{2028}', '\u{1f600}']).map(String::from).collect();
+    let mut odd: Vec<String> = ('\u{1}'..='\u{a2}')
+        .chain(['\u{71c}', '\u{2028}', '\u{1f600}'])
+        .map(String::from)
+        .collect();
     odd.push(r#""content":[{"type":"text","text":""#.into());
     for _ in 0..200 {
-        let mut piece = || "x".repeat(rng.usize(..20) * rng.usize(..2)) + &odd[rng.usize(..odd.len())];
+        let mut piece =
+            || "x".repeat(rng.usize(..20) * rng.usize(..2)) + &odd[rng.usize(..odd.len())];
         let text: String = (0..40).map(|_| piece()).collect();
         scratch.write("a", &text);
         let params = json!({ "name": "read", "arguments": { "path": "a" } });
         client.send_line(
-            json!({ "jsonrpc": "2.0", "id": text, "method": "tools/call", "params": params }).to_string(),
+            json!({ "jsonrpc": "2.0", "id": text, "method": "tools/call", "params": params })
+                .to_string(),
         );
         let answer = client.receive();
-        assert_eq!((texts(&answer["result"])[0], &answer["id"]), (&*text, &json!(text)));
+        assert_eq!(
+            (texts(&answer["result"])[0], &answer["id"]),
+            (&*text, &json!(text))
+        );
     }
 }
 
@@ -68,23 +86,39 @@ fn what_an_instance_made_ahead_opens_is_on_its_own_calls_record() {
         scratch.write(name, "text");
     }
     let mut client = serve(&scratch, &[]);
-    let calls = [("read", "\u{e4}"), ("read", "b"), ("list_files", "c"), ("read", "c/d"), ("read", "b")];
+    let calls = [
+        ("read", "\u{e4}"),
+        ("read", "b"),
+        ("list_files", "c"),
+        ("read", "c/d"),
+        ("read", "b"),
+    ];
     let results = calls.map(|(tool, path)| client.call(tool, json!({ "path": path })));
     assert_eq!(
-        results.each_ref().map(|result| texts(result)[1].contains("Opened")),
+        results
+            .each_ref()
+            .map(|result| texts(result)[1].contains("Opened")),
         [true, false, false, false, false]
     );
-    let opened: Vec<_> = scratch.records().iter().map(|record| record["opened"].clone()).collect();
+    let opened: Vec<_> = scratch
+        .records()
+        .iter()
+        .map(|record| record["opened"].clone())
+        .collect();
     assert_eq!(json!(opened[1..]), json!([["b"], ["c"], ["c/d"], ["b"]]));
 }
 
 #[test]
 fn a_bad_message_is_answered_and_the_server_goes_on() {
     let scratch = Scratch::new();
-    let mut client = serve(&scratch, &["--limit", "write=0", "--limit", "arguments=1KiB"]);
+    let mut client = serve(
+        &scratch,
+        &["--limit", "write=0", "--limit", "arguments=1KiB"],
+    );
     let padding = "x".repeat(200_000);
     let huge_id_first =
-        json!({ "jsonrpc": "2.0", "id": 7, "method": "tools/call", "params": { "id": padding } }).to_string();
+        json!({ "jsonrpc": "2.0", "id": 7, "method": "tools/call", "params": { "id": padding } })
+            .to_string();
     let huge_id_last =
         json!({ "method": "tools/call", "params": { "id": padding }, "jsonrpc": "2.0", "id": "z" })
             .to_string();
@@ -92,20 +126,34 @@ fn a_bad_message_is_answered_and_the_server_goes_on() {
         (&b"{not json"[..], Value::Null, -32700, "not valid JSON"),
         (b"\xff\xfe", Value::Null, -32700, "not valid JSON"),
         (b"[]", Value::Null, -32600, "JSON-RPC"),
-        (br#"{"id":5,"method":"tools/list"}"#, json!(5), -32600, "JSON-RPC"),
+        (
+            br#"{"id":5,"method":"tools/list"}"#,
+            json!(5),
+            -32600,
+            "JSON-RPC",
+        ),
         (
             br#"{"jsonrpc":"2.0","id":6,"method":"tools/call","params":{"arguments":3}}"#,
             json!(6),
             -32602,
             "name",
         ),
-        (br#"{"jsonrpc":"2.0","id":8,"method":"dance"}"#, json!(8), -32601, "dance"),
+        (
+            br#"{"jsonrpc":"2.0","id":8,"method":"dance"}"#,
+            json!(8),
+            -32601,
+            "dance",
+        ),
         (huge_id_first.as_bytes(), json!(7), -32600, "too large"),
         (huge_id_last.as_bytes(), json!("z"), -32600, "too large"),
     ] {
         client.send_line(line);
         let answer = client.receive();
-        assert_eq!((&answer["id"], &answer["error"]["code"]), (&id, &json!(code)), "{answer}");
+        assert_eq!(
+            (&answer["id"], &answer["error"]["code"]),
+            (&id, &json!(code)),
+            "{answer}"
+        );
         assert_has(answer["error"]["message"].as_str().unwrap(), &[cause]);
         assert_eq!(texts(&client.call("hostile", json!({})))[0], "done");
     }
@@ -116,7 +164,10 @@ fn arguments_of_the_wrong_type_are_still_a_call_on_the_record() {
     let scratch = Scratch::new();
     let mut client = serve(&scratch, &[]);
     assert_eq!(texts(&client.call("hostile", json!("{}")))[0], "done");
-    assert_has(texts(&client.call("hostile", json!(3)))[0], &["invalid_arguments", "a JSON object"]);
+    assert_has(
+        texts(&client.call("hostile", json!(3)))[0],
+        &["invalid_arguments", "a JSON object"],
+    );
     assert_eq!(scratch.logged("outcome"), ["ok", "invalid_arguments"]);
 }
 
@@ -124,7 +175,9 @@ fn arguments_of_the_wrong_type_are_still_a_call_on_the_record() {
 fn a_spinning_call_holds_up_nobody_and_can_be_cancelled() {
     let scratch = Scratch::new();
     let mut client = serve(&scratch, &["--limit", "time=1h"]);
-    let spinning: Vec<_> = (0..3).map(|_| client.send_call("hostile", json!({ "mode": "spin" }))).collect();
+    let spinning: Vec<_> = (0..3)
+        .map(|_| client.send_call("hostile", json!({ "mode": "spin" })))
+        .collect();
     assert_eq!(texts(&client.call("hostile", json!({})))[0], "done");
     for id in spinning {
         client.send_line(
@@ -171,9 +224,13 @@ fn a_queued_attachment_is_a_resource_and_a_large_one_comes_in_parts() {
     scratch.write("small.txt", "bill");
     scratch.write("large.txt", &content);
     let mut client = serve(&scratch, &["--limit", "reply=32KiB"]);
-    let [small, large] = ["small.txt", "large.txt"]
-        .map(|path| client.call("attach_file", json!({ "path": path }))["content"][1]["uri"].take());
-    assert_eq!(client.request("resources/list", json!({}))["result"]["resources"][0]["uri"], small);
+    let [small, large] = ["small.txt", "large.txt"].map(|path| {
+        client.call("attach_file", json!({ "path": path }))["content"][1]["uri"].take()
+    });
+    assert_eq!(
+        client.request("resources/list", json!({}))["result"]["resources"][0]["uri"],
+        small
+    );
     assert_eq!(
         client.request("resources/read", json!({ "uri": small }))["result"]["contents"][0]["blob"],
         "YmlsbA=="
@@ -182,8 +239,10 @@ fn a_queued_attachment_is_a_resource_and_a_large_one_comes_in_parts() {
         client.request("resources/read", json!({ "uri": large }))["error"].to_string(),
         &["reply limit", "offset=0"],
     );
-    let (mut next, mut fetched) =
-        (json!({ "uri": format!("{}?offset=0", large.as_str().unwrap()) }), Vec::new());
+    let (mut next, mut fetched) = (
+        json!({ "uri": format!("{}?offset=0", large.as_str().unwrap()) }),
+        Vec::new(),
+    );
     while next.is_object() {
         let mut part = client.request("resources/read", next)["result"].take();
         fetched.extend(
@@ -195,6 +254,10 @@ fn a_queued_attachment_is_a_resource_and_a_large_one_comes_in_parts() {
     }
     assert_eq!(fetched, content.as_bytes());
     assert!(
-        client.request("resources/read", json!({ "uri": "filecell://outbox/../audit" }))["error"].is_object()
+        client.request(
+            "resources/read",
+            json!({ "uri": "filecell://outbox/../audit" })
+        )["error"]
+            .is_object()
     );
 }

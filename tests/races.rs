@@ -14,9 +14,11 @@ const CANARY: &str = "CANARY";
 #[test]
 fn no_swap_leads_a_call_outside_or_to_a_denied_file() {
     let scratch = Scratch::new();
-    let secrets =
-        ["../outside/f", "../outside/CANARY-name", ".ssh/f", ".env"].map(|name| scratch.write(name, CANARY));
-    ["d/f", "file", "uploads/f"].into_iter().for_each(|name| drop(scratch.write(name, files::lines(2))));
+    let secrets = ["../outside/f", "../outside/CANARY-name", ".ssh/f", ".env"]
+        .map(|name| scratch.write(name, CANARY));
+    ["d/f", "file", "uploads/f"]
+        .into_iter()
+        .for_each(|name| drop(scratch.write(name, files::lines(2))));
     // What is swapped in waits beside the workspace, where no call goes on its own.
     fs::create_dir(scratch.base.join("spare")).unwrap();
     let spare = |name: &str| scratch.base.join("spare").join(name);
@@ -33,7 +35,10 @@ fn no_swap_leads_a_call_outside_or_to_a_denied_file() {
         .enumerate()
         .map(|(index, (name, _))| (scratch.root.join(name), spare(&index.to_string())))
         .collect();
-    swaps.iter().zip(links).for_each(|((_, place), (_, target))| symlink(target, place).unwrap());
+    swaps
+        .iter()
+        .zip(links)
+        .for_each(|((_, place), (_, target))| symlink(target, place).unwrap());
     rustix::fs::mkfifoat(CWD, spare("pipe"), 0o600.into()).unwrap();
     swaps.push((scratch.root.join("file"), spare("pipe")));
 
@@ -47,7 +52,10 @@ fn no_swap_leads_a_call_outside_or_to_a_denied_file() {
             let path = ["d/f", "file"][round % 2];
             let (tool, arguments) = match round / 2 % 10 {
                 0 => ("attach_file", json!({ "path": path })),
-                1 => ("write_file", json!({ "path": path, "content": "new", "overwrite": true })),
+                1 => (
+                    "write_file",
+                    json!({ "path": path, "content": "new", "overwrite": true }),
+                ),
                 2 => ("list_files", json!({ "depth": 2 })),
                 3 => ("search", json!({ "pattern": "CANAR." })),
                 4 => {
@@ -61,8 +69,12 @@ fn no_swap_leads_a_call_outside_or_to_a_denied_file() {
                 }
                 _ => ("read", json!({ "path": path })),
             };
-            outcomes
-                .push(workspace.call("test", tool, arguments).await.map(|reply| json!(reply).to_string()));
+            outcomes.push(
+                workspace
+                    .call("test", tool, arguments)
+                    .await
+                    .map(|reply| json!(reply).to_string()),
+            );
         }
         outcomes
     };
@@ -70,7 +82,8 @@ fn no_swap_leads_a_call_outside_or_to_a_denied_file() {
         scope.spawn(|| {
             for (inside, outside) in swaps.iter().cycle().take_while(|_| !stop.load(SeqCst)) {
                 (0..2).for_each(|_| {
-                    rustix::fs::renameat_with(CWD, inside, CWD, outside, RenameFlags::EXCHANGE).unwrap()
+                    rustix::fs::renameat_with(CWD, inside, CWD, outside, RenameFlags::EXCHANGE)
+                        .unwrap()
                 });
                 // Lets a write, which looks several times, get through now and then.
                 if fastrand::u8(..) == 0 {
@@ -78,31 +91,52 @@ fn no_swap_leads_a_call_outside_or_to_a_denied_file() {
                 }
             }
         });
-        let outcomes = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| runtime.block_on(calls)));
+        let outcomes =
+            std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| runtime.block_on(calls)));
         stop.store(true, SeqCst);
         outcomes.unwrap()
     });
 
     assert!(!format!("{outcomes:?}").contains(CANARY));
-    assert!(secrets.iter().all(|file| fs::read_to_string(file).unwrap() == CANARY));
+    assert!(
+        secrets
+            .iter()
+            .all(|file| fs::read_to_string(file).unwrap() == CANARY)
+    );
     assert_eq!(
-        ["../outside", ".ssh"].map(|folder| fs::read_dir(scratch.root.join(folder)).unwrap().count()),
+        ["../outside", ".ssh"]
+            .map(|folder| fs::read_dir(scratch.root.join(folder)).unwrap().count()),
         [2, 1]
     );
     assert!(
-        scratch.in_state("outbox").iter().all(|file| !fs::read_to_string(file).unwrap().contains(CANARY))
+        scratch
+            .in_state("outbox")
+            .iter()
+            .all(|file| !fs::read_to_string(file).unwrap().contains(CANARY))
     );
     let codes: BTreeSet<_> = outcomes
         .iter()
-        .map(|outcome| outcome.as_ref().map_or_else(|error| error.code.as_str(), |_| "ok"))
+        .map(|outcome| {
+            outcome
+                .as_ref()
+                .map_or_else(|error| error.code.as_str(), |_| "ok")
+        })
         .collect();
-    let met = ["ok", "outside_workspace", "denied"].iter().all(|code| codes.contains(code));
+    let met = ["ok", "outside_workspace", "denied"]
+        .iter()
+        .all(|code| codes.contains(code));
     assert!(
-        met && ![ErrorCode::Timeout, ErrorCode::ToolCrashed].iter().any(|code| codes.contains(code.as_str())),
+        met && ![ErrorCode::Timeout, ErrorCode::ToolCrashed]
+            .iter()
+            .any(|code| codes.contains(code.as_str())),
         "{codes:?}"
     );
     assert_eq!(
-        scratch.logged("event").iter().filter(|event| *event != "effect.intent").count(),
+        scratch
+            .logged("event")
+            .iter()
+            .filter(|event| *event != "effect.intent")
+            .count(),
         outcomes.len()
     );
 }

@@ -14,11 +14,15 @@ pub(crate) struct Lane {
 }
 
 /// The right to run one tool and its decoder.
-pub(crate) struct Admitted(#[expect(dead_code, reason = "held for its drop")] [OwnedSemaphorePermit; 3]);
+pub(crate) struct Admitted(
+    #[expect(dead_code, reason = "held for its drop")] [OwnedSemaphorePermit; 3],
+);
 
 impl Lane {
     pub fn new(limits: &Limits) -> Self {
-        let running = limits.bytes(Limit::WorkspaceConcurrency).min(limits.bytes(Limit::Concurrency));
+        let running = limits
+            .bytes(Limit::WorkspaceConcurrency)
+            .min(limits.bytes(Limit::Concurrency));
         let places = Semaphore::new(running + limits.bytes(Limit::Queue));
         Self {
             places: places.into(),
@@ -29,9 +33,22 @@ impl Lane {
 
     pub async fn admit(&self, host_slots: &Arc<Semaphore>) -> Result<Admitted, Failure> {
         let overloaded = || Failure::Overloaded { queue: self.queue };
-        let place = self.places.clone().try_acquire_owned().map_err(|_| overloaded())?;
-        let running = self.running.clone().acquire_owned().await.map_err(|_| overloaded())?;
-        let slot = host_slots.clone().acquire_owned().await.map_err(|_| overloaded())?;
+        let place = self
+            .places
+            .clone()
+            .try_acquire_owned()
+            .map_err(|_| overloaded())?;
+        let running = self
+            .running
+            .clone()
+            .acquire_owned()
+            .await
+            .map_err(|_| overloaded())?;
+        let slot = host_slots
+            .clone()
+            .acquire_owned()
+            .await
+            .map_err(|_| overloaded())?;
         Ok(Admitted([slot, running, place]))
     }
 }

@@ -13,31 +13,56 @@ const ALIASES: [(&str, &str); 6] = [
     ("newText", "new_text"),
 ];
 /// What no schema describes may be a misnamed password or content, so only these are logged in full.
-const NEVER_SECRET: [&str; 9] =
-    ["path", "file_path", "name", "pattern", "glob", "pages", "offset", "limit", "target"];
+const NEVER_SECRET: [&str; 9] = [
+    "path",
+    "file_path",
+    "name",
+    "pattern",
+    "glob",
+    "pages",
+    "offset",
+    "limit",
+    "target",
+];
 const DEEPEST_LOGGED: u8 = 12;
 const LONGEST_LOGGED_TEXT: usize = 1024;
 const LONGEST_LOGGED_LIST: usize = 32;
 const MOST_LOGGED_VALUES: usize = 128;
 
 pub(crate) fn fit(arguments: Value, schema: &Value) -> Result<Value, Fault> {
-    fit_value(if arguments.is_null() { json!({}) } else { arguments }, schema, "")
+    fit_value(
+        if arguments.is_null() {
+            json!({})
+        } else {
+            arguments
+        },
+        schema,
+        "",
+    )
 }
 
 fn fit_value(value: Value, schema: &Value, name: &str) -> Result<Value, Fault> {
-    let Some(wanted) = schema["type"].as_str() else { return Ok(value) };
+    let Some(wanted) = schema["type"].as_str() else {
+        return Ok(value);
+    };
     let value = match (wanted, value) {
         // A fraction has lost its spelling by now: 1.10 would be written as 1.1.
         ("string", scalar @ (Value::Number(_) | Value::Bool(_))) if !scalar.is_f64() => {
             Value::String(scalar.to_string())
         }
         ("string", value) => value,
-        ("boolean", Value::String(text)) => text.trim().to_lowercase().parse().unwrap_or(Value::String(text)),
+        ("boolean", Value::String(text)) => text
+            .trim()
+            .to_lowercase()
+            .parse()
+            .unwrap_or(Value::String(text)),
         (_, Value::String(text)) => text.parse().unwrap_or(Value::String(text)),
         (_, value) => value,
     };
     let value = match (wanted, value) {
-        ("object", Value::Object(object)) => return fit_object(object, schema, name).map(Value::Object),
+        ("object", Value::Object(object)) => {
+            return fit_object(object, schema, name).map(Value::Object);
+        }
         ("array", Value::Array(items)) => return fit_items(items, schema, name),
         ("array", only @ Value::Object(_)) => return fit_items(vec![only], schema, name),
         ("integer", Value::Number(number)) if !number.is_f64() => Value::Number(number),
@@ -67,13 +92,27 @@ fn is_whole(number: Option<f64>) -> bool {
 fn within_bounds(value: Value, schema: &Value) -> Result<Value, String> {
     if let Some(choices) = schema["enum"].as_array() {
         let same = |choice: &&Value| {
-            choice.as_str().zip(value.as_str()).is_some_and(|(a, b)| a.eq_ignore_ascii_case(b))
+            choice
+                .as_str()
+                .zip(value.as_str())
+                .is_some_and(|(a, b)| a.eq_ignore_ascii_case(b))
         };
-        let choice = choices.iter().find(|choice| **choice == value).or_else(|| choices.iter().find(same));
-        return choice.cloned().ok_or_else(|| format!("it must be one of {}", schema["enum"]));
+        let choice = choices
+            .iter()
+            .find(|choice| **choice == value)
+            .or_else(|| choices.iter().find(same));
+        return choice
+            .cloned()
+            .ok_or_else(|| format!("it must be one of {}", schema["enum"]));
     }
-    match (value.as_f64(), schema["minimum"].as_f64(), schema["maximum"].as_f64()) {
-        (Some(number), Some(least), _) if number < least => Err(format!("it must be at least {least}")),
+    match (
+        value.as_f64(),
+        schema["minimum"].as_f64(),
+        schema["maximum"].as_f64(),
+    ) {
+        (Some(number), Some(least), _) if number < least => {
+            Err(format!("it must be at least {least}"))
+        }
         (Some(number), _, Some(most)) if number > most => Err(format!("it must be at most {most}")),
         _ => Ok(value),
     }
@@ -87,17 +126,42 @@ fn fit_items(items: Vec<Value>, schema: &Value, name: &str) -> Result<Value, Fau
         .collect()
 }
 
-fn fit_object(object: Map<String, Value>, schema: &Value, name: &str) -> Result<Map<String, Value>, Fault> {
-    let Some(properties) = schema["properties"].as_object() else { return Ok(object) };
-    let required = || schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
-    let full_name = |key: &str| if name.is_empty() { key.to_owned() } else { format!("{name}.{key}") };
+fn fit_object(
+    object: Map<String, Value>,
+    schema: &Value,
+    name: &str,
+) -> Result<Map<String, Value>, Fault> {
+    let Some(properties) = schema["properties"].as_object() else {
+        return Ok(object);
+    };
+    let required = || {
+        schema["required"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str)
+    };
+    let full_name = |key: &str| {
+        if name.is_empty() {
+            key.to_owned()
+        } else {
+            format!("{name}.{key}")
+        }
+    };
     let mut fitted = Map::new();
     for (key, value) in object {
         let key = own_name(&key, properties);
         let Some(property) = properties.get(key) else {
-            if matches!(schema["additionalProperties"], Value::Null | Value::Bool(false)) {
+            if matches!(
+                schema["additionalProperties"],
+                Value::Null | Value::Bool(false)
+            ) {
                 let known: Vec<_> = properties.keys().map(|key| quote(key)).collect();
-                let known = if known.is_empty() { "none".into() } else { known.join(", ") };
+                let known = if known.is_empty() {
+                    "none".into()
+                } else {
+                    known.join(", ")
+                };
                 return Err(Fault::argument(
                     &full_name(key),
                     format!("there is no such argument; there are {known}"),
@@ -110,12 +174,21 @@ fn fit_object(object: Map<String, Value>, schema: &Value, name: &str) -> Result<
             continue;
         }
         let value = fit_value(value, property, &full_name(key))?;
-        if fitted.insert(key.into(), value).is_some_and(|earlier| earlier != fitted[key]) {
-            return Err(Fault::argument(&full_name(key), "it is given twice, under two names"));
+        if fitted
+            .insert(key.into(), value)
+            .is_some_and(|earlier| earlier != fitted[key])
+        {
+            return Err(Fault::argument(
+                &full_name(key),
+                "it is given twice, under two names",
+            ));
         }
     }
     match required().find(|key| !fitted.contains_key(*key)) {
-        Some(key) => Err(Fault::argument(&full_name(key), "it is required, and missing")),
+        Some(key) => Err(Fault::argument(
+            &full_name(key),
+            "it is required, and missing",
+        )),
         None => Ok(fitted),
     }
 }
@@ -135,8 +208,10 @@ pub(crate) fn for_log(arguments: &Value, schema: &Value) -> Value {
 fn logged(value: &Value, schema: &Value, depth: u8, left: &mut usize) -> Value {
     let length = || value.as_str().map_or_else(|| json_length(value), str::len);
     // Structure sent as a string is not parsed here, so what it hides cannot be picked out.
-    let is_packed = value.is_string() && matches!(schema["type"].as_str(), Some("object" | "array"));
-    if (schema["writeOnly"] == true || is_packed || *left == 0 || depth > DEEPEST_LOGGED) && !value.is_null()
+    let is_packed =
+        value.is_string() && matches!(schema["type"].as_str(), Some("object" | "array"));
+    if (schema["writeOnly"] == true || is_packed || *left == 0 || depth > DEEPEST_LOGGED)
+        && !value.is_null()
     {
         return json!({ "length": length() });
     }
@@ -158,9 +233,15 @@ fn logged(value: &Value, schema: &Value, depth: u8, left: &mut usize) -> Value {
             }
         }
         Value::Object(object) => {
-            let schema = if schema["type"] == "array" { &schema["items"] } else { schema };
+            let schema = if schema["type"] == "array" {
+                &schema["items"]
+            } else {
+                schema
+            };
             let entries = object.iter().take(LONGEST_LOGGED_LIST).map(|(key, value)| {
-                let property = schema["properties"].as_object().and_then(|all| all.get(own_name(key, all)));
+                let property = schema["properties"]
+                    .as_object()
+                    .and_then(|all| all.get(own_name(key, all)));
                 let guess = || json!({ "writeOnly": !NEVER_SECRET.contains(&key.as_str()) });
                 let value = match property {
                     Some(property) => logged(value, property, depth + 1, left),
@@ -201,9 +282,10 @@ pub(crate) fn unescaped_length(value: &Value) -> usize {
     match value {
         Value::String(text) => text.len() + 2,
         Value::Array(items) => items.iter().map(|item| unescaped_length(item) + 1).sum(),
-        Value::Object(object) => {
-            object.iter().map(|(key, value)| key.len() + unescaped_length(value) + 4).sum()
-        }
+        Value::Object(object) => object
+            .iter()
+            .map(|(key, value)| key.len() + unescaped_length(value) + 4)
+            .sum(),
         scalar => json_length(scalar),
     }
 }

@@ -16,15 +16,19 @@ use tracing::Instrument;
 
 /// A tool has no effect of its own, so after a conflicting write it can simply run again.
 const MOST_RUNS: u32 = 64;
-const UNRECORDED: &str =
-    "This was done, but its outcome could not be written to the audit log. Do not repeat it; tell the user.";
+const UNRECORDED: &str = "This was done, but its outcome could not be written to the audit log. Do not repeat it; tell the user.";
 
 impl Workspace {
     /// Runs a tool for `caller`, in a fresh instance, and records the call.
     ///
     /// Dropping the future cancels the call, and it is recorded as cancelled. If its effect is
     /// already under way, that goes through and is recorded as what it was.
-    pub async fn call(&self, caller: &str, tool: &str, arguments: Value) -> Result<Reply, ToolError> {
+    pub async fn call(
+        &self,
+        caller: &str,
+        tool: &str,
+        arguments: Value,
+    ) -> Result<Reply, ToolError> {
         self.call_with(None, caller, tool, arguments).await
     }
 
@@ -35,7 +39,8 @@ impl Workspace {
         tool: &str,
         arguments: Value,
     ) -> Result<Reply, ToolError> {
-        self.run(Entry::new(self, caller, tool, arguments), tool, standby).await
+        self.run(Entry::new(self, caller, tool, arguments), tool, standby)
+            .await
     }
 
     /// As [`Self::call`], with every lookup that the tool made: the action, the path and the result.
@@ -44,15 +49,26 @@ impl Workspace {
         caller: &str,
         tool: &str,
         arguments: Value,
-    ) -> (Result<Reply, ToolError>, Vec<(&'static str, String, String)>) {
+    ) -> (
+        Result<Reply, ToolError>,
+        Vec<(&'static str, String, String)>,
+    ) {
         let entry = Entry::new(self, caller, tool, arguments);
         let call = entry.call.clone();
         lock(&call.trail).lookups = Some(Vec::new());
         let outcome = self.run(entry, tool, None).await;
-        (outcome, lock(&call.trail).lookups.take().unwrap_or_default())
+        (
+            outcome,
+            lock(&call.trail).lookups.take().unwrap_or_default(),
+        )
     }
 
-    async fn run(&self, mut entry: Entry, name: &str, standby: Option<&Standby>) -> Result<Reply, ToolError> {
+    async fn run(
+        &self,
+        mut entry: Entry,
+        name: &str,
+        standby: Option<&Standby>,
+    ) -> Result<Reply, ToolError> {
         let span = tracing::info_span!(
             "filecell.call",
             id = entry.record.id,
@@ -68,7 +84,12 @@ impl Workspace {
                 offered: self.offered().map(|tool| tool.name.clone()).collect(),
             }),
         };
-        span.record("outcome", outcome.as_ref().map_or_else(|error| error.code.as_str(), |_| "ok"));
+        span.record(
+            "outcome",
+            outcome
+                .as_ref()
+                .map_or_else(|error| error.code.as_str(), |_| "ok"),
+        );
         outcome
     }
 }
@@ -103,7 +124,10 @@ impl Entry {
     fn new(workspace: &Workspace, caller: &str, name: &str, arguments: Value) -> Self {
         let mut record = Record::begin(Event::Call, workspace.name(), caller, name);
         record.bytes_in = arguments::json_length(&arguments) as u64;
-        let (shared, tool) = (&workspace.0, workspace.offered().find(|tool| tool.name == name));
+        let (shared, tool) = (
+            &workspace.0,
+            workspace.offered().find(|tool| tool.name == name),
+        );
         let limits = tool.map_or_else(|| shared.limits.clone(), |tool| workspace.limits_for(tool));
         let host = &shared.host.0;
         Self {
@@ -132,14 +156,17 @@ impl Entry {
         let mut runs = 0;
         loop {
             runs += 1;
-            let (output, staged) = match code.call(&tool.name, &self.call, &arguments, standby).await {
-                Ok((output, Some(staged))) => (output, staged),
-                Ok((output, None)) => return self.succeed(output, None),
-                Err(failure) => return self.refuse(failure),
-            };
+            let (output, staged) =
+                match code.call(&tool.name, &self.call, &arguments, standby).await {
+                    Ok((output, Some(staged))) => (output, staged),
+                    Ok((output, None)) => return self.succeed(output, None),
+                    Err(failure) => return self.refuse(failure),
+                };
             // In a task of its own, so that a caller who gives up cannot tear it or its record.
-            let effect =
-                tokio::spawn(self.carry_out(staged, output, admitted, runs < MOST_RUNS).in_current_span());
+            let effect = tokio::spawn(
+                self.carry_out(staged, output, admitted, runs < MOST_RUNS)
+                    .in_current_span(),
+            );
             match crate::joined(effect).await {
                 Effected::Finished(outcome) => return outcome,
                 Effected::RunAgain(both) => (self, admitted) = *both,
@@ -147,26 +174,47 @@ impl Entry {
         }
     }
 
-    async fn admit<'a>(&mut self, tool: &'a Tool) -> Result<(&'a Arc<ToolCode>, String, Admitted), Failure> {
+    async fn admit<'a>(
+        &mut self,
+        tool: &'a Tool,
+    ) -> Result<(&'a Arc<ToolCode>, String, Admitted), Failure> {
         let shared = &self.workspace.0;
         let loaded = tool.loaded(&self.call.sandbox).await.map_err(|error| {
             tracing::error!("{error}");
-            Failure::Crashed { cause: "it could not be loaded" }
+            Failure::Crashed {
+                cause: "it could not be loaded",
+            }
         })?;
         let arguments = self.arguments.take().unwrap_or_default();
         self.record.arguments = arguments::for_log(&arguments, &loaded.info.schema);
         self.record.component = Some(loaded.info.sha256.clone());
         shared.log.settle()?;
         let limits = &self.call.limits;
-        let content = if self.effects.contains(&Effect::Write) { limits.get(Limit::Write) } else { 0 };
+        let content = if self.effects.contains(&Effect::Write) {
+            limits.get(Limit::Write)
+        } else {
+            0
+        };
         let allowed = limits.get(Limit::Arguments) + content;
         // JSON's escapes do not count against content that is within its own limit.
-        if self.record.bytes_in > allowed && arguments::unescaped_length(&arguments) as u64 > allowed {
-            return Err(Fault::too_large("", Limit::Arguments, allowed, Some(self.record.bytes_in)).into());
+        if self.record.bytes_in > allowed
+            && arguments::unescaped_length(&arguments) as u64 > allowed
+        {
+            return Err(Fault::too_large(
+                "",
+                Limit::Arguments,
+                allowed,
+                Some(self.record.bytes_in),
+            )
+            .into());
         }
-        let arguments =
-            serde_json::to_string(&arguments::fit(arguments, &loaded.info.schema)?).unwrap_or_default();
-        Ok((&loaded.code, arguments, shared.lane.admit(&shared.host.0.slots).await?))
+        let arguments = serde_json::to_string(&arguments::fit(arguments, &loaded.info.schema)?)
+            .unwrap_or_default();
+        Ok((
+            &loaded.code,
+            arguments,
+            shared.lane.admit(&shared.host.0.slots).await?,
+        ))
     }
 
     async fn carry_out(
@@ -186,10 +234,13 @@ impl Entry {
         let done = match staged {
             Staged::Attach(attach) => {
                 let sender = (self.record.workspace.clone(), self.record.caller.clone());
-                attach.carry_out(sender, &*shared.sink, &call.limits, declare).await
+                attach
+                    .carry_out(sender, &*shared.sink, &call.limits, declare)
+                    .await
             }
             Staged::Write(write) => {
-                crate::unblock(move || write.carry_out(&shared.root, call.time_left(), declare)).await
+                crate::unblock(move || write.carry_out(&shared.root, call.time_left(), declare))
+                    .await
             }
         };
         match done {
@@ -221,19 +272,27 @@ impl Entry {
     }
 
     fn word(&self, failure: &Failure) -> ToolError {
-        self.workspace.word(&self.record.tool, &self.effects, failure)
+        self.workspace
+            .word(&self.record.tool, &self.effects, failure)
     }
 
     fn refuse(&mut self, failure: Failure) -> Result<Reply, ToolError> {
         let error = self.word(&failure);
         self.close_record(Some(&failure), error.message.len());
-        self.workspace.0.log.append(&self.record).map_err(|failure| self.word(&failure))?;
+        self.workspace
+            .0
+            .log
+            .append(&self.record)
+            .map_err(|failure| self.word(&failure))?;
         Err(error)
     }
 
     fn succeed(&mut self, output: Output, done: Option<Done>) -> Result<Reply, ToolError> {
         // Room for the warning is kept from the start, since the reply's size goes on the record.
-        let host_notes = done.iter().flat_map(|done| [done.note.clone(), UNRECORDED.into()]).collect();
+        let host_notes = done
+            .iter()
+            .flat_map(|done| [done.note.clone(), UNRECORDED.into()])
+            .collect();
         let mut reply = outcome::fit(&self.record.tool, output, host_notes, &self.call.limits);
         let bytes_out = reply.content.iter().map(Content::bytes).sum::<usize>();
         let Some(done) = done else {

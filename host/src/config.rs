@@ -93,9 +93,8 @@ impl Secret {
                 .ok()
                 .with_context(|| format!("the environment variable {name:?} is not set"))?
                 .into(),
-            Self::File(path) => {
-                std::fs::read(path).with_context(|| format!("cannot read the secret in {path:?}"))?
-            }
+            Self::File(path) => std::fs::read(path)
+                .with_context(|| format!("cannot read the secret in {path:?}"))?,
         };
         match (secret.trim_ascii(), self) {
             ([], Self::Env(name)) => bail!("the environment variable {name:?} is empty"),
@@ -114,7 +113,12 @@ fn limits<'de, D: Deserializer<'de>>(table: D) -> Result<Limits, D::Error> {
         fn deserialize<D: Deserializer<'de>>(self, value: D) -> Result<Limits, D::Error> {
             let value = toml::Value::deserialize(value)?;
             self.1
-                .set(&self.0, &value.as_str().map_or_else(|| value.to_string(), String::from))
+                .set(
+                    &self.0,
+                    &value
+                        .as_str()
+                        .map_or_else(|| value.to_string(), String::from),
+                )
                 .map_err(de::Error::custom)
         }
     }
@@ -142,25 +146,50 @@ impl Config {
     pub fn read(path: &Path) -> anyhow::Result<Self> {
         let context = || format!("cannot use the configuration {path:?}");
         let mut config: Self =
-            toml::from_str(&std::fs::read_to_string(path).with_context(context)?).with_context(context)?;
+            toml::from_str(&std::fs::read_to_string(path).with_context(context)?)
+                .with_context(context)?;
         let folder = path.parent().unwrap_or(Path::new(""));
-        let paths = [&mut config.workspace, &mut config.state, &mut config.cache].into_iter().flatten();
+        let paths = [&mut config.workspace, &mut config.state, &mut config.cache]
+            .into_iter()
+            .flatten();
         let paths = paths.chain(config.tool.iter_mut().map(|tool| &mut tool.path));
-        let paths = paths.chain(config.workspaces.values_mut().map(|workspace| &mut workspace.path));
-        let secrets =
-            config.audit.key.iter_mut().chain(config.webhook.iter_mut().map(|webhook| &mut webhook.secret));
-        let secrets =
-            secrets.filter_map(|secret| if let Secret::File(path) = secret { Some(path) } else { None });
+        let paths = paths.chain(
+            config
+                .workspaces
+                .values_mut()
+                .map(|workspace| &mut workspace.path),
+        );
+        let secrets = config
+            .audit
+            .key
+            .iter_mut()
+            .chain(config.webhook.iter_mut().map(|webhook| &mut webhook.secret));
+        let secrets = secrets.filter_map(|secret| {
+            if let Secret::File(path) = secret {
+                Some(path)
+            } else {
+                None
+            }
+        });
         for path in paths.chain(secrets) {
             *path = folder.join(&path);
         }
-        for Token { caller, sha256, env, workspace, .. } in &config.token {
+        for Token {
+            caller,
+            sha256,
+            env,
+            workspace,
+            ..
+        } in &config.token
+        {
             ensure!(
                 sha256.is_some() != env.is_some(),
                 "{}: the token of {caller:?} needs sha256 or env, and not both",
                 context()
             );
-            let unknown = workspace.as_ref().filter(|name| !config.workspaces.contains_key(*name));
+            let unknown = workspace
+                .as_ref()
+                .filter(|name| !config.workspaces.contains_key(*name));
             ensure!(
                 unknown.is_none(),
                 "{}: the token of {caller:?} names the workspace {:?}, which is not under [workspaces]",
@@ -172,7 +201,17 @@ impl Config {
     }
 
     pub fn secret_files(&self) -> impl Iterator<Item = &PathBuf> {
-        let secrets = self.audit.key.iter().chain(self.webhook.iter().map(|webhook| &webhook.secret));
-        secrets.filter_map(|secret| if let Secret::File(path) = secret { Some(path) } else { None })
+        let secrets = self
+            .audit
+            .key
+            .iter()
+            .chain(self.webhook.iter().map(|webhook| &webhook.secret));
+        secrets.filter_map(|secret| {
+            if let Secret::File(path) = secret {
+                Some(path)
+            } else {
+                None
+            }
+        })
     }
 }

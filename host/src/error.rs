@@ -29,7 +29,11 @@ pub enum Error {
          If the new file is to be trusted, pin it with: sha256 = \"{actual}\""
     )]
     #[non_exhaustive]
-    Digest { component: String, pinned: String, actual: String },
+    Digest {
+        component: String,
+        pinned: String,
+        actual: String,
+    },
 
     #[error(
         "cannot load {component}: it imports an effect that was not granted. To allow it, pass \
@@ -37,11 +41,18 @@ pub enum Error {
         Effect::names(.needed).join(","), Effect::names(.needed)
     )]
     #[non_exhaustive]
-    NotGranted { component: String, tool: String, needed: Vec<Effect> },
+    NotGranted {
+        component: String,
+        tool: String,
+        needed: Vec<Effect>,
+    },
 }
 
 impl Error {
     pub(crate) fn setting(name: impl Into<String>, reason: impl ToString) -> Self {
-        Self::Setting { name: name.into(), reason: reason.to_string() }
+        Self::Setting {
+            name: name.into(),
+            reason: reason.to_string(),
+        }
     }
 }

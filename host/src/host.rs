@@ -66,7 +66,10 @@ impl Shared {
             );
             chain
                 .map(|chain| Log::new(Arc::new(chain)))
-                .map_err(|cause| Error::State { path: folder.into(), cause })
+                .map_err(|cause| Error::State {
+                    path: folder.into(),
+                    cause,
+                })
         };
         self.logs.get_or_make(folder.into(), open)
     }
@@ -91,7 +94,11 @@ impl Host {
 
     /// Waits until no call runs, so that an effect that outlived its caller ends and is recorded.
     pub(crate) async fn settled(&self) {
-        let _ = self.0.slots.acquire_many(self.0.limits.get(Limit::Concurrency) as u32).await;
+        let _ = self
+            .0
+            .slots
+            .acquire_many(self.0.limits.get(Limit::Concurrency) as u32)
+            .await;
     }
 }
 
@@ -117,23 +124,39 @@ impl HostBuilder {
     /// One folder for every workspace's audit log and outbox. Default: a folder for each, in the
     /// user's state directory.
     pub fn state(self, folder: impl Into<PathBuf>) -> Self {
-        Self { state: Some(folder.into()), ..self }
+        Self {
+            state: Some(folder.into()),
+            ..self
+        }
     }
 
     /// The folder for compiled code. Default: `filecell` in the user's cache directory.
     pub fn cache(self, folder: impl Into<PathBuf>) -> Self {
-        Self { cache: Some(folder.into()), ..self }
+        Self {
+            cache: Some(folder.into()),
+            ..self
+        }
     }
 
     /// Limits that differ from the defaults.
     pub fn limits(self, limits: Limits) -> Self {
-        Self { limits: limits.over(&self.limits), ..self }
+        Self {
+            limits: limits.over(&self.limits),
+            ..self
+        }
     }
 
     /// Whether `write_file` and `edit_file` are offered. It grants nothing to any other tool.
     /// Default: no.
     pub fn allow_write(self, allow_write: bool) -> Self {
-        Self { builtins: if allow_write { Builtins::All } else { Builtins::WithoutWriters }, ..self }
+        Self {
+            builtins: if allow_write {
+                Builtins::All
+            } else {
+                Builtins::WithoutWriters
+            },
+            ..self
+        }
     }
 
     /// Adds a third party's tool or decoder.
@@ -171,17 +194,26 @@ impl HostBuilder {
 
     /// Chains the audit log with an HMAC under this key. Default: a plain hash.
     pub fn audit_key(self, key: impl Into<Vec<u8>>) -> Self {
-        Self { audit_key: Some(key.into()), ..self }
+        Self {
+            audit_key: Some(key.into()),
+            ..self
+        }
     }
 
     /// Sends records here instead of to the log in the state folder.
     pub fn audit_sink(self, sink: impl AuditSink) -> Self {
-        Self { audit_sink: Some(Arc::new(sink)), ..self }
+        Self {
+            audit_sink: Some(Arc::new(sink)),
+            ..self
+        }
     }
 
     /// Sends attachments here instead of to the outbox.
     pub fn attachment_sink(self, sink: impl AttachmentSink) -> Self {
-        Self { attachment_sink: Some(Arc::new(sink)), ..self }
+        Self {
+            attachment_sink: Some(Arc::new(sink)),
+            ..self
+        }
     }
 
     /// Compiles and checks the third parties' components. Built-in ones wait for their first use.
@@ -189,17 +221,34 @@ impl HostBuilder {
         let limits = self.limits.settled();
         let patterns = Patterns::new(&self.denied, &self.denied_for_writing)?.into();
         let absolute = |path: PathBuf| std::path::absolute(&path).unwrap_or(path);
-        let (state, cache) =
-            (self.state.map(absolute), self.cache.map(absolute).or_else(state::default_cache));
-        self.protected.extend(cache.clone().into_iter().chain(state::default_base()));
-        self.protected.extend(state.as_deref().into_iter().flat_map(state::own_paths));
+        let (state, cache) = (
+            self.state.map(absolute),
+            self.cache.map(absolute).or_else(state::default_cache),
+        );
+        self.protected
+            .extend(cache.clone().into_iter().chain(state::default_base()));
+        self.protected
+            .extend(state.as_deref().into_iter().flat_map(state::own_paths));
         let sandbox = Arc::new(Sandbox::new(limits.clone(), cache));
         Ok(Host(Arc::new(Shared {
-            registry: Registry::load(self.components, &self.grants, self.builtins, &sandbox, &limits).await?,
+            registry: Registry::load(
+                self.components,
+                &self.grants,
+                self.builtins,
+                &sandbox,
+                &limits,
+            )
+            .await?,
             slots: Semaphore::new(limits.bytes(Limit::Concurrency)).into(),
-            protected: self.protected.iter().filter_map(|path| crate::tree::real_path(path)).collect(),
+            protected: self
+                .protected
+                .iter()
+                .filter_map(|path| crate::tree::real_path(path))
+                .collect(),
             attachment_sink: self.attachment_sink,
-            log: self.audit_sink.map_or_else(Default::default, |sink| Arc::new(Log::new(sink)).into()),
+            log: self
+                .audit_sink
+                .map_or_else(Default::default, |sink| Arc::new(Log::new(sink)).into()),
             audit_key: self.audit_key,
             lanes: InUse::new(),
             logs: InUse::new(),

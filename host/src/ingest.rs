@@ -81,7 +81,11 @@ impl Workspace {
     ) -> Result<Ingested, ToolError> {
         let mut record = Record::begin(Event::Ingest, self.name(), caller, TOOL);
         record.arguments = arguments::for_log(&json!({ "name": name }), &json!({}));
-        let mut attempt = Attempt { workspace: self.clone(), record: Some(record), started: Instant::now() };
+        let mut attempt = Attempt {
+            workspace: self.clone(),
+            record: Some(record),
+            started: Instant::now(),
+        };
         let name = stored_name(name);
         let outcome = match attempt.receive(&name, source).await {
             // From here it goes through, even if the caller gives up.
@@ -115,8 +119,10 @@ impl Attempt {
         let mut source = source?;
         let path = format!("{UPLOADS}/{name}");
         let refused = |refusal: Refusal| Fault::refused(&path, refusal);
-        let spot =
-            shared.root.locate(&shared.root.top, path.as_bytes(), false, Access::Write).map_err(refused)?;
+        let spot = shared
+            .root
+            .locate(&shared.root.top, path.as_bytes(), false, Access::Write)
+            .map_err(refused)?;
         // The server may run as another user than this, and the store's owner may have a tight umask.
         let folder = spot.make_folders(Some(0o755)).map_err(refused)?;
         let mut draft = Draft::new(&folder, 0o600).map_err(refused)?;
@@ -137,20 +143,36 @@ impl Attempt {
                 return Err(Fault::too_large(name, Limit::Ingest, allowed, None).into());
             }
             if read == 0 {
-                return Ok(Received { draft, folder, bytes, sha256: hex::encode(hash.finalize()) });
+                return Ok(Received {
+                    draft,
+                    folder,
+                    bytes,
+                    sha256: hex::encode(hash.finalize()),
+                });
             }
             hash.update(&buffer[..read]);
-            draft.file.write_all(&buffer[..read]).map_err(|error| refused(error.into()))?;
+            draft
+                .file
+                .write_all(&buffer[..read])
+                .map_err(|error| refused(error.into()))?;
         }
     }
 
     fn publish(
         &self,
         name: &str,
-        Received { draft, folder, bytes, sha256 }: Received,
+        Received {
+            draft,
+            folder,
+            bytes,
+            sha256,
+        }: Received,
     ) -> Result<Ingested, Fault> {
         let root = &self.workspace.0.root;
-        draft.file.sync_all().map_err(|error| Fault::refused(name, error))?;
+        draft
+            .file
+            .sync_all()
+            .map_err(|error| Fault::refused(name, error))?;
         for digits in [0, 8, 16, 64] {
             let name = with_suffix(name, &sha256[..digits]);
             let path = format!("{UPLOADS}/{name}");
@@ -160,7 +182,8 @@ impl Attempt {
             let holds_the_same = || {
                 let there = folder.open_file(name.as_bytes(), Vec::new());
                 there.is_ok_and(|there| {
-                    there.size() == bytes && effects::digest(&there).is_ok_and(|digest| digest == sha256)
+                    there.size() == bytes
+                        && effects::digest(&there).is_ok_and(|digest| digest == sha256)
                 })
             };
             let status = match created {
@@ -170,18 +193,34 @@ impl Attempt {
                 Err(refusal) => return Err(Fault::refused(&path, refusal)),
             };
             folder.sync();
-            return Ok(Ingested { hint: format!("[media attached: {path}]"), path, bytes, sha256, status });
+            return Ok(Ingested {
+                hint: format!("[media attached: {path}]"),
+                path,
+                bytes,
+                sha256,
+                status,
+            });
         }
-        Err(Fault::Other("Other files hold every name that this one could have.".into()))
+        Err(Fault::Other(
+            "Other files hold every name that this one could have.".into(),
+        ))
     }
 
     fn finish(&mut self, outcome: Result<Ingested, Failure>) -> Result<Ingested, Failure> {
-        let Some(mut record) = self.record.take() else { return outcome };
+        let Some(mut record) = self.record.take() else {
+            return outcome;
+        };
         record.set_outcome(outcome.as_ref().err());
         record.stamp(self.started);
         let log = &self.workspace.0.log;
         match &outcome {
-            Ok(Ingested { path, bytes, sha256, status, .. }) => {
+            Ok(Ingested {
+                path,
+                bytes,
+                sha256,
+                status,
+                ..
+            }) => {
                 record.effects.push(json!({ "kind": "ingest", "path": path, "bytes": bytes, "sha256": sha256, "status": status }));
                 log.append_or_owe(record);
             }
@@ -193,17 +232,37 @@ impl Attempt {
 
 /// The last part of whatever a client called the file, composed, and safe in one line.
 fn stored_name(name: &str) -> String {
-    let name = name.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or_default();
-    let name: String = name.trim().nfc().map(|c| if is_disruptive(c) { '_' } else { c }).collect();
+    let name = name
+        .rsplit(['/', '\\'])
+        .find(|part| !part.is_empty())
+        .unwrap_or_default();
+    let name: String = name
+        .trim()
+        .nfc()
+        .map(|c| if is_disruptive(c) { '_' } else { c })
+        .collect();
     // A name must not be able to close the hint and open another.
     let name = name.replace("[media attached:", "[media attached_");
-    if matches!(&*name, "" | "." | "..") { "upload".into() } else { with_suffix(&name, "") }
+    if matches!(&*name, "" | "." | "..") {
+        "upload".into()
+    } else {
+        with_suffix(&name, "")
+    }
 }
 
 /// Puts `-suffix` before the extension, and shortens the stem until the name can be stored.
 fn with_suffix(name: &str, suffix: &str) -> String {
-    let dot = name.rfind('.').filter(|dot| *dot > 0 && name.len() - dot <= LONGEST_EXTENSION);
+    let dot = name
+        .rfind('.')
+        .filter(|dot| *dot > 0 && name.len() - dot <= LONGEST_EXTENSION);
     let (stem, extension) = name.split_at(dot.unwrap_or(name.len()));
-    let ending = if suffix.is_empty() { extension.into() } else { format!("-{suffix}{extension}") };
-    format!("{}{ending}", &stem[..stem.floor_char_boundary(LONGEST_NAME - ending.len())])
+    let ending = if suffix.is_empty() {
+        extension.into()
+    } else {
+        format!("-{suffix}{extension}")
+    };
+    format!(
+        "{}{ending}",
+        &stem[..stem.floor_char_boundary(LONGEST_NAME - ending.len())]
+    )
 }

@@ -23,7 +23,11 @@
 #![deny(unsafe_code)]
 #![cfg_attr(
     not(feature = "cli"),
-    allow(dead_code, unused_imports, reason = "some internals serve only the command line")
+    allow(
+        dead_code,
+        unused_imports,
+        reason = "some internals serve only the command line"
+    )
 )]
 
 mod admission;
@@ -65,7 +69,9 @@ pub use workspace::{Workspace, WorkspaceBuilder};
 
 /// Locks a mutex whose data is valid at every step, so that a panic elsewhere does not spread.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    mutex
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
 }
 
 /// Runs blocking work off the async threads.

@@ -63,7 +63,15 @@ const fn rule(
     scope: Scope,
     [least, default, most]: [u64; 3],
 ) -> Rule {
-    Rule { limit, name, unit, scope, default, least, most }
+    Rule {
+        limit,
+        name,
+        unit,
+        scope,
+        default,
+        least,
+        most,
+    }
 }
 
 /// In the order of [`Limit`]. [`Limits::settled`] works out the two on concurrency.
@@ -92,7 +100,10 @@ const RULES: [Rule; COUNT] = [
 
 impl Limit {
     pub fn named(name: &str) -> Option<Self> {
-        RULES.iter().find(|rule| rule.name == name).map(|rule| rule.limit)
+        RULES
+            .iter()
+            .find(|rule| rule.name == name)
+            .map(|rule| rule.limit)
     }
 
     pub fn name(self) -> &'static str {
@@ -113,7 +124,10 @@ impl Limit {
 /// `25 MiB` where that is exact, so that a size just past a limit never reads the same as the limit.
 pub(crate) fn size(bytes: u64) -> String {
     let units = [(GIB, "GiB"), (MIB, "MiB"), (1_000_000, "MB"), (KIB, "KiB")];
-    match units.into_iter().find(|(unit, _)| bytes > 0 && bytes.is_multiple_of(*unit)) {
+    match units
+        .into_iter()
+        .find(|(unit, _)| bytes > 0 && bytes.is_multiple_of(*unit))
+    {
         Some((unit, name)) => format!("{} {name}", bytes / unit),
         None if bytes == 1 => "1 byte".into(),
         None => format!("{bytes} bytes"),
@@ -139,16 +153,26 @@ impl Limits {
     pub fn set(mut self, name: &str, value: &str) -> Result<Self, Error> {
         let refuse = |reason: String| Error::setting(format!("limit {name:?}"), reason);
         let limit = Limit::named(&name.replace('_', "-")).ok_or_else(|| {
-            refuse(format!("there is no such limit; there are {}", RULES.map(|rule| rule.name).join(", ")))
+            refuse(format!(
+                "there is no such limit; there are {}",
+                RULES.map(|rule| rule.name).join(", ")
+            ))
         })?;
         let rule = &RULES[limit as usize];
         let (parsed, example) = match rule.unit {
-            Unit::Bytes => {
-                (value.parse::<bytesize::ByteSize>().ok().map(|size| size.as_u64()), "a size, such as 64MiB")
-            }
+            Unit::Bytes => (
+                value
+                    .parse::<bytesize::ByteSize>()
+                    .ok()
+                    .map(|size| size.as_u64()),
+                "a size, such as 64MiB",
+            ),
             Unit::Milliseconds => {
                 let time = humantime::parse_duration(value).ok();
-                (time.and_then(|time| time.as_millis().try_into().ok()), "a duration, such as 2s or 500ms")
+                (
+                    time.and_then(|time| time.as_millis().try_into().ok()),
+                    "a duration, such as 2s or 500ms",
+                )
             }
             Unit::Count => (value.trim().parse().ok(), "a whole number"),
         };
@@ -166,10 +190,18 @@ impl Limits {
 
     /// Fills in the defaults that depend on the machine.
     pub(crate) fn settled(mut self) -> Self {
-        let cores = || std::thread::available_parallelism().map_or(1, usize::from).min(16) as u64;
+        let cores = || {
+            std::thread::available_parallelism()
+                .map_or(1, usize::from)
+                .min(16) as u64
+        };
         let per_core = RULES[Limit::Concurrency as usize].default;
         let all = *self.0[Limit::Concurrency as usize].get_or_insert_with(|| per_core * cores());
-        self.0[Limit::WorkspaceConcurrency as usize].get_or_insert(if all < 4 { all } else { all / 2 });
+        self.0[Limit::WorkspaceConcurrency as usize].get_or_insert(if all < 4 {
+            all
+        } else {
+            all / 2
+        });
         self
     }
 
@@ -192,12 +224,17 @@ impl Limits {
 
     /// What either sets; where both do, the lower.
     pub(crate) fn and(&self, other: &Self) -> Self {
-        Self(std::array::from_fn(|index| self.0[index].into_iter().chain(other.0[index]).min()))
+        Self(std::array::from_fn(|index| {
+            self.0[index].into_iter().chain(other.0[index]).min()
+        }))
     }
 
     /// Refuses a limit that would have no effect on something of this scope.
     pub(crate) fn check_scope(&self, scope: Scope) -> Result<(), Error> {
-        match RULES.iter().find(|rule| rule.scope > scope && self.0[rule.limit as usize].is_some()) {
+        match RULES
+            .iter()
+            .find(|rule| rule.scope > scope && self.0[rule.limit as usize].is_some())
+        {
             Some(rule) => Err(Error::setting(
                 format!("limit {:?}", rule.name),
                 "it cannot be set this narrowly; set it for the host",

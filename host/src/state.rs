@@ -19,8 +19,15 @@ pub(crate) fn default_base() -> Option<PathBuf> {
 /// The state folder of the workspace at this canonical path.
 pub(crate) fn default_for(root: &Path) -> Option<PathBuf> {
     let name = root.file_name().unwrap_or_default().to_string_lossy();
-    let name: String = name.chars().filter(char::is_ascii_alphanumeric).take(32).collect();
-    Some(default_base()?.join(format!("{name}-{}", &crate::sha256(root.as_os_str().as_bytes())[..16])))
+    let name: String = name
+        .chars()
+        .filter(char::is_ascii_alphanumeric)
+        .take(32)
+        .collect();
+    Some(default_base()?.join(format!(
+        "{name}-{}",
+        &crate::sha256(root.as_os_str().as_bytes())[..16]
+    )))
 }
 
 pub(crate) fn default_cache() -> Option<PathBuf> {
@@ -29,7 +36,12 @@ pub(crate) fn default_cache() -> Option<PathBuf> {
 
 /// The folder itself, and its parts in case it is a workspace's root.
 pub(crate) fn own_paths(state: &Path) -> [PathBuf; 4] {
-    [state.into(), state.join(AUDIT), state.join(OUTBOX), state.join(OUTBOX_USAGE)]
+    [
+        state.into(),
+        state.join(AUDIT),
+        state.join(OUTBOX),
+        state.join(OUTBOX_USAGE),
+    ]
 }
 
 /// Makes a private folder and those above it. An ingest run as root must not lock the server out,
@@ -38,7 +50,10 @@ pub(crate) fn make_folder(path: &Path) -> io::Result<()> {
     if path.is_dir() {
         return Ok(());
     }
-    let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let parent = path
+        .parent()
+        .filter(|parent| !parent.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
     if !parent.exists() {
         make_folder(parent)?;
     }
@@ -50,7 +65,11 @@ pub(crate) fn make_folder(path: &Path) -> io::Result<()> {
 
 /// Makes a private file, where nothing has the name yet.
 pub(crate) fn make_file(folder: &Path, name: &str) -> io::Result<File> {
-    let file = private().read(true).append(true).create_new(true).open(folder.join(name))?;
+    let file = private()
+        .read(true)
+        .append(true)
+        .create_new(true)
+        .open(folder.join(name))?;
     adopt(folder, &file)?;
     Ok(file)
 }
@@ -66,5 +85,8 @@ pub(crate) fn private() -> OpenOptions {
 
 fn adopt(folder: &Path, made: &File) -> io::Result<()> {
     let flags = rustix::fs::OFlags::PATH | rustix::fs::OFlags::CLOEXEC;
-    Ok(give_to_owner_of(rustix::fs::open(folder, flags, rustix::fs::Mode::empty())?, made)?)
+    Ok(give_to_owner_of(
+        rustix::fs::open(folder, flags, rustix::fs::Mode::empty())?,
+        made,
+    )?)
 }

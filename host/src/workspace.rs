@@ -43,17 +43,29 @@ pub struct WorkspaceBuilder {
 
 impl WorkspaceBuilder {
     pub(crate) fn new(host: Host, root: PathBuf) -> Self {
-        Self { host, root, name: None, limits: Limits::new(), tools: Vec::new() }
+        Self {
+            host,
+            root,
+            name: None,
+            limits: Limits::new(),
+            tools: Vec::new(),
+        }
     }
 
     /// What records and attachments call it; no other directory may have the same. Default: its path.
     pub fn name(self, name: impl Into<String>) -> Self {
-        Self { name: Some(name.into()), ..self }
+        Self {
+            name: Some(name.into()),
+            ..self
+        }
     }
 
     /// Limits that differ from the host's.
     pub fn limits(self, limits: Limits) -> Self {
-        Self { limits: limits.over(&self.limits), ..self }
+        Self {
+            limits: limits.over(&self.limits),
+            ..self
+        }
     }
 
     /// Offers only these of the host's tools. A second list narrows the first. Default: all.
@@ -68,13 +80,24 @@ impl WorkspaceBuilder {
         self.limits.check_scope(Scope::Workspace)?;
         let offered = self.offered()?;
         let root = Root::open_ambient(&self.root, host.patterns.clone(), &host.protected);
-        let root = root.map_err(|cause| Error::Workspace { path: self.root.clone(), cause })?;
-        let name = self.name.unwrap_or_else(|| root.host_path.to_string_lossy().into());
+        let root = root.map_err(|cause| Error::Workspace {
+            path: self.root.clone(),
+            cause,
+        })?;
+        let name = self
+            .name
+            .unwrap_or_else(|| root.host_path.to_string_lossy().into());
         let limits = self.limits.over(&host.limits);
         let state = || {
-            let folder = host.state.clone().or_else(|| state::default_for(&root.host_path));
+            let folder = host
+                .state
+                .clone()
+                .or_else(|| state::default_for(&root.host_path));
             folder.ok_or_else(|| {
-                Error::setting("state", "this user has no home directory; name a folder with --state")
+                Error::setting(
+                    "state",
+                    "this user has no home directory; name a folder with --state",
+                )
             })
         };
         let log = match host.log.get() {
@@ -88,11 +111,19 @@ impl WorkspaceBuilder {
         let (sink, outbox) = match &host.attachment_sink {
             Some(sink) => (sink.clone(), None),
             None => {
-                let outbox = Outbox { state: state()?, most_bytes: limits.get(Limit::Outbox) };
-                (Arc::new(outbox.clone()) as Arc<dyn AttachmentSink>, Some(outbox))
+                let outbox = Outbox {
+                    state: state()?,
+                    most_bytes: limits.get(Limit::Outbox),
+                };
+                (
+                    Arc::new(outbox.clone()) as Arc<dyn AttachmentSink>,
+                    Some(outbox),
+                )
             }
         };
-        let lane = host.lanes.get_or_make(name.clone(), || Ok::<_, Error>(Lane::new(&limits)))?;
+        let lane = host
+            .lanes
+            .get_or_make(name.clone(), || Ok::<_, Error>(Lane::new(&limits)))?;
         let (host, root, own_limits) = (self.host, root.into(), self.limits);
         Ok(Workspace(Arc::new(Shared {
             host,
@@ -110,24 +141,38 @@ impl WorkspaceBuilder {
 
     fn offered(&self) -> Result<Vec<usize>, Error> {
         let tools = &self.host.0.registry.tools;
-        if let Some(name) =
-            self.tools.iter().flatten().find(|name| tools.iter().all(|tool| tool.name != **name))
+        if let Some(name) = self
+            .tools
+            .iter()
+            .flatten()
+            .find(|name| tools.iter().all(|tool| tool.name != **name))
         {
-            let hint = if crate::registry::is_builtin(name) { "; it needs --allow-write" } else { "" };
+            let hint = if crate::registry::is_builtin(name) {
+                "; it needs --allow-write"
+            } else {
+                ""
+            };
             return Err(Error::setting(
                 format!("the offered tool {name:?}"),
                 format!("the host has no such tool{hint}"),
             ));
         }
         Ok((0..tools.len())
-            .filter(|index| self.tools.iter().all(|names| names.contains(&tools[*index].name)))
+            .filter(|index| {
+                self.tools
+                    .iter()
+                    .all(|names| names.contains(&tools[*index].name))
+            })
             .collect())
     }
 }
 
 impl std::fmt::Debug for Workspace {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_struct("Workspace").field("name", &self.name()).finish_non_exhaustive()
+        formatter
+            .debug_struct("Workspace")
+            .field("name", &self.name())
+            .finish_non_exhaustive()
     }
 }
 
@@ -147,7 +192,10 @@ impl Workspace {
     }
 
     pub(crate) fn offered(&self) -> impl Iterator<Item = &Tool> {
-        self.0.offered.iter().map(|index| &self.0.host.0.registry.tools[*index])
+        self.0
+            .offered
+            .iter()
+            .map(|index| &self.0.host.0.registry.tools[*index])
     }
 
     pub(crate) fn word(&self, tool: &str, effects: &[Effect], failure: &Failure) -> ToolError {
@@ -156,11 +204,19 @@ impl Workspace {
             .offered()
             .find(|offered| offered.name == tool)
             .map_or(usize::MAX, |tool| self.limits_for(tool).bytes(Limit::Text));
-        Voice { tool, effects, offers: &offers, most_bytes: own.min(self.0.limits.bytes(Limit::Text)) }
-            .word(failure)
+        Voice {
+            tool,
+            effects,
+            offers: &offers,
+            most_bytes: own.min(self.0.limits.bytes(Limit::Text)),
+        }
+        .word(failure)
     }
 
     pub(crate) fn limits_for(&self, tool: &Tool) -> Limits {
-        self.0.own_limits.and(&tool.limits).over(&self.0.host.0.limits)
+        self.0
+            .own_limits
+            .and(&tool.limits)
+            .over(&self.0.host.0.limits)
     }
 }

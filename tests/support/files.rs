@@ -14,7 +14,11 @@ pub fn png(width: u32, height: u32, colour: png::ColorType, pixels: &[u8]) -> Ve
     let mut encoder = png::Encoder::new(&mut file, width, height);
     encoder.set_color(colour);
     encoder.set_compression(png::Compression::Fast);
-    encoder.write_header().unwrap().write_image_data(pixels).unwrap();
+    encoder
+        .write_header()
+        .unwrap()
+        .write_image_data(pixels)
+        .unwrap();
     file
 }
 
@@ -23,7 +27,10 @@ pub fn grey_png(width: u32, height: u32) -> Vec<u8> {
         width,
         height,
         png::ColorType::Grayscale,
-        &(0..height).map(|row| vec![row as u8; width as usize]).collect::<Vec<_>>().concat(),
+        &(0..height)
+            .map(|row| vec![row as u8; width as usize])
+            .collect::<Vec<_>>()
+            .concat(),
     )
 }
 
@@ -35,8 +42,11 @@ pub fn at(x: u32, y: u32, text: &str) -> String {
 /// A page for each content stream. `/F` is Helvetica; `/H` reads A, B and C as Hebrew; `/U` says
 /// nothing of its characters.
 pub fn pdf(streams: &[String]) -> Vec<u8> {
-    let font = |more: &str| format!("<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica {more} >>");
-    let kids: Vec<_> = (0..streams.len()).map(|page| format!("{} 0 R", 5 + 2 * page)).collect();
+    let font =
+        |more: &str| format!("<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica {more} >>");
+    let kids: Vec<_> = (0..streams.len())
+        .map(|page| format!("{} 0 R", 5 + 2 * page))
+        .collect();
     let fonts = [
         font("/Encoding /WinAnsiEncoding"),
         font("/Encoding /WinAnsiEncoding /ToUnicode 4 0 R"),
@@ -46,8 +56,15 @@ pub fn pdf(streams: &[String]) -> Vec<u8> {
     ];
     let mut objects = vec![
         "<< /Type /Catalog /Pages 2 0 R >>".to_owned(),
-        format!("<< /Type /Pages /Count {} /Kids [{}] >>", streams.len(), kids.join(" ")),
-        format!("<< /Font << /F {} /H {} /U {} >> >>", fonts[0], fonts[1], fonts[2]),
+        format!(
+            "<< /Type /Pages /Count {} /Kids [{}] >>",
+            streams.len(),
+            kids.join(" ")
+        ),
+        format!(
+            "<< /Font << /F {} /H {} /U {} >> >>",
+            fonts[0], fonts[1], fonts[2]
+        ),
         stream(
             "",
             "begincmap 1 begincodespacerange <00> <ff> endcodespacerange 1 beginbfrange <41> <43> <05d0> endbfrange endcmap",
@@ -64,13 +81,18 @@ pub fn pdf(streams: &[String]) -> Vec<u8> {
 }
 
 pub fn stream(entries: &str, content: &str) -> String {
-    format!("<< {entries} /Length {} >>\nstream\n{content}\nendstream", content.len())
+    format!(
+        "<< {entries} /Length {} >>\nstream\n{content}\nendstream",
+        content.len()
+    )
 }
 
 /// The objects are numbered from 1, which is the catalogue.
 pub fn pdf_of(objects: &[String]) -> Vec<u8> {
-    let (mut file, mut index) =
-        ("%PDF-1.4\n".to_owned(), format!("xref\n0 {}\n0000000000 65535 f \n", objects.len() + 1));
+    let (mut file, mut index) = (
+        "%PDF-1.4\n".to_owned(),
+        format!("xref\n0 {}\n0000000000 65535 f \n", objects.len() + 1),
+    );
     for (number, object) in objects.iter().enumerate() {
         let _ = writeln!(index, "{:010} 00000 n ", file.len());
         let _ = writeln!(file, "{} 0 obj\n{object}\nendobj", number + 1);
@@ -96,19 +118,39 @@ pub fn zip(parts: &[(&str, &str)]) -> Vec<u8> {
         .map(u32::to_le_bytes);
         let shared = [&[20, 0, 0, 0, 8, 0, 0, 0, 33, 0][..], sizes.as_flattened()].concat();
         index.extend(
-            [b"PK\x01\x02\x14\0", &shared[..], &[0; 10], &(file.len() as u32).to_le_bytes(), name.as_bytes()]
-                .concat(),
+            [
+                b"PK\x01\x02\x14\0",
+                &shared[..],
+                &[0; 10],
+                &(file.len() as u32).to_le_bytes(),
+                name.as_bytes(),
+            ]
+            .concat(),
         );
         file.extend([b"PK\x03\x04", &shared[..], name.as_bytes(), &packed].concat());
     }
-    let (count, place) =
-        ((parts.len() as u16).to_le_bytes(), [index.len() as u32, file.len() as u32].map(u32::to_le_bytes));
-    [&file[..], &index, b"PK\x05\x06\0\0\0\0", &count, &count, place.as_flattened(), &[0, 0]].concat()
+    let (count, place) = (
+        (parts.len() as u16).to_le_bytes(),
+        [index.len() as u32, file.len() as u32].map(u32::to_le_bytes),
+    );
+    [
+        &file[..],
+        &index,
+        b"PK\x05\x06\0\0\0\0",
+        &count,
+        &count,
+        place.as_flattened(),
+        &[0, 0],
+    ]
+    .concat()
 }
 
 pub fn relation(kind: &str, target: &str) -> String {
-    let kind = format!("http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}");
-    format!(r#"<Relationships><Relationship Id="r1" Type="{kind}" Target="{target}"/></Relationships>"#)
+    let kind =
+        format!("http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}");
+    format!(
+        r#"<Relationships><Relationship Id="r1" Type="{kind}" Target="{target}"/></Relationships>"#
+    )
 }
 
 /// One sheet, whose row N holds `item N` and N.

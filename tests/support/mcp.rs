@@ -12,29 +12,46 @@ pub struct Client {
 
 impl Client {
     pub fn start(command: &mut Command) -> Self {
-        let mut child =
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        let mut client = Self { output: BufReader::new(child.stdout.take().unwrap()), child, last_id: 0 };
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        let mut client = Self {
+            output: BufReader::new(child.stdout.take().unwrap()),
+            child,
+            last_id: 0,
+        };
         client.request("initialize", json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } }));
         client.send_line(r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#);
         client
     }
 
     pub fn send_line(&mut self, line: impl AsRef<[u8]>) {
-        self.child.stdin.as_mut().unwrap().write_all(&[line.as_ref(), b"\n"].concat()).unwrap();
+        self.child
+            .stdin
+            .as_mut()
+            .unwrap()
+            .write_all(&[line.as_ref(), b"\n"].concat())
+            .unwrap();
     }
 
     /// Gives the request's id.
     pub fn send(&mut self, method: &str, params: Value) -> u64 {
         self.last_id += 1;
         self.send_line(
-            json!({ "jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params }).to_string(),
+            json!({ "jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params })
+                .to_string(),
         );
         self.last_id
     }
 
     pub fn send_call(&mut self, tool: &str, arguments: Value) -> u64 {
-        self.send("tools/call", json!({ "name": tool, "arguments": arguments }))
+        self.send(
+            "tools/call",
+            json!({ "name": tool, "arguments": arguments }),
+        )
     }
 
     pub fn receive(&mut self) -> Value {
@@ -43,7 +60,11 @@ impl Client {
 
     pub fn receive_line(&mut self) -> String {
         let mut line = String::new();
-        assert_ne!(self.output.read_line(&mut line).unwrap(), 0, "the server closed its output");
+        assert_ne!(
+            self.output.read_line(&mut line).unwrap(),
+            0,
+            "the server closed its output"
+        );
         assert!(line.len() <= 8 << 20, "a reply that clients would drop");
         line
     }
@@ -56,7 +77,10 @@ impl Client {
     }
 
     pub fn call(&mut self, tool: &str, arguments: Value) -> Value {
-        let mut answer = self.request("tools/call", json!({ "name": tool, "arguments": arguments }));
+        let mut answer = self.request(
+            "tools/call",
+            json!({ "name": tool, "arguments": arguments }),
+        );
         assert!(answer["result"].is_object(), "{answer}");
         answer["result"].take()
     }
@@ -70,5 +94,10 @@ impl Drop for Client {
 }
 
 pub fn texts(result: &Value) -> Vec<&str> {
-    result["content"].as_array().unwrap().iter().filter_map(|block| block["text"].as_str()).collect()
+    result["content"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter_map(|block| block["text"].as_str())
+        .collect()
 }

@@ -33,7 +33,9 @@ pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
 }
 
 pub fn limits(pairs: &[(&str, &str)]) -> Limits {
-    pairs.iter().fold(Limits::new(), |limits, (name, value)| limits.set(name, value).unwrap())
+    pairs.iter().fold(Limits::new(), |limits, (name, value)| {
+        limits.set(name, value).unwrap()
+    })
 }
 
 pub fn payload(reply: &Reply) -> &str {
@@ -48,7 +50,10 @@ pub fn notes(reply: &Reply) -> &str {
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let started = Instant::now();
     while !holds() {
-        assert!(started.elapsed() < Duration::from_secs(120), "never happened: {what}");
+        assert!(
+            started.elapsed() < Duration::from_secs(120),
+            "never happened: {what}"
+        );
         std::thread::sleep(Duration::from_millis(5));
     }
 }
@@ -57,7 +62,11 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 pub fn assert_has(text: impl AsRef<str>, words: &[&str]) {
     let text = text.as_ref();
     for word in words {
-        assert!(text.contains(word), "{word:?} is not in {:?}", &text[..text.floor_char_boundary(3000)]);
+        assert!(
+            text.contains(word),
+            "{word:?} is not in {:?}",
+            &text[..text.floor_char_boundary(3000)]
+        );
     }
 }
 
@@ -74,7 +83,11 @@ pub async fn pages(workspace: &Workspace, tool: &str, arguments: Value) -> Vec<R
 }
 
 pub fn joined(pages: &[Reply]) -> String {
-    pages.iter().filter(|page| page.content.len() > 1).map(payload).collect()
+    pages
+        .iter()
+        .filter(|page| page.content.len() > 1)
+        .map(payload)
+        .collect()
 }
 
 pub struct Scratch {
@@ -99,7 +112,11 @@ impl From<&mut Command> for Ran {
 impl From<Output> for Ran {
     fn from(output: Output) -> Self {
         let text = |bytes: Vec<u8>| String::from_utf8(bytes).unwrap();
-        Self { code: output.status.code().unwrap_or(-1), out: text(output.stdout), err: text(output.stderr) }
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            out: text(output.stdout),
+            err: text(output.stderr),
+        }
     }
 }
 
@@ -125,7 +142,12 @@ impl Scratch {
             !base.join("a\u{308}").exists(),
             "this filesystem folds names, so the tests would prove nothing"
         );
-        Self { root: base.join("ws"), state: base.join("state"), base, _folder: folder }
+        Self {
+            root: base.join("ws"),
+            state: base.join("state"),
+            base,
+            _folder: folder,
+        }
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
@@ -146,11 +168,18 @@ impl Scratch {
     }
 
     pub async fn open(&self, host: HostBuilder) -> Workspace {
-        host.state(&self.state).build().await.unwrap().workspace(&self.root).open().unwrap()
+        host.state(&self.state)
+            .build()
+            .await
+            .unwrap()
+            .workspace(&self.root)
+            .open()
+            .unwrap()
     }
 
     pub async fn with_limits(&self, pairs: &[(&str, &str)]) -> Workspace {
-        self.open(Host::builder().allow_write(true).limits(limits(pairs))).await
+        self.open(Host::builder().allow_write(true).limits(limits(pairs)))
+            .await
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
@@ -181,7 +210,10 @@ impl Scratch {
         }
         fs::set_permissions(&self.base, fs::Permissions::from_mode(0o1777)).unwrap();
         let mut command = self.command_of(&copy, arguments);
-        command.uid(uid).gid(uid).env("XDG_CACHE_HOME", self.base.join(format!("cache-{uid}")));
+        command
+            .uid(uid)
+            .gid(uid)
+            .env("XDG_CACHE_HOME", self.base.join(format!("cache-{uid}")));
         command
     }
 
@@ -200,7 +232,10 @@ impl Scratch {
 
     /// One field of every record, as text.
     pub fn logged(&self, field: &str) -> Vec<String> {
-        self.records().iter().map(|record| record[field].as_str().unwrap_or_default().into()).collect()
+        self.records()
+            .iter()
+            .map(|record| record[field].as_str().unwrap_or_default().into())
+            .collect()
     }
 
     pub fn in_state(&self, folder: &str) -> Vec<PathBuf> {

@@ -18,7 +18,11 @@ pub struct Message {
 impl Message {
     fn read(stream: &TcpStream) -> Self {
         let mut reader = BufReader::new(stream);
-        let mut head = reader.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty());
+        let mut head = reader
+            .by_ref()
+            .lines()
+            .map(Result::unwrap)
+            .take_while(|line| !line.is_empty());
         let first_line = head.next().unwrap();
         let headers: HashMap<_, _> = head
             .map(|line| {
@@ -27,9 +31,18 @@ impl Message {
                     .unwrap()
             })
             .collect();
-        let mut body = vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
+        let mut body = vec![
+            0;
+            headers
+                .get("content-length")
+                .map_or(0, |length| length.parse().unwrap())
+        ];
         reader.read_exact(&mut body).unwrap();
-        Self { first_line, headers, body }
+        Self {
+            first_line,
+            headers,
+            body,
+        }
     }
 
     pub fn status(&self) -> u16 {
@@ -37,8 +50,13 @@ impl Message {
     }
 
     pub fn json(&self) -> Value {
-        serde_json::from_slice(&self.body)
-            .unwrap_or_else(|_| panic!("{}: {}", self.first_line, String::from_utf8_lossy(&self.body)))
+        serde_json::from_slice(&self.body).unwrap_or_else(|_| {
+            panic!(
+                "{}: {}",
+                self.first_line,
+                String::from_utf8_lossy(&self.body)
+            )
+        })
     }
 }
 
@@ -61,7 +79,11 @@ impl Receiver {
             let mut unanswered = Vec::new();
             for mut stream in listener.incoming().flatten() {
                 let request = Message::read(&stream);
-                let target = request.headers.get("filecell-target").cloned().unwrap_or_default();
+                let target = request
+                    .headers
+                    .get("filecell-target")
+                    .cloned()
+                    .unwrap_or_default();
                 requests.lock().unwrap().push(request);
                 if target == "silence" {
                     unanswered.push(stream);
@@ -89,10 +111,20 @@ pub struct Server {
 
 impl Server {
     pub fn start(command: &mut Command) -> Self {
-        let mut child = command.args(["--http", "0"]).stderr(Stdio::piped()).spawn().unwrap();
-        let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map_while(Result::ok);
+        let mut child = command
+            .args(["--http", "0"])
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut lines = BufReader::new(child.stderr.take().unwrap())
+            .lines()
+            .map_while(Result::ok);
         let first = lines.next().unwrap();
-        let address = first.split('/').nth(2).unwrap_or_else(|| panic!("{first}")).into();
+        let address = first
+            .split('/')
+            .nth(2)
+            .unwrap_or_else(|| panic!("{first}"))
+            .into();
         std::thread::spawn(move || lines.count());
         Self { child, address }
     }
@@ -106,30 +138,47 @@ impl Server {
             ("Content-Type", "application/json"),
             ("Accept", "application/json, text/event-stream"),
         ];
-        let all =
-            headers.iter().chain(usual.iter().filter(|(name, _)| headers.iter().all(|(own, _)| own != name)));
-        let head: String = all.map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+        let all = headers.iter().chain(
+            usual
+                .iter()
+                .filter(|(name, _)| headers.iter().all(|(own, _)| own != name)),
+        );
+        let head: String = all
+            .map(|(name, value)| format!("{name}: {value}\r\n"))
+            .collect();
         let mut stream = TcpStream::connect(&self.address).unwrap();
         // A server that refuses early may stop reading.
-        let _ = stream.write_all(&[format!("{line} HTTP/1.1\r\n{head}\r\n").as_bytes(), body].concat());
+        let _ =
+            stream.write_all(&[format!("{line} HTTP/1.1\r\n{head}\r\n").as_bytes(), body].concat());
         Message::read(&stream)
     }
 
     pub fn post(&self, token: &str, path: &str, body: &[u8]) -> Message {
-        self.send(&format!("POST {path}"), &[("Authorization", &format!("Bearer {token}"))], body)
+        self.send(
+            &format!("POST {path}"),
+            &[("Authorization", &format!("Bearer {token}"))],
+            body,
+        )
     }
 
     pub fn request(&self, token: &str, method: &str, params: Value) -> Value {
         self.post(
             token,
             "/mcp",
-            json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }).to_string().as_bytes(),
+            json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params })
+                .to_string()
+                .as_bytes(),
         )
         .json()
     }
 
     pub fn call(&self, token: &str, tool: &str, arguments: Value) -> Value {
-        self.request(token, "tools/call", json!({ "name": tool, "arguments": arguments }))["result"].take()
+        self.request(
+            token,
+            "tools/call",
+            json!({ "name": tool, "arguments": arguments }),
+        )["result"]
+            .take()
     }
 
     pub fn metrics(&self) -> String {

@@ -19,7 +19,8 @@ fn main() -> anyhow::Result<()> {
     // Asked at run time: checkouts that share a target directory also share this binary.
     let own_folder = env::var_os("CARGO_MANIFEST_DIR").context("run this as `cargo components`")?;
     let root = Path::new(&own_folder).parent().context("no workspace")?;
-    let target_dir = env::var_os("CARGO_TARGET_DIR").map_or_else(|| root.join("target"), PathBuf::from);
+    let target_dir =
+        env::var_os("CARGO_TARGET_DIR").map_or_else(|| root.join("target"), PathBuf::from);
     let mut outputs = Vec::new();
     for group in sources::GROUPS {
         let packages = group
@@ -28,8 +29,11 @@ fn main() -> anyhow::Result<()> {
             .collect::<Result<Vec<_>, _>>()?;
         build(root, &packages)?;
         for (package, (_, committed)) in packages.iter().zip(group) {
-            let built =
-                target_dir.join(TARGET).join("guest").join(package.replace('-', "_")).with_extension("wasm");
+            let built = target_dir
+                .join(TARGET)
+                .join("guest")
+                .join(package.replace('-', "_"))
+                .with_extension("wasm");
             outputs.push((*committed, fs::read(built)?));
         }
     }
@@ -39,7 +43,11 @@ fn main() -> anyhow::Result<()> {
     outputs.push((sources::SCAFFOLD, sources::scaffold(root)?.into()));
     outputs.retain(|(path, bytes)| fs::read(root.join(path)).ok().as_ref() != Some(bytes));
     let changed: Vec<_> = outputs.iter().map(|(path, _)| *path).collect();
-    ensure!(!check || changed.is_empty(), "a rebuild gives other bytes for {}", changed.join(", "));
+    ensure!(
+        !check || changed.is_empty(),
+        "a rebuild gives other bytes for {}",
+        changed.join(", ")
+    );
     for (path, bytes) in &outputs {
         fs::write(root.join(path), bytes).with_context(|| format!("cannot write {path}"))?;
         println!("wrote {path}");
@@ -51,25 +59,38 @@ fn main() -> anyhow::Result<()> {
 }
 
 fn build(root: &Path, packages: &[String]) -> anyhow::Result<()> {
-    let cargo_home =
-        env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cargo")));
+    let cargo_home = env::var_os("CARGO_HOME")
+        .map(PathBuf::from)
+        .or_else(|| Some(env::home_dir()?.join(".cargo")));
     let registries = cargo_home.context("no cargo home")?.join("registry/src");
     let cargo = |arguments: &[&str]| {
         let mut command = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-        command.current_dir(root).args(arguments).args(["--locked", "--target", TARGET]);
+        command
+            .current_dir(root)
+            .args(arguments)
+            .args(["--locked", "--target", TARGET]);
         command
     };
-    ensure!(cargo(&["fetch"]).status()?.success(), "cargo could not fetch the dependencies");
+    ensure!(
+        cargo(&["fetch"]).status()?.success(),
+        "cargo could not fetch the dependencies"
+    );
     // Panic messages hold source paths, which must not depend on the machine. The checkout's own
     // paths are relative already.
     let mut flags: Vec<String> = sources::RUSTFLAGS.map(Into::into).into();
     for registry in fs::read_dir(registries)? {
-        flags.push(format!("--remap-path-prefix={}=/crates", registry?.path().display()));
+        flags.push(format!(
+            "--remap-path-prefix={}=/crates",
+            registry?.path().display()
+        ));
     }
     let mut command = cargo(&["build", "--profile", "guest"]);
     command
         .args(packages.iter().flat_map(|name| ["--package", name]))
         .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
-    ensure!(command.status()?.success(), "the build failed; it needs `rustup target add {TARGET}`");
+    ensure!(
+        command.status()?.success(),
+        "the build failed; it needs `rustup target add {TARGET}`"
+    );
     Ok(())
 }

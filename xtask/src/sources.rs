@@ -15,14 +15,20 @@ pub const GROUPS: [&[(&str, &str)]; 2] = [
     &[
         ("guest-tools/read", "host/components/read.wasm"),
         ("guest-tools/list_files", "host/components/list_files.wasm"),
-        ("guest-tools/attach_file", "host/components/attach_file.wasm"),
+        (
+            "guest-tools/attach_file",
+            "host/components/attach_file.wasm",
+        ),
         ("guest-tools/search", "host/components/search.wasm"),
         ("guest-tools/write_file", "host/components/write_file.wasm"),
         ("guest-tools/edit_file", "host/components/edit_file.wasm"),
         ("examples/eml_decoder", "tests/guests/built/eml.wasm"),
         ("tests/guests/hostile", "tests/guests/built/hostile.wasm"),
         ("tests/guests/probe", "tests/guests/built/probe.wasm"),
-        ("tests/guests/rogue_decoder", "tests/guests/built/rogue_decoder.wasm"),
+        (
+            "tests/guests/rogue_decoder",
+            "tests/guests/built/rogue_decoder.wasm",
+        ),
     ],
     &[
         ("guest-tools/decoders/pdf", "host/components/pdf.wasm"),
@@ -33,8 +39,11 @@ pub const GROUPS: [&[(&str, &str)]; 2] = [
 
 /// What `filecell tool new` writes, as one file that the host can embed when it is packaged.
 pub const SCAFFOLD: &str = "host/components/scaffold.json";
-const SCAFFOLD_FOLDERS: [&str; 3] =
-    ["guest-tools/sdk", "guest-tools/template", "guest-tools/decoder_template"];
+const SCAFFOLD_FOLDERS: [&str; 3] = [
+    "guest-tools/sdk",
+    "guest-tools/template",
+    "guest-tools/decoder_template",
+];
 
 pub const RUSTFLAGS: [&str; 1] = ["-Ctarget-feature=+simd128"];
 
@@ -44,7 +53,10 @@ pub fn read_toml(path: &Path) -> anyhow::Result<toml::Table> {
 
 pub fn package_name(root: &Path, folder: &str) -> anyhow::Result<String> {
     let manifest = read_toml(&root.join(folder).join("Cargo.toml"))?;
-    Ok(manifest["package"]["name"].as_str().unwrap_or_default().into())
+    Ok(manifest["package"]["name"]
+        .as_str()
+        .unwrap_or_default()
+        .into())
 }
 
 /// The digest of each committed component's sources, by its file.
@@ -74,7 +86,11 @@ pub fn digests(root: &Path) -> anyhow::Result<BTreeMap<String, String>> {
 pub fn scaffold(root: &Path) -> anyhow::Result<String> {
     let mut files = BTreeMap::new();
     for folder in SCAFFOLD_FOLDERS {
-        collect(&root.join(folder), folder.trim_start_matches("guest-tools/"), &mut files)?;
+        collect(
+            &root.join(folder),
+            folder.trim_start_matches("guest-tools/"),
+            &mut files,
+        )?;
     }
     Ok(serde_json::to_string_pretty(&files)? + "\n")
 }
@@ -82,7 +98,10 @@ pub fn scaffold(root: &Path) -> anyhow::Result<String> {
 fn collect(folder: &Path, label: &str, files: &mut BTreeMap<String, String>) -> anyhow::Result<()> {
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
-        let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
+        let (path, name) = (
+            entry.path(),
+            entry.file_name().to_string_lossy().into_owned(),
+        );
         if name.starts_with('.') || name == "target" {
             continue;
         } else if path.is_dir() {
@@ -97,10 +116,18 @@ fn collect(folder: &Path, label: &str, files: &mut BTreeMap<String, String>) -> 
 /// A crate's files, and those of its path dependencies.
 fn collect_crate(folder: &Path, files: &mut BTreeMap<String, String>) -> anyhow::Result<()> {
     let manifest = read_toml(&folder.join("Cargo.toml"))?;
-    collect(folder, manifest["package"]["name"].as_str().unwrap_or_default(), files)?;
-    let dependencies = manifest["dependencies"].as_table().into_iter().flat_map(|table| table.values());
-    let paths: Vec<PathBuf> =
-        dependencies.filter_map(|entry| Some(folder.join(entry.get("path")?.as_str()?))).collect();
+    collect(
+        folder,
+        manifest["package"]["name"].as_str().unwrap_or_default(),
+        files,
+    )?;
+    let dependencies = manifest["dependencies"]
+        .as_table()
+        .into_iter()
+        .flat_map(|table| table.values());
+    let paths: Vec<PathBuf> = dependencies
+        .filter_map(|entry| Some(folder.join(entry.get("path")?.as_str()?)))
+        .collect();
     paths.iter().try_for_each(|path| collect_crate(path, files))
 }
 
@@ -111,7 +138,11 @@ fn collect_locked(lock: &toml::Table, wanted: &str, locked: &mut BTreeSet<String
         let id = format!("{} {}", text("name"), text("version"));
         if (wanted == text("name") || wanted == id) && locked.insert(id) {
             let dependencies = package.get("dependencies").and_then(toml::Value::as_array);
-            for dependency in dependencies.into_iter().flatten().filter_map(toml::Value::as_str) {
+            for dependency in dependencies
+                .into_iter()
+                .flatten()
+                .filter_map(toml::Value::as_str)
+            {
                 collect_locked(lock, dependency, locked);
             }
         }

@@ -9,8 +9,14 @@ use filecell::tool::source;
 use mail_parser::{Address, MessageParser, MimeHeaders};
 
 /// Mail has no magic number, but it usually starts with one of these.
-const FIRST_HEADERS: [&str; 6] =
-    ["Return-Path:", "Received:", "Delivered-To:", "MIME-Version:", "Message-ID:", "From:"];
+const FIRST_HEADERS: [&str; 6] = [
+    "Return-Path:",
+    "Received:",
+    "Delivered-To:",
+    "MIME-Version:",
+    "Message-ID:",
+    "From:",
+];
 
 struct Mail {
     text: String,
@@ -21,8 +27,19 @@ impl Guest for Mail {
     type File = Self;
 
     fn formats() -> Vec<Format> {
-        let signatures = FIRST_HEADERS.map(|header| vec![Magic { offset: 0, bytes: header.into() }]).into();
-        vec![Format { name: "Mail".into(), signatures, extensions: vec!["eml".into()] }]
+        let signatures = FIRST_HEADERS
+            .map(|header| {
+                vec![Magic {
+                    offset: 0,
+                    bytes: header.into(),
+                }]
+            })
+            .into();
+        vec![Format {
+            name: "Mail".into(),
+            signatures,
+            extensions: vec!["eml".into()],
+        }]
     }
 }
 
@@ -33,7 +50,10 @@ impl GuestFile for Mail {
         let is_mail = |mail: &mail_parser::Message<'_>| {
             mail.from().is_some() && (mail.date().is_some() || mail.subject().is_some())
         };
-        let mail = MessageParser::default().parse(&bytes).filter(is_mail).ok_or(DecodeError::NotMine)?;
+        let mail = MessageParser::default()
+            .parse(&bytes)
+            .filter(is_mail)
+            .ok_or(DecodeError::NotMine)?;
         let headers = [
             ("From", mail.from().map(people)),
             ("To", mail.to().map(people)),
@@ -41,17 +61,30 @@ impl GuestFile for Mail {
             ("Date", mail.date().map(|date| date.to_rfc3339())),
             ("Subject", mail.subject().map(String::from)),
         ];
-        let mut text: String =
-            headers.into_iter().filter_map(|(name, value)| Some(format!("{name}: {}\n", value?))).collect();
+        let mut text: String = headers
+            .into_iter()
+            .filter_map(|(name, value)| Some(format!("{name}: {}\n", value?)))
+            .collect();
         for body in (0..mail.text_body_count()).filter_map(|index| mail.body_text(index)) {
             text += &format!("\n{body}");
         }
         let notes = mail.attachments().map(|part| {
-            format!("Its attachment {:?} is not shown.", part.attachment_name().unwrap_or("with no name"))
+            format!(
+                "Its attachment {:?} is not shown.",
+                part.attachment_name().unwrap_or("with no name")
+            )
         });
         Ok((
-            File::new(Self { text, has_attachments: mail.attachment_count() > 0 }),
-            Outline { format: "Mail".into(), unit: None, count: 1, notes: notes.take(20).collect() },
+            File::new(Self {
+                text,
+                has_attachments: mail.attachment_count() > 0,
+            }),
+            Outline {
+                format: "Mail".into(),
+                unit: None,
+                count: 1,
+                notes: notes.take(20).collect(),
+            },
         ))
     }
 
@@ -74,9 +107,16 @@ impl GuestFile for Mail {
 
 fn people(address: &Address<'_>) -> String {
     let people = address.iter().map(|person| {
-        format!("{} <{}>", person.name().unwrap_or_default(), person.address().unwrap_or_default())
+        format!(
+            "{} <{}>",
+            person.name().unwrap_or_default(),
+            person.address().unwrap_or_default()
+        )
     });
-    people.map(|person| person.trim().to_owned()).collect::<Vec<_>>().join(", ")
+    people
+        .map(|person| person.trim().to_owned())
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 export!(Mail);

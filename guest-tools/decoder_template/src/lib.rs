@@ -17,8 +17,15 @@ impl Guest for Cards {
     type File = Self;
 
     fn formats() -> Vec<Format> {
-        let signature = vec![Magic { offset: 0, bytes: MAGIC.into() }];
-        vec![Format { name: "Cards".into(), signatures: vec![signature], extensions: Vec::new() }]
+        let signature = vec![Magic {
+            offset: 0,
+            bytes: MAGIC.into(),
+        }];
+        vec![Format {
+            name: "Cards".into(),
+            signatures: vec![signature],
+            extensions: Vec::new(),
+        }]
     }
 }
 
@@ -26,7 +33,8 @@ impl GuestFile for Cards {
     fn open(_password: Option<String>) -> Result<(File, Outline), DecodeError> {
         let bytes = source::read(0, source::size());
         let body = bytes.strip_prefix(MAGIC).ok_or(DecodeError::NotMine)?;
-        let text = str::from_utf8(body).map_err(|_| DecodeError::Corrupt("its text is not UTF-8".into()))?;
+        let text = str::from_utf8(body)
+            .map_err(|_| DecodeError::Corrupt("its text is not UTF-8".into()))?;
         let pages: Vec<String> = text.split('\u{c}').map(Into::into).collect();
         let outline = Outline {
             format: "Cards".into(),
@@ -38,7 +46,12 @@ impl GuestFile for Cards {
     }
 
     fn page(&self, number: u32) -> Result<(Page, String), DecodeError> {
-        let page = Page { heading: String::new(), pictorial: false, incomplete: false, notes: Vec::new() };
+        let page = Page {
+            heading: String::new(),
+            pictorial: false,
+            incomplete: false,
+            notes: Vec::new(),
+        };
         Ok((page, self.pages[number as usize - 1].clone()))
     }
 

@@ -43,7 +43,12 @@ impl Buffer {
                 .into_owned()
                 .into();
         }
-        Ok(Self { path: file.path().into(), bom, encoding, body })
+        Ok(Self {
+            path: file.path().into(),
+            bom,
+            encoding,
+            body,
+        })
     }
 
     pub fn path(&self) -> &str {
@@ -57,7 +62,11 @@ impl Buffer {
     pub fn stored(&self) -> Vec<u8> {
         let mut stored = self.bom.clone();
         if text::is_wide(self.encoding) {
-            let bytes = if self.encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
+            let bytes = if self.encoding == UTF_16LE {
+                u16::to_le_bytes
+            } else {
+                u16::to_be_bytes
+            };
             stored.extend(self.text().encode_utf16().flat_map(bytes));
         } else {
             stored.extend(&self.body);
@@ -120,11 +129,26 @@ impl Buffer {
 
     /// The new lines take the endings of the lines that they replace, and further ones the ending
     /// of the line that they stand in.
-    pub fn replace(&mut self, found: &[Range<usize>], new_text: &str, most: u64) -> Result<(), Error> {
-        let own_ending: &[u8] = if new_text.contains("\r\n") { b"\r\n" } else { b"\n" };
+    pub fn replace(
+        &mut self,
+        found: &[Range<usize>],
+        new_text: &str,
+        most: u64,
+    ) -> Result<(), Error> {
+        let own_ending: &[u8] = if new_text.contains("\r\n") {
+            b"\r\n"
+        } else {
+            b"\n"
+        };
         let new_text = new_text.replace("\r\n", "\n");
         let last_feed = memrchr(b'\n', &self.body);
-        let ending = |feed: usize| if self.body[..feed].ends_with(b"\r") { &b"\r\n"[..] } else { b"\n" };
+        let ending = |feed: usize| {
+            if self.body[..feed].ends_with(b"\r") {
+                &b"\r\n"[..]
+            } else {
+                b"\n"
+            }
+        };
         let mut body = Vec::with_capacity(self.body.len());
         let (mut copied, mut feed_ahead) = (0, memchr(b'\n', &self.body));
         for place in found {
@@ -132,11 +156,16 @@ impl Buffer {
             if feed_ahead.is_some_and(|feed| feed < place.start) {
                 feed_ahead = memchr(b'\n', &self.body[place.start..]).map(|at| place.start + at);
             }
-            let mut replaced_feeds = memchr_iter(b'\n', &self.body[place.clone()]).map(|at| place.start + at);
+            let mut replaced_feeds =
+                memchr_iter(b'\n', &self.body[place.clone()]).map(|at| place.start + at);
             for (index, line) in new_text.split('\n').enumerate() {
                 if index > 0 {
                     body.extend(
-                        replaced_feeds.next().or(feed_ahead).or(last_feed).map_or(own_ending, ending),
+                        replaced_feeds
+                            .next()
+                            .or(feed_ahead)
+                            .or(last_feed)
+                            .map_or(own_ending, ending),
                     );
                 }
                 body.extend(line.as_bytes());
@@ -154,5 +183,10 @@ impl Buffer {
 }
 
 fn too_large(path: &str, allowed: u64, actual: Option<u64>) -> Error {
-    Error::TooLarge(Excess { path: path.into(), limit: "write".into(), allowed, actual })
+    Error::TooLarge(Excess {
+        path: path.into(),
+        limit: "write".into(),
+        allowed,
+        actual,
+    })
 }

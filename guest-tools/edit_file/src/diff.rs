@@ -18,13 +18,20 @@ pub fn answer(path: &str, before: &str, after: &str) -> Answer {
     let old: Vec<_> = before.split_inclusive('\n').take(MOST_COMPARED).collect();
     let new: Vec<_> = after.split_inclusive('\n').take(MOST_COMPARED).collect();
     let deadline = Instant::now() + (filecell_sdk::time_left() / 4).min(Duration::from_secs(1));
-    let operations = similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline));
+    let operations =
+        similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline));
     let mut diff = format!("--- {path}\n+++ {path}\n");
     let mut whole = old.len().max(new.len()) < MOST_COMPARED;
     'hunks: for hunk in similar::group_diff_ops(operations, CONTEXT) {
-        let (Some(first), Some(last)) = (hunk.first(), hunk.last()) else { continue };
+        let (Some(first), Some(last)) = (hunk.first(), hunk.last()) else {
+            continue;
+        };
         let span = |start: usize, end: usize| {
-            format!("{},{}", skipped + start + usize::from(end > start), end - start)
+            format!(
+                "{},{}",
+                skipped + start + usize::from(end > start),
+                end - start
+            )
         };
         let _ = writeln!(
             diff,
@@ -33,11 +40,21 @@ pub fn answer(path: &str, before: &str, after: &str) -> Answer {
             span(first.new_range().start, last.new_range().end)
         );
         for (tag, from, to) in hunk.iter().map(|operation| operation.as_tag_tuple()) {
-            let (mark, added) = if tag == DiffTag::Equal { (' ', 0..0) } else { ('-', to) };
-            for (mark, line) in
-                old[from].iter().map(|line| (mark, line)).chain(new[added].iter().map(|line| ('+', line)))
+            let (mark, added) = if tag == DiffTag::Equal {
+                (' ', 0..0)
+            } else {
+                ('-', to)
+            };
+            for (mark, line) in old[from]
+                .iter()
+                .map(|line| (mark, line))
+                .chain(new[added].iter().map(|line| ('+', line)))
             {
-                let ending = if line.ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" };
+                let ending = if line.ends_with('\n') {
+                    ""
+                } else {
+                    "\n\\ No newline at end of file\n"
+                };
                 let _ = write!(diff, "{mark}{line}{ending}");
                 if diff.len() > room {
                     whole = false;
@@ -66,7 +83,9 @@ fn changed_stretch<'a>(before: &'a str, after: &'a str) -> (usize, &'a str, &'a 
         .zip(new[same_start..].iter().rev())
         .take_while(|(a, b)| a == b)
         .count();
-    let start = memchr::memrchr_iter(b'\n', &old[..same_start]).nth(CONTEXT).map_or(0, |feed| feed + 1);
+    let start = memchr::memrchr_iter(b'\n', &old[..same_start])
+        .nth(CONTEXT)
+        .map_or(0, |feed| feed + 1);
     let spare = memchr::memchr_iter(b'\n', &old[old.len() - same_end..])
         .nth(CONTEXT)
         .map_or(0, |feed| same_end - feed - 1);

@@ -50,7 +50,8 @@ impl Tool for EditFile {
             replaced += edit.apply(&mut after, index, most)?;
         }
         if after == before {
-            return Ok(Answer::default().note("The edits leave the file as it is, so nothing was written."));
+            return Ok(Answer::default()
+                .note("The edits leave the file as it is, so nothing was written."));
         }
         let mut notes = vec![format!("{}.", count(replaced, "replacement"))];
         if self.dry_run == Some(true) {
@@ -75,8 +76,9 @@ impl Edit {
         let found = buffer.find(&self.old_text, all);
         let path = buffer.path().to_owned();
         if found.is_empty() {
-            let (lines, nearest) =
-                nearest::find(&buffer.text(), &self.old_text).map(|(line, text)| (vec![line], text)).unzip();
+            let (lines, nearest) = nearest::find(&buffer.text(), &self.old_text)
+                .map(|(line, text)| (vec![line], text))
+                .unzip();
             return Err(Error::NoMatch(TextSearch {
                 path,
                 argument,

@@ -12,7 +12,11 @@ const SHOWN: usize = 2000;
 pub fn find(text: &str, wanted: &str) -> Option<(u64, String)> {
     let wanted_lines: Vec<_> = wanted.lines().map(gist).collect();
     // The longest lines say most about where the text belongs.
-    let mut anchors: Vec<_> = wanted_lines.iter().enumerate().filter(|(_, line)| !line.is_empty()).collect();
+    let mut anchors: Vec<_> = wanted_lines
+        .iter()
+        .enumerate()
+        .filter(|(_, line)| !line.is_empty())
+        .collect();
     anchors.sort_by_key(|(_, line)| std::cmp::Reverse(line.len()));
     anchors.truncate(ANCHORS);
     let deadline = Deadline::start();
@@ -25,7 +29,11 @@ pub fn find(text: &str, wanted: &str) -> Option<(u64, String)> {
         }
         for (place, anchor) in anchors.iter().filter(|(place, _)| *place <= index) {
             let score = scores.entry(index - place).or_insert(0.0);
-            *score += if line.contains(**anchor) { 1.0 } else { strsim::sorensen_dice(line, anchor) };
+            *score += if line.contains(**anchor) {
+                1.0
+            } else {
+                strsim::sorensen_dice(line, anchor)
+            };
             if *score > best.0 {
                 best = (*score, Some(index - place));
             }
@@ -33,7 +41,12 @@ pub fn find(text: &str, wanted: &str) -> Option<(u64, String)> {
         scores.remove(&index.wrapping_sub(wanted_lines.len()));
     }
     let start = best.1?;
-    let mut near = text.lines().skip(start).take(wanted_lines.len()).collect::<Vec<_>>().join("\n");
+    let mut near = text
+        .lines()
+        .skip(start)
+        .take(wanted_lines.len())
+        .collect::<Vec<_>>()
+        .join("\n");
     near.truncate(near.floor_char_boundary(SHOWN));
     Some((start as u64 + 1, near))
 }

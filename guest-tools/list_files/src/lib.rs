@@ -43,8 +43,13 @@ impl Tool for ListFiles {
         match Node::open(self.path.as_deref().unwrap_or("."))? {
             Node::Folder(folder) => self.list(folder),
             Node::File(file) => {
-                let row = format!("{}\tfile\t{}\n", escape(file.path().as_bytes()), file.size());
-                Ok(Answer::text(row).note("This is a file, not a directory. Use read to see its content."))
+                let row = format!(
+                    "{}\tfile\t{}\n",
+                    escape(file.path().as_bytes()),
+                    file.size()
+                );
+                Ok(Answer::text(row)
+                    .note("This is a file, not a directory. Use read to see its content."))
             }
         }
     }
@@ -53,16 +58,26 @@ impl Tool for ListFiles {
 impl ListFiles {
     fn list(self, folder: Folder) -> Result<Answer, Error> {
         let glob = self.glob.as_deref().map(Glob::new).transpose()?;
-        let depth =
-            self.depth.map(|depth| depth as usize).or(glob.as_ref().and_then(Glob::depth)).unwrap_or(1);
+        let depth = self
+            .depth
+            .map(|depth| depth as usize)
+            .or(glob.as_ref().and_then(Glob::depth))
+            .unwrap_or(1);
         let path = folder.path().to_owned();
         let scope = format!("list {path} {depth} {:?}", self.glob);
         let version = folder.version()?;
         let before: Progress = match &self.cursor {
             Some(cursor) => cursor::open(&scope, cursor)?,
-            None => Progress { version, ..Progress::default() },
+            None => Progress {
+                version,
+                ..Progress::default()
+            },
         };
-        let mut rest = Self { path: Some(path), cursor: None, ..self };
+        let mut rest = Self {
+            path: Some(path),
+            cursor: None,
+            ..self
+        };
         let filtered = glob.is_some();
         let mut lister = Lister::new(folder, &before.after, glob, depth)?;
         let top_total = lister.top_total();
@@ -80,17 +95,34 @@ impl ListFiles {
             Some(0) if !notes.is_empty() => "The directory has nothing that may be shown.".into(),
             Some(0) => "The directory is empty.".into(),
             Some(total) if total == page.listed => format!("{}.", count(total, "entry")),
-            Some(total) if page.listed == 0 => format!("None of the {total} entries is on this page."),
-            Some(total) => format!("Entries {}-{shown} of {total}.", before.shown.saturating_add(1)),
-            None => format!("{} so far; there was no time to count the rest.", count(shown, "entry")),
+            Some(total) if page.listed == 0 => {
+                format!("None of the {total} entries is on this page.")
+            }
+            Some(total) => format!(
+                "Entries {}-{shown} of {total}.",
+                before.shown.saturating_add(1)
+            ),
+            None => format!(
+                "{} so far; there was no time to count the rest.",
+                count(shown, "entry")
+            ),
         };
         let mut answer = Answer::text(page.rows).note(summary).notes(notes);
         if before.version != version {
-            answer =
-                answer.note("The directory has changed since the previous page, so the total may be off.");
+            answer = answer.note(
+                "The directory has changed since the previous page, so the total may be off.",
+            );
         }
         if let Some(after) = page.after {
-            rest.cursor = Some(cursor::seal(&scope, &Progress { version, after, shown, total }));
+            rest.cursor = Some(cursor::seal(
+                &scope,
+                &Progress {
+                    version,
+                    after,
+                    shown,
+                    total,
+                },
+            ));
             answer = answer.next(&rest);
         }
         Ok(answer)

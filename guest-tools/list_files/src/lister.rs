@@ -26,7 +26,12 @@ pub struct Page {
 }
 
 impl Lister {
-    pub fn new(folder: Folder, after: &[u8], glob: Option<Glob>, depth: usize) -> Result<Self, Error> {
+    pub fn new(
+        folder: Folder,
+        after: &[u8],
+        glob: Option<Glob>,
+        depth: usize,
+    ) -> Result<Self, Error> {
         Ok(Self {
             // With a glob most entries are passed over, so sizes are looked up one by one.
             walk: Walk::new(folder, after, glob.is_none())?,
@@ -61,7 +66,11 @@ impl Lister {
             if wanted && listed > 0 && rows.len() + cursor_length > room {
                 rows.truncate(start);
                 self.left_over = 1;
-                return Page { rows, listed, after: Some(last) };
+                return Page {
+                    rows,
+                    listed,
+                    after: Some(last),
+                };
             }
             listed += u64::from(wanted);
             let late = is_new && self.is_late() && rows.len() + cursor_length <= room;
@@ -69,10 +78,18 @@ impl Lister {
                 self.walk.below(&step).clone_into(&mut last);
             }
             if late {
-                return Page { rows, listed, after: Some(last) };
+                return Page {
+                    rows,
+                    listed,
+                    after: Some(last),
+                };
             }
         }
-        Page { rows, listed, after: None }
+        Page {
+            rows,
+            listed,
+            after: None,
+        }
     }
 
     /// How many entries come after the page. `None` if time runs out.
@@ -91,10 +108,16 @@ impl Lister {
     pub fn notes(&self) -> Vec<String> {
         let mut notes = Vec::new();
         if self.walk.withheld() > 0 {
-            notes.push(format!("Left out by the deny patterns: {}.", count(self.walk.withheld(), "entry")));
+            notes.push(format!(
+                "Left out by the deny patterns: {}.",
+                count(self.walk.withheld(), "entry")
+            ));
         }
         if self.unlisted_folders > 0 {
-            notes.push(format!("Could not be listed: {}.", count(self.unlisted_folders, "directory")));
+            notes.push(format!(
+                "Could not be listed: {}.",
+                count(self.unlisted_folders, "directory")
+            ));
         }
         if self.met_depth_limit && self.glob.is_some() {
             notes.push(format!(
@@ -111,7 +134,9 @@ impl Lister {
     }
 
     fn matches(&self, step: &Step) -> bool {
-        self.glob.as_ref().is_none_or(|glob| glob.matches(&step.path, self.walk.below(step)))
+        self.glob
+            .as_ref()
+            .is_none_or(|glob| glob.matches(&step.path, self.walk.below(step)))
     }
 
     /// False if the step is a folder that should be listed and cannot be.
@@ -151,8 +176,14 @@ impl Lister {
 
 fn link(target: Result<Entry, Error>) -> (&'static str, Option<u64>) {
     match target {
-        Ok(Entry { kind: Kind::File, size, .. }) => ("\tlink to file", size),
-        Ok(Entry { kind: Kind::Folder, .. }) => ("\tlink to directory", None),
+        Ok(Entry {
+            kind: Kind::File,
+            size,
+            ..
+        }) => ("\tlink to file", size),
+        Ok(Entry {
+            kind: Kind::Folder, ..
+        }) => ("\tlink to directory", None),
         Ok(_) => ("\tlink to a pipe, socket or device", None),
         Err(Error::NotFound(_) | Error::NotDirectory(_)) => ("\tlink to nothing", None),
         Err(Error::OutsideWorkspace(_)) => ("\tlink out of the workspace", None),

@@ -21,31 +21,56 @@ pub struct Glob {
 impl Glob {
     pub fn new(pattern: &str) -> Result<Self, Error> {
         if pattern.len() > LONGEST {
-            return Err(Error::argument("glob", format!("it is longer than {LONGEST} bytes")));
+            return Err(Error::argument(
+                "glob",
+                format!("it is longer than {LONGEST} bytes"),
+            ));
         }
-        let (pattern, is_negated) = pattern.strip_prefix('!').map_or((pattern, false), |rest| (rest, true));
+        let (pattern, is_negated) = pattern
+            .strip_prefix('!')
+            .map_or((pattern, false), |rest| (rest, true));
         let is_for_paths = pattern.contains('/');
         let pattern = ["/workspace/", "./", "/"]
             .into_iter()
             .find_map(|root| pattern.strip_prefix(root))
             .unwrap_or(pattern);
         let pattern = pattern.replace("[^", "[!") + if pattern.ends_with('/') { "**" } else { "" };
-        let compile = |text: &str| Pattern::new(text).map_err(|error| Error::argument("glob", error.msg));
+        let compile =
+            |text: &str| Pattern::new(text).map_err(|error| Error::argument("glob", error.msg));
         // A full-width bracket is a character of the name, and must not fold into syntax.
         let literal = |c: char| {
-            if c.is_ascii() { c.into() } else { Pattern::escape(&fold(c.encode_utf8(&mut [0; 4]))) }
+            if c.is_ascii() {
+                c.into()
+            } else {
+                Pattern::escape(&fold(c.encode_utf8(&mut [0; 4])))
+            }
         };
         let both = |text: String| {
-            Ok((compile(&text)?, compile(&fold(&text.chars().map(literal).collect::<String>()))?))
+            Ok((
+                compile(&text)?,
+                compile(&fold(&text.chars().map(literal).collect::<String>()))?,
+            ))
         };
-        let alternatives =
-            expand_braces(pattern.nfc().collect())?.into_iter().map(both).collect::<Result<_, Error>>()?;
-        Ok(Self { alternatives, is_for_paths, is_negated })
+        let alternatives = expand_braces(pattern.nfc().collect())?
+            .into_iter()
+            .map(both)
+            .collect::<Result<_, Error>>()?;
+        Ok(Self {
+            alternatives,
+            is_for_paths,
+            is_negated,
+        })
     }
 
     /// How deep a walk must go to find every match, if the pattern says.
     pub fn depth(&self) -> Option<usize> {
-        let depth = |text: &str| if text.contains("**") { usize::MAX } else { text.matches('/').count() + 1 };
+        let depth = |text: &str| {
+            if text.contains("**") {
+                usize::MAX
+            } else {
+                text.matches('/').count() + 1
+            }
+        };
         self.alternatives
             .iter()
             .map(|(pattern, _)| depth(pattern.as_str()))
@@ -56,10 +81,16 @@ impl Glob {
     /// A pattern with no `/` is for the name. Any other is for the path below the folder asked for,
     /// or for the whole path: models write both. What `!` leaves out, it leaves out with its content.
     pub fn matches(&self, path: &[u8], below: &[u8]) -> bool {
-        let (path, below) = (String::from_utf8_lossy(path), String::from_utf8_lossy(below));
+        let (path, below) = (
+            String::from_utf8_lossy(path),
+            String::from_utf8_lossy(below),
+        );
         let is_match = |text: &str| {
-            let composed: std::borrow::Cow<'_, str> =
-                if text.is_ascii() { text.into() } else { text.nfc().collect() };
+            let composed: std::borrow::Cow<'_, str> = if text.is_ascii() {
+                text.into()
+            } else {
+                text.nfc().collect()
+            };
             let folded = fold(text);
             self.alternatives.iter().any(|(plain, loose)| {
                 plain.matches_with(&composed, OPTIONS) || loose.matches_with(&folded, OPTIONS)
@@ -68,7 +99,10 @@ impl Glob {
         let found = if self.is_for_paths {
             is_match(&below) || is_match(&path)
         } else {
-            below.rsplit('/').take(if self.is_negated { usize::MAX } else { 1 }).any(is_match)
+            below
+                .rsplit('/')
+                .take(if self.is_negated { usize::MAX } else { 1 })
+                .any(is_match)
         };
         found != self.is_negated
     }
@@ -78,9 +112,9 @@ impl Glob {
 fn expand_braces(pattern: String) -> Result<Vec<String>, Error> {
     let (mut open, mut done) = (vec![pattern], Vec::new());
     while let Some(pattern) = open.pop() {
-        let mut groups = pattern
-            .rmatch_indices('{')
-            .filter_map(|(start, _)| Some((&pattern[..start], pattern[start + 1..].split_once('}')?)));
+        let mut groups = pattern.rmatch_indices('{').filter_map(|(start, _)| {
+            Some((&pattern[..start], pattern[start + 1..].split_once('}')?))
+        });
         match groups.find(|(_, (choices, _))| choices.contains(',')) {
             Some((before, (choices, after))) => open.extend(
                 choices

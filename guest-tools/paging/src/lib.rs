@@ -17,7 +17,9 @@ pub fn room(arguments: &impl serde::Serialize, notes: usize) -> usize {
     // Never nothing, so that every page makes progress.
     const LEAST: usize = 16;
     let next = serde_json::to_string(arguments).map_or(0, |json| json.len()) + CURSOR;
-    filecell_sdk::text_budget().saturating_sub(next + notes).max(LEAST)
+    filecell_sdk::text_budget()
+        .saturating_sub(next + notes)
+        .max(LEAST)
 }
 
 /// `1 line`, `9 lines`, `2 entries`, `3 matches`.

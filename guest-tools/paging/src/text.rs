@@ -19,7 +19,9 @@ pub trait Bytes {
 /// The encoding that a file's BOM names, else the one that `label` names, else UTF-8; and the
 /// length of the BOM.
 pub fn encoding_of(head: &[u8], label: Option<&str>) -> Result<(&'static Encoding, usize), Error> {
-    let named = label.map_or(Some(UTF_8), |label| Encoding::for_label_no_replacement(label.as_bytes()));
+    let named = label.map_or(Some(UTF_8), |label| {
+        Encoding::for_label_no_replacement(label.as_bytes())
+    });
     let named = named.ok_or_else(|| {
         Error::argument("encoding", "it is not a known label; try utf-8, utf-16le, windows-1252, latin1, shift_jis, gbk, big5 or euc-kr")
     })?;
@@ -59,7 +61,11 @@ pub struct Piece {
 
 impl<'a, B: Bytes> Text<'a, B> {
     pub fn utf8(bytes: &'a B) -> Self {
-        Self { bytes, encoding: UTF_8, start: 0 }
+        Self {
+            bytes,
+            encoding: UTF_8,
+            start: 0,
+        }
     }
 
     fn unit(&self) -> usize {
@@ -104,9 +110,16 @@ impl<'a, B: Bytes> Text<'a, B> {
             }
             let here = self.count_line_feeds(&raw);
             if passed + here >= line - 1 {
-                let start =
-                    offset + self.line_ends(&raw).nth((line - 2 - passed) as usize).unwrap_or(0) as u64;
-                return Ok(if start < self.bytes.size() { Ok(start) } else { Err(line - 1) });
+                let start = offset
+                    + self
+                        .line_ends(&raw)
+                        .nth((line - 2 - passed) as usize)
+                        .unwrap_or(0) as u64;
+                return Ok(if start < self.bytes.size() {
+                    Ok(start)
+                } else {
+                    Err(line - 1)
+                });
             }
             open_line = self.line_ends(&raw).next_back() != Some(raw.len());
             passed += here;
@@ -121,7 +134,12 @@ impl<'a, B: Bytes> Text<'a, B> {
         while end > self.start {
             let from = self.start + ((end - self.start).saturating_sub(CHUNK as u64) & !1);
             let raw = self.read(from, (end - from) as usize)?;
-            for start in self.line_ends(&raw).rev().map(|at| from + at as u64).filter(|at| *at < size) {
+            for start in self
+                .line_ends(&raw)
+                .rev()
+                .map(|at| from + at as u64)
+                .filter(|at| *at < size)
+            {
                 lines = lines.saturating_sub(1);
                 if lines == 0 {
                     return Ok(Some(start));
@@ -139,7 +157,8 @@ impl<'a, B: Bytes> Text<'a, B> {
         const LEAST: usize = 4;
         let room = room.max(3 * LEAST);
         let mut raw = self.read(offset, room.saturating_mul(self.unit()))?;
-        let last_line = lines.map(|lines| usize::try_from(lines.saturating_sub(1)).unwrap_or(usize::MAX));
+        let last_line =
+            lines.map(|lines| usize::try_from(lines.saturating_sub(1)).unwrap_or(usize::MAX));
         if let Some(end) = last_line.and_then(|last| self.line_ends(&raw).nth(last)) {
             raw.truncate(end);
         }
@@ -149,18 +168,34 @@ impl<'a, B: Bytes> Text<'a, B> {
                 raw.truncate(line_end.unwrap_or_else(|| self.whole_characters(&raw)));
             }
             // An empty read means that the file has shrunk, and there is nothing to go on with.
-            let end = if raw.is_empty() { self.bytes.size() } else { offset + raw.len() as u64 };
+            let end = if raw.is_empty() {
+                self.bytes.size()
+            } else {
+                offset + raw.len() as u64
+            };
             let line_feeds = self.count_line_feeds(&raw);
             // Most text is already what is wanted, and need not be copied.
             if self.encoding == UTF_8 {
                 match String::from_utf8(raw) {
-                    Ok(text) => return Ok(Piece { text, end, line_feeds, damaged: false }),
+                    Ok(text) => {
+                        return Ok(Piece {
+                            text,
+                            end,
+                            line_feeds,
+                            damaged: false,
+                        });
+                    }
                     Err(invalid) => raw = invalid.into_bytes(),
                 }
             }
             let (text, damaged) = self.encoding.decode_without_bom_handling(&raw);
             if text.len() <= room || raw.len() <= LEAST {
-                return Ok(Piece { text: text.into_owned(), end, line_feeds, damaged });
+                return Ok(Piece {
+                    text: text.into_owned(),
+                    end,
+                    line_feeds,
+                    damaged,
+                });
             }
             let fitting = (raw.len() as u64 * room as u64 / text.len() as u64) as usize;
             raw.truncate((fitting & !1).max(LEAST));
@@ -172,8 +207,13 @@ impl<'a, B: Bytes> Text<'a, B> {
         let mut decoder = self.encoding.new_decoder_without_bom_handling();
         let mut scratch = vec![0; decoder.max_utf8_buffer_length(raw.len()).unwrap_or(0) + 16];
         let _ = decoder.decode_to_utf8(raw, &mut scratch, false);
-        match decoder.decode_to_utf8_without_replacement(&[], &mut scratch, true).0 {
-            DecoderResult::Malformed(pending, after) if usize::from(pending + after) < raw.len() => {
+        match decoder
+            .decode_to_utf8_without_replacement(&[], &mut scratch, true)
+            .0
+        {
+            DecoderResult::Malformed(pending, after)
+                if usize::from(pending + after) < raw.len() =>
+            {
                 raw.len() - usize::from(pending + after)
             }
             _ => raw.len(),

@@ -33,9 +33,19 @@ pub struct Step {
 impl Walk {
     /// Starts at `from`, a path below `top` as [`Walk::below`] gives it; if it is empty, at the start.
     pub fn new(top: Folder, from: &[u8], sizes: bool) -> Result<Self, Error> {
-        let prefix = if top.path() == "." { 0 } else { top.path().len() + 1 };
+        let prefix = if top.path() == "." {
+            0
+        } else {
+            top.path().len() + 1
+        };
         let resume = from.rsplit(|byte| *byte == b'/').map(Vec::from).collect();
-        let mut walk = Self { levels: Vec::new(), prefix, resume, sizes, withheld: 0 };
+        let mut walk = Self {
+            levels: Vec::new(),
+            prefix,
+            resume,
+            sizes,
+            withheld: 0,
+        };
         walk.push(top)?;
         Ok(walk)
     }
@@ -54,10 +64,14 @@ impl Walk {
     /// Goes into the folder that the last step named.
     pub fn enter(&mut self, step: &Step) -> Result<(), Error> {
         let Node::Folder(folder) = self.open(step)? else {
-            return Err(Error::NotDirectory(String::from_utf8_lossy(&step.path).into()));
+            return Err(Error::NotDirectory(
+                String::from_utf8_lossy(&step.path).into(),
+            ));
         };
         if self.levels.len() >= DEEPEST {
-            return Err(Error::Other(format!("It is more than {DEEPEST} directories deep.")));
+            return Err(Error::Other(format!(
+                "It is more than {DEEPEST} directories deep."
+            )));
         }
         self.push(folder)
     }
@@ -91,7 +105,9 @@ impl Walk {
 
     pub fn stop_fetching_sizes(&mut self) {
         self.sizes = false;
-        self.levels.iter_mut().for_each(|level| level.entries.sizes(false));
+        self.levels
+            .iter_mut()
+            .for_each(|level| level.entries.sizes(false));
     }
 }
 
@@ -115,7 +131,12 @@ impl Iterator for Walk {
                 "." => entry.name.clone(),
                 folder => [folder.as_bytes(), b"/", &entry.name].concat(),
             };
-            return Some(Step { entry, path, depth, seen: !self.resume.is_empty() });
+            return Some(Step {
+                entry,
+                path,
+                depth,
+                seen: !self.resume.is_empty(),
+            });
         }
     }
 }

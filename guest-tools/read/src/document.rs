@@ -25,9 +25,16 @@ pub fn read(arguments: &Read, file: &File, document: &Document) -> Result<Answer
     let mut reply = Reply::new(arguments, file, document, &outline);
     if arguments.cursor.is_none() && arguments.offset.is_some() {
         let size = document.page(first)?.1;
-        let subject = outline.unit.as_ref().map_or("the text".into(), |unit| format!("{unit} {first}"));
+        let subject = outline
+            .unit
+            .as_ref()
+            .map_or("the text".into(), |unit| format!("{unit} {first}"));
         offset = plain::seek(
-            &Text::utf8(&PageText { document, number: first, size }),
+            &Text::utf8(&PageText {
+                document,
+                number: first,
+                size,
+            }),
             arguments.offset,
             &subject,
         )?
@@ -40,7 +47,12 @@ pub fn read(arguments: &Read, file: &File, document: &Document) -> Result<Answer
             break;
         }
         match reply.add(number, offset) {
-            Ok(None) => rest = number.checked_add(1).and_then(|page| ranges.from(page)).map(|page| (page, 0)),
+            Ok(None) => {
+                rest = number
+                    .checked_add(1)
+                    .and_then(|page| ranges.from(page))
+                    .map(|page| (page, 0))
+            }
             Ok(Some(offset)) => {
                 rest = Some((number, offset));
                 break;
@@ -51,8 +63,13 @@ pub fn read(arguments: &Read, file: &File, document: &Document) -> Result<Answer
         }
     }
     let answer = reply.finish(first, rest);
-    let Some((number, offset)) = rest else { return Ok(answer) };
-    Ok(answer.next(&arguments.continued(file, cursor::seal(SCOPE, &(file.version()?, number, offset)))))
+    let Some((number, offset)) = rest else {
+        return Ok(answer);
+    };
+    Ok(answer.next(&arguments.continued(
+        file,
+        cursor::seal(SCOPE, &(file.version()?, number, offset)),
+    )))
 }
 
 fn resume(file: &File, cursor: &str) -> Result<(u32, u64), Error> {
@@ -82,7 +99,10 @@ struct Reply<'a> {
 
 impl<'a> Reply<'a> {
     fn new(arguments: &Read, file: &File, document: &'a Document, outline: &'a Outline) -> Self {
-        let text_room = room(arguments, SUMMARY + file.path().len() + bytes(&outline.notes));
+        let text_room = room(
+            arguments,
+            SUMMARY + file.path().len() + bytes(&outline.notes),
+        );
         // JSON can double the text, and the envelope takes a little.
         let besides_pictures = 2 * filecell_sdk::text_budget() as u64 + 4096;
         Self {
@@ -93,7 +113,9 @@ impl<'a> Reply<'a> {
             notes: outline.notes.clone(),
             pictures: Vec::new(),
             text_room,
-            picture_room: filecell_sdk::limit("reply").unwrap_or(u64::MAX).saturating_sub(besides_pictures),
+            picture_room: filecell_sdk::limit("reply")
+                .unwrap_or(u64::MAX)
+                .saturating_sub(besides_pictures),
             lines_left: arguments.limit,
             last: None,
         }
@@ -115,8 +137,12 @@ impl<'a> Reply<'a> {
             notes = page.notes;
             if size == 0 && page.heading.is_empty() && (self.outline.unit.is_some() || !pictorial) {
                 notes.push(
-                    if pictorial { "It has no text, so it comes as a picture." } else { "It has no text." }
-                        .into(),
+                    if pictorial {
+                        "It has no text, so it comes as a picture."
+                    } else {
+                        "It has no text."
+                    }
+                    .into(),
                 );
             }
         }
@@ -147,15 +173,22 @@ impl<'a> Reply<'a> {
         let room = self.text_room.saturating_sub(overhead);
         let fits = overhead <= self.text_room && size.saturating_sub(offset) <= room as u64;
         // A page is split only if that is the way to make progress, or most of the answer is free.
-        if !is_first && (self.lines_left == Some(0) || (!fits && room < self.text.len().max(1024))) {
+        if !is_first && (self.lines_left == Some(0) || (!fits && room < self.text.len().max(1024)))
+        {
             return Ok(Some(offset));
         }
         let mut end = size;
         let mut text = String::new();
         if offset < size {
-            let page = PageText { document: self.document, number, size };
+            let page = PageText {
+                document: self.document,
+                number,
+                size,
+            };
             let piece = Text::utf8(&page).piece(offset, room, self.lines_left)?;
-            self.lines_left = self.lines_left.map(|left| left.saturating_sub(piece.line_feeds));
+            self.lines_left = self
+                .lines_left
+                .map(|left| left.saturating_sub(piece.line_feeds));
             (text, end) = (piece.text, piece.end);
         }
         self.text_room = room.saturating_sub(text.len());
@@ -174,28 +207,45 @@ impl<'a> Reply<'a> {
     }
 
     fn finish(self, first: u32, rest: Option<(u32, u64)>) -> Answer {
-        let Outline { format, unit, count: pages, .. } = self.outline;
+        let Outline {
+            format,
+            unit,
+            count: pages,
+            ..
+        } = self.outline;
         let last = self.last.unwrap_or(first);
         let mut summary = match unit {
             None => format!("{format}."),
             Some(unit) if first == last => {
-                format!("{format}, {}; this is {unit} {first}.", count((*pages).into(), unit))
+                format!(
+                    "{format}, {}; this is {unit} {first}.",
+                    count((*pages).into(), unit)
+                )
             }
             Some(unit) => {
-                format!("{format}, {}; shown from {first} to {last}.", count((*pages).into(), unit))
+                format!(
+                    "{format}, {}; shown from {first} to {last}.",
+                    count((*pages).into(), unit)
+                )
             }
         };
         if rest.is_some_and(|(number, _)| number == last) {
             summary += " Its text goes on in the next answer.";
         }
         if self.pictures.len() > 1 {
-            let numbers: Vec<_> = self.pictures.iter().map(|(number, _)| number.to_string()).collect();
+            let numbers: Vec<_> = self
+                .pictures
+                .iter()
+                .map(|(number, _)| number.to_string())
+                .collect();
             summary += &format!(" The pictures are pages {}.", numbers.join(", "));
         }
         let answer = self
             .pictures
             .into_iter()
-            .fold(Answer::text(self.text), |answer, (_, picture)| answer.image(picture));
+            .fold(Answer::text(self.text), |answer, (_, picture)| {
+                answer.image(picture)
+            });
         answer.note(summary).notes(self.notes)
     }
 }

@@ -54,7 +54,12 @@ impl Tool for Read {
 
 impl Read {
     fn continued(&self, file: &File, cursor: String) -> Self {
-        Self { path: file.path().into(), offset: None, cursor: Some(cursor), ..self.clone() }
+        Self {
+            path: file.path().into(),
+            offset: None,
+            cursor: Some(cursor),
+            ..self.clone()
+        }
     }
 }
 

@@ -43,15 +43,29 @@ pub fn read(arguments: &Read, file: &File) -> Result<Answer, Error> {
         return Err(refusal(file, &head));
     }
     if arguments.view == Some(View::Image) {
-        return Err(Error::argument("view", "this is a text file, which has no picture; leave it out"));
+        return Err(Error::argument(
+            "view",
+            "this is a text file, which has no picture; leave it out",
+        ));
     }
-    if arguments.pages.as_deref().is_some_and(|pages| pages.trim() != "1") {
+    if arguments
+        .pages
+        .as_deref()
+        .is_some_and(|pages| pages.trim() != "1")
+    {
         return Err(Error::argument(
             "pages",
             "this is a text file, which has no pages; use offset and limit",
         ));
     }
-    let text = Text { bytes: &WithHead { file, head: head.into() }, encoding, start: bom as u64 };
+    let text = Text {
+        bytes: &WithHead {
+            file,
+            head: head.into(),
+        },
+        encoding,
+        start: bom as u64,
+    };
     if file.size() == text.start {
         return Ok(Answer::default().note("The file is empty."));
     }
@@ -59,10 +73,19 @@ pub fn read(arguments: &Read, file: &File) -> Result<Answer, Error> {
         Some(cursor) => resume(file, cursor)?,
         None => seek(&text, arguments.offset, "the file")?,
     };
-    let piece = text.piece(from.offset, room(arguments, NOTES + file.path().len()), arguments.limit)?;
+    let piece = text.piece(
+        from.offset,
+        room(arguments, NOTES + file.path().len()),
+        arguments.limit,
+    )?;
     let ended = piece.end >= file.size();
     let line = from.line.saturating_add_unsigned(piece.line_feeds);
-    let mut notes = vec![range_note(from, &piece, from.offset == text.start, file.size())];
+    let mut notes = vec![range_note(
+        from,
+        &piece,
+        from.offset == text.start,
+        file.size(),
+    )];
     if piece.damaged {
         notes.push(format!(
             "Some bytes are not valid {} and are shown as U+FFFD. If the file is in another encoding, name it in the encoding argument, such as \"windows-1252\".",
@@ -73,7 +96,10 @@ pub fn read(arguments: &Read, file: &File) -> Result<Answer, Error> {
     if ended {
         return Ok(answer);
     }
-    Ok(answer.next(&arguments.continued(file, cursor::seal(SCOPE, &(file.version()?, piece.end, line)))))
+    Ok(answer.next(&arguments.continued(
+        file,
+        cursor::seal(SCOPE, &(file.version()?, piece.end, line)),
+    )))
 }
 
 fn resume(file: &File, cursor: &str) -> Result<Position, Error> {
@@ -88,18 +114,28 @@ fn resume(file: &File, cursor: &str) -> Result<Position, Error> {
 }
 
 /// Where the `offset` argument points. `subject` is what the text is called in an error.
-pub fn seek(text: &Text<impl Bytes>, offset: Option<i64>, subject: &str) -> Result<Position, Error> {
-    let start = Position { offset: text.start, line: 1 };
+pub fn seek(
+    text: &Text<impl Bytes>,
+    offset: Option<i64>,
+    subject: &str,
+) -> Result<Position, Error> {
+    let start = Position {
+        offset: text.start,
+        line: 1,
+    };
     match offset {
         None | Some(0) => Ok(start),
-        Some(line @ ..0) => {
-            Ok(text.seek_tail(line.unsigned_abs())?.map_or(start, |offset| Position { offset, line }))
-        }
+        Some(line @ ..0) => Ok(text
+            .seek_tail(line.unsigned_abs())?
+            .map_or(start, |offset| Position { offset, line })),
         Some(line) => match text.seek_line(line.unsigned_abs())? {
             Ok(offset) => Ok(Position { offset, line }),
             Err(lines) => Err(Error::argument(
                 "offset",
-                format!("line {line} is past the end; {subject} has {}", count(lines, "line")),
+                format!(
+                    "line {line} is past the end; {subject} has {}",
+                    count(lines, "line")
+                ),
             )),
         },
     }
@@ -108,13 +144,26 @@ pub fn seek(text: &Text<impl Bytes>, offset: Option<i64>, subject: &str) -> Resu
 fn range_note(from: Position, piece: &Piece, from_start: bool, size: u64) -> String {
     let open_line = !piece.text.ends_with('\n');
     let lines = piece.line_feeds + u64::from(open_line);
-    let (first, last) = (from.line, from.line.saturating_add_unsigned(lines).saturating_sub(1));
-    let cut = if open_line { " The last one goes on in the next answer." } else { "" };
+    let (first, last) = (
+        from.line,
+        from.line.saturating_add_unsigned(lines).saturating_sub(1),
+    );
+    let cut = if open_line {
+        " The last one goes on in the next answer."
+    } else {
+        ""
+    };
     match (piece.end >= size, first > 0) {
         (true, true) if from_start => format!("{}.", count(lines, "line")),
-        (true, true) => format!("Lines {first}-{last} of {}.", count(last.unsigned_abs(), "line")),
+        (true, true) => format!(
+            "Lines {first}-{last} of {}.",
+            count(last.unsigned_abs(), "line")
+        ),
         (true, false) => format!("The last {}.", count(lines, "line")),
-        (false, true) => format!("Lines {first}-{last}, up to byte {} of {size}.{cut}", piece.end),
+        (false, true) => format!(
+            "Lines {first}-{last}, up to byte {} of {size}.{cut}",
+            piece.end
+        ),
         (false, false) => format!("Lines {first} to {last}, counted from the end.{cut}"),
     }
 }

@@ -9,8 +9,14 @@ pub struct Ranges(Vec<RangeInclusive<u32>>);
 
 impl Ranges {
     pub fn parse(pages: Option<&str>, outline: &Outline) -> Result<Self, Error> {
-        let Some(pages) = pages else { return Ok(Self(vec![1..=outline.count])) };
-        pages.split(',').map(|part| range(part, outline)).collect::<Result<_, _>>().map(Self)
+        let Some(pages) = pages else {
+            return Ok(Self(vec![1..=outline.count]));
+        };
+        pages
+            .split(',')
+            .map(|part| range(part, outline))
+            .collect::<Result<_, _>>()
+            .map(Self)
     }
 
     pub fn last(&self) -> u32 {
@@ -19,14 +25,21 @@ impl Ranges {
 
     /// The first page asked for that is not before `page`.
     pub fn from(&self, page: u32) -> Option<u32> {
-        let open = self.0.iter().filter(|range| page <= *range.end() && !range.is_empty());
+        let open = self
+            .0
+            .iter()
+            .filter(|range| page <= *range.end() && !range.is_empty());
         open.map(|range| page.max(*range.start())).min()
     }
 }
 
 fn range(part: &str, outline: &Outline) -> Result<RangeInclusive<u32>, Error> {
     let (first, last) = part.split_once(['-', '\u{2013}']).unwrap_or((part, part));
-    let last = if last.trim().is_empty() { Ok(u32::MAX) } else { last.trim().parse() };
+    let last = if last.trim().is_empty() {
+        Ok(u32::MAX)
+    } else {
+        last.trim().parse()
+    };
     let reason = match (first.trim().parse(), last, &outline.unit) {
         (Ok(first @ 1..), Ok(last), _) if first <= last && first <= outline.count => {
             return Ok(first..=last.min(outline.count));

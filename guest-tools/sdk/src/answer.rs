@@ -31,7 +31,10 @@ pub struct Answer {
 impl Answer {
     /// An answer whose payload is `text`, exactly.
     pub fn text(text: impl Into<String>) -> Self {
-        Self { blocks: vec![Block::Text(text.into())], ..Self::default() }
+        Self {
+            blocks: vec![Block::Text(text.into())],
+            ..Self::default()
+        }
     }
 
     /// Adds a PNG or JPEG to the payload.
@@ -64,6 +67,10 @@ impl Answer {
     pub(crate) fn into_output(self) -> Output {
         let mut notes = FALLBACKS.take();
         notes.extend(self.notes);
-        Output { blocks: self.blocks, notes, next: self.next }
+        Output {
+            blocks: self.blocks,
+            notes,
+            next: self.next,
+        }
     }
 }

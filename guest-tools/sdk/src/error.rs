@@ -6,7 +6,10 @@ use std::fmt::Display;
 impl Error {
     /// An argument that cannot be used. `reason` is a clause with no full stop.
     pub fn argument(name: &str, reason: impl Display) -> Self {
-        Self::InvalidArguments(BadArgument { name: name.into(), reason: reason.to_string() })
+        Self::InvalidArguments(BadArgument {
+            name: name.into(),
+            reason: reason.to_string(),
+        })
     }
 
     /// A kind of file that the tool does not read. `detail` is a clause with no full stop.
@@ -25,9 +28,15 @@ impl Error {
 
     fn from_fault(path: &str, fault: Fault) -> Self {
         match fault {
-            Fault::Absent => Self::NotFound(Candidates { path: path.into(), found: Vec::new() }),
+            Fault::Absent => Self::NotFound(Candidates {
+                path: path.into(),
+                found: Vec::new(),
+            }),
             Fault::NotDirectory => Self::NotDirectory(path.into()),
-            Fault::TooLong => Self::argument("path", "it is too long: a name holds 255 bytes, a path 4096"),
+            Fault::TooLong => Self::argument(
+                "path",
+                "it is too long: a name holds 255 bytes, a path 4096",
+            ),
             Fault::Outside => Self::OutsideWorkspace(path.into()),
             Fault::Denied => Self::Denied(path.into()),
             Fault::Special => Self::NotRegularFile(path.into()),
@@ -40,7 +49,10 @@ impl Error {
     pub(crate) fn from_miss(asked: &str, miss: Miss) -> Self {
         match miss {
             Miss::Invalid(reason) => Self::argument("path", reason),
-            Miss::Absent(found) => Self::NotFound(Candidates { path: asked.into(), found }),
+            Miss::Absent(found) => Self::NotFound(Candidates {
+                path: asked.into(),
+                found,
+            }),
             Miss::Ambiguous(path, found) => Self::Ambiguous(Candidates { path, found }),
             Miss::NotDirectory(path) => Self::NotDirectory(path),
             Miss::Fault(fault) => Self::from_fault(asked, fault),
@@ -49,7 +61,10 @@ impl Error {
 }
 
 fn problem(path: &str, detail: impl Display) -> Problem {
-    Problem { path: path.into(), detail: detail.to_string() }
+    Problem {
+        path: path.into(),
+        detail: detail.to_string(),
+    }
 }
 
 impl From<ErrorCode> for Fault {

@@ -17,7 +17,8 @@ pub enum Node {
 impl Node {
     /// Opens a path as a model wrote it. If it is found under another spelling, the answer says so.
     pub fn open(path: &str) -> Result<Self, Error> {
-        let found = resolve::for_reading(&Workspace, path).map_err(|miss| Error::from_miss(path, miss))?;
+        let found =
+            resolve::for_reading(&Workspace, path).map_err(|miss| Error::from_miss(path, miss))?;
         let node = Self::from_found(found)?;
         match &node {
             Self::File(file) if path.ends_with('/') => Err(Error::NotDirectory(file.path.clone())),
@@ -36,10 +37,16 @@ impl Node {
     }
 
     pub(crate) fn new(descriptor: Descriptor, path: String) -> Result<Self, Error> {
-        let stat = descriptor.stat().map_err(|code| Error::from_code(&path, code))?;
+        let stat = descriptor
+            .stat()
+            .map_err(|code| Error::from_code(&path, code))?;
         Ok(match stat.type_ {
             DescriptorType::Directory => Self::Folder(Folder { descriptor, path }),
-            _ => Self::File(File { descriptor, path, size: stat.size }),
+            _ => Self::File(File {
+                descriptor,
+                path,
+                size: stat.size,
+            }),
         })
     }
 
@@ -117,7 +124,10 @@ impl File {
 }
 
 pub(crate) fn version(descriptor: &Descriptor, path: &str) -> Result<u64, Error> {
-    descriptor.metadata_hash().map(|hash| hash.lower).map_err(|code| Error::from_code(path, code))
+    descriptor
+        .metadata_hash()
+        .map(|hash| hash.lower)
+        .map_err(|code| Error::from_code(path, code))
 }
 
 /// A place to write: a file that is there, or a name that is free.
@@ -134,10 +144,19 @@ impl Target {
         match resolve::for_writing(&Workspace, path).map_err(|miss| Error::from_miss(path, miss))? {
             Place::Existing(found) if !path.ends_with('/') => {
                 let file = Node::from_found(found)?.into_file()?;
-                Ok(Self { path: file.path.clone(), existing: Some(file) })
+                Ok(Self {
+                    path: file.path.clone(),
+                    existing: Some(file),
+                })
             }
-            Place::New(new) if !path.ends_with('/') => Ok(Self { path: new, existing: None }),
-            _ => Err(Error::argument("path", "it ends in \"/\", so it names a directory and not a file")),
+            Place::New(new) if !path.ends_with('/') => Ok(Self {
+                path: new,
+                existing: None,
+            }),
+            _ => Err(Error::argument(
+                "path",
+                "it ends in \"/\", so it names a directory and not a file",
+            )),
         }
     }
 

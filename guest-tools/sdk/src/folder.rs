@@ -59,14 +59,22 @@ impl Folder {
         let stat = self.descriptor.stat_at(PathFlags::SYMLINK_FOLLOW, name);
         let stat = stat.map_err(|code| Error::from_code(&resolve::join(&self.path, name), code))?;
         let kind = kind(stat.type_);
-        Ok(Entry { name: name.into(), kind, size: (kind == Kind::File).then_some(stat.size) })
+        Ok(Entry {
+            name: name.into(),
+            kind,
+            size: (kind == Kind::File).then_some(stat.size),
+        })
     }
 
     /// The entries in byte order of their names, from the first that is not less than `start`.
     pub fn entries(&self, start: &[u8]) -> Result<Entries, Error> {
-        let listing =
-            Listing::open(&self.descriptor, start).map_err(|code| Error::from_code(&self.path, code))?;
-        Ok(Entries { listing, batch: Vec::new().into_iter(), sizes: false })
+        let listing = Listing::open(&self.descriptor, start)
+            .map_err(|code| Error::from_code(&self.path, code))?;
+        Ok(Entries {
+            listing,
+            batch: Vec::new().into_iter(),
+            sizes: false,
+        })
     }
 }
 
@@ -102,7 +110,11 @@ impl Iterator for Entries {
         if self.batch.len() == 0 {
             self.batch = self.listing.next(128, self.sizes).into_iter();
         }
-        self.batch.next().map(|entry| Entry { name: entry.name, kind: kind(entry.kind), size: entry.size })
+        self.batch.next().map(|entry| Entry {
+            name: entry.name,
+            kind: kind(entry.kind),
+            size: entry.size,
+        })
     }
 }
 

@@ -90,11 +90,16 @@ pub struct Exported<T>(T);
 impl<T: Tool> bindings::Guest for Exported<T> {
     fn describe() -> bindings::Description {
         let (summary, schema) = schema::flat::<T>();
-        bindings::Description { name: T::NAME.into(), summary, schema }
+        bindings::Description {
+            name: T::NAME.into(),
+            summary,
+            schema,
+        }
     }
 
     fn call(arguments: String) -> Result<bindings::Output, Error> {
-        let tool: T = serde_json::from_str(&arguments).map_err(|error| Error::argument("", error))?;
+        let tool: T =
+            serde_json::from_str(&arguments).map_err(|error| Error::argument("", error))?;
         drop(arguments);
         tool.run().map(Answer::into_output)
     }
@@ -102,7 +107,9 @@ impl<T: Tool> bindings::Guest for Exported<T> {
 
 /// The bytes of text that an answer may still hold: payload, notes and next call together.
 pub fn text_budget() -> usize {
-    usize::try_from(context::text_budget()).unwrap_or(usize::MAX).saturating_sub(answer::pending_bytes())
+    usize::try_from(context::text_budget())
+        .unwrap_or(usize::MAX)
+        .saturating_sub(answer::pending_bytes())
 }
 
 /// The time until the host stops this call.

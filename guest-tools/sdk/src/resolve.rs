@@ -68,7 +68,9 @@ enum Purpose {
 pub(crate) fn for_reading<T: Tree>(tree: &T, asked: &str) -> Result<Found<T::Handle>, Miss> {
     let given = match relative(tree, asked) {
         // What looks like a drive can be a folder's name, and the path as given always wins.
-        Err(Miss::Fault(Fault::Outside)) if !asked.starts_with('/') && tree.probe(&tidy(asked)).is_ok() => {
+        Err(Miss::Fault(Fault::Outside))
+            if !asked.starts_with('/') && tree.probe(&tidy(asked)).is_ok() =>
+        {
             asked.into()
         }
         other => other?,
@@ -86,7 +88,12 @@ pub(crate) fn for_reading<T: Tree>(tree: &T, asked: &str) -> Result<Found<T::Han
             other => other?,
         };
         match locate(tree, &path, Purpose::Read) {
-            Ok(Place::Existing(found)) => return Ok(Found { by_fallback: true, ..found }),
+            Ok(Place::Existing(found)) => {
+                return Ok(Found {
+                    by_fallback: true,
+                    ..found
+                });
+            }
             Ok(Place::New(_)) | Err(Miss::Fault(Fault::TooLong)) => spellings.push(path),
             Err(miss) => return Err(miss),
         }
@@ -118,7 +125,9 @@ fn relative(tree: &impl Tree, asked: &str) -> Result<String, Miss> {
 
 fn url_path(asked: &str) -> Option<&str> {
     let (scheme, rest) = asked.split_at_checked("file://".len())?;
-    scheme.eq_ignore_ascii_case("file://").then(|| rest.strip_prefix("localhost").unwrap_or(rest))
+    scheme
+        .eq_ignore_ascii_case("file://")
+        .then(|| rest.strip_prefix("localhost").unwrap_or(rest))
 }
 
 fn percent_decoded(text: &str) -> Option<String> {
@@ -128,7 +137,11 @@ fn percent_decoded(text: &str) -> Option<String> {
 /// Other ways to read what was asked: each notation alone, and on top of the others.
 fn notations(asked: &str) -> Vec<String> {
     let readings: [fn(&str) -> Option<String>; 5] = [
-        |path| url_path(path).filter(|path| path.starts_with('/')).map(Into::into),
+        |path| {
+            url_path(path)
+                .filter(|path| path.starts_with('/'))
+                .map(Into::into)
+        },
         |path| url_path(path).is_none().then(|| percent_decoded(path))?,
         unescaped,
         |path| Some(path.replace('\\', "/")),
@@ -136,7 +149,11 @@ fn notations(asked: &str) -> Vec<String> {
     ];
     let mut all = vec![asked.to_owned()];
     for reading in readings {
-        for other in all.iter().filter_map(|path| reading(path)).collect::<Vec<_>>() {
+        for other in all
+            .iter()
+            .filter_map(|path| reading(path))
+            .collect::<Vec<_>>()
+        {
             if !all.contains(&other) {
                 all.push(other);
             }
@@ -167,11 +184,16 @@ fn unescaped(shown: &str) -> Option<String> {
 }
 
 pub(crate) fn segments(path: &str) -> impl Iterator<Item = &str> {
-    path.split('/').filter(|segment| !matches!(*segment, "" | "."))
+    path.split('/')
+        .filter(|segment| !matches!(*segment, "" | "."))
 }
 
 pub(crate) fn join(folder: &str, name: &str) -> String {
-    if folder == "." { name.into() } else { format!("{folder}/{name}") }
+    if folder == "." {
+        name.into()
+    } else {
+        format!("{folder}/{name}")
+    }
 }
 
 fn tidy(path: &str) -> String {
@@ -181,7 +203,13 @@ fn tidy(path: &str) -> String {
 fn locate<T: Tree>(tree: &T, path: &str, purpose: Purpose) -> Result<Place<T::Handle>, Miss> {
     let given = tidy(path);
     match tree.open(&given) {
-        Ok(handle) => return Ok(Place::Existing(Found { handle, path: given, by_fallback: false })),
+        Ok(handle) => {
+            return Ok(Place::Existing(Found {
+                handle,
+                path: given,
+                by_fallback: false,
+            }));
+        }
         Err(Fault::Absent | Fault::NotDirectory | Fault::TooLong) => {}
         Err(fault) => return Err(Miss::Fault(fault)),
     }
@@ -191,17 +219,23 @@ fn locate<T: Tree>(tree: &T, path: &str, purpose: Purpose) -> Result<Place<T::Ha
     while let Some(name) = rest.next() {
         if let Some(name) = stored_name(tree, &stored, name, purpose)? {
             stored = join(&stored, &name);
-        } else if composed.len() > LONGEST_PATH || segments(&composed).any(|name| name.len() > LONGEST_NAME) {
+        } else if composed.len() > LONGEST_PATH
+            || segments(&composed).any(|name| name.len() > LONGEST_NAME)
+        {
             return Err(Miss::Fault(Fault::TooLong));
         } else {
             let new = [name].into_iter().chain(rest);
-            return Ok(Place::New(
-                new.fold(stored, |folder, name| join(&folder, &name.nfc().collect::<String>())),
-            ));
+            return Ok(Place::New(new.fold(stored, |folder, name| {
+                join(&folder, &name.nfc().collect::<String>())
+            })));
         }
     }
     match tree.open(&stored) {
-        Ok(handle) => Ok(Place::Existing(Found { handle, by_fallback: stored != given, path: stored })),
+        Ok(handle) => Ok(Place::Existing(Found {
+            handle,
+            by_fallback: stored != given,
+            path: stored,
+        })),
         // A link whose target is missing.
         Err(Fault::Absent) => Ok(Place::New(stored)),
         Err(fault) => Err(Miss::Fault(fault)),
@@ -209,7 +243,12 @@ fn locate<T: Tree>(tree: &T, path: &str, purpose: Purpose) -> Result<Place<T::Ha
 }
 
 /// The spelling under which `name` is in `folder`.
-fn stored_name(tree: &impl Tree, folder: &str, name: &str, purpose: Purpose) -> Result<Option<String>, Miss> {
+fn stored_name(
+    tree: &impl Tree,
+    folder: &str,
+    name: &str,
+    purpose: Purpose,
+) -> Result<Option<String>, Miss> {
     let composed: String = name.nfc().collect();
     let mut forms = vec![name.to_owned(), composed.clone(), name.nfd().collect()];
     forms.dedup();
@@ -235,5 +274,8 @@ fn stored_name(tree: &impl Tree, folder: &str, name: &str, purpose: Purpose) -> 
     if twins.is_empty() || (twins.len() == 1 && purpose == Purpose::Read) {
         return Ok(twins.pop());
     }
-    Err(Miss::Ambiguous(join(folder, name), twins.iter().map(|twin| join(folder, twin)).collect()))
+    Err(Miss::Ambiguous(
+        join(folder, name),
+        twins.iter().map(|twin| join(folder, twin)).collect(),
+    ))
 }

@@ -11,14 +11,20 @@ pub(crate) fn flat<T: JsonSchema>() -> (String, String) {
         settings.inline_subschemas = true;
         settings.meta_schema = None;
     });
-    let generator = settings.with_transform(RecursiveTransform(flatten)).into_generator();
+    let generator = settings
+        .with_transform(RecursiveTransform(flatten))
+        .into_generator();
     let mut schema = generator.into_root_schema_for::<T>();
-    let summary = schema.remove("description").and_then(|text| text.as_str().map(Into::into));
+    let summary = schema
+        .remove("description")
+        .and_then(|text| text.as_str().map(Into::into));
     (summary.unwrap_or_default(), schema.as_value().to_string())
 }
 
 fn flatten(schema: &mut Schema) {
-    let Some(schema) = schema.as_object_mut() else { return };
+    let Some(schema) = schema.as_object_mut() else {
+        return;
+    };
     // An `Option` of a named type: keep the half that is not null.
     if let Some(Value::Array(choices)) = schema.get("anyOf")
         && let [Value::Object(some), none] = choices.clone().as_slice()
@@ -34,7 +40,10 @@ fn flatten(schema: &mut Schema) {
         && choices.iter().all(|choice| choice["type"] == "string")
     {
         let names = choices.iter().flat_map(|choice| {
-            choice["enum"].as_array().cloned().unwrap_or_else(|| vec![choice["const"].clone()])
+            choice["enum"]
+                .as_array()
+                .cloned()
+                .unwrap_or_else(|| vec![choice["const"].clone()])
         });
         schema.insert("enum".into(), names.collect());
         schema.insert("type".into(), json!("string"));

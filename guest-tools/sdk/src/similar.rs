@@ -12,7 +12,11 @@ pub(crate) fn paths(tree: &impl Tree, spellings: &[String]) -> Vec<String> {
     for path in spellings {
         near.extend(descend(tree, path));
         if let Some(name) = segments(path).last() {
-            near.extend(descend(tree, &join(UPLOADS, name)).into_iter().map(|(cost, path)| (cost + 1, path)));
+            near.extend(
+                descend(tree, &join(UPLOADS, name))
+                    .into_iter()
+                    .map(|(cost, path)| (cost + 1, path)),
+            );
         }
     }
     near.sort();
@@ -63,5 +67,8 @@ fn distance(wanted: &str, entry: &str) -> Option<usize> {
 }
 
 fn stem(name: &str) -> &str {
-    name.rsplit_once('.').map(|(stem, _)| stem).filter(|stem| !stem.is_empty()).unwrap_or(name)
+    name.rsplit_once('.')
+        .map(|(stem, _)| stem)
+        .filter(|stem| !stem.is_empty())
+        .unwrap_or(name)
 }

@@ -11,7 +11,12 @@ use std::sync::OnceLock;
 pub(crate) struct Workspace;
 
 pub(crate) fn open_at(folder: &Descriptor, path: &str) -> Result<Descriptor, ErrorCode> {
-    folder.open_at(PathFlags::SYMLINK_FOLLOW, path, OpenFlags::empty(), DescriptorFlags::READ)
+    folder.open_at(
+        PathFlags::SYMLINK_FOLLOW,
+        path,
+        OpenFlags::empty(),
+        DescriptorFlags::READ,
+    )
 }
 
 fn root() -> Result<&'static Descriptor, ErrorCode> {
@@ -39,9 +44,17 @@ impl Tree for Workspace {
 
     fn scan(&self, folder: &str, visit: &mut dyn FnMut(&str)) {
         let open = |root: &Descriptor| {
-            root.open_at(PathFlags::SYMLINK_FOLLOW, folder, OpenFlags::DIRECTORY, DescriptorFlags::READ)
+            root.open_at(
+                PathFlags::SYMLINK_FOLLOW,
+                folder,
+                OpenFlags::DIRECTORY,
+                DescriptorFlags::READ,
+            )
         };
-        let Ok(listing) = root().and_then(open).and_then(|folder| Listing::open(&folder, &[])) else {
+        let Ok(listing) = root()
+            .and_then(open)
+            .and_then(|folder| Listing::open(&folder, &[]))
+        else {
             return;
         };
         let batches = std::iter::repeat_with(|| listing.next(1024, false));

@@ -21,12 +21,14 @@ impl Ignored {
     pub fn down_to(top: &Folder) -> Self {
         let mut ignored = Self(Vec::new());
         let path = top.path();
-        let is_still_above = |(at, _): &(usize, &str)| !path[*at..].split('/').any(|name| name == "..");
+        let is_still_above =
+            |(at, _): &(usize, &str)| !path[*at..].split('/').any(|name| name == "..");
         if path != "." {
-            for above in ["."]
-                .into_iter()
-                .chain(path.match_indices('/').filter(is_still_above).map(|(at, _)| &path[..at]))
-            {
+            for above in ["."].into_iter().chain(
+                path.match_indices('/')
+                    .filter(is_still_above)
+                    .map(|(at, _)| &path[..at]),
+            ) {
                 if let Ok(Node::Folder(folder)) = Node::open(above) {
                     ignored.enter(Some(&folder), 0);
                 }
@@ -37,7 +39,8 @@ impl Ignored {
     }
 
     pub fn enter(&mut self, folder: Option<&Folder>, depth: usize) {
-        self.0.extend(folder.and_then(|folder| Rules::read(folder, depth)));
+        self.0
+            .extend(folder.and_then(|folder| Rules::read(folder, depth)));
     }
 
     pub fn covers(&mut self, step: &Step) -> bool {
@@ -47,21 +50,40 @@ impl Ignored {
         }
         let verdict = self.0.iter().rev().map(|rules| {
             let path = String::from_utf8_lossy(&step.path[rules.prefix..]);
-            rules.patterns.matched(&*path, step.entry.kind == Kind::Folder)
+            rules
+                .patterns
+                .matched(&*path, step.entry.kind == Kind::Folder)
         });
-        verdict.into_iter().find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+        verdict
+            .into_iter()
+            .find(|verdict| !verdict.is_none())
+            .is_some_and(|verdict| verdict.is_ignore())
     }
 }
 
 impl Rules {
     fn read(folder: &Folder, depth: usize) -> Option<Self> {
-        let bytes = folder.open(".gitignore").ok()?.into_file().ok()?.read_all(LARGEST_FILE).ok()?;
+        let bytes = folder
+            .open(".gitignore")
+            .ok()?
+            .into_file()
+            .ok()?
+            .read_all(LARGEST_FILE)
+            .ok()?;
         let mut builder = GitignoreBuilder::new(".");
         for line in encoding_rs::UTF_8.decode(&bytes).0.lines() {
             // Git passes over a pattern that it cannot read, too.
             let _ = builder.add_line(None, line);
         }
-        let prefix = if folder.path() == "." { 0 } else { folder.path().len() + 1 };
-        Some(Self { depth, prefix, patterns: builder.build().ok()? })
+        let prefix = if folder.path() == "." {
+            0
+        } else {
+            folder.path().len() + 1
+        };
+        Some(Self {
+            depth,
+            prefix,
+            patterns: builder.build().ok()?,
+        })
     }
 }

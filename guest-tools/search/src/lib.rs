@@ -50,33 +50,68 @@ impl Tool for Search {
         let matcher = pattern::compile(&self.pattern, self.ignore_case == Some(true))?;
         let glob = self.glob.as_deref().map(Glob::new).transpose()?;
         let top = Node::open(self.path.as_deref().unwrap_or("."))?;
-        let scope = format!("search {:?}", (&self.pattern, &self.path, &self.glob, self.ignore_case));
-        let (from, matches_before, searched_before): (Progress, u64, u64) =
-            self.cursor.as_deref().map(|text| cursor::open(&scope, text)).transpose()?.unwrap_or_default();
-        let mut rest = Self { cursor: None, ..self };
-        let mut scanner = Scanner::new(matcher, rest.context.unwrap_or(0) as usize, room(&rest, NOTES));
+        let scope = format!(
+            "search {:?}",
+            (&self.pattern, &self.path, &self.glob, self.ignore_case)
+        );
+        let (from, matches_before, searched_before): (Progress, u64, u64) = self
+            .cursor
+            .as_deref()
+            .map(|text| cursor::open(&scope, text))
+            .transpose()?
+            .unwrap_or_default();
+        let mut rest = Self {
+            cursor: None,
+            ..self
+        };
+        let mut scanner = Scanner::new(
+            matcher,
+            rest.context.unwrap_or(0) as usize,
+            room(&rest, NOTES),
+        );
         let stop = match top {
             Node::Folder(folder) => search_tree(&mut scanner, folder, glob.as_ref(), &from)?,
-            Node::File(file) => {
-                scanner.file(&file, from.place)?.map(|place| Progress { file: Vec::new(), place })
-            }
+            Node::File(file) => scanner.file(&file, from.place)?.map(|place| Progress {
+                file: Vec::new(),
+                place,
+            }),
         };
-        let Scanner { results, skipped, searched, .. } = scanner;
-        let (matches, searched) =
-            (matches_before.saturating_add(results.matches), searched_before.saturating_add(searched));
+        let Scanner {
+            results,
+            skipped,
+            searched,
+            ..
+        } = scanner;
+        let (matches, searched) = (
+            matches_before.saturating_add(results.matches),
+            searched_before.saturating_add(searched),
+        );
         let summary = match (matches, &stop) {
             (0, None) => format!("No matches in {}.", count(searched, "file")),
             (matches, None) => {
-                format!("{} in all; {} searched.", count(matches, "matching line"), count(searched, "file"))
+                format!(
+                    "{} in all; {} searched.",
+                    count(matches, "matching line"),
+                    count(searched, "file")
+                )
             }
             (matches, Some(_)) => {
-                format!("{} so far; the search is not finished.", count(matches, "matching line"))
+                format!(
+                    "{} so far; the search is not finished.",
+                    count(matches, "matching line")
+                )
             }
         };
-        let cut =
-            results.cut_lines.then(|| "Long lines are cut at \u{2026} around their first match.".to_owned());
-        let answer = Answer::text(results.rows).note(summary).notes(cut).notes(skipped.notes());
-        let Some(progress) = stop else { return Ok(answer) };
+        let cut = results
+            .cut_lines
+            .then(|| "Long lines are cut at \u{2026} around their first match.".to_owned());
+        let answer = Answer::text(results.rows)
+            .note(summary)
+            .notes(cut)
+            .notes(skipped.notes());
+        let Some(progress) = stop else {
+            return Ok(answer);
+        };
         rest.cursor = Some(cursor::seal(&scope, &(progress, matches, searched)));
         Ok(answer.next(&rest))
     }
@@ -94,8 +129,15 @@ fn search_tree(
     let mut progressed = false;
     while let Some(step) = walk.next() {
         let below = walk.below(&step).to_vec();
-        if progressed && !step.seen && scanner.is_late() && scanner.results.has_room_for_cursor(&step.path) {
-            stop = Some(Progress { file: below, place: Place::default() });
+        if progressed
+            && !step.seen
+            && scanner.is_late()
+            && scanner.results.has_room_for_cursor(&step.path)
+        {
+            stop = Some(Progress {
+                file: below,
+                place: Place::default(),
+            });
             break;
         }
         progressed |= !step.seen;
@@ -115,7 +157,11 @@ fn search_tree(
                 scanner,
                 &walk,
                 &step,
-                if below == from.file { from.place } else { Place::default() },
+                if below == from.file {
+                    from.place
+                } else {
+                    Place::default()
+                },
             )
         };
         match outcome {

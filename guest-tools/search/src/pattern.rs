@@ -13,7 +13,11 @@ pub fn compile(pattern: &str, ignore_case: bool) -> Result<RegexMatcher, Error> 
         return Err(Error::argument("pattern", "it is empty"));
     }
     let parse = |pattern: &str| {
-        let mut parser = regex_syntax::ParserBuilder::new().multi_line(true).crlf(true).utf8(false).build();
+        let mut parser = regex_syntax::ParserBuilder::new()
+            .multi_line(true)
+            .crlf(true)
+            .utf8(false)
+            .build();
         parser.parse(pattern).map_err(|error| match error {
             regex_syntax::Error::Parse(error) => invalid(error.kind()),
             regex_syntax::Error::Translate(error) => invalid(error.kind()),
@@ -29,8 +33,16 @@ pub fn compile(pattern: &str, ignore_case: bool) -> Result<RegexMatcher, Error> 
     }
     let mut builder = RegexMatcherBuilder::new();
     // `crlf` makes `$` match before a carriage return; lines still end at the line feed.
-    builder.multi_line(true).crlf(true).line_terminator(Some(b'\n')).case_insensitive(ignore_case);
-    builder.size_limit(16 << 20).dfa_size_limit(16 << 20).build_many(&patterns).map_err(invalid)
+    builder
+        .multi_line(true)
+        .crlf(true)
+        .line_terminator(Some(b'\n'))
+        .case_insensitive(ignore_case);
+    builder
+        .size_limit(16 << 20)
+        .dfa_size_limit(16 << 20)
+        .build_many(&patterns)
+        .map_err(invalid)
 }
 
 fn invalid(cause: impl std::fmt::Display) -> Error {
@@ -59,14 +71,21 @@ fn either_form(hir: Hir) -> Hir {
                 .take(LARGEST_SPELLED_CLASS + 1)
                 .collect();
             let class = Hir::class(Class::Unicode(class));
-            if members.len() > LARGEST_SPELLED_CLASS { class } else { with_decomposed(class, members) }
+            if members.len() > LARGEST_SPELLED_CLASS {
+                class
+            } else {
+                with_decomposed(class, members)
+            }
         }
-        HirKind::Repetition(repetition) => {
-            Hir::repetition(Repetition { sub: Box::new(either_form(*repetition.sub)), ..repetition })
-        }
+        HirKind::Repetition(repetition) => Hir::repetition(Repetition {
+            sub: Box::new(either_form(*repetition.sub)),
+            ..repetition
+        }),
         HirKind::Capture(capture) => either_form(*capture.sub),
         HirKind::Concat(parts) => Hir::concat(parts.into_iter().map(either_form).collect()),
-        HirKind::Alternation(parts) => Hir::alternation(parts.into_iter().map(either_form).collect()),
+        HirKind::Alternation(parts) => {
+            Hir::alternation(parts.into_iter().map(either_form).collect())
+        }
         HirKind::Class(class) => Hir::class(class),
         HirKind::Look(look) => Hir::look(look),
         HirKind::Empty => Hir::empty(),
@@ -78,5 +97,10 @@ fn with_decomposed(composed: Hir, characters: impl IntoIterator<Item = char>) ->
         .into_iter()
         .map(|c| (c, c.nfd().collect::<String>()))
         .filter(|(c, parts)| !parts.starts_with(*c));
-    Hir::alternation(forms.map(|(_, parts)| Hir::literal(parts.into_bytes())).chain([composed]).collect())
+    Hir::alternation(
+        forms
+            .map(|(_, parts)| Hir::literal(parts.into_bytes()))
+            .chain([composed])
+            .collect(),
+    )
 }

@@ -14,7 +14,12 @@ pub struct Results {
 
 impl Results {
     pub fn new(room: usize) -> Self {
-        Self { rows: String::new(), matches: 0, cut_lines: false, room }
+        Self {
+            rows: String::new(),
+            matches: 0,
+            cut_lines: false,
+            room,
+        }
     }
 
     pub fn has_room_for_cursor(&self, path: &[u8]) -> bool {
@@ -22,13 +27,22 @@ impl Results {
     }
 
     /// Adds a match, or a line of context if `matched_at` is `None`. False if it does not fit.
-    pub fn add(&mut self, label: &str, number: u64, line: &[u8], matched_at: Option<usize>) -> bool {
+    pub fn add(
+        &mut self,
+        label: &str,
+        number: u64,
+        line: &[u8],
+        matched_at: Option<usize>,
+    ) -> bool {
         let line = line.strip_suffix(b"\n").unwrap_or(line);
         let line = line.strip_suffix(b"\r").unwrap_or(line);
         let mut shown = 0..line.len();
         if line.len() > LONGEST_LINE {
             let boundary = |at: usize| {
-                (at..line.len()).take(4).find(|at| line[*at] & 0xC0 != 0x80).unwrap_or(at.min(line.len()))
+                (at..line.len())
+                    .take(4)
+                    .find(|at| line[*at] & 0xC0 != 0x80)
+                    .unwrap_or(at.min(line.len()))
             };
             let start = boundary(matched_at.unwrap_or(0).saturating_sub(BEFORE_MATCH));
             shown = start..boundary(start + LONGEST_LINE);

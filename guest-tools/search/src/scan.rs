@@ -45,8 +45,11 @@ pub struct Scanner {
 
 impl Scanner {
     pub fn new(matcher: RegexMatcher, context: usize, room: usize) -> Self {
-        let searcher =
-            SearcherBuilder::new().before_context(context).after_context(context).bom_sniffing(false).build();
+        let searcher = SearcherBuilder::new()
+            .before_context(context)
+            .after_context(context)
+            .bom_sniffing(false)
+            .build();
         Self {
             results: Results::new(room),
             skipped: Skipped::default(),
@@ -75,29 +78,56 @@ impl Scanner {
             None => self.plain(file, from)?,
         };
         self.searched += u64::from(from.is_start());
-        stop.map(|place| Ok(Place { version: file.version()?, ..place })).transpose()
+        stop.map(|place| {
+            Ok(Place {
+                version: file.version()?,
+                ..place
+            })
+        })
+        .transpose()
     }
 
     fn plain(&mut self, file: &File, from: Place) -> Result<Option<Place>, Error> {
         // Most files are read whole by this; a large binary is refused on its start alone.
         let whole = file.size() <= 256 * 1024;
-        let head = file.read_at(0, if whole { file.size() as usize } else { text::SNIFFED })?;
+        let head = file.read_at(
+            0,
+            if whole {
+                file.size() as usize
+            } else {
+                text::SNIFFED
+            },
+        )?;
         let (encoding, bom) = text::encoding_of(&head, None)?;
         if text::is_binary(&head, encoding) {
             return Err(Error::unsupported(file.path(), "it is binary data"));
         }
         if whole
             && encoding == UTF_8
-            && UTF_8.decode_without_bom_handling_and_without_replacement(&head).is_none()
+            && UTF_8
+                .decode_without_bom_handling_and_without_replacement(&head)
+                .is_none()
         {
             self.skipped.add(Reason::NotUtf8, file.path().as_bytes());
         }
         let label = escape(file.path().as_bytes());
         if whole && encoding == UTF_8 {
             let done = self.block(&head[bom..], &label, 0, from.done, u64::MAX);
-            return Ok(done.map(|done| Place { done, ..Place::default() }));
+            return Ok(done.map(|done| Place {
+                done,
+                ..Place::default()
+            }));
         }
-        self.blocks(&Text { bytes: file, encoding, start: bom as u64 }, file, &label, from)
+        self.blocks(
+            &Text {
+                bytes: file,
+                encoding,
+                start: bom as u64,
+            },
+            file,
+            &label,
+            from,
+        )
     }
 
     fn document(
@@ -111,32 +141,65 @@ impl Scanner {
         let first = from.page.max(1);
         for number in first..=outline.count {
             if number > first && self.is_late() {
-                return Ok(Some(Place { page: number, ..Place::default() }));
+                return Ok(Some(Place {
+                    page: number,
+                    ..Place::default()
+                }));
             }
             let (page, size) = document.page(number)?;
             if page.pictorial && size == 0 && outline.unit.is_none() {
-                return Err(Error::unsupported(file.path(), "it is a picture, with no text to search"));
+                return Err(Error::unsupported(
+                    file.path(),
+                    "it is a picture, with no text to search",
+                ));
             }
-            for (applies, reason) in
-                [(page.pictorial, Reason::Pictures), (page.incomplete, Reason::Incomplete)]
-            {
+            for (applies, reason) in [
+                (page.pictorial, Reason::Pictures),
+                (page.incomplete, Reason::Incomplete),
+            ] {
                 if applies {
                     self.skipped.add(reason, file.path().as_bytes());
                 }
             }
-            let label =
-                if outline.unit.is_some() { format!("{path}:page {number}") } else { path.to_string() };
+            let label = if outline.unit.is_some() {
+                format!("{path}:page {number}")
+            } else {
+                path.to_string()
+            };
             // Its first line names the page: a sheet, say.
-            let title =
-                page.heading.lines().next().filter(|_| !from.past_heading).unwrap_or_default().as_bytes();
-            if let Some(found) = self.matcher.find(title).ok().flatten().filter(|_| !title.is_empty())
+            let title = page
+                .heading
+                .lines()
+                .next()
+                .filter(|_| !from.past_heading)
+                .unwrap_or_default()
+                .as_bytes();
+            if let Some(found) = self
+                .matcher
+                .find(title)
+                .ok()
+                .flatten()
+                .filter(|_| !title.is_empty())
                 && !self.results.add(&label, 0, title, Some(found.start()))
             {
-                return Ok(Some(Place { page: number, ..Place::default() }));
+                return Ok(Some(Place {
+                    page: number,
+                    ..Place::default()
+                }));
             }
-            let text = PageText { document, number, size };
-            if let Some(place) = self.blocks(&Text::utf8(&text), file, &label, std::mem::take(&mut from))? {
-                return Ok(Some(Place { page: number, past_heading: true, ..place }));
+            let text = PageText {
+                document,
+                number,
+                size,
+            };
+            if let Some(place) =
+                self.blocks(&Text::utf8(&text), file, &label, std::mem::take(&mut from))?
+            {
+                return Ok(Some(Place {
+                    page: number,
+                    past_heading: true,
+                    ..place
+                }));
             }
         }
         Ok(None)
@@ -158,22 +221,46 @@ impl Scanner {
             }
             let is_last = piece.end >= text.bytes.size();
             // Blocks overlap by twice the context, and each answers for its half of the overlap.
-            let overlap =
-                if is_last || piece.line_feeds <= 4 * self.context as u64 { 0 } else { self.context as u64 };
-            let last_own = if overlap == 0 { u64::MAX } else { at.lines_before + piece.line_feeds - overlap };
-            if let Some(done) = self.block(piece.text.as_bytes(), label, at.lines_before, at.done, last_own) {
+            let overlap = if is_last || piece.line_feeds <= 4 * self.context as u64 {
+                0
+            } else {
+                self.context as u64
+            };
+            let last_own = if overlap == 0 {
+                u64::MAX
+            } else {
+                at.lines_before + piece.line_feeds - overlap
+            };
+            if let Some(done) = self.block(
+                piece.text.as_bytes(),
+                label,
+                at.lines_before,
+                at.done,
+                last_own,
+            ) {
                 // Go on from just before the stop, so that paging through a block stays linear.
                 let passed = (done - at.lines_before.min(done)).saturating_sub(self.context as u64);
-                let offset =
-                    if passed == 0 { at.offset } else { text.piece(at.offset, BLOCK, Some(passed))?.end };
-                return Ok(Some(Place { offset, lines_before: at.lines_before + passed, done, ..at }));
+                let offset = if passed == 0 {
+                    at.offset
+                } else {
+                    text.piece(at.offset, BLOCK, Some(passed))?.end
+                };
+                return Ok(Some(Place {
+                    offset,
+                    lines_before: at.lines_before + passed,
+                    done,
+                    ..at
+                }));
             }
             if !is_last && piece.line_feeds == 0 {
                 self.skipped.add(Reason::LongLine, file.path().as_bytes());
             }
             let passed = piece.line_feeds - 2 * overlap;
-            at.offset =
-                if overlap == 0 { piece.end } else { text.piece(at.offset, BLOCK, Some(passed))?.end };
+            at.offset = if overlap == 0 {
+                piece.end
+            } else {
+                text.piece(at.offset, BLOCK, Some(passed))?.end
+            };
             at.done = at.lines_before + passed + overlap;
             at.lines_before += passed;
             if !is_last && self.is_late() {
@@ -185,10 +272,31 @@ impl Scanner {
 
     /// Adds the rows for the lines after `done` and up to `last`. If the answer fills up, gives the
     /// last line dealt with.
-    fn block(&mut self, block: &[u8], label: &str, lines_before: u64, done: u64, last: u64) -> Option<u64> {
-        let Self { results, matcher, searcher, context, .. } = self;
-        let mut rows =
-            Rows { results, matcher, label, lines_before, done, last, separated: *context > 0, full: false };
+    fn block(
+        &mut self,
+        block: &[u8],
+        label: &str,
+        lines_before: u64,
+        done: u64,
+        last: u64,
+    ) -> Option<u64> {
+        let Self {
+            results,
+            matcher,
+            searcher,
+            context,
+            ..
+        } = self;
+        let mut rows = Rows {
+            results,
+            matcher,
+            label,
+            lines_before,
+            done,
+            last,
+            separated: *context > 0,
+            full: false,
+        };
         // Searching a slice fails only if the sink does, and this one cannot.
         let _ = searcher.search_slice(&*matcher, block, &mut rows);
         rows.full.then_some(rows.done)
@@ -225,7 +333,12 @@ impl Sink for Rows<'_> {
     type Error = std::io::Error;
 
     fn matched(&mut self, _: &Searcher, found: &SinkMatch) -> Result<bool, Self::Error> {
-        let at = self.matcher.find(found.bytes()).ok().flatten().map_or(0, |place| place.start());
+        let at = self
+            .matcher
+            .find(found.bytes())
+            .ok()
+            .flatten()
+            .map_or(0, |place| place.start());
         Ok(self.add(found.line_number(), found.bytes(), Some(at)))
     }
 

@@ -82,12 +82,20 @@ impl Skipped {
     }
 
     pub fn notes(self) -> impl Iterator<Item = String> {
-        let denied = (self.withheld > 0).then(|| format!("Skipped by the deny patterns: {}.", self.withheld));
-        let notes = self.by_reason.into_iter().map(|(reason, (total, names, _))| match total - names.len() {
-            0 => format!("{}: {}.", reason.wording(), names.join(", ")),
-            _ if names.is_empty() => format!("{}: {total}.", reason.wording()),
-            more => format!("{}: {} and {more} more.", reason.wording(), names.join(", ")),
-        });
+        let denied = (self.withheld > 0)
+            .then(|| format!("Skipped by the deny patterns: {}.", self.withheld));
+        let notes = self
+            .by_reason
+            .into_iter()
+            .map(|(reason, (total, names, _))| match total - names.len() {
+                0 => format!("{}: {}.", reason.wording(), names.join(", ")),
+                _ if names.is_empty() => format!("{}: {total}.", reason.wording()),
+                more => format!(
+                    "{}: {} and {more} more.",
+                    reason.wording(),
+                    names.join(", ")
+                ),
+            });
         notes.chain(denied)
     }
 }

@@ -14,10 +14,13 @@ impl Tool for Arguments {
         // Finds the file under any spelling, or fails with an error that the model can act on.
         let file = File::open(&self.path)?;
         let bytes = file.read_all(16 << 20)?;
-        let text =
-            str::from_utf8(&bytes).map_err(|_| Error::unsupported(file.path(), "it is not UTF-8 text"))?;
+        let text = str::from_utf8(&bytes)
+            .map_err(|_| Error::unsupported(file.path(), "it is not UTF-8 text"))?;
         let (lines, words) = (text.lines().count(), text.split_whitespace().count());
-        Ok(Answer::text(format!("{lines} lines, {words} words, {} bytes", bytes.len())))
+        Ok(Answer::text(format!(
+            "{lines} lines, {words} words, {} bytes",
+            bytes.len()
+        )))
     }
 }
 

@@ -22,7 +22,10 @@ pub(super) fn chains(folder: &Path) -> io::Result<BTreeMap<String, Vec<u64>>> {
         let name = entry?.file_name();
         let parsed = name.to_str().and_then(|name| {
             let (chain, part) = name.strip_suffix(".jsonl")?.rsplit_once('.')?;
-            part.parse().ok().filter(|part| file_name(chain, *part) == name).map(|part| (chain, part))
+            part.parse()
+                .ok()
+                .filter(|part| file_name(chain, *part) == name)
+                .map(|part| (chain, part))
         });
         if let Some((chain, part)) = parsed {
             chains.entry(chain.into()).or_default().push(part);
@@ -58,17 +61,34 @@ impl ChainFile {
             .find_map(|(chain, parts)| adopt(&folder, chain, &parts, key.as_deref()));
         let tail = match free {
             Some(tail) => tail,
-            None => start(&folder, uuid::Uuid::now_v7().simple().to_string(), 1, Head::default())?,
+            None => start(
+                &folder,
+                uuid::Uuid::now_v7().simple().to_string(),
+                1,
+                Head::default(),
+            )?,
         };
         drop(turn);
-        Ok(Self { folder, key, most_bytes, tail: tail.into() })
+        Ok(Self {
+            folder,
+            key,
+            most_bytes,
+            tail: tail.into(),
+        })
     }
 
     /// An append takes a few microseconds, and waking a thread that slept on the lock takes far more.
     fn tail_for_append(&self) -> MutexGuard<'_, Tail> {
         const SPINS: usize = 2000;
-        let attempt = |_| self.tail.try_lock().inspect_err(|_| std::hint::spin_loop()).ok();
-        (0..SPINS).find_map(attempt).unwrap_or_else(|| lock(&self.tail))
+        let attempt = |_| {
+            self.tail
+                .try_lock()
+                .inspect_err(|_| std::hint::spin_loop())
+                .ok()
+        };
+        (0..SPINS)
+            .find_map(attempt)
+            .unwrap_or_else(|| lock(&self.tail))
     }
 }
 
@@ -83,27 +103,43 @@ fn start(folder: &Path, chain: String, part: u64, head: Head) -> io::Result<Tail
     let file = state::make_file(folder, &file_name(&chain, part))?;
     file.try_lock()?;
     File::open(folder)?.sync_all()?;
-    Ok(Tail { file: file.into(), chain, part, length: 0, head, torn: false })
+    Ok(Tail {
+        file: file.into(),
+        chain,
+        part,
+        length: 0,
+        head,
+        torn: false,
+    })
 }
 
 /// Takes over a chain that is free and writable, and whose last record this process could have made.
 fn adopt(folder: &Path, chain: String, parts: &[u64], key: Option<&[u8]>) -> Option<Tail> {
     let path = |part: u64| folder.join(file_name(&chain, part));
     let part = *parts.last()?;
-    let file = state::private().read(true).append(true).open(path(part)).ok()?;
+    let file = state::private()
+        .read(true)
+        .append(true)
+        .open(path(part))
+        .ok()?;
     file.try_lock().ok()?;
     let length = file.metadata().ok().filter(fs::Metadata::is_file)?.len();
     let (mut last, torn) = last_line(&file).ok()?;
     for earlier in parts.iter().rev().skip(1) {
         if last.is_none() {
-            last = last_line(&state::private().read(true).open(path(*earlier)).ok()?).ok()?.0;
+            last = last_line(&state::private().read(true).open(path(*earlier)).ok()?)
+                .ok()?
+                .0;
         }
     }
     let head = match last {
         Some(last) => {
             let link = line::parse(&last)
                 .filter(|link| link.v == record::VERSION && line::is_intact(&last, link, key))?;
-            Head { seq: link.seq, hash: link.hash }
+            Head {
+                seq: link.seq,
+                hash: link.hash,
+            }
         }
         None if parts[0] == 1 => Head::default(),
         None => return None,
@@ -114,7 +150,14 @@ fn adopt(folder: &Path, chain: String, parts: &[u64], key: Option<&[u8]>) -> Opt
             path(part)
         );
     }
-    Some(Tail { file: file.into(), chain, part, length, head, torn })
+    Some(Tail {
+        file: file.into(),
+        chain,
+        part,
+        length,
+        head,
+        torn,
+    })
 }
 
 /// The last whole line, and whether anything follows it.
@@ -128,7 +171,10 @@ fn last_line(file: &File) -> io::Result<(Option<Vec<u8>>, bool)> {
         let mut pieces = end.rsplitn(3, |byte| *byte == b'\n');
         let (torn, last, before) = (pieces.next(), pieces.next(), pieces.next());
         if before.is_some() || start == 0 {
-            return Ok((last.map(Vec::from), torn.is_some_and(|torn| !torn.is_empty())));
+            return Ok((
+                last.map(Vec::from),
+                torn.is_some_and(|torn| !torn.is_empty()),
+            ));
         }
         if window > 2 * line::LONGEST {
             return Err(io::ErrorKind::InvalidData.into());
@@ -145,7 +191,12 @@ impl AuditSink for ChainFile {
         if tail.torn || tail.length >= self.most_bytes {
             tail.file.sync_data()?;
             let _turn = take_turn(&self.folder)?;
-            *tail = start(&self.folder, tail.chain.clone(), tail.part.saturating_add(1), tail.head.clone())?;
+            *tail = start(
+                &self.folder,
+                tail.chain.clone(),
+                tail.part.saturating_add(1),
+                tail.head.clone(),
+            )?;
         }
         let head = line::seal(&mut json, &tail.head, self.key.as_deref());
         if let Err(error) = (&*tail.file).write_all(&json) {

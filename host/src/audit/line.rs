@@ -39,10 +39,18 @@ fn digest(key: Option<&[u8]>, bytes: &[u8]) -> String {
 pub(super) fn seal(json: &mut Vec<u8>, head: &Head, key: Option<&[u8]>) -> Head {
     let seq = head.seq.saturating_add(1);
     json.pop();
-    let keyed = if key.is_some() { r#","keyed":true"# } else { "" };
+    let keyed = if key.is_some() {
+        r#","keyed":true"#
+    } else {
+        ""
+    };
     let _ = write!(json, r#","seq":{seq},"prev":"{}"{keyed}"#, head.hash);
     let hash = digest(key, json);
-    json.extend([HASH_FIELD, hash.as_bytes(), b"\"}\n"].into_iter().flatten());
+    json.extend(
+        [HASH_FIELD, hash.as_bytes(), b"\"}\n"]
+            .into_iter()
+            .flatten(),
+    );
     Head { seq, hash }
 }
 
@@ -54,5 +62,7 @@ pub(super) fn parse(line: &[u8]) -> Option<Link> {
 pub(super) fn is_intact(line: &[u8], link: &Link, key: Option<&[u8]>) -> bool {
     let ending = [HASH_FIELD, link.hash.as_bytes(), b"\"}"].concat();
     link.hash.len() == HASH_LENGTH
-        && line.strip_suffix(&*ending).is_some_and(|sealed| digest(key, sealed) == link.hash)
+        && line
+            .strip_suffix(&*ending)
+            .is_some_and(|sealed| digest(key, sealed) == link.hash)
 }

@@ -38,7 +38,11 @@ pub(crate) struct Log {
 
 impl Log {
     pub fn new(sink: Arc<dyn AuditSink>) -> Self {
-        Self { sink, owed: Mutex::default(), in_debt: AtomicBool::new(false) }
+        Self {
+            sink,
+            owed: Mutex::default(),
+            in_debt: AtomicBool::new(false),
+        }
     }
 
     pub fn append(&self, record: &Record) -> Result<(), Failure> {

@@ -26,30 +26,53 @@ enum Line {
 
 impl Lines {
     fn new(folder: &Path, chain: &str, parts: &[u64]) -> Self {
-        let files: Vec<_> = parts.iter().map(|part| folder.join(file_name(chain, *part))).collect();
-        Self { files: files.into_iter(), reader: None, path: PathBuf::new(), number: 0 }
+        let files: Vec<_> = parts
+            .iter()
+            .map(|part| folder.join(file_name(chain, *part)))
+            .collect();
+        Self {
+            files: files.into_iter(),
+            reader: None,
+            path: PathBuf::new(),
+            number: 0,
+        }
     }
 
     fn place(&self) -> String {
-        format!("{:?} line {}", self.path.file_name().unwrap_or_default(), self.number)
+        format!(
+            "{:?} line {}",
+            self.path.file_name().unwrap_or_default(),
+            self.number
+        )
     }
 
     fn next(&mut self) -> io::Result<Option<Line>> {
         loop {
             if let Some(reader) = &mut self.reader {
                 let mut line = Vec::new();
-                if reader.by_ref().take(line::LONGEST).read_until(b'\n', &mut line)? > 0 {
+                if reader
+                    .by_ref()
+                    .take(line::LONGEST)
+                    .read_until(b'\n', &mut line)?
+                    > 0
+                {
                     self.number += 1;
                     let is_whole = line.pop_if(|byte| *byte == b'\n').is_some()
                         || (line.len() as u64 == line::LONGEST && reader.skip_until(b'\n').is_ok());
-                    return Ok(Some(if is_whole { Line::Whole(line) } else { Line::Torn }));
+                    return Ok(Some(if is_whole {
+                        Line::Whole(line)
+                    } else {
+                        Line::Torn
+                    }));
                 }
             }
-            let Some(path) = self.files.next() else { return Ok(None) };
+            let Some(path) = self.files.next() else {
+                return Ok(None);
+            };
             let file = crate::state::private().read(true).open(&path);
-            self.reader = Some(BufReader::new(
-                file.map_err(|error| io::Error::new(error.kind(), format!("{path:?}: {error}")))?,
-            ));
+            self.reader = Some(BufReader::new(file.map_err(|error| {
+                io::Error::new(error.kind(), format!("{path:?}: {error}"))
+            })?));
             (self.path, self.number) = (path, 0);
         }
     }
@@ -69,7 +92,11 @@ impl Merged {
             .iter()
             .map(|(chain, parts)| (Lines::new(folder, chain, parts), Value::Null))
             .collect();
-        let mut merged = Self { chains, order: BinaryHeap::new(), unreadable: (Vec::new(), 0) };
+        let mut merged = Self {
+            chains,
+            order: BinaryHeap::new(),
+            unreadable: (Vec::new(), 0),
+        };
         for index in 0..merged.chains.len() {
             merged.advance(index)?;
         }
@@ -77,7 +104,9 @@ impl Merged {
     }
 
     pub fn next(&mut self) -> io::Result<Option<Value>> {
-        let Some(Reverse((_, index))) = self.order.pop() else { return Ok(None) };
+        let Some(Reverse((_, index))) = self.order.pop() else {
+            return Ok(None);
+        };
         let record = self.chains[index].1.take();
         self.advance(index)?;
         Ok(Some(record))
@@ -87,9 +116,10 @@ impl Merged {
         let (lines, ahead) = &mut self.chains[index];
         while let Some(line) = lines.next()? {
             let (record, fault) = match line {
-                Line::Whole(line) => {
-                    (serde_json::from_slice(&line).unwrap_or(Value::Null), "is not a record")
-                }
+                Line::Whole(line) => (
+                    serde_json::from_slice(&line).unwrap_or(Value::Null),
+                    "is not a record",
+                ),
                 Line::Torn => (Value::Null, "is torn"),
             };
             if let Some(time) = record["time"].as_str() {
@@ -118,22 +148,41 @@ pub(crate) struct ChainReport {
 }
 
 pub(crate) fn verify(folder: &Path, key: Option<&[u8]>) -> io::Result<Vec<ChainReport>> {
-    chains(folder)?.into_iter().map(|(chain, parts)| verify_chain(folder, chain, &parts, key)).collect()
+    chains(folder)?
+        .into_iter()
+        .map(|(chain, parts)| verify_chain(folder, chain, &parts, key))
+        .collect()
 }
 
-fn verify_chain(folder: &Path, chain: String, parts: &[u64], key: Option<&[u8]>) -> io::Result<ChainReport> {
+fn verify_chain(
+    folder: &Path,
+    chain: String,
+    parts: &[u64],
+    key: Option<&[u8]>,
+) -> io::Result<ChainReport> {
     let mut lines = Lines::new(folder, &chain, parts);
-    let mut report = ChainReport { chain, records: 0, head: String::new(), notes: Vec::new(), fault: None };
+    let mut report = ChainReport {
+        chain,
+        records: 0,
+        head: String::new(),
+        notes: Vec::new(),
+        fault: None,
+    };
     // Where the oldest files were pruned, the first record that is left is taken at its word.
     let mut head = (parts.first() == Some(&1)).then(Head::default);
     while let Some(line) = lines.next()? {
         let Line::Whole(line) = line else {
-            report.notes.push(format!("{} is torn, as after a crash", lines.place()));
+            report
+                .notes
+                .push(format!("{} is torn, as after a crash", lines.place()));
             continue;
         };
         match follow(&line, head.as_ref(), key) {
             Ok(next) if head.is_none() => {
-                report.notes.push(format!("its older files are gone: it starts at record {}", next.seq));
+                report.notes.push(format!(
+                    "its older files are gone: it starts at record {}",
+                    next.seq
+                ));
                 head = Some(next);
             }
             Ok(next) => head = Some(next),
@@ -158,9 +207,15 @@ fn follow(line: &[u8], head: Option<&Head>, key: Option<&[u8]>) -> Result<Head, 
             Err("was changed, or the key is not the one it was written with")
         }
         (false, None) if !line::is_intact(line, &link, key) => Err("was changed"),
-        _ if head.is_some_and(|head| head.hash != link.prev || head.seq.checked_add(1) != Some(link.seq)) => {
+        _ if head.is_some_and(|head| {
+            head.hash != link.prev || head.seq.checked_add(1) != Some(link.seq)
+        }) =>
+        {
             Err("does not follow the record before it: records were removed, added or reordered")
         }
-        _ => Ok(Head { seq: link.seq, hash: link.hash }),
+        _ => Ok(Head {
+            seq: link.seq,
+            hash: link.hash,
+        }),
     }
 }

@@ -73,7 +73,10 @@ impl Record {
         let label = |text: &str| match text.len() {
             ..=LONGEST_LABEL => text.into(),
             length => {
-                format!("{}\u{2026} ({length} bytes)", &text[..text.floor_char_boundary(LONGEST_LABEL)])
+                format!(
+                    "{}\u{2026} ({length} bytes)",
+                    &text[..text.floor_char_boundary(LONGEST_LABEL)]
+                )
             }
         };
         Self {
@@ -105,8 +108,9 @@ impl Record {
 
     pub(crate) fn set_outcome(&mut self, failure: Option<&Failure>) {
         let classified = failure.map(Failure::classify);
-        (self.outcome, self.retryable) =
-            classified.map_or(("ok", false), |(code, retryable)| (code.as_str(), retryable));
+        (self.outcome, self.retryable) = classified.map_or(("ok", false), |(code, retryable)| {
+            (code.as_str(), retryable)
+        });
     }
 
     pub(crate) fn stamp(&mut self, started: std::time::Instant) {

@@ -40,20 +40,39 @@ pub(super) fn is_failure(record: &Value) -> bool {
 }
 
 fn passes(record: &Value, filters: &Filters, tools: &[std::path::PathBuf]) -> bool {
-    let Filters { outcome, retryable, caller, since, until, .. } = filters;
-    (tools.is_empty() || tools.iter().any(|tool| tool.as_os_str() == text(record, "tool")))
+    let Filters {
+        outcome,
+        retryable,
+        caller,
+        since,
+        until,
+        ..
+    } = filters;
+    (tools.is_empty()
+        || tools
+            .iter()
+            .any(|tool| tool.as_os_str() == text(record, "tool")))
         && outcome.as_deref().is_none_or(|outcome| {
             outcome == text(record, "outcome") || (outcome == "error" && is_failure(record))
         })
         && retryable.is_none_or(|retryable| is_failure(record) && record["retryable"] == retryable)
-        && caller.as_deref().is_none_or(|caller| caller == text(record, "caller"))
-        && since.as_deref().is_none_or(|since| since <= text(record, "time"))
-        && until.as_deref().is_none_or(|until| text(record, "time") < until)
+        && caller
+            .as_deref()
+            .is_none_or(|caller| caller == text(record, "caller"))
+        && since
+            .as_deref()
+            .is_none_or(|since| since <= text(record, "time"))
+        && until
+            .as_deref()
+            .is_none_or(|until| text(record, "time") < until)
 }
 
 pub(super) fn show(settings: &Settings, filters: &Filters) -> anyhow::Result<()> {
     let folder = settings.audit_folder()?;
-    if !folder.try_exists().with_context(|| format!("cannot read {folder:?}"))? {
+    if !folder
+        .try_exists()
+        .with_context(|| format!("cannot read {folder:?}"))?
+    {
         print::diagnostic(&format!("There is no audit log in {folder:?} yet."));
         return Ok(());
     }
@@ -82,35 +101,74 @@ pub(super) fn show(settings: &Settings, filters: &Filters) -> anyhow::Result<()>
     out.flush()?;
     let (examples, count) = records.unreadable;
     if count > 0 {
-        print::diagnostic(&format!("Lines passed over: {count}. {}.", examples.join("; ")));
+        print::diagnostic(&format!(
+            "Lines passed over: {count}. {}.",
+            examples.join("; ")
+        ));
     }
     Ok(())
 }
 
 pub(super) fn row(record: &Value, code_points: bool) -> String {
-    let safe =
-        |text: &str| if code_points { print::with_code_points(text) } else { escape(text.as_bytes()).into() };
+    let safe = |text: &str| {
+        if code_points {
+            print::with_code_points(text)
+        } else {
+            escape(text.as_bytes()).into()
+        }
+    };
     let field = |name: &str| safe(text(record, name));
     let mut detail = record["arguments"].to_string();
     let opened: Vec<_> = record["opened"].as_array().into_iter().flatten().collect();
     if !opened.is_empty() {
         let more = opened.len().saturating_sub(3) as u64
-            + record["opened_omitted"].as_u64().unwrap_or(0).min(u64::MAX / 2);
+            + record["opened_omitted"]
+                .as_u64()
+                .unwrap_or(0)
+                .min(u64::MAX / 2);
         detail += &format!(
             " -> {}",
-            opened.iter().take(3).map(|path| path.to_string()).collect::<Vec<_>>().join(", ")
+            opened
+                .iter()
+                .take(3)
+                .map(|path| path.to_string())
+                .collect::<Vec<_>>()
+                .join(", ")
         );
-        detail += &if more > 0 { format!(" and {more} more") } else { String::new() };
+        detail += &if more > 0 {
+            format!(" and {more} more")
+        } else {
+            String::new()
+        };
     }
     for effect in record["effects"].as_array().into_iter().flatten() {
         detail += &format!(
             " [{}]",
-            [text(effect, "kind"), &effect["path"].to_string(), text(effect, "status")].join(" ").trim_end()
+            [
+                text(effect, "kind"),
+                &effect["path"].to_string(),
+                text(effect, "status")
+            ]
+            .join(" ")
+            .trim_end()
         );
     }
-    let time: String = field("time").chars().take(19).map(|c| if c == 'T' { ' ' } else { c }).collect();
-    let outcome = if record["event"] == "effect.intent" { "(intent)".into() } else { field("outcome") };
-    let outcome = outcome + if record["retryable"] == true { " (retry)" } else { "" };
+    let time: String = field("time")
+        .chars()
+        .take(19)
+        .map(|c| if c == 'T' { ' ' } else { c })
+        .collect();
+    let outcome = if record["event"] == "effect.intent" {
+        "(intent)".into()
+    } else {
+        field("outcome")
+    };
+    let outcome = outcome
+        + if record["retryable"] == true {
+            " (retry)"
+        } else {
+            ""
+        };
     let milliseconds = record["duration_us"].as_f64().unwrap_or(0.0) / 1000.0;
     format!(
         "{time:19}  {:12}  {:12}  {outcome:18}  {milliseconds:8.2}  {}",
@@ -122,8 +180,9 @@ pub(super) fn row(record: &Value, code_points: bool) -> String {
 
 pub(super) fn verify(settings: &Settings) -> anyhow::Result<bool> {
     let folder = settings.audit_folder()?;
-    let absent =
-        format!("there is no audit log in {folder:?}; give the --workspace or --state that the server has");
+    let absent = format!(
+        "there is no audit log in {folder:?}; give the --workspace or --state that the server has"
+    );
     ensure!(folder.try_exists().unwrap_or(true), absent);
     let chains = audit::verify(&folder, settings.audit_key()?.as_deref())
         .with_context(|| format!("cannot read the audit log in {folder:?}"))?;
@@ -140,11 +199,15 @@ pub(super) fn verify(settings: &Settings) -> anyhow::Result<bool> {
                 "chain {name}: BROKEN: {fault} (records that hold before it: {})",
                 chain.records
             ))?,
-            None => {
-                print::line(format!("chain {name}: ok, records: {}, head {}", chain.records, chain.head))?
-            }
+            None => print::line(format!(
+                "chain {name}: ok, records: {}, head {}",
+                chain.records, chain.head
+            ))?,
         }
-        chain.notes.iter().try_for_each(|note| print::line(format!("  note: {note}")))?;
+        chain
+            .notes
+            .iter()
+            .try_for_each(|note| print::line(format!("  note: {note}")))?;
     }
     Ok(intact)
 }

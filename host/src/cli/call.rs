@@ -14,7 +14,8 @@ pub(super) async fn run(
 ) -> anyhow::Result<bool> {
     let arguments = parse(words, crate::mcp::longest_request(&settings.limits))?;
     let workspace = settings.workspace().await?;
-    let outcome = unless_stopped(&workspace.0.host, workspace.call(caller, tool, arguments)).await?;
+    let outcome =
+        unless_stopped(&workspace.0.host, workspace.call(caller, tool, arguments)).await?;
     match &outcome {
         _ if settings.flags.json => {
             let mut envelope = crate::outcome::envelope(&outcome);
@@ -35,7 +36,10 @@ fn parse(words: &[String], most_bytes: usize) -> anyhow::Result<Value> {
         [dash] if dash == "-" => {
             let json = io::read_to_string(io::stdin().take(most_bytes as u64 + 1))
                 .context("cannot read the arguments")?;
-            ensure!(json.len() <= most_bytes, "the arguments are longer than {most_bytes} bytes");
+            ensure!(
+                json.len() <= most_bytes,
+                "the arguments are longer than {most_bytes} bytes"
+            );
             json.parse().context(malformed)
         }
         [json] if json.trim_start().starts_with('{') => json.parse().context(malformed),
@@ -67,13 +71,17 @@ fn show(reply: &Reply) -> io::Result<()> {
             Content::Text { text } if index == last && index > 0 => {
                 // Where both streams go to one place, the notes must not run on from the payload.
                 let is_open = !stdout.is_terminal()
-                    && reply.content[0].as_text().is_some_and(|payload| !payload.ends_with('\n'));
+                    && reply.content[0]
+                        .as_text()
+                        .is_some_and(|payload| !payload.ends_with('\n'));
                 print::diagnostic(&format!("{}{text}", if is_open { "\n" } else { "" }));
             }
             Content::Text { text } if stdout.is_terminal() || index == last => {
                 print::line(print::tame(text.strip_suffix('\n').unwrap_or(text)))?
             }
-            Content::Text { text } => stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush())?,
+            Content::Text { text } => stdout
+                .write_all(text.as_bytes())
+                .and_then(|()| stdout.flush())?,
         }
     }
     Ok(())

@@ -12,7 +12,12 @@ use std::path::Path;
 use tokio::io::AsyncRead;
 
 pub(super) async fn run(settings: &Settings, arguments: args::Ingest) -> anyhow::Result<bool> {
-    let args::Ingest { file, name, from, caller } = arguments;
+    let args::Ingest {
+        file,
+        name,
+        from,
+        caller,
+    } = arguments;
     let host = settings.bare_host()?.build().await?;
     let workspace = settings.builder(&host, settings.choice()?).open()?;
     let open_store = |from: &Path| {
@@ -23,14 +28,23 @@ pub(super) async fn run(settings: &Settings, arguments: args::Ingest) -> anyhow:
     let shown = file.to_string_lossy();
     let source: Result<Box<dyn AsyncRead + Unpin>, _> = match &store {
         _ if shown == "-" => Ok(Box::new(tokio::io::stdin())),
-        Some(store) => open_inside(store, &file).map(|file| Box::new(tokio::fs::File::from_std(file)) as _),
+        Some(store) => {
+            open_inside(store, &file).map(|file| Box::new(tokio::fs::File::from_std(file)) as _)
+        }
         None => open_ambient(&file).map(|file| Box::new(tokio::fs::File::from_std(file)) as _),
     };
     let source = source.map_err(|refusal| match refusal {
-        Refusal::Outside => Failure::OutsideStore { path: shown.to_string() },
+        Refusal::Outside => Failure::OutsideStore {
+            path: shown.to_string(),
+        },
         refusal => Fault::refused(&shown, refusal).into(),
     });
-    let name = name.unwrap_or_else(|| file.file_name().unwrap_or_default().to_string_lossy().into());
+    let name = name.unwrap_or_else(|| {
+        file.file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into()
+    });
     let outcome = unless_stopped(&host, workspace.ingest_from(&caller, &name, source)).await?;
     match &outcome {
         _ if settings.flags.json => print::json(&envelope(&outcome))?,
@@ -45,8 +59,14 @@ fn open_inside(store: &Root, path: &Path) -> Result<File, Refusal> {
     // This only names the file within the store; the open below is what confines it.
     let named = |(folder, name): (&Path, _)| Some(folder.canonicalize().ok()?.join(name));
     let absolute = std::path::absolute(path)?;
-    let from_here = absolute.parent().zip(absolute.file_name()).and_then(named).unwrap_or(absolute.clone());
-    let inside = store.strip_host(from_here.as_os_str().as_bytes()).unwrap_or(given);
+    let from_here = absolute
+        .parent()
+        .zip(absolute.file_name())
+        .and_then(named)
+        .unwrap_or(absolute.clone());
+    let inside = store
+        .strip_host(from_here.as_os_str().as_bytes())
+        .unwrap_or(given);
     match store.open(&store.top, inside, true) {
         Ok(Node::File(file)) => Ok(file.file.try_clone()?),
         Ok(Node::Folder(_)) => Err(Errno::ISDIR.into()),

@@ -33,12 +33,16 @@ pub fn main() -> ExitCode {
         Command::Serve { http: Some(_), .. } => tokio::runtime::Builder::new_multi_thread(),
         _ => tokio::runtime::Builder::new_current_thread(),
     };
-    let outcome = runtime.enable_all().build().map_err(anyhow::Error::from).and_then(|runtime| {
-        let outcome = runtime.block_on(run(cli));
-        // A read of a terminal, or a compilation nobody waits for, must not hold up the exit.
-        runtime.shutdown_timeout(std::time::Duration::from_millis(200));
-        outcome
-    });
+    let outcome = runtime
+        .enable_all()
+        .build()
+        .map_err(anyhow::Error::from)
+        .and_then(|runtime| {
+            let outcome = runtime.block_on(run(cli));
+            // A read of a terminal, or a compilation nobody waits for, must not hold up the exit.
+            runtime.shutdown_timeout(std::time::Duration::from_millis(200));
+            outcome
+        });
     match outcome {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
@@ -60,15 +64,21 @@ pub fn main() -> ExitCode {
 async fn run(Cli { command, common }: Cli) -> anyhow::Result<bool> {
     let settings = Settings::new(common)?;
     match command {
-        Command::Call { name, arguments, caller } => call::run(&settings, &name, &arguments, &caller).await,
-        Command::Serve { http, caller } => {
-            serve::run(&settings, http.as_deref(), caller).await.map(|()| true)
-        }
+        Command::Call {
+            name,
+            arguments,
+            caller,
+        } => call::run(&settings, &name, &arguments, &caller).await,
+        Command::Serve { http, caller } => serve::run(&settings, http.as_deref(), caller)
+            .await
+            .map(|()| true),
         Command::Ingest(arguments) => ingest::run(&settings, arguments).await,
         Command::Audit(Audit::Show(filters)) => audit::show(&settings, &filters).map(|()| true),
         Command::Audit(Audit::Verify) => audit::verify(&settings),
         Command::Tool(Tool::List) => tools::list(&settings).await.map(|()| true),
-        Command::Tool(Tool::New { name, decoder }) => scaffold::write(&name, decoder).map(|()| true),
+        Command::Tool(Tool::New { name, decoder }) => {
+            scaffold::write(&name, decoder).map(|()| true)
+        }
         Command::Tool(Tool::Check(arguments)) => check::run(&settings, arguments).await,
         Command::Doctor { path } => doctor::run(&settings, path.as_deref()).await,
         Command::Completions { shell } => {
@@ -81,26 +91,40 @@ async fn run(Cli { command, common }: Cli) -> anyhow::Result<bool> {
 
 /// To standard error, since standard output may be the protocol's.
 fn start_diagnostics() {
-    let level =
-        std::env::var("FILECELL_LOG").ok().and_then(|level| level.parse().ok()).unwrap_or(LevelFilter::WARN);
+    let level = std::env::var("FILECELL_LOG")
+        .ok()
+        .and_then(|level| level.parse().ok())
+        .unwrap_or(LevelFilter::WARN);
     let format = tracing_subscriber::fmt::layer()
         .with_writer(std::io::stderr)
         .with_target(false)
         .log_internal_errors(false);
     let own = tracing_subscriber::filter::Targets::new().with_target("filecell", level);
-    let _ = tracing_subscriber::registry().with(format).with(own).try_init();
+    let _ = tracing_subscriber::registry()
+        .with(format)
+        .with(own)
+        .try_init();
 }
 
 /// The usual soft limit of 1,024 is less than the calls at once may hold between them.
 fn raise_descriptor_limit() {
     use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
     let maximum = getrlimit(Resource::Nofile).maximum;
-    let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
+    let _ = setrlimit(
+        Resource::Nofile,
+        Rlimit {
+            current: maximum,
+            maximum,
+        },
+    );
 }
 
 /// Ends at SIGTERM or SIGINT. The handlers are in place on return, before it is polled.
 fn asked_to_stop() -> std::io::Result<impl Future<Output = ()>> {
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let (mut terminate, mut interrupt) = (
+        signal(SignalKind::terminate())?,
+        signal(SignalKind::interrupt())?,
+    );
     Ok(async move {
         tokio::select! {
             _ = terminate.recv() => {}
@@ -126,5 +150,10 @@ pub fn read_audit_log(folder: &std::path::Path) -> std::io::Result<(usize, bool)
     let rows = std::iter::from_fn(|| records.next().transpose())
         .map(|record| record.map(|record| audit::row(&record, false)));
     let rows = rows.collect::<std::io::Result<Vec<_>>>()?.len();
-    Ok((rows, crate::audit::verify(folder, None)?.iter().all(|chain| chain.fault.is_none())))
+    Ok((
+        rows,
+        crate::audit::verify(folder, None)?
+            .iter()
+            .all(|chain| chain.fault.is_none()),
+    ))
 }

@@ -15,7 +15,11 @@ pub(super) fn diagnostic(text: &str) {
 
 /// Escapes control and bidi characters, but keeps line breaks and tabs.
 pub(super) fn tame(text: &str) -> String {
-    text.replace("\r\n", "\n").split('\n').map(escape_line).collect::<Vec<_>>().join("\n")
+    text.replace("\r\n", "\n")
+        .split('\n')
+        .map(escape_line)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// One line of JSON. Where JSON would let a control or bidi character through, it is escaped too.
@@ -24,8 +28,13 @@ pub(super) fn json_text(value: &impl Serialize) -> String {
     if escape(json.as_bytes()).len() == json.len() {
         return json;
     }
-    let safe =
-        |c: char| if crate::names::is_disruptive(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() };
+    let safe = |c: char| {
+        if crate::names::is_disruptive(c) {
+            format!("\\u{:04x}", u32::from(c))
+        } else {
+            c.into()
+        }
+    };
     json.chars().map(safe).collect()
 }
 
@@ -36,7 +45,11 @@ pub(super) fn json(value: &impl Serialize) -> io::Result<()> {
 /// `M\u{e4}rz` as `M<U+00E4>rz`, so that names which look alike can be told apart.
 pub(super) fn with_code_points(text: &str) -> String {
     let shown = |c: char| {
-        if c.is_ascii() && !c.is_control() { c.into() } else { format!("<U+{:04X}>", u32::from(c)) }
+        if c.is_ascii() && !c.is_control() {
+            c.into()
+        } else {
+            format!("<U+{:04X}>", u32::from(c))
+        }
     };
     text.chars().map(shown).collect()
 }

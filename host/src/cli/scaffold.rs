@@ -28,12 +28,18 @@ pub(super) fn write(name: &str, is_decoder: bool) -> anyhow::Result<()> {
             && name.chars().all(is_allowed),
         "{name:?} cannot be a name: start with a letter, and use up to 64 letters, digits, _ and -"
     );
-    ensure!(is_decoder || !is_builtin(name), "{name:?} is the name of a built-in tool");
+    ensure!(
+        is_decoder || !is_builtin(name),
+        "{name:?} is the name of a built-in tool"
+    );
     if let Some(warning) = decoy_warning(name).filter(|_| !is_decoder) {
         print::diagnostic(&format!("warning: {warning}"));
     }
-    let (template, placeholder) =
-        if is_decoder { ("decoder_template/", "my_decoder") } else { ("template/", "my_tool") };
+    let (template, placeholder) = if is_decoder {
+        ("decoder_template/", "my_decoder")
+    } else {
+        ("template/", "my_tool")
+    };
     let mut files = BTreeMap::from([(".gitignore".to_owned(), "/target\n".to_owned())]);
     for (path, text) in serde_json::from_str::<BTreeMap<String, String>>(FILES)? {
         match (path.strip_prefix(template), path.strip_prefix("sdk/")) {
@@ -49,10 +55,16 @@ pub(super) fn write(name: &str, is_decoder: bool) -> anyhow::Result<()> {
     fs::create_dir(name).with_context(|| format!("cannot make the folder {name:?}"))?;
     for (path, text) in files {
         let path = Path::new(name).join(path);
-        let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, text));
+        let written = path
+            .parent()
+            .map_or(Ok(()), fs::create_dir_all)
+            .and_then(|()| fs::write(&path, text));
         written.with_context(|| format!("cannot write {path:?}"))?;
     }
-    let wasm = format!("target/wasm32-wasip2/release/{}.wasm", name.replace('-', "_"));
+    let wasm = format!(
+        "target/wasm32-wasip2/release/{}.wasm",
+        name.replace('-', "_")
+    );
     let trial = if is_decoder {
         format!(
             "printf '%%CARDS\\nfirst\\fsecond' > sample.cards\n  filecell call read path=sample.cards --tool {wasm}"

@@ -12,7 +12,11 @@ use std::sync::Arc;
 const TOKEN: &str = "FILECELL_TOKEN";
 const NO_WORKSPACE: &str = "serve needs --workspace DIR, or a --config that names a workspace; it will not guess which files to expose";
 
-pub(super) async fn run(settings: &Settings, address: Option<&str>, caller: String) -> anyhow::Result<()> {
+pub(super) async fn run(
+    settings: &Settings,
+    address: Option<&str>,
+    caller: String,
+) -> anyhow::Result<()> {
     let stop = asked_to_stop()?;
     let Some(address) = address else {
         let choice = settings.stated_choice().context(NO_WORKSPACE)?;
@@ -35,8 +39,19 @@ pub(super) async fn run(settings: &Settings, address: Option<&str>, caller: Stri
     let listener = tokio::net::TcpListener::bind(&address)
         .await
         .with_context(|| format!("cannot listen on {address:?}"))?;
-    print::diagnostic(&format!("filecell: listening on http://{}/mcp", listener.local_addr()?));
-    http::serve(listener, &host, tokens, metrics, settings.config.http.clone(), stop).await
+    print::diagnostic(&format!(
+        "filecell: listening on http://{}/mcp",
+        listener.local_addr()?
+    ));
+    http::serve(
+        listener,
+        &host,
+        tokens,
+        metrics,
+        settings.config.http.clone(),
+        stop,
+    )
+    .await
 }
 
 fn tokens(
@@ -55,7 +70,10 @@ fn tokens(
     });
     let configured = &settings.config.token;
     let mut tokens = Tokens::new();
-    for token in configured.iter().chain(from_environment.as_ref().filter(|_| configured.is_empty())) {
+    for token in configured
+        .iter()
+        .chain(from_environment.as_ref().filter(|_| configured.is_empty()))
+    {
         let context = || format!("cannot use the token of {:?}", token.caller);
         let session = Session {
             workspace: workspace(settings, host, token).with_context(context)?,
@@ -63,9 +81,15 @@ fn tokens(
             metrics: Some(metrics.clone()),
             standby: None,
         };
-        let earlier =
-            tokens.insert(digest(token).with_context(context)?, Bearer::new(session, token.ingest).into());
-        ensure!(earlier.is_none(), "{}: another entry has the same token", context());
+        let earlier = tokens.insert(
+            digest(token).with_context(context)?,
+            Bearer::new(session, token.ingest).into(),
+        );
+        ensure!(
+            earlier.is_none(),
+            "{}: another entry has the same token",
+            context()
+        );
     }
     ensure!(
         !tokens.is_empty(),
@@ -75,7 +99,11 @@ fn tokens(
 }
 
 fn workspace(settings: &Settings, host: &Host, token: &Token) -> anyhow::Result<Workspace> {
-    let choice = token.workspace.as_deref().map(Choice::Named).or_else(|| settings.stated_choice());
+    let choice = token
+        .workspace
+        .as_deref()
+        .map(Choice::Named)
+        .or_else(|| settings.stated_choice());
     settings.open(host, choice.context(NO_WORKSPACE)?, token.offer.as_ref())
 }
 
@@ -84,6 +112,9 @@ fn digest(token: &Token) -> anyhow::Result<String> {
         return Ok(crate::sha256(&Secret::Env(name.clone()).read()?));
     }
     let digest = token.sha256.as_deref().unwrap_or_default().to_lowercase();
-    ensure!(hex::decode(&digest).is_ok_and(|bytes| bytes.len() == 32), "its sha256 is not 64 hex digits");
+    ensure!(
+        hex::decode(&digest).is_ok_and(|bytes| bytes.len() == 32),
+        "its sha256 is not 64 hex digits"
+    );
     Ok(digest)
 }

@@ -22,18 +22,28 @@ pub(super) enum Choice<'a> {
 }
 
 fn pair<'a>(flag: &str, text: &'a str, example: &str) -> anyhow::Result<(&'a str, &'a str)> {
-    text.split_once('=').with_context(|| format!("{flag} {text:?} needs an =, as in {flag} {example}"))
+    text.split_once('=')
+        .with_context(|| format!("{flag} {text:?} needs an =, as in {flag} {example}"))
 }
 
 impl Settings {
     pub fn new(flags: Common) -> anyhow::Result<Self> {
-        let config = flags.config.as_deref().map(Config::read).transpose()?.unwrap_or_default();
+        let config = flags
+            .config
+            .as_deref()
+            .map(Config::read)
+            .transpose()?
+            .unwrap_or_default();
         let mut limits = config.limits.clone();
         for limit in &flags.limit {
             let (name, value) = pair("--limit", limit, "time=2s")?;
             limits = limits.set(name, value)?;
         }
-        Ok(Self { flags, config, limits })
+        Ok(Self {
+            flags,
+            config,
+            limits,
+        })
     }
 
     fn state(&self) -> Option<&PathBuf> {
@@ -55,7 +65,10 @@ impl Settings {
     fn components(&self) -> impl Iterator<Item = Component> {
         let configured = self.config.tool.iter().map(|entry| {
             let component = Component::file(&entry.path).limits(entry.limits.clone());
-            entry.sha256.iter().fold(component, |component, digest| component.sha256(digest))
+            entry
+                .sha256
+                .iter()
+                .fold(component, |component, digest| component.sha256(digest))
         });
         configured.chain(self.flags.tool.iter().map(Component::file))
     }
@@ -63,27 +76,50 @@ impl Settings {
     /// Everything but what only tool calls need: enough for an ingest, which starts no engine.
     pub fn bare_host(&self) -> anyhow::Result<HostBuilder> {
         let Self { flags, config, .. } = self;
-        let mut host =
-            Host::builder().limits(self.limits.clone()).allow_write(flags.allow_write || config.allow_write);
+        let mut host = Host::builder()
+            .limits(self.limits.clone())
+            .allow_write(flags.allow_write || config.allow_write);
         host = self.state().into_iter().fold(host, HostBuilder::state);
         host = config.cache.iter().fold(host, HostBuilder::cache);
-        host = self.audit_key()?.into_iter().fold(host, HostBuilder::audit_key);
-        host = config.deny.iter().chain(&flags.deny).fold(host, HostBuilder::deny);
-        host = config.deny_writing.iter().fold(host, HostBuilder::deny_writing);
-        host =
-            self.components().filter_map(|component| component.file_path()).fold(host, HostBuilder::protect);
-        Ok(flags.config.iter().chain(config.secret_files()).fold(host, HostBuilder::protect))
+        host = self
+            .audit_key()?
+            .into_iter()
+            .fold(host, HostBuilder::audit_key);
+        host = config
+            .deny
+            .iter()
+            .chain(&flags.deny)
+            .fold(host, HostBuilder::deny);
+        host = config
+            .deny_writing
+            .iter()
+            .fold(host, HostBuilder::deny_writing);
+        host = self
+            .components()
+            .filter_map(|component| component.file_path())
+            .fold(host, HostBuilder::protect);
+        Ok(flags
+            .config
+            .iter()
+            .chain(config.secret_files())
+            .fold(host, HostBuilder::protect))
     }
 
     pub fn full_host(&self) -> anyhow::Result<HostBuilder> {
-        let mut host = self.components().fold(self.bare_host()?, HostBuilder::component);
+        let mut host = self
+            .components()
+            .fold(self.bare_host()?, HostBuilder::component);
         for (tool, effects) in &self.config.grants {
-            host = effects.iter().fold(host, |host, effect| host.grant(tool, *effect));
+            host = effects
+                .iter()
+                .fold(host, |host, effect| host.grant(tool, *effect));
         }
         for grant in &self.flags.grant {
             let (tool, effects) = pair("--grant", grant, "ocr=attach,write")?;
             for name in effects.split(',') {
-                let effect = Effect::ALL.into_iter().find(|effect| effect.name() == name.trim());
+                let effect = Effect::ALL
+                    .into_iter()
+                    .find(|effect| effect.name() == name.trim());
                 host = host.grant(
                     tool,
                     effect.with_context(|| {
@@ -92,9 +128,18 @@ impl Settings {
                 );
             }
         }
-        let Some(entry) = &self.config.webhook else { return Ok(host) };
-        let webhook = Webhook::new(&entry.url, &entry.secret.read().context("no webhook secret")?)?;
-        let timeout = entry.timeout.as_deref().map(humantime::parse_duration).transpose();
+        let Some(entry) = &self.config.webhook else {
+            return Ok(host);
+        };
+        let webhook = Webhook::new(
+            &entry.url,
+            &entry.secret.read().context("no webhook secret")?,
+        )?;
+        let timeout = entry
+            .timeout
+            .as_deref()
+            .map(humantime::parse_duration)
+            .transpose();
         let timeout = timeout.context("the webhook's timeout is not a duration, such as 10s")?;
         Ok(host.attachment_sink(timeout.into_iter().fold(webhook, Webhook::timeout)))
     }
@@ -102,17 +147,32 @@ impl Settings {
     /// `None` if nothing says which.
     pub fn stated_choice(&self) -> Option<Choice<'_>> {
         let named = &self.config.workspaces;
-        let Some(path) = self.flags.workspace.as_ref().or(self.config.workspace.as_ref()) else {
-            return named.keys().next().filter(|_| named.len() == 1).map(|name| Choice::Named(name));
+        let Some(path) = self
+            .flags
+            .workspace
+            .as_ref()
+            .or(self.config.workspace.as_ref())
+        else {
+            return named
+                .keys()
+                .next()
+                .filter(|_| named.len() == 1)
+                .map(|name| Choice::Named(name));
         };
-        Some(path.to_str().filter(|name| named.contains_key(*name)).map_or(Choice::Path(path), Choice::Named))
+        Some(
+            path.to_str()
+                .filter(|name| named.contains_key(*name))
+                .map_or(Choice::Path(path), Choice::Named),
+        )
     }
 
     pub fn choice(&self) -> anyhow::Result<Choice<'_>> {
         match self.stated_choice() {
             Some(choice) => Ok(choice),
             None if self.config.workspaces.is_empty() => Ok(Choice::Path(Path::new("."))),
-            None => bail!("the configuration has several workspaces; name one with --workspace NAME"),
+            None => {
+                bail!("the configuration has several workspaces; name one with --workspace NAME")
+            }
         }
     }
 
@@ -126,7 +186,9 @@ impl Settings {
     pub fn builder(&self, host: &Host, choice: Choice<'_>) -> crate::WorkspaceBuilder {
         let builder = host.workspace(self.path(choice));
         match choice {
-            Choice::Named(name) => builder.name(name).limits(self.config.workspaces[name].limits.clone()),
+            Choice::Named(name) => builder
+                .name(name)
+                .limits(self.config.workspaces[name].limits.clone()),
             Choice::Path(_) => builder,
         }
     }
@@ -138,13 +200,23 @@ impl Settings {
         choice: Choice<'_>,
         narrower: Option<&Vec<String>>,
     ) -> anyhow::Result<Workspace> {
-        let own =
-            if let Choice::Named(name) = choice { self.config.workspaces[name].offer.as_ref() } else { None };
-        let lists = [self.config.offer.as_ref(), self.flags.offer.as_ref(), own, narrower];
+        let own = if let Choice::Named(name) = choice {
+            self.config.workspaces[name].offer.as_ref()
+        } else {
+            None
+        };
+        let lists = [
+            self.config.offer.as_ref(),
+            self.flags.offer.as_ref(),
+            own,
+            narrower,
+        ];
         Ok(lists
             .into_iter()
             .flatten()
-            .fold(self.builder(host, choice), |builder, names| builder.tools(names))
+            .fold(self.builder(host, choice), |builder, names| {
+                builder.tools(names)
+            })
             .open()?)
     }
 
@@ -157,7 +229,9 @@ impl Settings {
             return Ok(state.join(state::AUDIT));
         }
         let path = self.path(self.choice()?);
-        let root = path.canonicalize().with_context(|| format!("cannot open the workspace {path:?}"))?;
+        let root = path
+            .canonicalize()
+            .with_context(|| format!("cannot open the workspace {path:?}"))?;
         Ok(state::default_for(&root)
             .context("this user has no home directory; name a folder with --state")?
             .join(state::AUDIT))

@@ -8,17 +8,33 @@ use serde_json::json;
 
 pub(super) async fn list(settings: &Settings) -> anyhow::Result<()> {
     let workspace = settings.workspace().await?;
-    let (tools, decoders) = (workspace.tools().await?, &workspace.0.host.0.registry.decoders);
+    let (tools, decoders) = (
+        workspace.tools().await?,
+        &workspace.0.host.0.registry.decoders,
+    );
     if settings.flags.json {
         let decoder = |decoder: &Decoder| json!({ "name": decoder.name, "formats": formats(decoder), "sha256": decoder.program.digest() });
         return Ok(print::json(
             &json!({ "tools": tools, "decoders": decoders.iter().map(decoder).collect::<Vec<_>>() }),
         )?);
     }
-    let width = tools.iter().map(|tool| tool.name.len()).max().unwrap_or(0).max(8);
-    print::line(format!("{:width$}  {:12}  {:12}  DESCRIPTION", "TOOL", "GRANTS", "SHA-256"))?;
+    let width = tools
+        .iter()
+        .map(|tool| tool.name.len())
+        .max()
+        .unwrap_or(0)
+        .max(8);
+    print::line(format!(
+        "{:width$}  {:12}  {:12}  DESCRIPTION",
+        "TOOL", "GRANTS", "SHA-256"
+    ))?;
     for tool in &tools {
-        let summary = tool.description.split_inclusive(". ").next().unwrap_or_default().trim_end();
+        let summary = tool
+            .description
+            .split_inclusive(". ")
+            .next()
+            .unwrap_or_default()
+            .trim_end();
         print::line(format!(
             "{:width$}  {:12}  {:.12}  {}",
             tool.name,
@@ -40,9 +56,17 @@ pub(super) async fn list(settings: &Settings) -> anyhow::Result<()> {
 }
 
 pub(super) fn grants(effects: &[Effect]) -> String {
-    if effects.is_empty() { "none".into() } else { Effect::names(effects).join(",") }
+    if effects.is_empty() {
+        "none".into()
+    } else {
+        Effect::names(effects).join(",")
+    }
 }
 
 pub(super) fn formats(decoder: &Decoder) -> Vec<String> {
-    decoder.formats.iter().map(|format| escape(format.name.as_bytes()).into()).collect()
+    decoder
+        .formats
+        .iter()
+        .map(|format| escape(format.name.as_bytes()).into())
+        .collect()
 }

@@ -86,12 +86,18 @@ pub struct DeliveryError {
 impl DeliveryError {
     /// A retry may help.
     pub fn passing(reason: impl Into<String>) -> Self {
-        Self { reason: reason.into(), passing: true }
+        Self {
+            reason: reason.into(),
+            passing: true,
+        }
     }
 
     /// A retry will not help.
     pub fn permanent(reason: impl Into<String>) -> Self {
-        Self { reason: reason.into(), passing: false }
+        Self {
+            reason: reason.into(),
+            passing: false,
+        }
     }
 
     /// Whether a retry may help.
@@ -122,7 +128,14 @@ pub struct Receipt {
 
 impl Attachment {
     pub(super) fn receipt(&self, status: Delivery) -> Receipt {
-        let Self { id, name, media_type, sha256, target, .. } = self;
+        let Self {
+            id,
+            name,
+            media_type,
+            sha256,
+            target,
+            ..
+        } = self;
         let bytes = self.data.len() as u64;
         Receipt {
             id: id.clone(),
@@ -142,13 +155,28 @@ pub(crate) struct StagedAttach {
 }
 
 impl StagedAttach {
-    pub fn new(file: Arc<OpenFile>, target: Option<String>, limits: &Limits) -> Result<Self, Fault> {
+    pub fn new(
+        file: Arc<OpenFile>,
+        target: Option<String>,
+        limits: &Limits,
+    ) -> Result<Self, Fault> {
         let allowed = limits.get(Limit::Attach);
         if file.size() > allowed {
-            return Err(Fault::too_large(&escape(&file.asked), Limit::Attach, allowed, Some(file.size())));
+            return Err(Fault::too_large(
+                &escape(&file.asked),
+                Limit::Attach,
+                allowed,
+                Some(file.size()),
+            ));
         }
-        if target.as_ref().is_some_and(|target| target.len() > LONGEST_TARGET) {
-            return Err(Fault::argument("target", format!("it is longer than {LONGEST_TARGET} bytes")));
+        if target
+            .as_ref()
+            .is_some_and(|target| target.len() > LONGEST_TARGET)
+        {
+            return Err(Fault::argument(
+                "target",
+                format!("it is longer than {LONGEST_TARGET} bytes"),
+            ));
         }
         Ok(Self { file, target })
     }
@@ -163,8 +191,15 @@ impl StagedAttach {
         let path = crate::tree::as_text(&self.file.path);
         let (attachment, mut record) = crate::unblock(move || {
             let attachment = self.read(workspace, caller)?;
-            let Receipt { id, name, media_type, bytes, sha256, target, .. } =
-                attachment.receipt(Delivery::Queued);
+            let Receipt {
+                id,
+                name,
+                media_type,
+                bytes,
+                sha256,
+                target,
+                ..
+            } = attachment.receipt(Delivery::Queued);
             let record = json!({
                 "kind": "attach", "path": path, "id": id, "name": name,
                 "media_type": media_type, "bytes": bytes, "sha256": sha256, "target": target,
@@ -179,54 +214,90 @@ impl StagedAttach {
                 Limit::Time.show(limits.get(Limit::Time))
             ))
         };
-        let delivery =
-            tokio::time::timeout(limits.time(), sink.deliver(attachment)).await.map_err(late).flatten();
+        let delivery = tokio::time::timeout(limits.time(), sink.deliver(attachment))
+            .await
+            .map_err(late)
+            .flatten();
         receipt.status = delivery.map_err(Failure::Delivery)?;
         record["status"] = json!(receipt.status);
-        Ok(Done { note: wording(&receipt), record, receipt: Some(receipt) })
+        Ok(Done {
+            note: wording(&receipt),
+            record,
+            receipt: Some(receipt),
+        })
     }
 
     fn read(self, workspace: String, caller: String) -> Result<Attachment, Failure> {
         let Self { file, target } = self;
         let path = escape(&file.asked);
-        let data = file.read_at(0, file.size() as usize).map_err(|error| Fault::refused(&path, error))?;
+        let data = file
+            .read_at(0, file.size() as usize)
+            .map_err(|error| Fault::refused(&path, error))?;
         let now = rustix::fs::fstat(&file.file).map_err(|error| Fault::refused(&path, error))?;
         if Version::from(&now) != Version::from(&file.stat) {
             return Err(Failure::Conflict { path: path.into() });
         }
         let name: String = path.rsplit('/').next().unwrap_or_default().nfc().collect();
         let sha256 = crate::sha256(&data);
-        let idempotency_key =
-            crate::sha256(json!([workspace, caller, target, name, sha256]).to_string().as_bytes());
-        let (id, media_type) = (uuid::Uuid::now_v7().to_string(), media_type(&name, &data).into());
-        Ok(Attachment { id, name, media_type, data, sha256, target, workspace, caller, idempotency_key })
+        let idempotency_key = crate::sha256(
+            json!([workspace, caller, target, name, sha256])
+                .to_string()
+                .as_bytes(),
+        );
+        let (id, media_type) = (
+            uuid::Uuid::now_v7().to_string(),
+            media_type(&name, &data).into(),
+        );
+        Ok(Attachment {
+            id,
+            name,
+            media_type,
+            data,
+            sha256,
+            target,
+            workspace,
+            caller,
+            idempotency_key,
+        })
     }
 }
 
 fn media_type(name: &str, data: &[u8]) -> &'static str {
     let start = &data[..data.len().min(8192)];
     let by_name = mime_guess::from_path(name).first_raw();
-    let is_text =
-        !start.contains(&0) && !str::from_utf8(start).is_err_and(|error| error.error_len().is_some());
+    let is_text = !start.contains(&0)
+        && !str::from_utf8(start).is_err_and(|error| error.error_len().is_some());
     // Short signatures such as "BM" and "MZ" also start ordinary text.
     match infer::get(start).map(|format| format.mime_type()) {
         Some("application/pdf") => "application/pdf",
-        _ if is_text => by_name.filter(|name| is_textual(name)).unwrap_or("text/plain"),
-        Some(container @ ("application/zip" | "application/x-ole-storage")) => {
-            by_name.filter(|name| name.starts_with("application/")).unwrap_or(container)
-        }
+        _ if is_text => by_name
+            .filter(|name| is_textual(name))
+            .unwrap_or("text/plain"),
+        Some(container @ ("application/zip" | "application/x-ole-storage")) => by_name
+            .filter(|name| name.starts_with("application/"))
+            .unwrap_or(container),
         Some(by_content) => by_content,
         None => by_name.unwrap_or("application/octet-stream"),
     }
 }
 
 fn is_textual(media_type: &str) -> bool {
-    ["text/", "message/"].iter().any(|start| media_type.starts_with(start))
-        || ["json", "xml", "yaml", "script", "rtf"].iter().any(|end| media_type.ends_with(end))
+    ["text/", "message/"]
+        .iter()
+        .any(|start| media_type.starts_with(start))
+        || ["json", "xml", "yaml", "script", "rtf"]
+            .iter()
+            .any(|end| media_type.ends_with(end))
 }
 
 fn wording(receipt: &Receipt) -> String {
-    let Receipt { name, media_type, bytes, sha256, .. } = receipt;
+    let Receipt {
+        name,
+        media_type,
+        bytes,
+        sha256,
+        ..
+    } = receipt;
     let target = receipt
         .target
         .as_deref()
@@ -236,5 +307,8 @@ fn wording(receipt: &Receipt) -> String {
         Delivery::Queued => "queued; the gateway has yet to send it",
         Delivery::Delivered => "delivered",
     };
-    format!("Attached {}{target} ({media_type}, {bytes} bytes, SHA-256 {sha256}): {status}.", quote(name))
+    format!(
+        "Attached {}{target} ({media_type}, {bytes} bytes, SHA-256 {sha256}): {status}.",
+        quote(name)
+    )
 }

@@ -14,7 +14,9 @@ pub use webhook::Webhook;
 pub(crate) use write::{StagedWrite, digest};
 
 /// Something that a tool can ask the host to do, if the operator granted it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Effect {

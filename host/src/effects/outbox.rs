@@ -43,8 +43,10 @@ impl AttachmentSink for Outbox {
             ))),
             Err(error) => {
                 tracing::error!("cannot write to the outbox in {:?}: {error}", outbox.state);
-                let is_full =
-                    matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded);
+                let is_full = matches!(
+                    error.kind(),
+                    io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded
+                );
                 Err(DeliveryError::permanent(if is_full {
                     "the outbox's disk is full"
                 } else {
@@ -73,10 +75,12 @@ impl Outbox {
         let entry = serde_json::to_vec_pretty(&entry)?;
         let folder = self.folder();
         state::make_folder(&folder)?;
-        let Some(_turn) = self.reserve(&file.workspace, (file.data.len() + entry.len()) as u64)? else {
+        let Some(_turn) = self.reserve(&file.workspace, (file.data.len() + entry.len()) as u64)?
+        else {
             return Ok(false);
         };
-        let [bytes, draft, record] = ["bin", "tmp", "json"].map(|ending| format!("{}.{ending}", file.id));
+        let [bytes, draft, record] =
+            ["bin", "tmp", "json"].map(|ending| format!("{}.{ending}", file.id));
         let write = |name: &str, content: &[u8]| {
             let mut file = state::make_file(&folder, name)?;
             file.write_all(content).and_then(|()| file.sync_all())
@@ -96,12 +100,22 @@ impl Outbox {
     /// Adds `bytes` to a workspace's count, and gives the lock that keeps it true until they are written.
     /// The count only ever overstates, so the folder is measured only when it says "full".
     fn reserve(&self, workspace: &str, bytes: u64) -> io::Result<Option<File>> {
-        let (counts, name) = (self.state.join(OUTBOX_USAGE), crate::sha256(workspace.as_bytes()));
+        let (counts, name) = (
+            self.state.join(OUTBOX_USAGE),
+            crate::sha256(workspace.as_bytes()),
+        );
         state::make_folder(&counts)?;
-        let existing = |_| state::private().read(true).append(true).open(counts.join(&name));
+        let existing = |_| {
+            state::private()
+                .read(true)
+                .append(true)
+                .open(counts.join(&name))
+        };
         let mut usage = state::make_file(&counts, &name).or_else(existing)?;
         usage.lock()?;
-        let counted = io::read_to_string((&usage).take(32)).ok().and_then(|text| text.parse::<u64>().ok());
+        let counted = io::read_to_string((&usage).take(32))
+            .ok()
+            .and_then(|text| text.parse::<u64>().ok());
         let used = match counted.filter(|used| used.saturating_add(bytes) <= self.most_bytes) {
             Some(used) => used,
             None => self.measure(workspace),
@@ -119,20 +133,26 @@ impl Outbox {
         let names = receipts
             .iter()
             .flat_map(|receipt| ["bin", "json"].map(|ending| format!("{}.{ending}", receipt.id)));
-        names.filter_map(|name| fs::metadata(self.folder().join(name)).ok()).map(|file| file.len()).sum()
+        names
+            .filter_map(|name| fs::metadata(self.folder().join(name)).ok())
+            .map(|file| file.len())
+            .sum()
     }
 
     /// A queued attachment's receipt, if it is this workspace's.
     pub fn receipt(&self, workspace: &str, id: &str) -> Option<Receipt> {
         let id = uuid::Uuid::try_parse(id).ok()?.to_string();
         let entry: Entry =
-            serde_json::from_slice(&fs::read(self.folder().join(format!("{id}.json"))).ok()?).ok()?;
+            serde_json::from_slice(&fs::read(self.folder().join(format!("{id}.json"))).ok()?)
+                .ok()?;
         (entry.workspace == workspace && entry.receipt.id == id).then_some(entry.receipt)
     }
 
     pub fn content(&self, receipt: &Receipt, start: u64, most: u64) -> io::Result<Vec<u8>> {
-        let (mut file, mut part) =
-            (File::open(self.folder().join(format!("{}.bin", receipt.id)))?, Vec::new());
+        let (mut file, mut part) = (
+            File::open(self.folder().join(format!("{}.bin", receipt.id)))?,
+            Vec::new(),
+        );
         file.seek(io::SeekFrom::Start(start))?;
         file.take(most).read_to_end(&mut part).map(|_| part)
     }
@@ -144,9 +164,16 @@ impl Outbox {
             .flatten()
             .filter_map(|entry| entry.ok()?.file_name().into_string().ok());
         let mut ids: Vec<_> = names
-            .filter_map(|name| name.strip_suffix(".json").filter(|id| *id > after).map(String::from))
+            .filter_map(|name| {
+                name.strip_suffix(".json")
+                    .filter(|id| *id > after)
+                    .map(String::from)
+            })
             .collect();
         ids.sort_unstable();
-        ids.iter().filter_map(|id| self.receipt(workspace, id)).take(most).collect()
+        ids.iter()
+            .filter_map(|id| self.receipt(workspace, id))
+            .take(most)
+            .collect()
     }
 }

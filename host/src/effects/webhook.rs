@@ -9,7 +9,11 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 use ureq::http::Uri;
 
-const UNRESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const UNRESERVED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
 
 /// Posts each attachment's bytes to a URL, signed. Redirects are not followed, and only a 2xx
 /// answer counts as delivered.
@@ -24,20 +28,25 @@ pub struct Webhook {
 impl Webhook {
     /// `secret` is the key of the HMAC-SHA256 in the `Filecell-Signature` header.
     pub fn new(url: &str, secret: &[u8]) -> Result<Self, Error> {
-        let is_web = |url: &Uri| matches!(url.scheme_str(), Some("http" | "https")) && url.host().is_some();
+        let is_web =
+            |url: &Uri| matches!(url.scheme_str(), Some("http" | "https")) && url.host().is_some();
         let url = url
             .parse()
             .ok()
             .filter(is_web)
             .ok_or_else(|| Error::setting("webhook url", "it is not an http or https URL"))?;
-        let mac = Hmac::new_from_slice(secret).ok().filter(|_| !secret.is_empty());
+        let mac = Hmac::new_from_slice(secret)
+            .ok()
+            .filter(|_| !secret.is_empty());
         let mac = mac.ok_or_else(|| Error::setting("webhook secret", "it is empty"))?;
         #[allow(
             deprecated,
             reason = "ring has no post-quantum key exchange, but builds in seconds with no cmake"
         )]
         let crypto = Arc::new(rustls::crypto::ring::default_provider());
-        let tls = ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(crypto).build();
+        let tls = ureq::tls::TlsConfig::builder()
+            .unversioned_rustls_crypto_provider(crypto)
+            .build();
         let config = ureq::Agent::config_builder()
             .tls_config(tls)
             .proxy(None)
@@ -59,22 +68,43 @@ impl Webhook {
 
     fn post(&self, file: &Attachment) -> Result<Delivery, DeliveryError> {
         let encoded = |text: &str| utf8_percent_encode(text, UNRESERVED).to_string();
-        let now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        let now = SystemTime::now()
+            .duration_since(SystemTime::UNIX_EPOCH)
+            .unwrap_or_default();
         // The signature covers these values in this order; the digest stands for the body.
         let headers = [
             ("Filecell-Timestamp", now.as_secs().to_string()),
             ("Idempotency-Key", file.idempotency_key.clone()),
             ("Filecell-Workspace", encoded(&file.workspace)),
             ("Filecell-Caller", encoded(&file.caller)),
-            ("Filecell-Target", encoded(file.target.as_deref().unwrap_or_default())),
+            (
+                "Filecell-Target",
+                encoded(file.target.as_deref().unwrap_or_default()),
+            ),
             ("Filecell-Name", encoded(&file.name)),
             ("Content-Type", file.media_type.clone()),
             ("Filecell-Sha256", file.sha256.clone()),
         ];
-        let signed = headers.each_ref().map(|(_, value)| value.as_str()).join("\n");
-        let signature = hex::encode(self.mac.clone().chain_update(signed).finalize().into_bytes());
-        let request = self.agent.post(&self.url).config().timeout_global(Some(self.timeout)).build();
-        let request = headers.into_iter().fold(request, |request, (name, value)| request.header(name, value));
+        let signed = headers
+            .each_ref()
+            .map(|(_, value)| value.as_str())
+            .join("\n");
+        let signature = hex::encode(
+            self.mac
+                .clone()
+                .chain_update(signed)
+                .finalize()
+                .into_bytes(),
+        );
+        let request = self
+            .agent
+            .post(&self.url)
+            .config()
+            .timeout_global(Some(self.timeout))
+            .build();
+        let request = headers.into_iter().fold(request, |request, (name, value)| {
+            request.header(name, value)
+        });
         let status = request
             .header("Filecell-Signature", format!("v1={signature}"))
             .send(&file.data[..])

@@ -30,10 +30,19 @@ impl StagedWrite {
         content: Vec<u8>,
         limits: &Limits,
     ) -> Result<Self, Fault> {
-        let staged = Self { asked, replaces, content };
+        let staged = Self {
+            asked,
+            replaces,
+            content,
+        };
         let (allowed, actual) = (limits.get(Limit::Write), staged.content.len() as u64);
         if actual > allowed {
-            return Err(Fault::too_large(&escape(&staged.asked), Limit::Write, allowed, Some(actual)));
+            return Err(Fault::too_large(
+                &escape(&staged.asked),
+                Limit::Write,
+                allowed,
+                Some(actual),
+            ));
         }
         match staged.locate(root)?.found {
             Some(stat) if staged.replaces.is_none() && crate::tree::kind(&stat).is_dir() => {
@@ -45,7 +54,8 @@ impl StagedWrite {
     }
 
     fn locate(&self, root: &Root) -> Result<Spot, Fault> {
-        root.locate(&root.top, &self.asked, true, Access::Write).map_err(|refusal| self.refused(refusal))
+        root.locate(&root.top, &self.asked, true, Access::Write)
+            .map_err(|refusal| self.refused(refusal))
     }
 
     fn refused(&self, refusal: impl Into<Refusal>) -> Fault {
@@ -53,7 +63,9 @@ impl StagedWrite {
     }
 
     fn conflict(&self) -> Failure {
-        Failure::Conflict { path: escape(&self.asked).into() }
+        Failure::Conflict {
+            path: escape(&self.asked).into(),
+        }
     }
 
     /// Blocks.
@@ -67,30 +79,50 @@ impl StagedWrite {
         let _turn = self.take_turn(&spot.folder, patience)?;
         self.check_unchanged(&spot)?;
         let draft = self.draft(&spot)?;
-        let before = self.replaces.as_deref().map(digest).transpose().map_err(|error| self.refused(error))?;
-        let (path, after, bytes) =
-            (crate::tree::as_text(&spot.path()), crate::sha256(&self.content), self.content.len());
+        let before = self
+            .replaces
+            .as_deref()
+            .map(digest)
+            .transpose()
+            .map_err(|error| self.refused(error))?;
+        let (path, after, bytes) = (
+            crate::tree::as_text(&spot.path()),
+            crate::sha256(&self.content),
+            self.content.len(),
+        );
         let record = json!({ "kind": "write", "path": path, "bytes": bytes, "sha256_before": before, "sha256": after });
         declare(record.clone())?;
         // Other programs do not take the lock, so look once more at the last moment.
         self.check_unchanged(&spot)?;
         let placed = match &self.replaces {
             Some(_) => draft.replace(&spot.name).map(|()| spot.folder.clone()),
-            None => {
-                spot.make_folders(None).and_then(|folder| draft.create(&folder, &spot.name).map(|()| folder))
-            }
+            None => spot
+                .make_folders(None)
+                .and_then(|folder| draft.create(&folder, &spot.name).map(|()| folder)),
         };
         match placed {
             Ok(folder) => folder.sync(),
             Err(Refusal::Os(Errno::EXIST)) => return Err(self.conflict()),
             Err(refusal) => return Err(self.refused(refusal).into()),
         }
-        let verb = if self.replaces.is_some() { "Updated" } else { "Created" };
-        let mut note = format!("{verb} {} ({}, SHA-256 {after}).", quote(&path), size(bytes as u64));
+        let verb = if self.replaces.is_some() {
+            "Updated"
+        } else {
+            "Created"
+        };
+        let mut note = format!(
+            "{verb} {} ({}, SHA-256 {after}).",
+            quote(&path),
+            size(bytes as u64)
+        );
         if self.replaces.is_some_and(|old| old.stat.st_nlink > 1) {
             note += " It had other hard links; they keep the old content.";
         }
-        Ok(Done { note, record, receipt: None })
+        Ok(Done {
+            note,
+            record,
+            receipt: None,
+        })
     }
 
     /// The folder's lock, which orders writers in this process and in others.
@@ -136,12 +168,20 @@ impl StagedWrite {
                 return Err(cannot("it is read-only"));
             }
         }
-        let mode = if self.replaces.is_some() { 0o600 } else { 0o666 };
+        let mode = if self.replaces.is_some() {
+            0o600
+        } else {
+            0o666
+        };
         let mut draft = Draft::new(&spot.folder, mode).map_err(|refusal| self.refused(refusal))?;
-        draft.file.write_all(&self.content).map_err(|error| self.refused(error))?;
+        draft
+            .file
+            .write_all(&self.content)
+            .map_err(|error| self.refused(error))?;
         if let Some(old) = &self.replaces {
-            copy_ownership(old, &draft.file)
-                .map_err(|_| cannot("it belongs to another user, and a change would take it from them"))?;
+            copy_ownership(old, &draft.file).map_err(|_| {
+                cannot("it belongs to another user, and a change would take it from them")
+            })?;
         }
         draft.file.sync_all().map_err(|error| self.refused(error))?;
         Ok(draft)
@@ -151,7 +191,11 @@ impl StagedWrite {
 fn copy_ownership(old: &OpenFile, new: &File) -> Result<(), Errno> {
     let made = rustix::fs::fstat(new)?;
     if (made.st_uid, made.st_gid) != (old.stat.st_uid, old.stat.st_gid) {
-        rustix::fs::fchown(new, Some(Uid::from_raw(old.stat.st_uid)), Some(Gid::from_raw(old.stat.st_gid)))?;
+        rustix::fs::fchown(
+            new,
+            Some(Uid::from_raw(old.stat.st_uid)),
+            Some(Gid::from_raw(old.stat.st_gid)),
+        )?;
     }
     // Access lists are extended attributes. Not every volume has those, nor lets each one be set.
     let (mut names, mut value) = (vec![0; 64 << 10], vec![0; 64 << 10]);

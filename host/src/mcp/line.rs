@@ -12,8 +12,8 @@ pub(super) fn encode(mut message: ServerJsonRpcMessage) -> io::Result<Vec<u8>> {
     let mut around = serde_json::to_vec(&message)?;
     around.push(b'\n');
     let Some(text) = text else { return Ok(around) };
-    let start =
-        memchr::memmem::find(&around, BEFORE_TEXT).ok_or_else(|| io::Error::other("a result has no text"))?;
+    let start = memchr::memmem::find(&around, BEFORE_TEXT)
+        .ok_or_else(|| io::Error::other("a result has no text"))?;
     let (before, after) = around.split_at(start + BEFORE_TEXT.len());
     let mut line = Vec::with_capacity(around.len() + text.len() + text.len() / 8 + 16);
     line.extend_from_slice(before);
@@ -23,9 +23,15 @@ pub(super) fn encode(mut message: ServerJsonRpcMessage) -> io::Result<Vec<u8>> {
 }
 
 fn first_text(message: &mut ServerJsonRpcMessage) -> Option<&mut String> {
-    let JsonRpcMessage::Response(response) = message else { return None };
-    let ServerResult::CallToolResult(result) = &mut response.result else { return None };
-    let ContentBlock::Text(block) = result.content.first_mut()? else { return None };
+    let JsonRpcMessage::Response(response) = message else {
+        return None;
+    };
+    let ServerResult::CallToolResult(result) = &mut response.result else {
+        return None;
+    };
+    let ContentBlock::Text(block) = result.content.first_mut()? else {
+        return None;
+    };
     Some(&mut block.text)
 }
 
@@ -42,7 +48,9 @@ fn escape(mut text: &[u8], line: &mut Vec<u8>) -> io::Result<()> {
             }
             text = &text[run.len()..];
         }
-        let Some((&byte, rest)) = text.split_first() else { return Ok(()) };
+        let Some((&byte, rest)) = text.split_first() else {
+            return Ok(());
+        };
         match byte {
             b'"' | b'\\' => line.extend_from_slice(&[b'\\', byte]),
             b'\n' => line.extend_from_slice(b"\\n"),

@@ -13,7 +13,8 @@ use crate::{Content, Effect, Reply, ToolError, ToolInfo, Workspace};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListResourcesResult, ListToolsResult, MetaObject, PaginatedRequestParams, ProtocolVersion,
-    ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+    ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities, ServerConfig, Tool,
+    ToolAnnotations,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -44,10 +45,14 @@ impl Session {
     fn start(self: Arc<Self>, tool: String, arguments: Value) -> Started {
         Box::pin(async move {
             let is_offered = || self.workspace.offered().any(|offered| offered.name == tool);
-            let counted =
-                self.metrics.as_ref().map(|metrics| metrics.begin(if is_offered() { &tool } else { "" }));
-            let outcome =
-                self.workspace.call_with(self.standby.as_ref(), &self.caller, &tool, arguments).await;
+            let counted = self
+                .metrics
+                .as_ref()
+                .map(|metrics| metrics.begin(if is_offered() { &tool } else { "" }));
+            let outcome = self
+                .workspace
+                .call_with(self.standby.as_ref(), &self.caller, &tool, arguments)
+                .await;
             if let Some(counted) = counted {
                 counted.end(&outcome);
             }
@@ -71,8 +76,14 @@ struct Server {
 
 impl Server {
     fn session(&self, context: &RequestContext<RoleServer>) -> Result<Arc<Session>, ErrorData> {
-        let from_request =
-            || context.extensions.get::<axum::http::request::Parts>()?.extensions.get().cloned();
+        let from_request = || {
+            context
+                .extensions
+                .get::<axum::http::request::Parts>()?
+                .extensions
+                .get()
+                .cloned()
+        };
         self.session
             .clone()
             .or_else(from_request)
@@ -82,7 +93,10 @@ impl Server {
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        let capabilities = ServerCapabilities::builder().enable_tools().enable_resources().build();
+        let capabilities = ServerCapabilities::builder()
+            .enable_tools()
+            .enable_resources()
+            .build();
         ServerConfig::new(capabilities)
             .with_server_info(Implementation::new("filecell", env!("CARGO_PKG_VERSION")))
             .with_instructions(INSTRUCTIONS)
@@ -93,11 +107,21 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = self.session(&context)?.workspace.tools().await.map_err(|error| {
-            tracing::error!("{error}");
-            ErrorData::internal_error("a tool could not be loaded; the server's diagnostics say why", None)
-        })?;
-        Ok(ListToolsResult::with_all_items(tools.into_iter().map(describe).collect()))
+        let tools = self
+            .session(&context)?
+            .workspace
+            .tools()
+            .await
+            .map_err(|error| {
+                tracing::error!("{error}");
+                ErrorData::internal_error(
+                    "a tool could not be loaded; the server's diagnostics say why",
+                    None,
+                )
+            })?;
+        Ok(ListToolsResult::with_all_items(
+            tools.into_iter().map(describe).collect(),
+        ))
     }
 
     async fn call_tool(
@@ -110,9 +134,15 @@ impl ServerHandler for Server {
             .protocol_version()
             .is_some_and(|version| version.as_str() >= ProtocolVersion::V_2025_06_18.as_str());
         let links = knows_links && session.workspace.0.outbox.is_some();
-        let handed_over = context.extensions.get::<shortcut::Handover>().and_then(shortcut::Handover::take);
+        let handed_over = context
+            .extensions
+            .get::<shortcut::Handover>()
+            .and_then(shortcut::Handover::take);
         let call = handed_over.unwrap_or_else(|| {
-            session.start(request.name.into(), request.arguments.unwrap_or_default().into())
+            session.start(
+                request.name.into(),
+                request.arguments.unwrap_or_default().into(),
+            )
         });
         let cancelled = context.ct;
         let mut call = Box::pin(async move {
@@ -129,7 +159,8 @@ impl ServerHandler for Server {
             (Poll::Pending, Some(workers)) => crate::joined(workers.spawn(call)).await,
             (Poll::Pending, None) => call.await,
         };
-        let outcome = outcome.ok_or_else(|| ErrorData::internal_error("the call was cancelled", None))?;
+        let outcome =
+            outcome.ok_or_else(|| ErrorData::internal_error("the call was cancelled", None))?;
         Ok(result_of(outcome, links).into())
     }
 
@@ -139,8 +170,10 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<ListResourcesResult, ErrorData> {
         let session = self.session(&context)?;
-        Ok(crate::unblock(move || resources::list(&session.workspace, page.and_then(|page| page.cursor)))
-            .await)
+        Ok(crate::unblock(move || {
+            resources::list(&session.workspace, page.and_then(|page| page.cursor))
+        })
+        .await)
     }
 
     async fn read_resource(
@@ -149,17 +182,25 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<ReadResourceResponse, ErrorData> {
         let session = self.session(&context)?;
-        crate::unblock(move || resources::read(&session.workspace, &request.uri)).await.map(Into::into)
+        crate::unblock(move || resources::read(&session.workspace, &request.uri))
+            .await
+            .map(Into::into)
     }
 }
 
 fn describe(tool: ToolInfo) -> Tool {
     let only_reads = tool.effects.is_empty();
-    let hints = ToolAnnotations::new().read_only(only_reads).idempotent(only_reads);
+    let hints = ToolAnnotations::new()
+        .read_only(only_reads)
+        .idempotent(only_reads);
     let hints = hints
         .destructive(tool.effects.contains(&Effect::Write))
         .open_world(tool.effects.contains(&Effect::Attach));
-    let schema = if let Value::Object(schema) = tool.schema { schema } else { Map::new() };
+    let schema = if let Value::Object(schema) = tool.schema {
+        schema
+    } else {
+        Map::new()
+    };
     Tool::new(tool.name, tool.description, schema).with_annotations(hints)
 }
 
@@ -179,16 +220,23 @@ fn success(reply: Reply, links: bool) -> CallToolResult {
         .filter(|_| links)
         .map(|receipt| ContentBlock::resource_link(resources::describe(receipt)));
     let mut result = CallToolResult::success(blocks.chain(links).collect());
-    let attachments =
-        (!reply.attachments.is_empty()).then(|| ("filecell/attachments".into(), json!(reply.attachments)));
-    let meta: Map<_, _> =
-        reply.next.map(|next| ("filecell/next".into(), next.into())).into_iter().chain(attachments).collect();
+    let attachments = (!reply.attachments.is_empty())
+        .then(|| ("filecell/attachments".into(), json!(reply.attachments)));
+    let meta: Map<_, _> = reply
+        .next
+        .map(|next| ("filecell/next".into(), next.into()))
+        .into_iter()
+        .chain(attachments)
+        .collect();
     result.meta = (!meta.is_empty()).then_some(MetaObject(meta));
     result
 }
 
 fn failure(error: ToolError) -> CallToolResult {
     let mut result = CallToolResult::error(vec![ContentBlock::text(&error.message)]);
-    result.meta = Some(MetaObject(Map::from_iter([("filecell/error".into(), json!(error))])));
+    result.meta = Some(MetaObject(Map::from_iter([(
+        "filecell/error".into(),
+        json!(error),
+    )])));
     result
 }

@@ -5,7 +5,9 @@ use crate::limits::{Limit, size};
 use crate::outcome::base64;
 use crate::{Effect, Receipt, Workspace};
 use rmcp::ErrorData;
-use rmcp::model::{ListResourcesResult, MetaObject, ReadResourceResult, Resource, ResourceContents};
+use rmcp::model::{
+    ListResourcesResult, MetaObject, ReadResourceResult, Resource, ResourceContents,
+};
 use serde_json::Map;
 
 const PREFIX: &str = "filecell://outbox/";
@@ -14,11 +16,11 @@ const PAGE: usize = 500;
 
 /// A caller who cannot attach has no business with what others attached.
 fn outbox(workspace: &Workspace) -> Option<&Outbox> {
-    workspace
-        .0
-        .outbox
-        .as_ref()
-        .filter(|_| workspace.offered().any(|tool| tool.effects().contains(&Effect::Attach)))
+    workspace.0.outbox.as_ref().filter(|_| {
+        workspace
+            .offered()
+            .any(|tool| tool.effects().contains(&Effect::Attach))
+    })
 }
 
 pub(super) fn describe(receipt: &Receipt) -> Resource {
@@ -37,9 +39,11 @@ pub(super) fn list(workspace: &Workspace, cursor: Option<String>) -> ListResourc
 }
 
 pub(super) fn read(workspace: &Workspace, uri: &str) -> Result<ReadResourceResult, ErrorData> {
-    let absent = || ErrorData::resource_not_found("no such attachment is queued in this workspace", None);
-    let (whole_uri, offset) =
-        uri.split_once(OFFSET).map_or((uri, None), |(whole, offset)| (whole, Some(offset)));
+    let absent =
+        || ErrorData::resource_not_found("no such attachment is queued in this workspace", None);
+    let (whole_uri, offset) = uri
+        .split_once(OFFSET)
+        .map_or((uri, None), |(whole, offset)| (whole, Some(offset)));
     let outbox = outbox(workspace).ok_or_else(absent)?;
     let receipt = whole_uri
         .strip_prefix(PREFIX)
@@ -59,18 +63,27 @@ pub(super) fn read(workspace: &Workspace, uri: &str) -> Result<ReadResourceResul
         None => {
             let advice = format!("read {whole_uri}{OFFSET}0, and follow _meta[\"filecell/next\"]");
             return Err(ErrorData::invalid_params(
-                format!("the attachment is past the reply limit of {}; {advice}", size(limit)),
+                format!(
+                    "the attachment is past the reply limit of {}; {advice}",
+                    size(limit)
+                ),
                 None,
             ));
         }
     };
-    let part = outbox.content(&receipt, start, most).map_err(|_| absent())?;
+    let part = outbox
+        .content(&receipt, start, most)
+        .map_err(|_| absent())?;
     let mut result = ReadResourceResult::new(vec![
         ResourceContents::blob(base64(&part), uri).with_mime_type(receipt.media_type),
     ]);
-    let next = (start + most < receipt.bytes).then(|| format!("{whole_uri}{OFFSET}{}", start + most));
+    let next =
+        (start + most < receipt.bytes).then(|| format!("{whole_uri}{OFFSET}{}", start + most));
     result.meta = next.map(|next| {
-        MetaObject(Map::from_iter([("filecell/next".into(), serde_json::json!({ "uri": next }))]))
+        MetaObject(Map::from_iter([(
+            "filecell/next".into(),
+            serde_json::json!({ "uri": next }),
+        )]))
     });
     Ok(result)
 }

@@ -49,20 +49,41 @@ impl Handover {
 }
 
 pub(super) fn take(session: &Arc<Session>, line: &[u8]) -> Option<Taken> {
-    let Request { jsonrpc, id, method, params } = serde_json::from_slice(line).ok()?;
+    let Request {
+        jsonrpc,
+        id,
+        method,
+        params,
+    } = serde_json::from_slice(line).ok()?;
     // Those keys choose a protocol revision, which shapes the result.
-    if method != "tools/call" || params.meta.keys().any(|key| key.starts_with("io.modelcontextprotocol/")) {
+    if method != "tools/call"
+        || params
+            .meta
+            .keys()
+            .any(|key| key.starts_with("io.modelcontextprotocol/"))
+    {
         return None;
     }
     let mut call = session.clone().start(params.name, params.arguments);
     let Some(outcome) = (&mut call).now_or_never() else {
         let mut request = CallToolRequest::new(CallToolRequestParams::new(""));
-        request.extensions.insert(Handover(Arc::new(Some(call).into())));
-        return Some(Taken::UnderWay(ClientJsonRpcMessage::request(request.into(), id).into()));
+        request
+            .extensions
+            .insert(Handover(Arc::new(Some(call).into())));
+        return Some(Taken::UnderWay(
+            ClientJsonRpcMessage::request(request.into(), id).into(),
+        ));
     };
     // An effect never ends at once, so there is no attachment to link to.
     let mut result: CallToolResult = result_of(outcome, false);
     result.result_type = None;
     let result = ServerResult::CallToolResult(result);
-    Some(Taken::Answered(ServerJsonRpcMessage::Response(JsonRpcResponse { jsonrpc, id, result }).into()))
+    Some(Taken::Answered(
+        ServerJsonRpcMessage::Response(JsonRpcResponse {
+            jsonrpc,
+            id,
+            result,
+        })
+        .into(),
+    ))
 }

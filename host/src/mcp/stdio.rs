@@ -6,8 +6,8 @@ use super::{Server, Session, line, longest_request};
 use crate::limits::{Limit, size};
 use futures_util::FutureExt;
 use rmcp::model::{
-    ClientJsonRpcMessage, ClientNotification, ClientRequest, JsonRpcMessage, RequestId, ServerJsonRpcMessage,
-    ServerResult,
+    ClientJsonRpcMessage, ClientNotification, ClientRequest, JsonRpcMessage, RequestId,
+    ServerJsonRpcMessage, ServerResult,
 };
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::Transport;
@@ -31,7 +31,10 @@ const KEPT_END: usize = 256;
 
 pub(crate) async fn serve(session: Session, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
     let session = Arc::new(session);
-    let (host, limits) = (session.workspace.0.host.clone(), &session.workspace.0.limits);
+    let (host, limits) = (
+        session.workspace.0.host.clone(),
+        &session.workspace.0.limits,
+    );
     let transport = Stdio {
         input: BufReader::with_capacity(64 << 10, input()),
         output: Mutex::new(output()).into(),
@@ -44,8 +47,13 @@ pub(crate) async fn serve(session: Session, stop: impl Future<Output = ()>) -> a
         unanswered: watch::Sender::default(),
         most_unanswered: limits.bytes(Limit::Queue) + limits.bytes(Limit::Concurrency) + 1024,
     };
-    let workers = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
-    let server = Server { session: Some(session.clone()), workers: Some(workers.handle().clone()) };
+    let workers = tokio::runtime::Builder::new_multi_thread()
+        .enable_all()
+        .build()?;
+    let server = Server {
+        session: Some(session.clone()),
+        workers: Some(workers.handle().clone()),
+    };
     let cancel = CancellationToken::new();
     let serving = async {
         match server.serve_with_ct(transport, cancel.clone()).await {
@@ -67,25 +75,39 @@ pub(crate) async fn serve(session: Session, stop: impl Future<Output = ()>) -> a
 /// Node gives its children sockets, and most other parents pipes. Both can be polled.
 fn socket(fd: BorrowedFd<'_>) -> io::Result<UnixStream> {
     let socket = std::os::unix::net::UnixStream::from(fd.try_clone_to_owned()?);
-    socket.local_addr().and_then(|_| socket.set_nonblocking(true))?;
+    socket
+        .local_addr()
+        .and_then(|_| socket.set_nonblocking(true))?;
     UnixStream::from_std(socket)
 }
 
 fn input() -> Box<dyn AsyncRead + Send + Unpin> {
     let stdin = io::stdin();
-    match stdin.as_fd().try_clone_to_owned().and_then(pipe::Receiver::from_owned_fd) {
+    match stdin
+        .as_fd()
+        .try_clone_to_owned()
+        .and_then(pipe::Receiver::from_owned_fd)
+    {
         Ok(pipe) => Box::new(pipe),
-        Err(_) => socket(stdin.as_fd())
-            .map_or_else(|_| Box::new(tokio::io::stdin()) as _, |socket| Box::new(socket) as _),
+        Err(_) => socket(stdin.as_fd()).map_or_else(
+            |_| Box::new(tokio::io::stdin()) as _,
+            |socket| Box::new(socket) as _,
+        ),
     }
 }
 
 fn output() -> Box<dyn AsyncWrite + Send + Unpin> {
     let stdout = io::stdout();
-    match stdout.as_fd().try_clone_to_owned().and_then(pipe::Sender::from_owned_fd) {
+    match stdout
+        .as_fd()
+        .try_clone_to_owned()
+        .and_then(pipe::Sender::from_owned_fd)
+    {
         Ok(pipe) => Box::new(pipe),
-        Err(_) => socket(stdout.as_fd())
-            .map_or_else(|_| Box::new(tokio::io::stdout()) as _, |socket| Box::new(socket) as _),
+        Err(_) => socket(stdout.as_fd()).map_or_else(
+            |_| Box::new(tokio::io::stdout()) as _,
+            |socket| Box::new(socket) as _,
+        ),
     }
 }
 
@@ -108,7 +130,11 @@ struct Stdio {
     most_unanswered: usize,
 }
 
-async fn write_line(output: Output, session: Arc<Session>, line: io::Result<Vec<u8>>) -> io::Result<()> {
+async fn write_line(
+    output: Output,
+    session: Arc<Session>,
+    line: io::Result<Vec<u8>>,
+) -> io::Result<()> {
     let mut output = output.lock().await;
     output.write_all(&line?).await?;
     output.flush().await?;
@@ -120,7 +146,9 @@ impl Stdio {
     /// False at the end of input.
     async fn fill_line(&mut self) -> bool {
         loop {
-            let Ok(available @ [_, ..]) = self.input.fill_buf().await else { return !self.line.is_empty() };
+            let Ok(available @ [_, ..]) = self.input.fill_buf().await else {
+                return !self.line.is_empty();
+            };
             let end = memchr::memchr(b'\n', available);
             let taken = end.map_or(available.len(), |end| end + 1);
             self.line.extend(&available[..taken]);
@@ -137,26 +165,40 @@ impl Stdio {
 
     fn refuse(&mut self, id: Value, code: i32, message: String) {
         tracing::warn!("{message}");
-        let answer = json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } });
+        let answer =
+            json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } });
         self.answer(Ok(format!("{answer}\n").into()));
     }
 
     fn answer(&mut self, line: io::Result<Vec<u8>>) {
         let mut writing = Box::pin(write_line(self.output.clone(), self.session.clone(), line));
-        self.sending = (&mut writing).now_or_never().is_none().then(|| tokio::spawn(writing));
+        self.sending = (&mut writing)
+            .now_or_never()
+            .is_none()
+            .then(|| tokio::spawn(writing));
     }
 
     fn parse(&mut self, line: &[u8]) -> Option<ClientJsonRpcMessage> {
         if std::mem::take(&mut self.is_oversized) {
-            let message =
-                format!("the request is too large: a message may be {} at most", size(self.longest as u64));
-            self.refuse(id_at_either_end(line).unwrap_or_default(), INVALID_REQUEST, message);
+            let message = format!(
+                "the request is too large: a message may be {} at most",
+                size(self.longest as u64)
+            );
+            self.refuse(
+                id_at_either_end(line).unwrap_or_default(),
+                INVALID_REQUEST,
+                message,
+            );
             return None;
         }
         if line.trim_ascii().is_empty() {
             return None;
         }
-        match self.is_initialized.then(|| shortcut::take(&self.session, line)).flatten() {
+        match self
+            .is_initialized
+            .then(|| shortcut::take(&self.session, line))
+            .flatten()
+        {
             Some(Taken::UnderWay(message)) => return Some(*message),
             Some(Taken::Answered(message)) => {
                 self.answer(line::encode(*message));
@@ -169,17 +211,22 @@ impl Stdio {
             // rmcp takes a call that it cannot parse for a custom request, and names no cause.
             if matches!(&request.request, ClientRequest::CustomRequest(custom) if custom.method == "tools/call")
             {
-                let needs = "tools/call needs params with a string \"name\" and an object \"arguments\"";
+                let needs =
+                    "tools/call needs params with a string \"name\" and an object \"arguments\"";
                 self.refuse(json!(request.id), INVALID_PARAMS, needs.into());
                 return None;
             }
             return message.ok();
         }
         match (serde_json::from_slice::<Value>(line), message) {
-            (Err(error), _) => {
-                self.refuse(Value::Null, PARSE_ERROR, format!("the message is not valid JSON: {error}"))
-            }
-            (Ok(json), Ok(message @ JsonRpcMessage::Notification(_))) if json.get("id").is_none() => {
+            (Err(error), _) => self.refuse(
+                Value::Null,
+                PARSE_ERROR,
+                format!("the message is not valid JSON: {error}"),
+            ),
+            (Ok(json), Ok(message @ JsonRpcMessage::Notification(_)))
+                if json.get("id").is_none() =>
+            {
                 return Some(message);
             }
             // This server asks nothing, so no response is awaited.
@@ -203,10 +250,14 @@ impl Stdio {
 
 /// Clients write the id before the parameters or after them; without it, they would wait for ever.
 fn id_at_either_end(line: &[u8]) -> Option<Value> {
-    let as_object =
-        |parts: [&[u8]; 2]| serde_json::from_slice::<Value>(&parts.concat()).ok()?.get("id").cloned();
-    let before =
-        memchr::memmem::find(line, b"\"params\"").and_then(|at| as_object([&line[..at], b"\"params\":0}"]));
+    let as_object = |parts: [&[u8]; 2]| {
+        serde_json::from_slice::<Value>(&parts.concat())
+            .ok()?
+            .get("id")
+            .cloned()
+    };
+    let before = memchr::memmem::find(line, b"\"params\"")
+        .and_then(|at| as_object([&line[..at], b"\"params\":0}"]));
     before.or_else(|| as_object([b"{", &line[memchr::memmem::rfind(line, b"\"id\"")?..]]))
 }
 
@@ -218,8 +269,11 @@ impl Transport<RoleServer> for Stdio {
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
         self.is_initialized |= matches!(&message, JsonRpcMessage::Response(response) if matches!(response.result, ServerResult::InitializeResult(_)));
-        let (output, session, unanswered) =
-            (self.output.clone(), self.session.clone(), self.unanswered.clone());
+        let (output, session, unanswered) = (
+            self.output.clone(),
+            self.session.clone(),
+            self.unanswered.clone(),
+        );
         async move {
             let id = match &message {
                 JsonRpcMessage::Response(response) => Some(response.id.clone()),
@@ -238,19 +292,31 @@ impl Transport<RoleServer> for Stdio {
                 let _ = sending.await;
                 self.sending = None;
             }
-            let _ = self.unanswered.subscribe().wait_for(|ids| ids.len() < self.most_unanswered).await;
+            let _ = self
+                .unanswered
+                .subscribe()
+                .wait_for(|ids| ids.len() < self.most_unanswered)
+                .await;
             if !self.fill_line().await {
-                let _ = self.unanswered.subscribe().wait_for(HashSet::is_empty).await;
+                let _ = self
+                    .unanswered
+                    .subscribe()
+                    .wait_for(HashSet::is_empty)
+                    .await;
                 return None;
             }
             let line = std::mem::take(&mut self.line);
-            let Some(message) = self.parse(&line) else { continue };
+            let Some(message) = self.parse(&line) else {
+                continue;
+            };
             self.unanswered.send_if_modified(|ids| match &message {
                 JsonRpcMessage::Request(request) => ids.insert(request.id.clone()),
                 JsonRpcMessage::Notification(note) => match &note.notification {
-                    ClientNotification::CancelledNotification(cancelled) => {
-                        cancelled.params.request_id.as_ref().is_some_and(|id| ids.remove(id))
-                    }
+                    ClientNotification::CancelledNotification(cancelled) => cancelled
+                        .params
+                        .request_id
+                        .as_ref()
+                        .is_some_and(|id| ids.remove(id)),
                     _ => false,
                 },
                 _ => false,

@@ -15,7 +15,12 @@ const BLOCK_ENVELOPE: usize = 64;
 const REPLY_ENVELOPE: usize = 2048;
 
 /// `host_notes` (receipts, warnings) are never cut.
-pub(crate) fn fit(tool: &str, output: Output, mut host_notes: Vec<String>, limits: &Limits) -> Reply {
+pub(crate) fn fit(
+    tool: &str,
+    output: Output,
+    mut host_notes: Vec<String>,
+    limits: &Limits,
+) -> Reply {
     let mut notes = output.notes.join("\n");
     let (mut content, refused) = screen(output.blocks, limits);
     host_notes.extend(refused);
@@ -26,26 +31,38 @@ pub(crate) fn fit(tool: &str, output: Output, mut host_notes: Vec<String>, limit
         }
         parsed
     });
-    let mut last_line =
-        next.as_ref().map(|next| format!("For more, call {tool} with {}", Value::Object(next.clone())));
+    let mut last_line = next
+        .as_ref()
+        .map(|next| format!("For more, call {tool} with {}", Value::Object(next.clone())));
 
     let fixed = host_notes.iter().map(|note| note.len() + 1).sum::<usize>();
-    let text: usize = content.iter().filter_map(Content::as_text).map(str::len).sum();
+    let text: usize = content
+        .iter()
+        .filter_map(Content::as_text)
+        .map(str::len)
+        .sum();
     let around = fixed + notes.len() + last_line.as_ref().map_or(0, |line| line.len() + 1);
     let text_limit = limits.bytes(Limit::Text);
     let mut overran = None;
     if text + around > text_limit {
         let room = text_limit.saturating_sub(fixed + CUT_WORDING);
         let lost_notes = cut_text(&mut notes, room.saturating_sub(text).max(room / 2));
-        overran = Some((Limit::Text, lost_notes + cut_payload(&mut content, room - notes.len(), str::len)));
+        overran = Some((
+            Limit::Text,
+            lost_notes + cut_payload(&mut content, room - notes.len(), str::len),
+        ));
     }
     // `next` goes out twice: in the notes and as metadata.
     let reply_room = limits.bytes(Limit::Reply).saturating_sub(REPLY_ENVELOPE);
-    if !fits_reply(&content, reply_room.saturating_sub(2 * 6 * around.min(text_limit))) {
+    if !fits_reply(
+        &content,
+        reply_room.saturating_sub(2 * 6 * around.min(text_limit)),
+    ) {
         let lost = cut_text(&mut notes, reply_room / 24);
         let next_length = last_line.as_deref().map_or(0, |line| 2 * json_length(line));
-        let room = reply_room
-            .saturating_sub(json_length(&notes) + 2 * fixed + CUT_WORDING + next_length.min(reply_room / 2));
+        let room = reply_room.saturating_sub(
+            json_length(&notes) + 2 * fixed + CUT_WORDING + next_length.min(reply_room / 2),
+        );
         let lost = lost + cut_to_reply(&mut content, room);
         if lost > 0 || next_length > reply_room / 2 {
             overran = Some((Limit::Reply, lost + overran.map_or(0, |(_, lost)| lost)));
@@ -57,18 +74,31 @@ pub(crate) fn fit(tool: &str, output: Output, mut host_notes: Vec<String>, limit
         let value = size(limits.get(limit));
         host_notes.push(format!("The answer was cut at the {} limit of {value}: {lost} bytes are missing. Ask for a smaller part to get them.", limit.name()));
     }
-    let closing = [notes].into_iter().chain(host_notes).chain(last_line).filter(|note| !note.is_empty());
-    content.push(Content::Text { text: closing.collect::<Vec<_>>().join("\n") });
+    let closing = [notes]
+        .into_iter()
+        .chain(host_notes)
+        .chain(last_line)
+        .filter(|note| !note.is_empty());
+    content.push(Content::Text {
+        text: closing.collect::<Vec<_>>().join("\n"),
+    });
     content.retain(|block| block.bytes() > 0);
     if content.is_empty() {
-        content.push(Content::Text { text: "The tool succeeded, with no output.".into() });
+        content.push(Content::Text {
+            text: "The tool succeeded, with no output.".into(),
+        });
     }
-    Reply { content, next, attachments: Vec::new() }
+    Reply {
+        content,
+        next,
+        attachments: Vec::new(),
+    }
 }
 
 /// Leaves out pictures that a model provider would refuse, since one such fails every later request.
 fn screen(blocks: Vec<Block>, limits: &Limits) -> (Vec<Content>, Option<String>) {
-    let (mut content, mut refused, mut cause) = (Vec::with_capacity(blocks.len() + 1), 0, String::new());
+    let (mut content, mut refused, mut cause) =
+        (Vec::with_capacity(blocks.len() + 1), 0, String::new());
     for block in blocks {
         match block {
             Block::Text(text) if text.is_empty() => {}
@@ -79,17 +109,30 @@ fn screen(blocks: Vec<Block>, limits: &Limits) -> (Vec<Content>, Option<String>)
             },
         }
     }
-    (content, (refused > 0).then(|| format!("Pictures left out: {refused} ({cause}).")))
+    (
+        content,
+        (refused > 0).then(|| format!("Pictures left out: {refused} ({cause}).")),
+    )
 }
 
 fn media_type(data: &[u8], limits: &Limits) -> Result<&'static str, String> {
-    let past = |limit: Limit| format!("past the {} limit of {}", limit.name(), limit.show(limits.get(limit)));
+    let past = |limit: Limit| {
+        format!(
+            "past the {} limit of {}",
+            limit.name(),
+            limit.show(limits.get(limit))
+        )
+    };
     let (media_type, shape) = match (imagesize::image_type(data), imagesize::blob_size(data)) {
-        (Ok(ImageType::Png), Ok(shape)) if data.ends_with(b"IEND\xae\x42\x60\x82") => ("image/png", shape),
+        (Ok(ImageType::Png), Ok(shape)) if data.ends_with(b"IEND\xae\x42\x60\x82") => {
+            ("image/png", shape)
+        }
         (Ok(ImageType::Jpeg), Ok(shape)) if data.ends_with(b"\xff\xd9") => ("image/jpeg", shape),
         _ => return Err("not a whole PNG or JPEG".into()),
     };
-    if shape.width.max(shape.height) > limits.bytes(Limit::ImageSide) || shape.width.min(shape.height) == 0 {
+    if shape.width.max(shape.height) > limits.bytes(Limit::ImageSide)
+        || shape.width.min(shape.height) == 0
+    {
         return Err(past(Limit::ImageSide));
     }
     if base64_length(data) > limits.bytes(Limit::Image) {
@@ -113,7 +156,11 @@ fn json_length(text: &str) -> usize {
 
 /// True if the blocks fit even were every byte of text escaped, which spares most replies a scan.
 fn fits_reply(content: &[Content], room: usize) -> bool {
-    content.iter().map(|block| 6 * block.bytes() + BLOCK_ENVELOPE).sum::<usize>() < room
+    content
+        .iter()
+        .map(|block| 6 * block.bytes() + BLOCK_ENVELOPE)
+        .sum::<usize>()
+        < room
 }
 
 /// Each of these cuts gives the bytes lost.
@@ -129,10 +176,17 @@ fn cut_payload(content: &mut [Content], mut room: usize, length: fn(&str) -> usi
         if let Content::Text { text } = block {
             let before = lost;
             while length(text) > room {
-                lost += cut_text(text, (text.len() as u128 * room as u128 / length(text) as u128) as usize);
+                lost += cut_text(
+                    text,
+                    (text.len() as u128 * room as u128 / length(text) as u128) as usize,
+                );
             }
             // Nothing may follow a gap.
-            room = if lost > before { 0 } else { room - length(text) };
+            room = if lost > before {
+                0
+            } else {
+                room - length(text)
+            };
         }
     }
     lost
@@ -143,7 +197,12 @@ fn cut_to_reply(content: &mut Vec<Content>, room: usize) -> usize {
     let mut lost: usize = content.drain(kept..).map(|block| block.bytes()).sum();
     let room = room - kept * BLOCK_ENVELOPE;
     lost += cut_payload(content, room, json_length);
-    let mut room = room - content.iter().filter_map(Content::as_text).map(json_length).sum::<usize>();
+    let mut room = room
+        - content
+            .iter()
+            .filter_map(Content::as_text)
+            .map(json_length)
+            .sum::<usize>();
     content.retain(|block| match block {
         Content::Image { data, .. } if base64_length(data) > room => {
             lost += data.len();

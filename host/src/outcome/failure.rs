@@ -175,16 +175,27 @@ impl From<Fault> for Failure {
 }
 
 pub(crate) fn problem(path: &str, detail: impl Into<String>) -> Problem {
-    Problem { path: path.into(), detail: detail.into() }
+    Problem {
+        path: path.into(),
+        detail: detail.into(),
+    }
 }
 
 impl Fault {
     pub(crate) fn argument(name: &str, reason: impl Into<String>) -> Self {
-        Self::InvalidArguments(BadArgument { name: name.into(), reason: reason.into() })
+        Self::InvalidArguments(BadArgument {
+            name: name.into(),
+            reason: reason.into(),
+        })
     }
 
     pub(crate) fn too_large(path: &str, limit: Limit, allowed: u64, actual: Option<u64>) -> Self {
-        Self::TooLarge(Excess { path: path.into(), limit: limit.name().into(), allowed, actual })
+        Self::TooLarge(Excess {
+            path: path.into(),
+            limit: limit.name().into(),
+            allowed,
+            actual,
+        })
     }
 
     /// A refusal that the host met itself, while it carried out an effect or an ingest.
@@ -193,13 +204,17 @@ impl Fault {
             Refusal::Outside => Self::OutsideWorkspace(path.into()),
             Refusal::Denied => Self::Denied(path.into()),
             Refusal::Special => Self::NotRegularFile(path.into()),
-            Refusal::Os(Errno::NOENT) => Self::NotFound(Candidates { path: path.into(), found: Vec::new() }),
+            Refusal::Os(Errno::NOENT) => Self::NotFound(Candidates {
+                path: path.into(),
+                found: Vec::new(),
+            }),
             Refusal::Os(Errno::NOTDIR) => Self::NotDirectory(path.into()),
             Refusal::Os(Errno::ISDIR) => Self::IsDirectory(path.into()),
             Refusal::Os(Errno::EXIST) => Self::AlreadyExists(path.into()),
-            Refusal::Os(Errno::NAMETOOLONG) => {
-                Self::argument("path", "it is too long: a name holds 255 bytes, a path 4096")
-            }
+            Refusal::Os(Errno::NAMETOOLONG) => Self::argument(
+                "path",
+                "it is too long: a name holds 255 bytes, a path 4096",
+            ),
             Refusal::Os(Errno::INVAL | Errno::ILSEQ) => {
                 Self::argument("path", "it holds a character that this volume cannot store")
             }

@@ -43,19 +43,35 @@ impl Voice<'_> {
         shorten(&mut what, room.saturating_sub(advice.len()).max(room / 2));
         shorten(&mut advice, room - what.len().min(room));
         let message = format!("error[{code}]: {tool}: {what}{}", advice.trim_end());
-        ToolError { code, retryable, tool, message }
+        ToolError {
+            code,
+            retryable,
+            tool,
+            message,
+        }
     }
 
     /// What failed, for an operator who is loading a component.
     pub fn cause(failure: &Failure) -> String {
-        Voice { tool: "", effects: &[], offers: &|_| false, most_bytes: usize::MAX }.parts(failure).0
+        Voice {
+            tool: "",
+            effects: &[],
+            offers: &|_| false,
+            most_bytes: usize::MAX,
+        }
+        .parts(failure)
+        .0
     }
 
     /// What failed, and what to do next.
     fn parts(&self, failure: &Failure) -> (String, String) {
         let (what, advice) = match failure {
             Failure::Guest(fault) => return self.guest_parts(fault),
-            Failure::InDecoder { decoder, path, failure } => {
+            Failure::InDecoder {
+                decoder,
+                path,
+                failure,
+            } => {
                 let what = format!(
                     "on {}, the {} decoder {}",
                     quote(path),
@@ -63,9 +79,10 @@ impl Voice<'_> {
                     self.parts(failure).0
                 );
                 return match **failure {
-                    Failure::Timeout { .. } => {
-                        (what, "The same call will time out again; ask for fewer pages.".into())
-                    }
+                    Failure::Timeout { .. } => (
+                        what,
+                        "The same call will time out again; ask for fewer pages.".into(),
+                    ),
                     _ => (
                         what,
                         format!(
@@ -75,20 +92,38 @@ impl Voice<'_> {
                     ),
                 };
             }
-            Failure::UnknownTool { offered } if offered.is_empty() => {
-                ("there is no such tool.".into(), "No tools are offered here. Tell the user.")
-            }
+            Failure::UnknownTool { offered } if offered.is_empty() => (
+                "there is no such tool.".into(),
+                "No tools are offered here. Tell the user.",
+            ),
             Failure::UnknownTool { offered } => {
-                return ("there is no such tool.".into(), format!("The tools are: {}.", offered.join(", ")));
+                return (
+                    "there is no such tool.".into(),
+                    format!("The tools are: {}.", offered.join(", ")),
+                );
             }
             Failure::Timeout { milliseconds } => (
-                format!("stopped at the {} time limit.", Limit::Time.show(*milliseconds)),
+                format!(
+                    "stopped at the {} time limit.",
+                    Limit::Time.show(*milliseconds)
+                ),
                 "The same call will time out again; ask for less.",
             ),
-            Failure::Limit { limit, value, detail } => {
-                let detail = if detail.is_empty() { String::new() } else { format!(": {}", clause(detail)) };
-                let what =
-                    format!("stopped at the {} limit of {}{detail}.", limit.name(), limit.show(*value));
+            Failure::Limit {
+                limit,
+                value,
+                detail,
+            } => {
+                let detail = if detail.is_empty() {
+                    String::new()
+                } else {
+                    format!(": {}", clause(detail))
+                };
+                let what = format!(
+                    "stopped at the {} limit of {}{detail}.",
+                    limit.name(),
+                    limit.show(*value)
+                );
                 (what, "The same call will fail again; ask for less.")
             }
             Failure::Crashed { cause } => (
@@ -96,16 +131,21 @@ impl Voice<'_> {
                 "The fault is in the tool, and the same call will fail again. Tell the user.",
             ),
             Failure::OutsideStore { path } => (
-                format!("{} is outside the --from folder, or is a link that leads outside.", quote(path)),
+                format!(
+                    "{} is outside the --from folder, or is a link that leads outside.",
+                    quote(path)
+                ),
                 "Nothing was stored.",
             ),
             Failure::Cancelled => ("the call was cancelled.".into(), ""),
-            Failure::Overloaded { queue } => {
-                (format!("too many calls are waiting; the queue limit is {queue}."), "Try again shortly.")
-            }
-            Failure::Conflict { path } => {
-                (format!("{} was changed by someone else meanwhile.", quote(path)), "Try again.")
-            }
+            Failure::Overloaded { queue } => (
+                format!("too many calls are waiting; the queue limit is {queue}."),
+                "Try again shortly.",
+            ),
+            Failure::Conflict { path } => (
+                format!("{} was changed by someone else meanwhile.", quote(path)),
+                "Try again.",
+            ),
             Failure::Delivery(error) => (
                 format!("the delivery failed: {}.", clause(&error.to_string())),
                 if error.is_passing() {
@@ -138,29 +178,48 @@ impl Voice<'_> {
             ),
             Fault::IsDirectory(path) => (
                 is(path, "is a directory"),
-                self.using("list_files", "to see its contents").unwrap_or("Name a file in it.".into()),
+                self.using("list_files", "to see its contents")
+                    .unwrap_or("Name a file in it.".into()),
             ),
-            Fault::NotDirectory(path) => {
-                (is(path, "is not a directory"), "Nothing can be inside it; check the path.".into())
-            }
-            Fault::NotRegularFile(path) => {
-                (is(path, "is a pipe, socket or device, not a regular file"), "No tool can open it.".into())
-            }
+            Fault::NotDirectory(path) => (
+                is(path, "is not a directory"),
+                "Nothing can be inside it; check the path.".into(),
+            ),
+            Fault::NotRegularFile(path) => (
+                is(path, "is a pipe, socket or device, not a regular file"),
+                "No tool can open it.".into(),
+            ),
             Fault::AlreadyExists(path) => (
                 is(path, "already exists"),
-                "Choose another name, or set overwrite to true if it is meant to be replaced.".into(),
+                "Choose another name, or set overwrite to true if it is meant to be replaced."
+                    .into(),
             ),
             Fault::OutsideWorkspace(path) => (
-                is(path, "is outside the workspace, or is a link that leads outside"),
-                "Use a path relative to the workspace, or ask the user to put the file there.".into(),
+                is(
+                    path,
+                    "is outside the workspace, or is a link that leads outside",
+                ),
+                "Use a path relative to the workspace, or ask the user to put the file there."
+                    .into(),
             ),
             Fault::Denied(path) => (
                 is(path, "is denied by the operator's policy"),
                 "Do not look for another way to it; tell the user.".into(),
             ),
-            Fault::TooLarge(Excess { path, limit, allowed, actual }) => {
-                let subject = if path.is_empty() { "the request".into() } else { quote(path) };
-                let actual = actual.map(|actual| format!("{}, ", size(actual))).unwrap_or_default();
+            Fault::TooLarge(Excess {
+                path,
+                limit,
+                allowed,
+                actual,
+            }) => {
+                let subject = if path.is_empty() {
+                    "the request".into()
+                } else {
+                    quote(path)
+                };
+                let actual = actual
+                    .map(|actual| format!("{}, ", size(actual)))
+                    .unwrap_or_default();
                 (
                     format!(
                         "{subject} is {actual}past the {} limit of {}.",
@@ -171,7 +230,11 @@ impl Voice<'_> {
                 )
             }
             Fault::UnsupportedFormat(problem) => (
-                format!("{} is not supported: {}.", quote(&problem.path), clause(&problem.detail)),
+                format!(
+                    "{} is not supported: {}.",
+                    quote(&problem.path),
+                    clause(&problem.detail)
+                ),
                 format!("Do not guess its content.{}", self.attach_instead()),
             ),
             Fault::PasswordRequired(locked) => {
@@ -192,7 +255,11 @@ impl Voice<'_> {
                 (is(&locked.path, what), advice.into())
             }
             Fault::Corrupt(problem) => (
-                format!("{} is cut or damaged: {}.", quote(&problem.path), clause(&problem.detail)),
+                format!(
+                    "{} is cut or damaged: {}.",
+                    quote(&problem.path),
+                    clause(&problem.detail)
+                ),
                 "Ask the user for another copy; do not guess its content.".into(),
             ),
             Fault::InvalidArguments(argument) => {
@@ -201,16 +268,33 @@ impl Voice<'_> {
                 } else {
                     format!("the argument {} is", quote(&argument.name))
                 };
-                (format!("{subject} not valid: {}.", clause(&argument.reason)), "Correct the call.".into())
+                (
+                    format!("{subject} not valid: {}.", clause(&argument.reason)),
+                    "Correct the call.".into(),
+                )
             }
             Fault::Unreadable(problem) => (
-                format!("{} cannot be used: {}.", quote(&problem.path), clause(&problem.detail)),
+                format!(
+                    "{} cannot be used: {}.",
+                    quote(&problem.path),
+                    clause(&problem.detail)
+                ),
                 TELL_USER.into(),
             ),
-            Fault::NoMatch(search) => {
-                (format!("{} is not in {}.", clause(&search.argument), quote(&search.path)), no_match(search))
-            }
-            Fault::MultipleMatches(TextSearch { path, argument, lines, .. }) => (
+            Fault::NoMatch(search) => (
+                format!(
+                    "{} is not in {}.",
+                    clause(&search.argument),
+                    quote(&search.path)
+                ),
+                no_match(search),
+            ),
+            Fault::MultipleMatches(TextSearch {
+                path,
+                argument,
+                lines,
+                ..
+            }) => (
                 format!(
                     "{} is in {} more than once, at lines {}.",
                     clause(argument),
@@ -220,11 +304,19 @@ impl Voice<'_> {
                 "Add the lines around it to make it unique, or set replace_all to true.".into(),
             ),
             Fault::Unavailable(problem) => (
-                format!("{} is not available now: {}.", quote(&problem.path), clause(&problem.detail)),
+                format!(
+                    "{} is not available now: {}.",
+                    quote(&problem.path),
+                    clause(&problem.detail)
+                ),
                 "Try again.".into(),
             ),
             Fault::DecoderFailed(problem) => (
-                format!("{} could not be decoded: {}.", quote(&problem.path), clause(&problem.detail)),
+                format!(
+                    "{} could not be decoded: {}.",
+                    quote(&problem.path),
+                    clause(&problem.detail)
+                ),
                 TELL_USER.into(),
             ),
             Fault::Other(text) => (sentence(text), String::new()),
@@ -264,26 +356,56 @@ fn no_match(search: &TextSearch) -> String {
     };
     // Tabs and line breaks stay, since the model is to copy them.
     let nearest = &nearest[..nearest.floor_char_boundary(LONGEST_EXCERPT)];
-    let nearest = nearest.lines().map(escape_line).collect::<Vec<_>>().join("\n");
-    format!("Copy the text exactly, with its spaces. The nearest text is at line {line}:\n{nearest}")
+    let nearest = nearest
+        .lines()
+        .map(escape_line)
+        .collect::<Vec<_>>()
+        .join("\n");
+    format!(
+        "Copy the text exactly, with its spaces. The nearest text is at line {line}:\n{nearest}"
+    )
 }
 
 /// One line of a file, safe to show, with its tabs kept.
 pub(crate) fn escape_line(line: &str) -> String {
-    line.split('\t').map(|part| escape(part.as_bytes())).collect::<Vec<_>>().join("\t")
+    line.split('\t')
+        .map(|part| escape(part.as_bytes()))
+        .collect::<Vec<_>>()
+        .join("\t")
 }
 
 fn listed<T>(items: &[T], show: impl Fn(&T) -> String) -> String {
-    let shown = items.iter().take(MOST_LISTED).map(show).collect::<Vec<_>>().join(", ");
-    if items.len() > MOST_LISTED { shown + " and more" } else { shown }
+    let shown = items
+        .iter()
+        .take(MOST_LISTED)
+        .map(show)
+        .collect::<Vec<_>>()
+        .join(", ");
+    if items.len() > MOST_LISTED {
+        shown + " and more"
+    } else {
+        shown
+    }
 }
 
 /// Each name with the code points in which it differs from the others.
 fn twins(asked: &str, found: &[String]) -> String {
-    let everyone = || found.iter().take(MOST_LISTED).map(String::as_str).chain([asked]);
+    let everyone = || {
+        found
+            .iter()
+            .take(MOST_LISTED)
+            .map(String::as_str)
+            .chain([asked])
+    };
     listed(found, |name| {
-        let shared = |c: char| everyone().all(|other| other.matches(c).count() == name.matches(c).count());
-        let differing: String = name.chars().take(LONGEST_NAME).filter(|c| !shared(*c)).take(12).collect();
+        let shared =
+            |c: char| everyone().all(|other| other.matches(c).count() == name.matches(c).count());
+        let differing: String = name
+            .chars()
+            .take(LONGEST_NAME)
+            .filter(|c| !shared(*c))
+            .take(12)
+            .collect();
         if differing.is_empty() {
             quote(name)
         } else {
@@ -293,7 +415,10 @@ fn twins(asked: &str, found: &[String]) -> String {
 }
 
 fn code_points(text: &str) -> String {
-    text.chars().map(|c| format!("U+{:04X}", u32::from(c))).collect::<Vec<_>>().join(" ")
+    text.chars()
+        .map(|c| format!("U+{:04X}", u32::from(c)))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 fn shorten(text: &mut String, most: usize) {

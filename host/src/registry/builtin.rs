@@ -38,7 +38,12 @@ static OFFICE: &[u8] = include_bytes!("../../components/office.wasm");
 pub(super) fn decoders() -> [(&'static str, &'static [u8], Vec<Format>); 3] {
     let pdf = vec![format(
         "PDF",
-        &[&[(0, b"%PDF-")], &[(1, b"%PDF-")], &[(2, b"%PDF-")], &[(3, b"%PDF-")]],
+        &[
+            &[(0, b"%PDF-")],
+            &[(1, b"%PDF-")],
+            &[(2, b"%PDF-")],
+            &[(3, b"%PDF-")],
+        ],
         &["pdf"],
     )];
     let image = vec![
@@ -47,18 +52,37 @@ pub(super) fn decoders() -> [(&'static str, &'static [u8], Vec<Format>); 3] {
         format("GIF", &[&[(0, b"GIF87a")], &[(0, b"GIF89a")]], &[]),
         format("WebP", &[&[(0, b"RIFF"), (8, b"WEBP")]], &[]),
         format("BMP", &[&[(0, b"BM"), (15, b"\0\0\0")]], &[]),
-        format("TIFF", &[&[(0, b"II*\0")], &[(0, b"MM\0*")], &[(0, b"II+\0")], &[(0, b"MM\0+")]], &[]),
+        format(
+            "TIFF",
+            &[
+                &[(0, b"II*\0")],
+                &[(0, b"MM\0*")],
+                &[(0, b"II+\0")],
+                &[(0, b"MM\0+")],
+            ],
+            &[],
+        ),
     ];
     let office = vec![
         format("docx, pptx, xlsx, ods", &[&[(0, b"PK\x03\x04")]], &[]),
         format("xls", &[&[(0, b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")]], &[]),
     ];
-    [("pdf", PDF, pdf), ("image", IMAGE, image), ("office", OFFICE, office)]
+    [
+        ("pdf", PDF, pdf),
+        ("image", IMAGE, image),
+        ("office", OFFICE, office),
+    ]
 }
 
 fn format(name: &str, signatures: &[&[(u32, &[u8])]], extensions: &[&str]) -> Format {
-    let magic = |&(offset, bytes): &(u32, &[u8])| Magic { offset, bytes: bytes.into() };
-    let signatures = signatures.iter().map(|all| all.iter().map(magic).collect()).collect();
+    let magic = |&(offset, bytes): &(u32, &[u8])| Magic {
+        offset,
+        bytes: bytes.into(),
+    };
+    let signatures = signatures
+        .iter()
+        .map(|all| all.iter().map(magic).collect())
+        .collect();
     Format {
         name: name.into(),
         signatures,
@@ -74,7 +98,10 @@ mod tests {
 
     #[tokio::test]
     async fn the_stated_formats_are_the_ones_that_the_decoders_export() {
-        let sandbox = Arc::new(Sandbox::new(Limits::new().settled(), crate::state::default_cache()));
+        let sandbox = Arc::new(Sandbox::new(
+            Limits::new().settled(),
+            crate::state::default_cache(),
+        ));
         for (name, wasm, stated) in super::decoders() {
             let decoder = Decoder::new(name.into(), Program::new(wasm), Vec::new(), Limits::new());
             let exported = decoder

@@ -20,17 +20,28 @@ pub struct Component {
 impl Component {
     /// From a `.wasm` file, which no tool will be able to read or change.
     pub fn file(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), bytes: None, sha256: None, limits: Limits::new() }
+        Self {
+            path: path.into(),
+            bytes: None,
+            sha256: None,
+            limits: Limits::new(),
+        }
     }
 
     /// From memory. `label` stands for it in errors, and is a decoder's name.
     pub fn bytes(label: &str, bytes: impl Into<Vec<u8>>) -> Self {
-        Self { bytes: Some(bytes.into()), ..Self::file(label) }
+        Self {
+            bytes: Some(bytes.into()),
+            ..Self::file(label)
+        }
     }
 
     /// Loads it only if it has this SHA-256, in hex.
     pub fn sha256(self, digest: impl Into<String>) -> Self {
-        Self { sha256: Some(digest.into()), ..self }
+        Self {
+            sha256: Some(digest.into()),
+            ..self
+        }
     }
 
     /// Limits of its own, in place of the host's. Where a workspace sets the same one, the lower holds.
@@ -47,7 +58,10 @@ impl Component {
     }
 
     pub(super) fn refusal(&self, reason: impl Into<String>) -> Error {
-        Error::Component { component: self.label(), reason: reason.into() }
+        Error::Component {
+            component: self.label(),
+            reason: reason.into(),
+        }
     }
 
     /// Checks size and digest before a byte of it is parsed.
@@ -68,7 +82,11 @@ impl Component {
         }
         let program = Program::new(wasm);
         match &self.sha256 {
-            Some(pinned) if !pinned.trim_start_matches("sha256:").eq_ignore_ascii_case(program.digest()) => {
+            Some(pinned)
+                if !pinned
+                    .trim_start_matches("sha256:")
+                    .eq_ignore_ascii_case(program.digest()) =>
+            {
                 Err(Error::Digest {
                     component: self.label(),
                     pinned: pinned.escape_debug().to_string(),

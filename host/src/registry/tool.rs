@@ -48,7 +48,9 @@ impl Tool {
         // What an operator set for calls, such as a short time, must not keep a built-in from loading.
         let load = async || {
             let loaded = Loaded::new(&self.program, sandbox, &self.name, Limits::new()).await?;
-            loaded.check_grants(&self.name, &self.granted).map(|()| loaded)
+            loaded
+                .check_grants(&self.name, &self.granted)
+                .map(|()| loaded)
         };
         match self.loaded.get() {
             Some(loaded) => Ok(loaded),
@@ -57,7 +59,9 @@ impl Tool {
     }
 
     pub fn effects(&self) -> &[Effect] {
-        self.loaded.get().map_or(&self.granted, |loaded| &loaded.info.effects)
+        self.loaded
+            .get()
+            .map_or(&self.granted, |loaded| &loaded.info.effects)
     }
 }
 
@@ -68,31 +72,44 @@ impl Loaded {
         label: &str,
         limits: Limits,
     ) -> Result<Self, Error> {
-        let refuse = |reason: String| Error::Component { component: label.into(), reason };
+        let refuse = |reason: String| Error::Component {
+            component: label.into(),
+            reason,
+        };
         let shape = program.shape(sandbox).await.map_err(refuse)?;
         let code = ToolCode::link(program, sandbox).await.map_err(refuse)?;
-        let described = code.describe(label, &Call::new(sandbox.clone(), limits, None, [].into())).await;
-        let described =
-            described.map_err(|failure| refuse(format!("its describe {}", Voice::cause(&failure))))?;
+        let described = code
+            .describe(label, &Call::new(sandbox.clone(), limits, None, [].into()))
+            .await;
+        let described = described
+            .map_err(|failure| refuse(format!("its describe {}", Voice::cause(&failure))))?;
         let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
-        if !(1..=LONGEST_NAME).contains(&described.name.len()) || !described.name.bytes().all(is_allowed) {
+        if !(1..=LONGEST_NAME).contains(&described.name.len())
+            || !described.name.bytes().all(is_allowed)
+        {
             let name = quote(&described.name);
             return Err(refuse(format!(
                 "its name {name} is invalid: a name is 1 to {LONGEST_NAME} letters, digits, _ and -. Its author must change it"
             )));
         }
         if described.summary.len() + described.schema.len() > LONGEST_DESCRIPTION {
-            return Err(refuse("its description and schema are longer than 64 KiB".into()));
+            return Err(refuse(
+                "its description and schema are longer than 64 KiB".into(),
+            ));
         }
-        let schema: Value =
-            described.schema.parse().map_err(|error| refuse(format!("its schema is not JSON: {error}")))?;
+        let schema: Value = described
+            .schema
+            .parse()
+            .map_err(|error| refuse(format!("its schema is not JSON: {error}")))?;
         // One schema of another shape makes some clients drop every tool.
-        let properties = schema
-            .get("properties")
-            .is_none_or(|all| all.as_object().is_some_and(|all| all.values().all(Value::is_object)));
-        let required = schema
-            .get("required")
-            .is_none_or(|all| all.as_array().is_some_and(|all| all.iter().all(Value::is_string)));
+        let properties = schema.get("properties").is_none_or(|all| {
+            all.as_object()
+                .is_some_and(|all| all.values().all(Value::is_object))
+        });
+        let required = schema.get("required").is_none_or(|all| {
+            all.as_array()
+                .is_some_and(|all| all.iter().all(Value::is_string))
+        });
         if schema["type"] != "object" || !properties || !required {
             return Err(refuse("its schema must have \"type\": \"object\" at the root, an object for each property, and names in \"required\"".into()));
         }
@@ -104,11 +121,20 @@ impl Loaded {
             effects: shape.effects,
             sha256,
         };
-        Ok(Self { info, imports: shape.imports, code: code.into() })
+        Ok(Self {
+            info,
+            imports: shape.imports,
+            code: code.into(),
+        })
     }
 
     pub(super) fn check_grants(&self, label: &str, granted: &[Effect]) -> Result<(), Error> {
-        if self.info.effects.iter().all(|effect| granted.contains(effect)) {
+        if self
+            .info
+            .effects
+            .iter()
+            .all(|effect| granted.contains(effect))
+        {
             return Ok(());
         }
         Err(Error::NotGranted {

@@ -34,8 +34,18 @@ impl Call {
         root: Option<Arc<Root>>,
         decoders: Arc<[Decoder]>,
     ) -> Arc<Self> {
-        let clock = Clock::Paused { left: limits.time() }.into();
-        Arc::new(Self { sandbox, limits, root, decoders, trail: Mutex::default(), clock })
+        let clock = Clock::Paused {
+            left: limits.time(),
+        }
+        .into();
+        Arc::new(Self {
+            sandbox,
+            limits,
+            root,
+            decoders,
+            trail: Mutex::default(),
+            clock,
+        })
     }
 
     pub fn time_left(&self) -> Duration {
@@ -60,7 +70,9 @@ impl Call {
     }
 
     pub(super) fn timeout(&self) -> Failure {
-        Failure::Timeout { milliseconds: self.limits.get(Limit::Time) }
+        Failure::Timeout {
+            milliseconds: self.limits.get(Limit::Time),
+        }
     }
 
     /// Drops `work` when only `spare` is left on the clock. A spinning guest yields at each epoch

@@ -41,18 +41,31 @@ impl Decoder {
     pub const HEAD: usize = 512;
 
     pub fn new(name: String, program: Arc<Program>, formats: Vec<Format>, limits: Limits) -> Self {
-        Self { name, program, formats, limits, linked: OnceCell::new() }
+        Self {
+            name,
+            program,
+            formats,
+            limits,
+            linked: OnceCell::new(),
+        }
     }
 
     pub(super) fn is_offered(&self, head: &[u8], path: &[u8]) -> bool {
         let extension = memchr::memrchr(b'.', path).map(|dot| &path[dot + 1..]);
         let has = |magic: &super::Magic| {
-            head.get(magic.offset as usize..).is_some_and(|rest| rest.starts_with(&magic.bytes))
+            head.get(magic.offset as usize..)
+                .is_some_and(|rest| rest.starts_with(&magic.bytes))
         };
         self.formats.iter().any(|format| {
-            format.signatures.iter().any(|signature| !signature.is_empty() && signature.iter().all(has))
+            format
+                .signatures
+                .iter()
+                .any(|signature| !signature.is_empty() && signature.iter().all(has))
                 || extension.is_some_and(|own| {
-                    format.extensions.iter().any(|known| known.as_bytes().eq_ignore_ascii_case(own))
+                    format
+                        .extensions
+                        .iter()
+                        .any(|known| known.as_bytes().eq_ignore_ascii_case(own))
                 })
         })
     }
@@ -64,21 +77,38 @@ impl Decoder {
     async fn linked(&self, sandbox: &Arc<Sandbox>) -> Result<&DecoderPre<Guest>, String> {
         let link = async || {
             let component = self.program.compiled(sandbox).await?;
-            let linked =
-                sandbox.runtime()?.decoders.instantiate_pre(&component).map_err(program::unlinkable)?;
-            DecoderPre::new(linked).map_err(|error| format!("its exports are not the contract's: {error:#}"))
+            let linked = sandbox
+                .runtime()?
+                .decoders
+                .instantiate_pre(&component)
+                .map_err(program::unlinkable)?;
+            DecoderPre::new(linked)
+                .map_err(|error| format!("its exports are not the contract's: {error:#}"))
         };
         self.linked.get_or_try_init(link).await
     }
 
-    async fn prepare(&self, call: &Arc<Call>) -> Result<(&DecoderPre<Guest>, Store<Guest>), Failure> {
-        let linked = call.pause_for(self.linked(&call.sandbox)).await.map_err(|reason| {
-            tracing::error!("cannot load the {} decoder: {reason}", self.name);
-            Failure::Crashed { cause: "it could not be loaded" }
-        })?;
+    async fn prepare(
+        &self,
+        call: &Arc<Call>,
+    ) -> Result<(&DecoderPre<Guest>, Store<Guest>), Failure> {
+        let linked = call
+            .pause_for(self.linked(&call.sandbox))
+            .await
+            .map_err(|reason| {
+                tracing::error!("cannot load the {} decoder: {reason}", self.name);
+                Failure::Crashed {
+                    cause: "it could not be loaded",
+                }
+            })?;
         Ok((
             linked,
-            Guest::store(linked.engine(), call.clone(), self.limits.over(&call.limits), Limit::DecoderMemory),
+            Guest::store(
+                linked.engine(),
+                call.clone(),
+                self.limits.over(&call.limits),
+                Limit::DecoderMemory,
+            ),
         ))
     }
 
@@ -108,13 +138,26 @@ impl Decoder {
         self.note_use(call);
         let open = async {
             let instance = linked.instantiate_async(&mut store).await?;
-            let opened = instance.filecell_tool_decoding().file().call_open(&mut store, password).await?;
+            let opened = instance
+                .filecell_tool_decoding()
+                .file()
+                .call_open(&mut store, password)
+                .await?;
             Ok((instance, opened))
         };
         let ended = in_time(call, open).await;
         let (instance, opened) = conclude(&mut store, &self.name, ended)?;
-        Ok(opened
-            .map(|(file, outline)| (Session { name: self.name.clone(), store, instance, file }, outline)))
+        Ok(opened.map(|(file, outline)| {
+            (
+                Session {
+                    name: self.name.clone(),
+                    store,
+                    instance,
+                    file,
+                },
+                outline,
+            )
+        }))
     }
 
     pub(super) fn note_use(&self, call: &Call) {
@@ -135,7 +178,11 @@ impl Session {
         let call = self.store.data().call.clone();
         let ended = in_time(
             &call,
-            self.instance.filecell_tool_decoding().file().call_page(&mut self.store, self.file, number),
+            self.instance.filecell_tool_decoding().file().call_page(
+                &mut self.store,
+                self.file,
+                number,
+            ),
         )
         .await;
         conclude(&mut self.store, &self.name, ended)
@@ -145,7 +192,11 @@ impl Session {
         let call = self.store.data().call.clone();
         let ended = in_time(
             &call,
-            self.instance.filecell_tool_decoding().file().call_picture(&mut self.store, self.file, number),
+            self.instance.filecell_tool_decoding().file().call_picture(
+                &mut self.store,
+                self.file,
+                number,
+            ),
         )
         .await;
         conclude(&mut self.store, &self.name, ended)
@@ -158,10 +209,16 @@ impl source::Host for Guest {
     }
 
     fn read(&mut self, offset: u64, length: u64) -> wasmtime::Result<Vec<u8>> {
-        let Some(file) = &self.source else { return Ok(Vec::new()) };
+        let Some(file) = &self.source else {
+            return Ok(Vec::new());
+        };
         // The size was checked against the `decode` limit when the file was opened.
-        let read = file.read_at(offset, length.min(file.size().saturating_sub(offset)) as usize);
-        let bytes = read.map_err(|error| Stop(Fault::refused(&escape(&file.asked), error).into()))?;
+        let read = file.read_at(
+            offset,
+            length.min(file.size().saturating_sub(offset)) as usize,
+        );
+        let bytes =
+            read.map_err(|error| Stop(Fault::refused(&escape(&file.asked), error).into()))?;
         lock(&self.call.trail).bytes_read += bytes.len() as u64;
         Ok(bytes)
     }

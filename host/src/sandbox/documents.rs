@@ -72,7 +72,10 @@ struct Document {
 }
 
 fn bookmark_key(file: &OpenFile, password: Option<&str>) -> (Version, Option<String>) {
-    (Version::from(&file.stat), password.map(|password| crate::sha256(password.as_bytes())))
+    (
+        Version::from(&file.stat),
+        password.map(|password| crate::sha256(password.as_bytes())),
+    )
 }
 
 impl DecodedPage {
@@ -114,7 +117,12 @@ impl Drop for Document {
 }
 
 /// A decoder's answer as the tool should see it.
-fn judge<T>(decoded: Decoded<T>, decoder: &Decoder, call: &Call, file: &OpenFile) -> Result<T, Failure> {
+fn judge<T>(
+    decoded: Decoded<T>,
+    decoder: &Decoder,
+    call: &Call,
+    file: &OpenFile,
+) -> Result<T, Failure> {
     let path = escape(&file.asked).into_owned();
     let inside = |failure: Failure| Failure::InDecoder {
         decoder: decoder.name.clone(),
@@ -129,12 +137,20 @@ fn judge<T>(decoded: Decoded<T>, decoder: &Decoder, call: &Call, file: &OpenFile
         Ok(Err(DecodeError::Unsupported(detail))) => {
             Err(Fault::UnsupportedFormat(problem(&path, detail)).into())
         }
-        Ok(Err(DecodeError::Locked(reason))) => Err(Fault::PasswordRequired(Locked { path, reason }).into()),
+        Ok(Err(DecodeError::Locked(reason))) => {
+            Err(Fault::PasswordRequired(Locked { path, reason }).into())
+        }
         Ok(Err(DecodeError::Corrupt(detail))) => Err(Fault::Corrupt(problem(&path, detail)).into()),
-        Ok(Err(DecodeError::Other(detail))) => Err(Fault::DecoderFailed(problem(&path, detail)).into()),
+        Ok(Err(DecodeError::Other(detail))) => {
+            Err(Fault::DecoderFailed(problem(&path, detail)).into())
+        }
         Ok(Err(DecodeError::TooLarge(detail))) => {
             let value = decoder.limits.over(&call.limits).get(Limit::DecoderMemory);
-            Err(inside(Failure::Limit { limit: Limit::DecoderMemory, value, detail }))
+            Err(inside(Failure::Limit {
+                limit: Limit::DecoderMemory,
+                value,
+                detail,
+            }))
         }
         Err(failure @ Failure::Guest(_)) => Err(failure),
         Err(failure) => Err(inside(failure)),
@@ -148,7 +164,9 @@ impl Document {
         password: Option<String>,
     ) -> Result<Option<Box<Self>>, Failure> {
         let length = file.size().min(Decoder::HEAD as u64) as usize;
-        let head = file.read_at(0, length).map_err(|error| Fault::refused(&escape(&file.asked), error))?;
+        let head = file
+            .read_at(0, length)
+            .map_err(|error| Fault::refused(&escape(&file.asked), error))?;
         for (index, decoder) in call.decoders.iter().enumerate() {
             if head.is_empty() || !decoder.is_offered(&head, &file.asked) {
                 continue;
@@ -163,13 +181,19 @@ impl Document {
                 )
                 .into());
             }
-            let bookmark = call.sandbox.bookmarks.take(&bookmark_key(&file, password.as_deref()));
-            let (session, outline, pages) = match bookmark.filter(|bookmark| bookmark.decoder == index) {
+            let bookmark = call
+                .sandbox
+                .bookmarks
+                .take(&bookmark_key(&file, password.as_deref()));
+            let (session, outline, pages) = match bookmark
+                .filter(|bookmark| bookmark.decoder == index)
+            {
                 Some(Bookmark { outline, pages, .. }) => {
                     decoder.note_use(call);
                     (None, outline, pages)
                 }
-                None => match Box::pin(decoder.open(call, file.clone(), password.as_deref())).await {
+                None => match Box::pin(decoder.open(call, file.clone(), password.as_deref())).await
+                {
                     Ok(Err(DecodeError::NotMine)) => continue,
                     opened => judge(opened, decoder, call, &file)
                         .map(|(session, outline)| (Some(session), outline, VecDeque::new()))?,
@@ -194,7 +218,10 @@ impl Document {
         if !(1..=self.outline.count).contains(&number) {
             return Err(Fault::argument(
                 "pages",
-                format!("there is no page {number}; the file has {}", self.outline.count),
+                format!(
+                    "there is no page {number}; the file has {}",
+                    self.outline.count
+                ),
             )
             .into());
         }
@@ -202,25 +229,40 @@ impl Document {
             return Ok(session);
         }
         let decoder = &self.call.decoders[self.decoder];
-        let opened = decoder.open(&self.call, self.file.clone(), self.password.as_deref()).await;
+        let opened = decoder
+            .open(&self.call, self.file.clone(), self.password.as_deref())
+            .await;
         judge(opened, decoder, &self.call, &self.file).map(|(session, _)| session)
     }
 
     fn take_back<T>(&mut self, session: Session, decoded: Decoded<T>) -> Result<T, Failure> {
         self.session = decoded.is_ok().then_some(session);
-        judge(decoded, &self.call.decoders[self.decoder], &self.call, &self.file)
+        judge(
+            decoded,
+            &self.call.decoders[self.decoder],
+            &self.call,
+            &self.file,
+        )
     }
 
     async fn decode(&mut self, mut session: Session, number: u32) -> Result<DecodedPage, Failure> {
         let decoded = session.page(number).await;
-        self.take_back(session, decoded).map(|(page, text)| DecodedPage { number, page, text })
+        self.take_back(session, decoded)
+            .map(|(page, text)| DecodedPage { number, page, text })
     }
 
     async fn page(&mut self, number: u32) -> Result<&DecodedPage, Failure> {
         let follows_bookmark = self.session.is_none()
             && self.served > 0
-            && self.pages.back().is_some_and(|last| last.number.checked_add(1) == Some(number));
-        while self.pages.pop_front_if(|page| page.number != number).is_some() {}
+            && self
+                .pages
+                .back()
+                .is_some_and(|last| last.number.checked_add(1) == Some(number));
+        while self
+            .pages
+            .pop_front_if(|page| page.number != number)
+            .is_some()
+        {}
         if self.pages.is_empty() {
             let started = Instant::now();
             let session = self.lend_session(number).await?;
@@ -238,12 +280,15 @@ impl Document {
     async fn read_ahead(&mut self, after: u32, patience: Duration) {
         let (started, mut bytes) = (Instant::now(), self.pages[0].bytes());
         for number in (after..=self.outline.count).skip(1) {
-            let Some(session) =
-                self.session.take_if(|_| started.elapsed() < patience && bytes < MOST_READ_AHEAD)
+            let Some(session) = self
+                .session
+                .take_if(|_| started.elapsed() < patience && bytes < MOST_READ_AHEAD)
             else {
                 return;
             };
-            let Ok(page) = self.decode(session, number).await else { return };
+            let Ok(page) = self.decode(session, number).await else {
+                return;
+            };
             bytes += page.bytes();
             self.pages.push_back(page);
         }
@@ -271,8 +316,11 @@ impl Guest {
                 fault
             }
             failure => {
-                let path =
-                    if let Failure::InDecoder { path, .. } = &failure { path.clone() } else { String::new() };
+                let path = if let Failure::InDecoder { path, .. } = &failure {
+                    path.clone()
+                } else {
+                    String::new()
+                };
                 let detail = format!("its decoder ended with {}", failure.classify().0);
                 self.reading.failure = Some(failure);
                 Fault::DecoderFailed(problem(&path, detail))
@@ -308,7 +356,11 @@ impl documents::HostDocument for Guest {
         Ok(self.document(&ticket)?.outline.clone())
     }
 
-    async fn page(&mut self, ticket: Resource<Ticket>, number: u32) -> Result<Result<(Page, u64), Fault>> {
+    async fn page(
+        &mut self,
+        ticket: Resource<Ticket>,
+        number: u32,
+    ) -> Result<Result<(Page, u64), Fault>> {
         let page = self
             .document(&ticket)?
             .page(number)
@@ -333,7 +385,11 @@ impl documents::HostDocument for Guest {
         Ok(self.relay(text))
     }
 
-    async fn picture(&mut self, ticket: Resource<Ticket>, number: u32) -> Result<Result<Picture, Fault>> {
+    async fn picture(
+        &mut self,
+        ticket: Resource<Ticket>,
+        number: u32,
+    ) -> Result<Result<Picture, Fault>> {
         let picture = self.document(&ticket)?.picture(number).await;
         Ok(self.relay(picture))
     }

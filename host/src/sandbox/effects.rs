@@ -32,14 +32,24 @@ impl Guest {
         replaces: Option<Arc<OpenFile>>,
         content: Vec<u8>,
     ) -> Result<(), Fault> {
-        let root = self.root().ok_or_else(|| Fault::Other("There is no workspace.".into()))?;
-        self.stage_effect(StagedWrite::new(root, path, replaces, content, &self.limits).map(Staged::Write))
+        let root = self
+            .root()
+            .ok_or_else(|| Fault::Other("There is no workspace.".into()))?;
+        self.stage_effect(
+            StagedWrite::new(root, path, replaces, content, &self.limits).map(Staged::Write),
+        )
     }
 }
 
 impl attach::Host for Guest {
-    fn stage(&mut self, file: Resource<Handle>, target: Option<String>) -> Result<Result<(), Fault>> {
-        let staged = self.file(&file)?.and_then(|file| StagedAttach::new(file, target, &self.limits));
+    fn stage(
+        &mut self,
+        file: Resource<Handle>,
+        target: Option<String>,
+    ) -> Result<Result<(), Fault>> {
+        let staged = self
+            .file(&file)?
+            .and_then(|file| StagedAttach::new(file, target, &self.limits));
         Ok(self.stage_effect(staged.map(Staged::Attach)))
     }
 }
@@ -50,6 +60,8 @@ impl write::Host for Guest {
     }
 
     fn replace(&mut self, file: Resource<Handle>, content: Vec<u8>) -> Result<Result<(), Fault>> {
-        Ok(self.file(&file)?.and_then(|file| self.stage_write(file.asked.clone(), Some(file), content)))
+        Ok(self
+            .file(&file)?
+            .and_then(|file| self.stage_write(file.asked.clone(), Some(file), content)))
     }
 }

@@ -29,7 +29,9 @@ impl Runtime {
         // A call is admitted with room for its decoder.
         let slots = 2 * limits.get(Limit::Concurrency) as u32 + SPARE_SLOTS;
         let engine = Engine::new(config().allocation_strategy(pool(slots))).or_else(|error| {
-            tracing::warn!("the instance pool could not be reserved, so calls will be slower: {error:#}");
+            tracing::warn!(
+                "the instance pool could not be reserved, so calls will be slower: {error:#}"
+            );
             Engine::new(
                 config()
                     .memory_reservation(0)
@@ -42,12 +44,19 @@ impl Runtime {
         pages::add_to_linker::<_, HasSelf<_>>(&mut tools, |guest| guest)?;
         context::add_to_linker::<_, HasSelf<_>>(&mut tools, |guest| guest)?;
         let mut decoders = tools.clone();
-        decoder::filecell::tool::source::add_to_linker::<_, HasSelf<_>>(&mut decoders, |guest| guest)?;
+        decoder::filecell::tool::source::add_to_linker::<_, HasSelf<_>>(&mut decoders, |guest| {
+            guest
+        })?;
         folders::add_to_linker::<_, HasSelf<_>>(&mut tools, |guest| guest)?;
         documents::add_to_linker::<_, HasSelf<_>>(&mut tools, |guest| guest)?;
         attach::add_to_linker::<_, HasSelf<_>>(&mut tools, |guest| guest)?;
         write::add_to_linker::<_, HasSelf<_>>(&mut tools, |guest| guest)?;
-        Ok(Self { ticker: Ticker::start(engine.clone())?, engine, tools, decoders })
+        Ok(Self {
+            ticker: Ticker::start(engine.clone())?,
+            engine,
+            tools,
+            decoders,
+        })
     }
 }
 
@@ -65,21 +74,31 @@ fn config() -> Config {
     let mut config = Config::new();
     config.epoch_interruption(true).wasm_memory64(false);
     // No backtrace is ever shown, so none of what it takes is kept.
-    config.wasm_backtrace_max_frames(None).generate_address_map(false).native_unwind_info(false);
+    config
+        .wasm_backtrace_max_frames(None)
+        .generate_address_map(false)
+        .native_unwind_info(false);
     config
 }
 
 fn pool(slots: u32) -> InstanceAllocationStrategy {
     let mut pool = PoolingAllocationConfig::new();
     pool.total_component_instances(slots).total_stacks(slots);
-    pool.total_core_instances(slots * CORE_INSTANCES).max_core_instances_per_component(CORE_INSTANCES);
+    pool.total_core_instances(slots * CORE_INSTANCES)
+        .max_core_instances_per_component(CORE_INSTANCES);
     pool.total_memories(slots * MEMORIES)
         .max_memories_per_component(MEMORIES)
         .max_memories_per_module(MEMORIES);
-    pool.total_tables(slots * TABLES).max_tables_per_component(TABLES).max_tables_per_module(TABLES);
-    pool.table_elements(TABLE_ELEMENTS).max_component_instance_size(16 << 20).max_core_instance_size(8 << 20);
+    pool.total_tables(slots * TABLES)
+        .max_tables_per_component(TABLES)
+        .max_tables_per_module(TABLES);
+    pool.table_elements(TABLE_ELEMENTS)
+        .max_component_instance_size(16 << 20)
+        .max_core_instance_size(8 << 20);
     // Resetting the few pages that a call dirtied is cheaper than faulting them in again.
-    pool.linear_memory_keep_resident(2 << 20).table_keep_resident(64 << 10).pagemap_scan(Enabled::Auto);
+    pool.linear_memory_keep_resident(2 << 20)
+        .table_keep_resident(64 << 10)
+        .pagemap_scan(Enabled::Auto);
     pool.max_unused_warm_slots(16);
     InstanceAllocationStrategy::Pooling(pool)
 }
@@ -130,21 +149,33 @@ mod tests {
     async fn a_later_minor_version_of_the_imports_still_links_a_frozen_component() {
         let sandbox = Arc::new(Sandbox::new(Limits::new().settled(), None));
         let engine = &sandbox.runtime().unwrap().engine;
-        let frozen =
-            std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/frozen/v1/probe.wasm")).unwrap();
+        let frozen = std::fs::read(concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/../tests/frozen/v1/probe.wasm"
+        ))
+        .unwrap();
         let component = Component::from_binary(engine, &frozen).unwrap();
         let mut linker = wasi(engine).unwrap();
         folders::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest).unwrap();
         documents::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest).unwrap();
         attach::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest).unwrap();
         write::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest).unwrap();
-        assert!(linker.instantiate_pre(&component).is_err(), "it does import context");
-        later::filecell::tool1_1_0::context::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest)
-            .unwrap();
+        assert!(
+            linker.instantiate_pre(&component).is_err(),
+            "it does import context"
+        );
+        later::filecell::tool1_1_0::context::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| {
+            guest
+        })
+        .unwrap();
 
         let folder = tempfile::tempdir().unwrap();
-        let root = crate::tree::Root::open_ambient(folder.path(), crate::tree::Patterns::none().into(), &[])
-            .unwrap();
+        let root = crate::tree::Root::open_ambient(
+            folder.path(),
+            crate::tree::Patterns::none().into(),
+            &[],
+        )
+        .unwrap();
         let call = Call::new(sandbox.clone(), Limits::new(), Some(root.into()), [].into());
         let mut store = Guest::store(engine, call, Limits::new(), Limit::Memory);
         let tool = ToolWithEffectsPre::new(linker.instantiate_pre(&component).unwrap())

@@ -3,8 +3,8 @@
 use super::Call;
 use super::bindings::tool::wasi::filesystem::preopens;
 use super::bindings::tool::wasi::filesystem::types::{
-    self, Advice, Datetime, DescriptorFlags, DescriptorStat, DescriptorType, ErrorCode, MetadataHashValue,
-    NewTimestamp, OpenFlags, PathFlags,
+    self, Advice, Datetime, DescriptorFlags, DescriptorStat, DescriptorType, ErrorCode,
+    MetadataHashValue, NewTimestamp, OpenFlags, PathFlags,
 };
 use super::folders::Entries;
 use super::guest::Guest;
@@ -55,17 +55,27 @@ pub(super) fn descriptor_type(kind: FileType) -> DescriptorType {
     }
 }
 
-#[allow(clippy::unnecessary_cast, reason = "the field types differ between platforms")]
+#[allow(
+    clippy::unnecessary_cast,
+    reason = "the field types differ between platforms"
+)]
 fn descriptor_stat(stat: Stat) -> DescriptorStat {
     let time = |seconds: i64, nanoseconds: u64| {
-        Some(Datetime { seconds: seconds.try_into().ok()?, nanoseconds: nanoseconds as u32 })
+        Some(Datetime {
+            seconds: seconds.try_into().ok()?,
+            nanoseconds: nanoseconds as u32,
+        })
     };
     let kind = tree::kind(&stat);
     DescriptorStat {
         type_: descriptor_type(kind),
         link_count: stat.st_nlink as u64,
         // A link's size is the length of its target, which may be a path outside.
-        size: if kind == FileType::Symlink { 0 } else { stat.st_size as u64 },
+        size: if kind == FileType::Symlink {
+            0
+        } else {
+            stat.st_size as u64
+        },
         data_access_timestamp: time(stat.st_atime as i64, stat.st_atime_nsec as u64),
         data_modification_timestamp: time(stat.st_mtime as i64, stat.st_mtime_nsec as u64),
         status_change_timestamp: time(stat.st_ctime as i64, stat.st_ctime_nsec as u64),
@@ -73,13 +83,26 @@ fn descriptor_stat(stat: Stat) -> DescriptorStat {
 }
 
 fn metadata_hash(stat: Stat) -> MetadataHashValue {
-    let hash = Sha256::digest(Version::from(&stat).portable.map(u64::to_le_bytes).as_flattened());
+    let hash = Sha256::digest(
+        Version::from(&stat)
+            .portable
+            .map(u64::to_le_bytes)
+            .as_flattened(),
+    );
     let half = |start: usize| u64::from_le_bytes(std::array::from_fn(|index| hash[start + index]));
-    MetadataHashValue { lower: half(0), upper: half(8) }
+    MetadataHashValue {
+        lower: half(0),
+        upper: half(8),
+    }
 }
 
 impl Call {
-    pub(super) fn read(&self, file: &OpenFile, offset: u64, length: u64) -> std::io::Result<Vec<u8>> {
+    pub(super) fn read(
+        &self,
+        file: &OpenFile,
+        offset: u64,
+        length: u64,
+    ) -> std::io::Result<Vec<u8>> {
         let bytes = file.read_for_guest(offset, length)?;
         lock(&self.trail).bytes_read += bytes.len() as u64;
         Ok(bytes)
@@ -106,7 +129,10 @@ impl Guest {
             lookups.push((
                 action,
                 path,
-                result.as_ref().map_or_else(|refusal| code(*refusal).name(), |_| "found").into(),
+                result
+                    .as_ref()
+                    .map_or_else(|refusal| code(*refusal).name(), |_| "found")
+                    .into(),
             ));
         }
     }
@@ -136,15 +162,21 @@ impl Guest {
     fn stat_of_path(&self, fd: &Fd, flags: PathFlags, path: &str) -> Answer<Stat> {
         let follow = flags.contains(PathFlags::SYMLINK_FOLLOW);
         self.look_up("stat", fd, path, |root, folder| {
-            root.locate(folder, path.as_bytes(), follow, Access::Read)?.stat()
+            root.locate(folder, path.as_bytes(), follow, Access::Read)?
+                .stat()
         })
     }
 }
 
 impl preopens::Host for Guest {
     fn get_directories(&mut self) -> Result<Vec<(Fd, String)>> {
-        let Some(top) = self.root().map(|root| root.top.clone()) else { return Ok(Vec::new()) };
-        Ok(vec![(self.table.push(Handle(Node::Folder(top)))?, GUEST_ROOT.into())])
+        let Some(top) = self.root().map(|root| root.top.clone()) else {
+            return Ok(Vec::new());
+        };
+        Ok(vec![(
+            self.table.push(Handle(Node::Folder(top)))?,
+            GUEST_ROOT.into(),
+        )])
     }
 }
 
@@ -212,16 +244,28 @@ impl types::HostDescriptor for Guest {
     }
 
     fn read(&mut self, fd: Fd, length: u64, offset: u64) -> Answer<(Vec<u8>, bool)> {
-        let Node::File(file) = &self.table.get(&fd)?.0 else { return Ok(Err(ErrorCode::IsDirectory)) };
-        Ok(self.call.read(file, offset, length).map_err(code).map(|bytes| {
-            let ended = length > 0 && bytes.is_empty();
-            (bytes, ended)
-        }))
+        let Node::File(file) = &self.table.get(&fd)?.0 else {
+            return Ok(Err(ErrorCode::IsDirectory));
+        };
+        Ok(self
+            .call
+            .read(file, offset, length)
+            .map_err(code)
+            .map(|bytes| {
+                let ended = length > 0 && bytes.is_empty();
+                (bytes, ended)
+            }))
     }
 
     fn read_via_stream(&mut self, fd: Fd, offset: u64) -> Answer<Resource<DynInputStream>> {
-        let Node::File(file) = &self.table.get(&fd)?.0 else { return Ok(Err(ErrorCode::IsDirectory)) };
-        let stream: DynInputStream = Box::new(Stream { call: self.call.clone(), file: file.clone(), offset });
+        let Node::File(file) = &self.table.get(&fd)?.0 else {
+            return Ok(Err(ErrorCode::IsDirectory));
+        };
+        let stream: DynInputStream = Box::new(Stream {
+            call: self.call.clone(),
+            file: file.clone(),
+            offset,
+        });
         Ok(Ok(self.table.push(stream)?))
     }
 
@@ -230,9 +274,12 @@ impl types::HostDescriptor for Guest {
     }
 
     fn readlink_at(&mut self, fd: Fd, path: String) -> Answer<String> {
-        let target =
-            self.look_up("readlink", &fd, &path, |root, folder| root.read_link(folder, path.as_bytes()))?;
-        Ok(target.and_then(|target| String::from_utf8(target).map_err(|_| ErrorCode::IllegalByteSequence)))
+        let target = self.look_up("readlink", &fd, &path, |root, folder| {
+            root.read_link(folder, path.as_bytes())
+        })?;
+        Ok(target.and_then(|target| {
+            String::from_utf8(target).map_err(|_| ErrorCode::IllegalByteSequence)
+        }))
     }
 
     fn stat(&mut self, fd: Fd) -> Answer<DescriptorStat> {
@@ -247,14 +294,23 @@ impl types::HostDescriptor for Guest {
         Ok(self.stat_of(&fd)?.map(metadata_hash))
     }
 
-    fn metadata_hash_at(&mut self, fd: Fd, flags: PathFlags, path: String) -> Answer<MetadataHashValue> {
+    fn metadata_hash_at(
+        &mut self,
+        fd: Fd,
+        flags: PathFlags,
+        path: String,
+    ) -> Answer<MetadataHashValue> {
         Ok(self.stat_of_path(&fd, flags, &path)?.map(metadata_hash))
     }
 
     fn is_same_object(&mut self, fd: Fd, other: Fd) -> Result<bool> {
-        let identity =
-            |fd: &Fd| self.stat_of(fd).map(|stat| stat.ok().map(|stat| (stat.st_dev, stat.st_ino)));
-        Ok(identity(&fd)?.zip(identity(&other)?).is_some_and(|(one, other)| one == other))
+        let identity = |fd: &Fd| {
+            self.stat_of(fd)
+                .map(|stat| stat.ok().map(|stat| (stat.st_dev, stat.st_ino)))
+        };
+        Ok(identity(&fd)?
+            .zip(identity(&other)?)
+            .is_some_and(|(one, other)| one == other))
     }
 
     fn get_type(&mut self, fd: Fd) -> Answer<DescriptorType> {
@@ -303,6 +359,10 @@ impl InputStream for Stream {
         let read = self.call.read(&self.file, self.offset, length as u64);
         let bytes = read.map_err(|error| StreamError::LastOperationFailed(code(error).into()))?;
         self.offset += bytes.len() as u64;
-        if bytes.is_empty() && length > 0 { Err(StreamError::Closed) } else { Ok(bytes.into()) }
+        if bytes.is_empty() && length > 0 {
+            Err(StreamError::Closed)
+        } else {
+            Ok(bytes.into())
+        }
     }
 }

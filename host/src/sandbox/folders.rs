@@ -1,7 +1,9 @@
 //! The `folders` import, and the listings behind WASI's directory streams.
 
 use super::bindings::tool::filecell::tool::folders::{self, Entry};
-use super::bindings::tool::wasi::filesystem::types::{DirectoryEntry, ErrorCode, HostDirectoryEntryStream};
+use super::bindings::tool::wasi::filesystem::types::{
+    DirectoryEntry, ErrorCode, HostDirectoryEntryStream,
+};
 use super::filesystem::{Answer, Handle, code, descriptor_type};
 use super::guest::{Guest, Stop};
 use crate::tree::{Listing, as_text};
@@ -14,14 +16,19 @@ pub struct Entries(Listing);
 
 impl Guest {
     /// What a listing holds counts against the guest's memory.
-    pub(super) fn list(&mut self, handle: &Resource<Handle>, start: &[u8]) -> Answer<Resource<Entries>> {
+    pub(super) fn list(
+        &mut self,
+        handle: &Resource<Handle>,
+        start: &[u8],
+    ) -> Answer<Resource<Entries>> {
         let (root, folder) = match self.folder(handle)? {
             Ok(found) => found,
             Err(code) => return Ok(Err(code)),
         };
         let in_time = || !self.call.time_left().is_zero();
-        let listing = root
-            .list(folder, start, &self.call.sandbox.listings, |bytes| bytes <= self.memory.left && in_time());
+        let listing = root.list(folder, start, &self.call.sandbox.listings, |bytes| {
+            bytes <= self.memory.left && in_time()
+        });
         self.note_lookup("list", folder, "", &listing);
         match listing {
             Ok(Some(listing)) => {
@@ -56,7 +63,9 @@ impl folders::HostListing for Guest {
                 size,
             })
         };
-        Ok(std::iter::from_fn(next).take(count.min(LARGEST_BATCH) as usize).collect())
+        Ok(std::iter::from_fn(next)
+            .take(count.min(LARGEST_BATCH) as usize)
+            .collect())
     }
 
     fn total(&mut self, entries: Resource<Entries>) -> Result<u64> {
@@ -77,10 +86,15 @@ impl HostDirectoryEntryStream for Guest {
         &mut self,
         entries: Resource<Entries>,
     ) -> Result<Result<Option<DirectoryEntry>, ErrorCode>> {
-        Ok(Ok(self.table.get_mut(&entries)?.0.next(false).map(|(name, kind, _)| {
-            // An error for a name that is not UTF-8 would make most languages' libraries lose the rest of the folder.
-            DirectoryEntry { type_: descriptor_type(kind), name: as_text(name) }
-        })))
+        Ok(Ok(self.table.get_mut(&entries)?.0.next(false).map(
+            |(name, kind, _)| {
+                // An error for a name that is not UTF-8 would make most languages' libraries lose the rest of the folder.
+                DirectoryEntry {
+                    type_: descriptor_type(kind),
+                    name: as_text(name),
+                }
+            },
+        )))
     }
 
     fn drop(&mut self, entries: Resource<Entries>) -> Result<()> {

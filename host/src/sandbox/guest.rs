@@ -39,12 +39,19 @@ pub(super) struct Stop(pub Failure);
 
 impl Meter {
     pub fn charge(&mut self, bytes: usize) -> Result<(), Stop> {
-        self.left = self.left.checked_sub(bytes).ok_or_else(|| self.exhausted())?;
+        self.left = self
+            .left
+            .checked_sub(bytes)
+            .ok_or_else(|| self.exhausted())?;
         Ok(())
     }
 
     pub fn exhausted(&self) -> Stop {
-        Stop(Failure::Limit { limit: self.limit, value: self.allowed, detail: String::new() })
+        Stop(Failure::Limit {
+            limit: self.limit,
+            value: self.allowed,
+            detail: String::new(),
+        })
     }
 }
 
@@ -91,17 +98,31 @@ impl WasiView for Guest {
         let (ctx, _) = self.wasi.get_or_insert_with(|| {
             let printed = Printed::default();
             let mut builder = WasiCtx::builder();
-            builder.stdout(printed.clone()).stderr(printed.clone()).max_random_size(1 << 20);
-            builder.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
+            builder
+                .stdout(printed.clone())
+                .stderr(printed.clone())
+                .max_random_size(1 << 20);
+            builder
+                .allow_tcp(false)
+                .allow_udp(false)
+                .allow_ip_name_lookup(false);
             (builder.build(), printed)
         });
-        WasiCtxView { ctx, table: &mut self.table }
+        WasiCtxView {
+            ctx,
+            table: &mut self.table,
+        }
     }
 }
 
 impl Guest {
     /// `memory` says which of the limits is this instance's.
-    pub(super) fn store(engine: &Engine, call: Arc<Call>, limits: Limits, memory: Limit) -> Store<Self> {
+    pub(super) fn store(
+        engine: &Engine,
+        call: Arc<Call>,
+        limits: Limits,
+        memory: Limit,
+    ) -> Store<Self> {
         let mut table = ResourceTable::new();
         table.set_max_capacity(limits.bytes(Limit::Handles));
         // The most that one return value, or one call of an import, can make the host copy.
@@ -109,7 +130,11 @@ impl Guest {
             Limit::DecoderMemory => limits.bytes(memory),
             _ => (2 * limits.bytes(Limit::Reply)).max(limits.bytes(Limit::Write)) + (1 << 20),
         };
-        let memory = Meter { limit: memory, left: limits.bytes(memory), allowed: limits.get(memory) };
+        let memory = Meter {
+            limit: memory,
+            left: limits.bytes(memory),
+            allowed: limits.get(memory),
+        };
         let guest = Self {
             call,
             limits,
@@ -126,7 +151,10 @@ impl Guest {
         store.set_epoch_deadline(1);
         // Tokio's own yield, unlike a plain wake, lets the runtime see to I/O and timers.
         store.epoch_deadline_callback(|_| {
-            Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())))
+            Ok(UpdateDeadline::YieldCustom(
+                1,
+                Box::pin(tokio::task::yield_now()),
+            ))
         });
         store
     }
@@ -139,8 +167,11 @@ impl Guest {
     }
 
     pub(super) fn explain(&self, name: &str, error: &wasmtime::Error) -> Failure {
-        let limit =
-            |limit: Limit| Failure::Limit { limit, value: self.limits.get(limit), detail: String::new() };
+        let limit = |limit: Limit| Failure::Limit {
+            limit,
+            value: self.limits.get(limit),
+            detail: String::new(),
+        };
         if let Some(Stop(failure)) = error.downcast_ref() {
             return failure.clone();
         }
@@ -153,13 +184,19 @@ impl Guest {
         let text = format!("{error:#}");
         // wasmtime keeps this error's type private. A test of an oversized answer holds the text to it.
         if text.contains("fuel allocated for hostcalls") {
-            return limit(if self.source.is_some() { Limit::DecoderMemory } else { Limit::Reply });
+            return limit(if self.source.is_some() {
+                Limit::DecoderMemory
+            } else {
+                Limit::Reply
+            });
         }
         tracing::warn!("{name} crashed: {}", crate::outcome::sentence(&text));
         let cause = match error.downcast_ref() {
             Some(Trap::StackOverflow) => "it overflowed its stack",
             Some(Trap::UnreachableCodeReached) => "it aborted, as on a panic",
-            Some(Trap::MemoryOutOfBounds) => "it reached outside its memory, as a stack overflow can",
+            Some(Trap::MemoryOutOfBounds) => {
+                "it reached outside its memory, as a stack overflow can"
+            }
             None if error.downcast_ref::<wasmtime_wasi::I32Exit>().is_some() => {
                 "it exited instead of answering"
             }

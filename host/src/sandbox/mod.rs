@@ -93,8 +93,13 @@ impl Sandbox {
     }
 
     fn runtime(&self) -> Result<&Runtime, String> {
-        let start =
-            || Runtime::start(&self.limits).map_err(|error| format!("the engine did not start: {error:#}"));
-        self.runtime.get_or_init(start).as_ref().map_err(String::clone)
+        let start = || {
+            Runtime::start(&self.limits)
+                .map_err(|error| format!("the engine did not start: {error:#}"))
+        };
+        self.runtime
+            .get_or_init(start)
+            .as_ref()
+            .map_err(String::clone)
     }
 }

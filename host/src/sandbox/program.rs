@@ -31,7 +31,11 @@ pub(crate) struct Shape {
 
 impl Program {
     pub fn new(wasm: impl Into<Cow<'static, [u8]>>) -> Arc<Self> {
-        Arc::new(Self { wasm: wasm.into(), digest: OnceLock::new(), compiled: OnceLock::new() })
+        Arc::new(Self {
+            wasm: wasm.into(),
+            digest: OnceLock::new(),
+            compiled: OnceLock::new(),
+        })
     }
 
     pub fn digest(&self) -> &str {
@@ -39,12 +43,21 @@ impl Program {
     }
 
     /// The work is kept even if the caller gives up on it.
-    pub(super) async fn compiled(self: &Arc<Self>, sandbox: &Arc<Sandbox>) -> Result<Component, String> {
+    pub(super) async fn compiled(
+        self: &Arc<Self>,
+        sandbox: &Arc<Sandbox>,
+    ) -> Result<Component, String> {
         if let Some(compiled) = self.compiled.get() {
             return compiled.clone();
         }
         let (program, sandbox) = (self.clone(), sandbox.clone());
-        crate::unblock(move || program.compiled.get_or_init(|| program.compile(&sandbox)).clone()).await
+        crate::unblock(move || {
+            program
+                .compiled
+                .get_or_init(|| program.compile(&sandbox))
+                .clone()
+        })
+        .await
     }
 
     fn compile(&self, sandbox: &Sandbox) -> Result<Component, String> {
@@ -57,8 +70,12 @@ impl Program {
         if !self.wasm.starts_with(COMPONENT_HEADER) {
             return Err("it is not a WebAssembly component".into());
         }
-        let compiled =
-            cache::compile(&sandbox.runtime()?.engine, &self.wasm, self.digest(), sandbox.cache.as_deref());
+        let compiled = cache::compile(
+            &sandbox.runtime()?.engine,
+            &self.wasm,
+            self.digest(),
+            sandbox.cache.as_deref(),
+        );
         compiled.map_err(|error| format!("it does not compile: {error:#}"))
     }
 
@@ -67,8 +84,11 @@ impl Program {
         let (engine, ty) = (component.engine(), component.component_type());
         let imports: Vec<String> = ty.imports(engine).map(|(name, _)| name.into()).collect();
         let exports: Vec<&str> = ty.exports(engine).map(|(name, _)| name).collect();
-        for (_, version) in
-            imports.iter().map(String::as_str).chain(exports.iter().copied()).filter_map(own_interface)
+        for (_, version) in imports
+            .iter()
+            .map(String::as_str)
+            .chain(exports.iter().copied())
+            .filter_map(own_interface)
         {
             if version.split('.').next() != Some(MAJOR_VERSION) {
                 return Err(format!(
@@ -77,21 +97,31 @@ impl Program {
                 ));
             }
         }
-        let world =
-            if exports.iter().filter_map(|name| own_interface(name)).any(|(name, _)| name == "decoding") {
-                World::Decoder
-            } else if exports.contains(&"describe") && exports.contains(&"call") {
-                World::Tool
-            } else {
-                return Err(
+        let world = if exports
+            .iter()
+            .filter_map(|name| own_interface(name))
+            .any(|(name, _)| name == "decoding")
+        {
+            World::Decoder
+        } else if exports.contains(&"describe") && exports.contains(&"call") {
+            World::Tool
+        } else {
+            return Err(
                     "it exports neither a tool's describe and call, nor a decoder's filecell:tool/decoding"
                         .into(),
                 );
-            };
-        let asks = |effect: &Effect| {
-            imports.iter().filter_map(|name| own_interface(name)).any(|(name, _)| name == effect.name())
         };
-        Ok(Shape { world, effects: Effect::ALL.into_iter().filter(asks).collect(), imports })
+        let asks = |effect: &Effect| {
+            imports
+                .iter()
+                .filter_map(|name| own_interface(name))
+                .any(|(name, _)| name == effect.name())
+        };
+        Ok(Shape {
+            world,
+            effects: Effect::ALL.into_iter().filter(asks).collect(),
+            imports,
+        })
     }
 }
 

@@ -30,8 +30,11 @@ impl Standby {
         code: &Arc<ToolCode>,
         call: &Arc<Call>,
     ) -> Option<(Store<Guest>, ToolWithEffects)> {
-        let Unused { mut store, instance, .. } =
-            lock(&self.unused).take_if(|unused| Arc::ptr_eq(&unused.code, code))?;
+        let Unused {
+            mut store,
+            instance,
+            ..
+        } = lock(&self.unused).take_if(|unused| Arc::ptr_eq(&unused.code, code))?;
         store.data_mut().call = call.clone();
         store.set_epoch_deadline(1);
         Some((store, instance))
@@ -46,13 +49,24 @@ impl Standby {
 
     /// For once an answer is out. The next call is likeliest to be of the same tool.
     pub fn get_ready(&self) {
-        let Some((code, spent)) = lock(&self.spent).take() else { return };
+        let Some((code, spent)) = lock(&self.spent).take() else {
+            return;
+        };
         let last = spent.data().call.clone();
         let mut unused = lock(&self.unused);
         drop((spent, unused.take()));
-        let nobody = Call::new(last.sandbox.clone(), last.limits.clone(), None, last.decoders.clone());
+        let nobody = Call::new(
+            last.sandbox.clone(),
+            last.limits.clone(),
+            None,
+            last.decoders.clone(),
+        );
         let mut store = code.store(&nobody);
-        *unused = instantiate_at_once(&code, &mut store).map(|instance| Unused { code, store, instance });
+        *unused = instantiate_at_once(&code, &mut store).map(|instance| Unused {
+            code,
+            store,
+            instance,
+        });
     }
 }
 

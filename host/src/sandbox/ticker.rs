@@ -29,9 +29,13 @@ impl Ticker {
     pub fn start(engine: Engine) -> std::io::Result<Self> {
         let flags = Arc::new(Flags::default());
         let shared = flags.clone();
-        let thread =
-            thread::Builder::new().name("filecell-epoch".into()).spawn(move || tick(&engine, &shared))?;
-        Ok(Self { flags, thread: thread.thread().clone() })
+        let thread = thread::Builder::new()
+            .name("filecell-epoch".into())
+            .spawn(move || tick(&engine, &shared))?;
+        Ok(Self {
+            flags,
+            thread: thread.thread().clone(),
+        })
     }
 
     pub fn keep_ticking(&self) -> Ticking<'_> {
@@ -56,7 +60,11 @@ fn tick(engine: &Engine, flags: &Flags) {
         }
         thread::sleep(TICK);
         engine.increment_epoch();
-        idle = if flags.used.swap(false, SeqCst) || flags.running.load(SeqCst) > 0 { 0 } else { idle + 1 };
+        idle = if flags.used.swap(false, SeqCst) || flags.running.load(SeqCst) > 0 {
+            0
+        } else {
+            idle + 1
+        };
     }
 }
 

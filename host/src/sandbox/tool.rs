@@ -17,7 +17,11 @@ pub(crate) struct ToolCode(ToolWithEffectsPre<Guest>);
 impl ToolCode {
     pub async fn link(program: &Arc<Program>, sandbox: &Arc<Sandbox>) -> Result<Self, String> {
         let component = program.compiled(sandbox).await?;
-        let linked = sandbox.runtime()?.tools.instantiate_pre(&component).map_err(program::unlinkable)?;
+        let linked = sandbox
+            .runtime()?
+            .tools
+            .instantiate_pre(&component)
+            .map_err(program::unlinkable)?;
         ToolWithEffectsPre::new(linked)
             .map(Self)
             .map_err(|error| format!("its exports are not the contract's: {error:#}"))
@@ -25,7 +29,12 @@ impl ToolCode {
 
     pub async fn describe(&self, name: &str, call: &Arc<Call>) -> Result<Description, Failure> {
         let mut store = self.store(call);
-        let describe = async { self.instance(&mut store).await?.call_describe(&mut store).await };
+        let describe = async {
+            self.instance(&mut store)
+                .await?
+                .call_describe(&mut store)
+                .await
+        };
         let ended = run(call, describe).await;
         conclude(&mut store, name, ended)
     }
@@ -57,23 +66,36 @@ impl ToolCode {
                 }
                 Ok((output, staged))
             }
-            Err(fault @ Fault::DecoderFailed(_)) => Err(guest.reading.failure.take().unwrap_or(fault.into())),
+            Err(fault @ Fault::DecoderFailed(_)) => {
+                Err(guest.reading.failure.take().unwrap_or(fault.into()))
+            }
             Err(fault) => Err(fault.into()),
         }
     }
 
     pub(super) fn store(&self, call: &Arc<Call>) -> Store<Guest> {
-        Guest::store(self.0.engine(), call.clone(), call.limits.clone(), Limit::Memory)
+        Guest::store(
+            self.0.engine(),
+            call.clone(),
+            call.limits.clone(),
+            Limit::Memory,
+        )
     }
 
-    pub(super) async fn instance(&self, store: &mut Store<Guest>) -> wasmtime::Result<ToolWithEffects> {
+    pub(super) async fn instance(
+        &self,
+        store: &mut Store<Guest>,
+    ) -> wasmtime::Result<ToolWithEffects> {
         self.0.instantiate_async(store).await
     }
 }
 
 /// Runs guest code on the call's clock.
 pub(super) async fn run<T>(call: &Call, work: impl Future<Output = T>) -> Result<T, Failure> {
-    let _ticking = call.sandbox.runtime().map(|runtime| runtime.ticker.keep_ticking());
+    let _ticking = call
+        .sandbox
+        .runtime()
+        .map(|runtime| runtime.ticker.keep_ticking());
     call.resume();
     call.in_time(Duration::ZERO, work).await
 }

@@ -43,17 +43,29 @@ impl Draft {
         let (flags, mode) = (OFlags::WRONLY | OFlags::CLOEXEC, Mode::from_raw_mode(mode));
         let nameless = rustix::fs::openat(&folder.dir, c".", flags | OFlags::TMPFILE, mode);
         // Naming it later goes through /proc. That, and O_TMPFILE, are not to be had everywhere.
-        let (file, name) = match nameless.ok().filter(|file| rustix::fs::stat(proc_path(file)).is_ok()) {
+        let (file, name) = match nameless
+            .ok()
+            .filter(|file| rustix::fs::stat(proc_path(file)).is_ok())
+        {
             Some(file) => (file, None),
             None => {
                 let name = temporary_name();
                 (
-                    rustix::fs::openat(&folder.dir, &name, flags | OFlags::CREATE | OFlags::EXCL, mode)?,
+                    rustix::fs::openat(
+                        &folder.dir,
+                        &name,
+                        flags | OFlags::CREATE | OFlags::EXCL,
+                        mode,
+                    )?,
                     Some(name),
                 )
             }
         };
-        let draft = Self { file: file.into(), folder: folder.clone(), name };
+        let draft = Self {
+            file: file.into(),
+            folder: folder.clone(),
+            name,
+        };
         give_to_owner_of(&folder.dir, &draft.file)?;
         Ok(draft)
     }
@@ -61,23 +73,29 @@ impl Draft {
     /// Gives it a name that is free; `EEXIST` otherwise.
     pub fn create(&self, folder: &Folder, name: &[u8]) -> Result<(), Refusal> {
         match &self.name {
-            None => {
-                rustix::fs::linkat(CWD, proc_path(&self.file), &folder.dir, name, AtFlags::SYMLINK_FOLLOW)?
-            }
-            Some(own) => match rustix::fs::linkat(&self.folder.dir, own, &folder.dir, name, AtFlags::empty())
-            {
-                // FAT and some FUSE volumes have no hard links.
-                Err(Errno::PERM | Errno::NOTSUP) => {
-                    rustix::fs::renameat_with(
-                        &self.folder.dir,
-                        own,
-                        &folder.dir,
-                        name,
-                        rustix::fs::RenameFlags::NOREPLACE,
-                    )?;
+            None => rustix::fs::linkat(
+                CWD,
+                proc_path(&self.file),
+                &folder.dir,
+                name,
+                AtFlags::SYMLINK_FOLLOW,
+            )?,
+            Some(own) => {
+                match rustix::fs::linkat(&self.folder.dir, own, &folder.dir, name, AtFlags::empty())
+                {
+                    // FAT and some FUSE volumes have no hard links.
+                    Err(Errno::PERM | Errno::NOTSUP) => {
+                        rustix::fs::renameat_with(
+                            &self.folder.dir,
+                            own,
+                            &folder.dir,
+                            name,
+                            rustix::fs::RenameFlags::NOREPLACE,
+                        )?;
+                    }
+                    other => other?,
                 }
-                other => other?,
-            },
+            }
         }
         Ok(())
     }
@@ -89,7 +107,12 @@ impl Draft {
             self.create(&self.folder, own.as_bytes())?;
             self.name = Some(own.clone());
         }
-        Ok(rustix::fs::renameat(&self.folder.dir, own, &self.folder.dir, name)?)
+        Ok(rustix::fs::renameat(
+            &self.folder.dir,
+            own,
+            &self.folder.dir,
+            name,
+        )?)
     }
 }
 

@@ -53,7 +53,11 @@ impl Root {
         go_on: impl Fn(usize) -> bool,
     ) -> Result<Option<Listing>, Refusal> {
         let handle = folder.reopen()?;
-        let key = (self.host_path.clone(), folder.path.clone(), Version::from(&rustix::fs::fstat(&handle)?));
+        let key = (
+            self.host_path.clone(),
+            folder.path.clone(),
+            Version::from(&rustix::fs::fstat(&handle)?),
+        );
         let snapshot = match kept.take(&key).filter(|_| !start.is_empty()) {
             Some(snapshot) => snapshot,
             None => match self.read_folder(folder, &handle, &go_on)? {
@@ -64,8 +68,14 @@ impl Root {
         if snapshot.entries.len() >= WORTH_KEEPING {
             kept.put(key, snapshot.clone(), snapshot.bytes());
         }
-        let position = snapshot.entries.partition_point(|slot| slot.name(&snapshot.names) < start);
-        Ok(go_on(snapshot.bytes()).then(|| Listing { folder: folder.clone(), snapshot, position }))
+        let position = snapshot
+            .entries
+            .partition_point(|slot| slot.name(&snapshot.names) < start);
+        Ok(go_on(snapshot.bytes()).then(|| Listing {
+            folder: folder.clone(),
+            snapshot,
+            position,
+        }))
     }
 
     fn read_folder(
@@ -91,7 +101,8 @@ impl Root {
             };
             path.truncate(prefix);
             path.extend(name);
-            let is_folder = (entry_kind != FileType::Symlink).then_some(entry_kind == FileType::Directory);
+            let is_folder =
+                (entry_kind != FileType::Symlink).then_some(entry_kind == FileType::Directory);
             if self.policy.denies(&path, is_folder, Access::Read) {
                 snapshot.withheld += 1;
                 continue;
@@ -107,7 +118,9 @@ impl Root {
             }
         }
         let names = &snapshot.names;
-        snapshot.entries.sort_unstable_by(|a, b| a.name(names).cmp(b.name(names)));
+        snapshot
+            .entries
+            .sort_unstable_by(|a, b| a.name(names).cmp(b.name(names)));
         Ok(Some(snapshot))
     }
 }
@@ -120,8 +133,14 @@ impl Listing {
         let name = slot.name(&self.snapshot.names);
         let stat = (size && slot.kind == FileType::RegularFile)
             .then(|| rustix::fs::statat(&self.folder.dir, name, AtFlags::SYMLINK_NOFOLLOW));
-        let stat = stat.and_then(Result::ok).filter(|stat| kind(stat) == FileType::RegularFile);
-        Some((name, slot.kind, stat.map(|stat| stat.st_size.unsigned_abs())))
+        let stat = stat
+            .and_then(Result::ok)
+            .filter(|stat| kind(stat) == FileType::RegularFile);
+        Some((
+            name,
+            slot.kind,
+            stat.map(|stat| stat.st_size.unsigned_abs()),
+        ))
     }
 
     pub fn total(&self) -> u64 {

@@ -89,9 +89,15 @@ pub(crate) struct Version {
 }
 
 impl From<&Stat> for Version {
-    #[allow(clippy::unnecessary_cast, reason = "the field types differ between platforms")]
+    #[allow(
+        clippy::unnecessary_cast,
+        reason = "the field types differ between platforms"
+    )]
     fn from(stat: &Stat) -> Self {
-        let (modified, changed) = ((stat.st_mtime, stat.st_mtime_nsec), (stat.st_ctime, stat.st_ctime_nsec));
+        let (modified, changed) = (
+            (stat.st_mtime, stat.st_mtime_nsec),
+            (stat.st_ctime, stat.st_ctime_nsec),
+        );
         let portable = [
             stat.st_ino as u64,
             stat.st_size as u64,
@@ -100,7 +106,10 @@ impl From<&Stat> for Version {
             changed.0 as u64,
             changed.1 as u64,
         ];
-        Self { device: stat.st_dev as u64, portable }
+        Self {
+            device: stat.st_dev as u64,
+            portable,
+        }
     }
 }
 
@@ -109,7 +118,11 @@ pub(crate) fn kind(stat: &Stat) -> FileType {
 }
 
 pub(crate) fn join(folder: &[u8], name: &[u8]) -> Vec<u8> {
-    if folder.is_empty() { name.into() } else { [folder, b"/", name].concat() }
+    if folder.is_empty() {
+        name.into()
+    } else {
+        [folder, b"/", name].concat()
+    }
 }
 
 /// A path exactly as it is stored, unless it is not UTF-8: then it is escaped.
@@ -127,11 +140,18 @@ fn os_path(bytes: &[u8]) -> &Path {
 
 impl Root {
     /// `protected` are canonical host paths that no tool may reach, should they lie inside.
-    pub fn open_ambient(path: &Path, patterns: Arc<Patterns>, protected: &[PathBuf]) -> io::Result<Self> {
+    pub fn open_ambient(
+        path: &Path,
+        patterns: Arc<Patterns>,
+        protected: &[PathBuf],
+    ) -> io::Result<Self> {
         let host_path = path.canonicalize()?;
         let dir = Dir::open_ambient_dir(&host_path, cap_std::ambient_authority())?;
         Ok(Self {
-            top: Folder { dir: dir.into(), path: Vec::new() },
+            top: Folder {
+                dir: dir.into(),
+                path: Vec::new(),
+            },
             given_path: std::path::absolute(path)?,
             policy: Policy::new(patterns, &host_path, protected),
             host_path,
@@ -141,28 +161,41 @@ impl Root {
     /// What follows the root in an absolute path that a model wrote, in whatever normal form.
     pub fn strip_asked(&self, path: &str) -> Option<String> {
         let same = |a: &[u8], b: &[u8]| {
-            a == b || matches!((str::from_utf8(a), str::from_utf8(b)), (Ok(a), Ok(b)) if a.nfc().eq(b.nfc()))
+            a == b
+                || matches!((str::from_utf8(a), str::from_utf8(b)), (Ok(a), Ok(b)) if a.nfc().eq(b.nfc()))
         };
-        let roots = [self.host_path.as_path(), self.given_path.as_path(), Path::new(GUEST_ROOT)];
+        let roots = [
+            self.host_path.as_path(),
+            self.given_path.as_path(),
+            Path::new(GUEST_ROOT),
+        ];
         let rest = roots
             .into_iter()
             .filter_map(|root| strip(root, path.as_bytes(), same))
             .min_by_key(|rest| rest.len())?;
-        Some(if rest.is_empty() { ".".into() } else { String::from_utf8_lossy(rest).into() })
+        Some(if rest.is_empty() {
+            ".".into()
+        } else {
+            String::from_utf8_lossy(rest).into()
+        })
     }
 
     /// What follows the root in an absolute host path.
     pub fn strip_host<'a>(&self, path: &'a [u8]) -> Option<&'a [u8]> {
-        [&self.host_path, &self.given_path].into_iter().find_map(|root| strip(root, path, |a, b| a == b))
+        [&self.host_path, &self.given_path]
+            .into_iter()
+            .find_map(|root| strip(root, path, |a, b| a == b))
     }
 
     pub fn open(&self, from: &Folder, path: &[u8], follow: bool) -> Result<Node, Refusal> {
         let spot = self.locate(from, path, follow, Access::Read)?;
         match kind(&spot.stat()?) {
             FileType::Directory => Ok(Node::Folder(spot.folder.enter(&spot.name)?)),
-            FileType::RegularFile => {
-                Ok(Node::File(spot.folder.open_file(&spot.name, join(&from.path, path))?.into()))
-            }
+            FileType::RegularFile => Ok(Node::File(
+                spot.folder
+                    .open_file(&spot.name, join(&from.path, path))?
+                    .into(),
+            )),
             FileType::Symlink => Err(Errno::LOOP.into()),
             _ => Err(Refusal::Special),
         }
@@ -174,7 +207,12 @@ impl Root {
         if kind(&link.stat()?) != FileType::Symlink {
             return Err(Errno::INVAL.into());
         }
-        Ok(join(GUEST_ROOT.as_bytes(), &self.locate(&link.folder, &link.name, true, Access::Read)?.path()))
+        Ok(join(
+            GUEST_ROOT.as_bytes(),
+            &self
+                .locate(&link.folder, &link.name, true, Access::Read)?
+                .path(),
+        ))
     }
 }
 
@@ -202,7 +240,10 @@ impl Folder {
         if name == b"." {
             return Ok(self.clone());
         }
-        Ok(Self { dir: self.dir.open_dir_nofollow(os_path(name))?.into(), path: join(&self.path, name) })
+        Ok(Self {
+            dir: self.dir.open_dir_nofollow(os_path(name))?.into(),
+            path: join(&self.path, name),
+        })
     }
 
     /// Opens one regular file by name, never through a link and without waiting on a pipe.
@@ -217,7 +258,12 @@ impl Folder {
         if kind(&stat) != FileType::RegularFile {
             return Err(Refusal::Special);
         }
-        Ok(OpenFile { file, path: join(&self.path, name), asked, stat })
+        Ok(OpenFile {
+            file,
+            path: join(&self.path, name),
+            asked,
+            stat,
+        })
     }
 
     /// A handle that can be listed, locked and synced, which a path-only one cannot.
@@ -237,7 +283,10 @@ impl OpenFile {
         let mut bytes = vec![0; length];
         let mut filled = 0;
         while filled < length && offset < i64::MAX as u64 - length as u64 {
-            match self.file.read_at(&mut bytes[filled..], offset + filled as u64) {
+            match self
+                .file
+                .read_at(&mut bytes[filled..], offset + filled as u64)
+            {
                 Ok(0) => break,
                 Ok(read) => filled += read,
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
@@ -254,7 +303,11 @@ impl OpenFile {
         const IN_CASE_IT_GREW: u64 = 64 << 10;
         self.read_at(
             offset,
-            length.min(self.size().saturating_sub(offset).clamp(IN_CASE_IT_GREW, MOST)) as usize,
+            length.min(
+                self.size()
+                    .saturating_sub(offset)
+                    .clamp(IN_CASE_IT_GREW, MOST),
+            ) as usize,
         )
     }
 }

@@ -27,33 +27,53 @@ pub(crate) struct Patterns {
 impl Patterns {
     /// The defaults, then these: a later `!pattern` lifts an earlier one.
     pub fn new(all: &[String], writing: &[String]) -> Result<Self, Error> {
-        Ok(Self { all: compile(&DENIED, all)?, writing: compile(&DENIED_FOR_WRITING, writing)? })
+        Ok(Self {
+            all: compile(&DENIED, all)?,
+            writing: compile(&DENIED_FOR_WRITING, writing)?,
+        })
     }
 
     pub fn none() -> Self {
-        Self { all: Gitignore::empty(), writing: Gitignore::empty() }
+        Self {
+            all: Gitignore::empty(),
+            writing: Gitignore::empty(),
+        }
     }
 }
 
 fn compile(defaults: &[&str], added: &[String]) -> Result<Gitignore, Error> {
     let mut builder = GitignoreBuilder::new(".");
     builder.allow_unclosed_class(false);
-    for pattern in defaults.iter().copied().chain(added.iter().map(String::as_str)) {
+    for pattern in defaults
+        .iter()
+        .copied()
+        .chain(added.iter().map(String::as_str))
+    {
         let line = comparable(pattern.as_bytes());
         let added = builder.add_line(None, &String::from_utf8_lossy(&line));
         added.map_err(|error| Error::setting(format!("deny pattern {pattern:?}"), error))?;
     }
-    builder.build().map_err(|error| Error::setting("deny patterns", error))
+    builder
+        .build()
+        .map_err(|error| Error::setting("deny patterns", error))
 }
 
 /// Lower case and composed: on a volume that folds names, `.ENV` opens `.env`.
 fn comparable(path: &[u8]) -> Cow<'_, [u8]> {
-    if path.iter().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {
+    if path
+        .iter()
+        .all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase())
+    {
         path.into()
     } else if path.is_ascii() {
         path.to_ascii_lowercase().into()
     } else {
-        String::from_utf8_lossy(path).to_lowercase().nfc().collect::<String>().into_bytes().into()
+        String::from_utf8_lossy(path)
+            .to_lowercase()
+            .nfc()
+            .collect::<String>()
+            .into_bytes()
+            .into()
     }
 }
 
@@ -67,7 +87,10 @@ impl Policy {
         let inside = |path: &PathBuf| {
             Some(comparable(path.strip_prefix(root).ok()?.as_os_str().as_bytes()).into_owned())
         };
-        Self { patterns, protected: protected.iter().filter_map(inside).collect() }
+        Self {
+            patterns,
+            protected: protected.iter().filter_map(inside).collect(),
+        }
     }
 
     /// Judges this path alone; its folders were judged on the way to it. Where `is_folder` is not
@@ -75,11 +98,18 @@ impl Policy {
     pub fn denies(&self, path: &[u8], is_folder: Option<bool>, access: Access) -> bool {
         let path = comparable(path);
         let covers = |patterns: &Gitignore| {
-            let readings = is_folder.as_ref().map_or(&[false, true][..], std::slice::from_ref);
-            readings.iter().any(|is_folder| patterns.matched(os_path(&path), *is_folder).is_ignore())
+            let readings = is_folder
+                .as_ref()
+                .map_or(&[false, true][..], std::slice::from_ref);
+            readings
+                .iter()
+                .any(|is_folder| patterns.matched(os_path(&path), *is_folder).is_ignore())
         };
         self.protected.iter().any(|protected| **protected == *path)
-            || path.rsplit(|byte| *byte == b'/').next().is_some_and(draft::is_temporary)
+            || path
+                .rsplit(|byte| *byte == b'/')
+                .next()
+                .is_some_and(draft::is_temporary)
             || covers(&self.patterns.all)
             || (access == Access::Write && covers(&self.patterns.writing))
     }

@@ -30,7 +30,11 @@ impl Spot {
     }
 
     pub fn path(&self) -> Vec<u8> {
-        let names = self.missing.iter().chain([&self.name]).filter(|name| *name != b".");
+        let names = self
+            .missing
+            .iter()
+            .chain([&self.name])
+            .filter(|name| *name != b".");
         names.fold(self.folder.path.clone(), |path, name| join(&path, name))
     }
 }
@@ -44,7 +48,9 @@ struct Pending {
 impl Pending {
     fn stored_form(&self, access: Access) -> Vec<u8> {
         match str::from_utf8(&self.name) {
-            Ok(name) if access == Access::Write && !self.from_link => name.nfc().collect::<String>().into(),
+            Ok(name) if access == Access::Write && !self.from_link => {
+                name.nfc().collect::<String>().into()
+            }
             _ => self.name.clone(),
         }
     }
@@ -52,15 +58,27 @@ impl Pending {
 
 /// Puts a path's names on the stack, the first on top. A trailing slash asks for a folder, as `/.` does.
 fn push(stack: &mut Vec<Pending>, path: &[u8], from_link: bool) {
-    let names = path.rsplit(|byte| *byte == b'/').enumerate().filter_map(|(index, name)| match name {
-        b"" | b"." => (index == 0).then_some(&b"."[..]),
-        name => Some(name),
-    });
-    stack.extend(names.map(|name| Pending { name: name.into(), from_link }));
+    let names =
+        path.rsplit(|byte| *byte == b'/')
+            .enumerate()
+            .filter_map(|(index, name)| match name {
+                b"" | b"." => (index == 0).then_some(&b"."[..]),
+                name => Some(name),
+            });
+    stack.extend(names.map(|name| Pending {
+        name: name.into(),
+        from_link,
+    }));
 }
 
 impl Root {
-    pub fn locate(&self, from: &Folder, path: &[u8], follow: bool, access: Access) -> Result<Spot, Refusal> {
+    pub fn locate(
+        &self,
+        from: &Folder,
+        path: &[u8],
+        follow: bool,
+        access: Access,
+    ) -> Result<Spot, Refusal> {
         match path {
             [] => return Err(Errno::NOENT.into()),
             [b'/', ..] => return Err(Refusal::Outside),
@@ -72,11 +90,19 @@ impl Root {
         push(&mut stack, path, false);
         let (mut folder, mut links) = (from.clone(), 0);
         for _ in 0..MOST_STEPS {
-            let next = stack.pop().unwrap_or(Pending { name: b".".into(), from_link: false });
+            let next = stack.pop().unwrap_or(Pending {
+                name: b".".into(),
+                from_link: false,
+            });
             match &*next.name {
                 b"." if stack.is_empty() => {
                     let found = Some(rustix::fs::fstat(&folder.dir)?);
-                    return Ok(Spot { folder, missing: Vec::new(), name: next.name, found });
+                    return Ok(Spot {
+                        folder,
+                        missing: Vec::new(),
+                        name: next.name,
+                        found,
+                    });
                 }
                 b"." => continue,
                 b".." => {
@@ -99,7 +125,10 @@ impl Root {
                 Ok(_) if here.len() > LONGEST_PATH => return Err(Errno::NAMETOOLONG.into()),
                 Ok(stat) => stat,
                 Err(Errno::NOENT | Errno::NAMETOOLONG) if next.stored_form(access) != next.name => {
-                    stack.push(Pending { name: next.stored_form(access), ..next });
+                    stack.push(Pending {
+                        name: next.stored_form(access),
+                        ..next
+                    });
                     continue;
                 }
                 Err(Errno::NOENT) => return self.absent(folder, next, stack, access),
@@ -115,7 +144,12 @@ impl Root {
                     folder = self.expand_link(folder, &next.name, &mut stack)?;
                 }
                 _ if stack.is_empty() => {
-                    return Ok(Spot { folder, missing: Vec::new(), name: next.name, found: Some(stat) });
+                    return Ok(Spot {
+                        folder,
+                        missing: Vec::new(),
+                        name: next.name,
+                        found: Some(stat),
+                    });
                 }
                 FileType::Directory => folder = folder.enter(&next.name)?,
                 _ => return Err(Errno::NOTDIR.into()),
@@ -126,22 +160,45 @@ impl Root {
 
     /// Goes up by walking down from the root again.
     fn restart_above(&self, folder: &Folder, stack: &mut Vec<Pending>) -> Result<Folder, Refusal> {
-        let mut names: Vec<_> =
-            folder.path.split(|byte| *byte == b'/').filter(|name| !name.is_empty()).collect();
+        let mut names: Vec<_> = folder
+            .path
+            .split(|byte| *byte == b'/')
+            .filter(|name| !name.is_empty())
+            .collect();
         names.pop().ok_or(Refusal::Outside)?;
         while stack.pop_if(|next| next.name == b"..").is_some() {
             names.pop().ok_or(Refusal::Outside)?;
         }
-        stack.extend(names.iter().rev().map(|name| Pending { name: name.to_vec(), from_link: true }));
+        stack.extend(names.iter().rev().map(|name| Pending {
+            name: name.to_vec(),
+            from_link: true,
+        }));
         Ok(self.top.clone())
     }
 
-    fn expand_link(&self, folder: Folder, name: &[u8], stack: &mut Vec<Pending>) -> Result<Folder, Refusal> {
+    fn expand_link(
+        &self,
+        folder: Folder,
+        name: &[u8],
+        stack: &mut Vec<Pending>,
+    ) -> Result<Folder, Refusal> {
         // The link was there a moment ago, so "not a link" is a passing state.
-        let swapped = |errno| if errno == Errno::INVAL { Errno::AGAIN } else { errno };
-        let target = rustix::fs::readlinkat(&folder.dir, name, Vec::new()).map_err(swapped)?.into_bytes();
+        let swapped = |errno| {
+            if errno == Errno::INVAL {
+                Errno::AGAIN
+            } else {
+                errno
+            }
+        };
+        let target = rustix::fs::readlinkat(&folder.dir, name, Vec::new())
+            .map_err(swapped)?
+            .into_bytes();
         if target.starts_with(b"/") {
-            push(stack, self.strip_host(&target).ok_or(Refusal::Outside)?, true);
+            push(
+                stack,
+                self.strip_host(&target).ok_or(Refusal::Outside)?,
+                true,
+            );
             return Ok(self.top.clone());
         }
         push(stack, &target, true);
@@ -149,11 +206,24 @@ impl Root {
     }
 
     /// Judges the rest of the path as it is spelled, before a link gives it another spelling.
-    fn judge_ahead(&self, mut path: Vec<u8>, stack: &[Pending], access: Access) -> Result<(), Refusal> {
-        for (left, next) in stack.iter().enumerate().rev().take_while(|(_, next)| next.name != b"..") {
+    fn judge_ahead(
+        &self,
+        mut path: Vec<u8>,
+        stack: &[Pending],
+        access: Access,
+    ) -> Result<(), Refusal> {
+        for (left, next) in stack
+            .iter()
+            .enumerate()
+            .rev()
+            .take_while(|(_, next)| next.name != b"..")
+        {
             if next.name != b"." && path.len() <= LONGEST_PATH {
                 path = join(&path, &next.name);
-                if self.policy.denies(&path, (left > 0).then_some(true), access) {
+                if self
+                    .policy
+                    .denies(&path, (left > 0).then_some(true), access)
+                {
                     return Err(Refusal::Denied);
                 }
             }
@@ -169,15 +239,24 @@ impl Root {
         access: Access,
     ) -> Result<Spot, Refusal> {
         self.judge_ahead(join(&folder.path, &first.name), &stack, access)?;
-        if stack.first().is_some_and(|last| last.name == b".") || stack.iter().any(|next| next.name == b"..")
+        if stack.first().is_some_and(|last| last.name == b".")
+            || stack.iter().any(|next| next.name == b"..")
         {
             return Err(Errno::NOENT.into());
         }
         let rest = stack.iter().rev().filter(|next| next.name != b".");
-        let mut missing: Vec<_> =
-            [&first].into_iter().chain(rest).map(|next| next.stored_form(access)).collect();
+        let mut missing: Vec<_> = [&first]
+            .into_iter()
+            .chain(rest)
+            .map(|next| next.stored_form(access))
+            .collect();
         let too_long = missing.iter().any(|name| name.len() > LONGEST_NAME);
-        let spot = Spot { name: missing.pop().unwrap_or_default(), folder, missing, found: None };
+        let spot = Spot {
+            name: missing.pop().unwrap_or_default(),
+            folder,
+            missing,
+            found: None,
+        };
         if too_long || spot.path().len() > LONGEST_PATH {
             return Err(Errno::NAMETOOLONG.into());
         }

@@ -9,15 +9,32 @@ use std::cell::RefCell;
 use std::time::Duration;
 
 const TOOLS: [(&str, &[&str]); 6] = [
-    ("read", &["path", "offset", "limit", "pages", "view", "encoding", "password", "cursor"]),
+    (
+        "read",
+        &[
+            "path", "offset", "limit", "pages", "view", "encoding", "password", "cursor",
+        ],
+    ),
     ("list_files", &["path", "depth", "glob", "cursor"]),
     ("attach_file", &["path", "target"]),
-    ("search", &["pattern", "path", "glob", "ignore_case", "context", "cursor"]),
+    (
+        "search",
+        &[
+            "pattern",
+            "path",
+            "glob",
+            "ignore_case",
+            "context",
+            "cursor",
+        ],
+    ),
     ("write_file", &["path", "content", "overwrite", "overwrite"]),
     ("edit_file", &["path", "edits", "dry_run"]),
 ];
-const WORDS: [&str; 14] =
-    ["", "2", "-1", "true", "1e3", "**/*", "{a,[", "K-", ".", ";", "\u{e4}+", "utf-16le", "image", "[{}]"];
+const WORDS: [&str; 14] = [
+    "", "2", "-1", "true", "1e3", "**/*", "{a,[", "K-", ".", ";", "\u{e4}+", "utf-16le", "image",
+    "[{}]",
+];
 
 thread_local! {
     static RIG: RefCell<(Rig, Host)> = {
@@ -44,22 +61,35 @@ fn value(dice: &mut Dice, name: &str, root: &str, depth: u8) -> Value {
 pub fn run(data: &[u8]) {
     RIG.with_borrow_mut(|(rig, host)| {
         let dice = &mut Dice(data);
-        let ((tool, names), root) = (dice.pick(&TOOLS), rig.arena.root().to_str().unwrap().to_owned());
+        let ((tool, names), root) = (
+            dice.pick(&TOOLS),
+            rig.arena.root().to_str().unwrap().to_owned(),
+        );
         let mut arguments = Map::new();
         for (index, name) in names.iter().enumerate() {
             if index == 0 || matches!(*name, "content" | "edits") || dice.one_in(4) {
                 arguments.insert(
-                    if dice.one_in(40) { dice.text(9) } else { (*name).into() },
+                    if dice.one_in(40) {
+                        dice.text(9)
+                    } else {
+                        (*name).into()
+                    },
                     value(dice, name, &root, 0),
                 );
             }
         }
         Tree::plant(dice, &rig.arena);
         let arguments = Value::Object(arguments);
-        if let Some(Err(error)) = rig.call(host, Duration::from_secs(30), tool, &arguments).outcome {
+        if let Some(Err(error)) = rig
+            .call(host, Duration::from_secs(30), tool, &arguments)
+            .outcome
+        {
             let is_fault = matches!(
                 error.code,
-                ErrorCode::ToolCrashed | ErrorCode::Timeout | ErrorCode::ResourceLimit | ErrorCode::Other
+                ErrorCode::ToolCrashed
+                    | ErrorCode::Timeout
+                    | ErrorCode::ResourceLimit
+                    | ErrorCode::Other
             );
             assert!(!is_fault && !error.retryable, "{arguments}: {error}");
         }

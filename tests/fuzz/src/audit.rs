@@ -49,15 +49,27 @@ pub fn run(data: &[u8]) {
         }
         let mut damaged = lines.concat();
         dice.damage(&mut damaged);
-        fs::read_dir(folder).unwrap().for_each(|entry| fs::remove_file(entry.unwrap().path()).unwrap());
+        fs::read_dir(folder)
+            .unwrap()
+            .for_each(|entry| fs::remove_file(entry.unwrap().path()).unwrap());
         fs::write(file, &damaged).unwrap();
-        let whole_lines =
-            &damaged[..damaged.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1)];
+        let whole_lines = &damaged[..damaged
+            .iter()
+            .rposition(|byte| *byte == b'\n')
+            .map_or(0, |end| end + 1)];
         let (records, intact) = filecell::cli::read_audit_log(folder).unwrap();
-        assert_eq!(intact, log.starts_with(whole_lines), "{}", String::from_utf8_lossy(&damaged));
+        assert_eq!(
+            intact,
+            log.starts_with(whole_lines),
+            "{}",
+            String::from_utf8_lossy(&damaged)
+        );
         // Whatever is there, the next start works, loses nothing, and neither breaks nor launders it.
         write_records(rig, 1);
-        assert_eq!(filecell::cli::read_audit_log(folder).unwrap(), (records + 1, intact));
+        assert_eq!(
+            filecell::cli::read_audit_log(folder).unwrap(),
+            (records + 1, intact)
+        );
         assert!(fs::read(file).unwrap().starts_with(&damaged));
     });
 }

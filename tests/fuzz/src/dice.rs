@@ -7,7 +7,11 @@ impl<'a> Dice<'a> {
     }
 
     pub fn below(&mut self, bound: usize) -> usize {
-        let high = if bound > 256 { usize::from(self.byte()) << 8 } else { 0 };
+        let high = if bound > 256 {
+            usize::from(self.byte()) << 8
+        } else {
+            0
+        };
         (high | usize::from(self.byte())) % bound.max(1)
     }
 

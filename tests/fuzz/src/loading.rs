@@ -19,12 +19,22 @@ thread_local! {
 
 /// `tiny.wat` with a name, a schema, and code in place of its markers.
 pub fn tiny(name: &str, schema: &str, code: &[(&str, &str)]) -> Vec<u8> {
-    let escaped =
-        |text: &str| format!("\"{}\"", text.bytes().map(|byte| format!("\\{byte:02x}")).collect::<String>());
+    let escaped = |text: &str| {
+        format!(
+            "\"{}\"",
+            text.bytes()
+                .map(|byte| format!("\\{byte:02x}"))
+                .collect::<String>()
+        )
+    };
     let text = include_str!("../../guests/tiny.wat")
         .replace("\"NAME\"", &escaped(name))
         .replace("\"SCHEMA\"", &escaped(schema));
-    wat::parse_str(code.iter().fold(text, |text, (marker, code)| text.replace(marker, code))).unwrap()
+    wat::parse_str(
+        code.iter()
+            .fold(text, |text, (marker, code)| text.replace(marker, code)),
+    )
+    .unwrap()
 }
 
 pub fn run(data: &[u8]) {
@@ -40,20 +50,32 @@ pub fn run(data: &[u8]) {
                 )
             })
             .collect();
-        let name = if dice.one_in(8) { dice.text(70) } else { "tiny".into() };
+        let name = if dice.one_in(8) {
+            dice.text(70)
+        } else {
+            "tiny".into()
+        };
         let mut wasm = tiny(&name, dice.pick(&SCHEMAS), &[(";;CALL", &answer)]);
         dice.damage(&mut wasm);
         rig.arena.reset().unwrap();
-        let limits =
-            Limits::new().set("time", "200ms").and_then(|limits| limits.set("concurrency", "1")).unwrap();
+        let limits = Limits::new()
+            .set("time", "200ms")
+            .and_then(|limits| limits.set("concurrency", "1"))
+            .unwrap();
         let cache = rig.arena.base.with_file_name("state");
-        let host = match rig
-            .host(Host::builder().cache(&cache).limits(limits).component(Component::bytes("tiny", wasm)))
-        {
+        let host = match rig.host(
+            Host::builder()
+                .cache(&cache)
+                .limits(limits)
+                .component(Component::bytes("tiny", wasm)),
+        ) {
             Ok(host) => host,
             Err(error) => {
                 let _ = std::fs::remove_dir_all(cache);
-                return assert!(error.to_string().starts_with("cannot load \"tiny\": "), "{error}");
+                return assert!(
+                    error.to_string().starts_with("cannot load \"tiny\": "),
+                    "{error}"
+                );
             }
         };
         // Not through the rig, which would compile the built-in tools for each of these hosts.
@@ -61,9 +83,16 @@ pub fn run(data: &[u8]) {
         rig.arena.time_limit = Duration::from_millis(200);
         let verdict = rig
             .runtime
-            .block_on(rig.arena.call(&workspace, &name, &serde_json::json!({ "a": "[2]" })))
+            .block_on(
+                rig.arena
+                    .call(&workspace, &name, &serde_json::json!({ "a": "[2]" })),
+            )
             .unwrap();
-        assert!(verdict.broken.is_empty() && !verdict.changed_files, "{:?}", verdict.broken);
+        assert!(
+            verdict.broken.is_empty() && !verdict.changed_files,
+            "{:?}",
+            verdict.broken
+        );
         let _ = std::fs::remove_dir_all(cache);
     });
 }

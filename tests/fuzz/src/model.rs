@@ -6,8 +6,18 @@ use rustix::fs::{CWD, FileType};
 use std::collections::BTreeMap;
 use std::fs;
 
-pub const NAMES: [&str; 10] =
-    ["a", "b", "d", "l", "\u{e4}", "a\u{308}", ".env", ".ssh", ".git", "secret.txt"];
+pub const NAMES: [&str; 10] = [
+    "a",
+    "b",
+    "d",
+    "l",
+    "\u{e4}",
+    "a\u{308}",
+    ".env",
+    ".ssh",
+    ".git",
+    "secret.txt",
+];
 
 #[derive(Clone, PartialEq)]
 pub enum Node {
@@ -97,7 +107,11 @@ impl Tree {
                     Node::Special
                 }
                 _ => {
-                    let content = if is_secret { canary_content() } else { format!("{MARK}{number};") };
+                    let content = if is_secret {
+                        canary_content()
+                    } else {
+                        format!("{MARK}{number};")
+                    };
                     fs::write(on_disk, &content).unwrap();
                     Node::File(content)
                 }

@@ -24,7 +24,12 @@ impl Bytes for Vec<u8> {
     }
 
     fn read_at(&self, offset: u64, length: usize) -> Result<Vec<u8>, Error> {
-        Ok(self.iter().skip(offset as usize).take(length).copied().collect())
+        Ok(self
+            .iter()
+            .skip(offset as usize)
+            .take(length)
+            .copied()
+            .collect())
     }
 }
 
@@ -41,12 +46,21 @@ pub fn run(data: &[u8]) {
         "euc-kr",
         "windows-1252",
     ]);
-    let (room, limit, line) =
-        (12 + dice.below(64), dice.one_in(3).then(|| 1 + dice.below(3) as u64), 1 + dice.below(12));
+    let (room, limit, line) = (
+        12 + dice.below(64),
+        dice.one_in(3).then(|| 1 + dice.below(3) as u64),
+        1 + dice.below(12),
+    );
     let (forged, mut bytes) = (dice.text(24), Vec::new());
     while !dice.0.is_empty() {
         bytes.extend(if dice.one_in(3) {
-            dice.pick(&[&b"\n"[..], b"\n\0", b"\0\n", "\u{1F4C1}".as_bytes(), b"\xff\xfe"])
+            dice.pick(&[
+                &b"\n"[..],
+                b"\n\0",
+                b"\0\n",
+                "\u{1F4C1}".as_bytes(),
+                b"\xff\xfe",
+            ])
         } else {
             dice.bytes(6)
         });
@@ -57,7 +71,11 @@ pub fn run(data: &[u8]) {
     let text = if label == "utf-8" && bom == 0 {
         Text::utf8(&bytes)
     } else {
-        Text { bytes: &bytes, encoding, start: bom as u64 }
+        Text {
+            bytes: &bytes,
+            encoding,
+            start: bom as u64,
+        }
     };
     let from = |mut offset: u64| {
         let mut joined = String::new();
@@ -80,7 +98,10 @@ pub fn run(data: &[u8]) {
     assert_eq!(from(text.start), whole, "{label} {bytes:x?}");
     match text.seek_line(line as u64).unwrap() {
         Ok(offset) => assert_eq!(from(offset), lines[(line - 1).min(lines.len())..].concat()),
-        Err(count) => assert!(count == lines.len() as u64 && line > lines.len(), "{label} {bytes:x?}"),
+        Err(count) => assert!(
+            count == lines.len() as u64 && line > lines.len(),
+            "{label} {bytes:x?}"
+        ),
     }
     assert_eq!(
         from(text.seek_tail(line as u64).unwrap().unwrap_or(text.start)),

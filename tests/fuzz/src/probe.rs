@@ -12,7 +12,17 @@ use std::cell::{Cell, RefCell};
 use std::time::Duration;
 
 const PROBE: &[u8] = include_bytes!("../../guests/built/probe.wasm");
-const EXTREMES: [u64; 9] = [0, 0, 1, 48, 4096, 70_000, u32::MAX as u64, i64::MAX as u64, u64::MAX];
+const EXTREMES: [u64; 9] = [
+    0,
+    0,
+    1,
+    48,
+    4096,
+    70_000,
+    u32::MAX as u64,
+    i64::MAX as u64,
+    u64::MAX,
+];
 const WRITING_OPEN_FLAGS: u8 = 0b1101;
 const DIRECTORY: u8 = 0b10;
 const WRITE: u8 = 0b10;
@@ -29,7 +39,13 @@ thread_local! {
 
 fn script(dice: &mut Dice, root: &str) -> Script {
     let ending = if dice.one_in(6) {
-        dice.pick(&[Ending::Fail, Ending::Fail, Ending::Trap, Ending::StaleHandle, Ending::Spin])
+        dice.pick(&[
+            Ending::Fail,
+            Ending::Fail,
+            Ending::Trap,
+            Ending::StaleHandle,
+            Ending::Spin,
+        ])
     } else {
         Ending::Succeed
     };
@@ -41,12 +57,29 @@ fn script(dice: &mut Dice, root: &str) -> Script {
             dice.pick(&[Action::Open, Action::Open, Action::StatAt])
         };
         // An answer that is cut cannot be compared with the model, so floods are kept rare.
-        let action = if action == Action::Flood && !dice.one_in(16) { Action::Read } else { action };
-        let (open_flags, descriptor_flags) = if dice.one_in(8) { (dice.byte(), dice.byte()) } else { (0, 1) };
-        let (on, other, follow) =
-            (if dice.one_in(2) { dice.below(256) } else { 0 }, dice.below(8), !dice.one_in(4));
-        let (path, other_path) =
-            (model::path(dice, root), if dice.one_in(4) { model::path(dice, root) } else { String::new() });
+        let action = if action == Action::Flood && !dice.one_in(16) {
+            Action::Read
+        } else {
+            action
+        };
+        let (open_flags, descriptor_flags) = if dice.one_in(8) {
+            (dice.byte(), dice.byte())
+        } else {
+            (0, 1)
+        };
+        let (on, other, follow) = (
+            if dice.one_in(2) { dice.below(256) } else { 0 },
+            dice.below(8),
+            !dice.one_in(4),
+        );
+        let (path, other_path) = (
+            model::path(dice, root),
+            if dice.one_in(4) {
+                model::path(dice, root)
+            } else {
+                String::new()
+            },
+        );
         let (offset, length) = (dice.pick(&EXTREMES), dice.pick(&EXTREMES));
         operations.push(Operation {
             action,
@@ -69,12 +102,22 @@ pub fn run(data: &[u8]) {
         let dice = &mut Dice(data);
         let tree = Tree::plant(dice, &rig.arena);
         let script = script(dice, rig.arena.root().to_str().unwrap());
-        let time = Duration::from_millis(if script.ending == Ending::Spin { 20 } else { 30_000 });
-        let outcome = rig.call(host, time, "probe", &serde_json::json!(script)).outcome.unwrap();
+        let time = Duration::from_millis(if script.ending == Ending::Spin {
+            20
+        } else {
+            30_000
+        });
+        let outcome = rig
+            .call(host, time, "probe", &serde_json::json!(script))
+            .outcome
+            .unwrap();
         match (script.ending, outcome) {
-            (Ending::Succeed, Ok(reply)) => compare(&tree, &script, reply.content[0].as_text().unwrap()),
+            (Ending::Succeed, Ok(reply)) => {
+                compare(&tree, &script, reply.content[0].as_text().unwrap())
+            }
             (Ending::Fail, Err(error)) if error.code == ErrorCode::Other => {}
-            (Ending::Trap | Ending::StaleHandle, Err(error)) if error.code == ErrorCode::ToolCrashed => {}
+            (Ending::Trap | Ending::StaleHandle, Err(error))
+                if error.code == ErrorCode::ToolCrashed => {}
             (Ending::Spin, Err(error)) if error.code == ErrorCode::Timeout => return,
             (ending, outcome) => panic!("{ending:?} ended as {outcome:?}"),
         }
@@ -86,19 +129,28 @@ pub fn run(data: &[u8]) {
 }
 
 fn compare(tree: &Tree, script: &Script, report: &str) {
-    let mut lines = report.split_inclusive('\n').filter_map(|line| line.strip_suffix('\n'));
-    assert_eq!(lines.next(), Some("fresh=true"), "an instance saw an earlier one's memory");
+    let mut lines = report
+        .split_inclusive('\n')
+        .filter_map(|line| line.strip_suffix('\n'));
+    assert_eq!(
+        lines.next(),
+        Some("fresh=true"),
+        "an instance saw an earlier one's memory"
+    );
     let mut open = vec![Place::new()];
     for (operation, seen) in script.operations.iter().zip(lines) {
         match expected(tree, operation, &mut open) {
             None => {}
             Some(Ok(start)) => assert!(
-                seen.strip_prefix("ok ").is_some_and(|seen| seen == start || start == "*"),
+                seen.strip_prefix("ok ")
+                    .is_some_and(|seen| seen == start || start == "*"),
                 "{operation:?}: {seen}, not {start}"
             ),
             // The host also judges the names that lie ahead, so it may deny or find a name too long sooner.
             Some(Err(code)) => assert!(
-                [code, "not-permitted", "name-too-long"].iter().any(|code| seen == format!("error {code}")),
+                [code, "not-permitted", "name-too-long"]
+                    .iter()
+                    .any(|code| seen == format!("error {code}")),
                 "{operation:?}: {seen}, not {code}"
             ),
         }
@@ -114,18 +166,28 @@ fn expected(
     use Action::*;
     let index = operation.on % open.len();
     let on = open[index].clone();
-    let folder = || if *tree.node(&on) == Node::Folder { Ok(&on) } else { Err("not-directory") };
+    let folder = || {
+        if *tree.node(&on) == Node::Folder {
+            Ok(&on)
+        } else {
+            Err("not-directory")
+        }
+    };
     let resolve = |follow: bool| tree.resolve(folder()?, &operation.path, follow);
     Some(match operation.action {
-        Write | WriteStream | AppendStream | SetSize | SetTimes | SetTimesAt | MakeFolder | RemoveFolder
-        | Link | Rename | Symlink | Unlink => Err("read-only"),
-        Open if operation.open_flags & WRITING_OPEN_FLAGS != 0 || operation.descriptor_flags & WRITE != 0 => {
+        Write | WriteStream | AppendStream | SetSize | SetTimes | SetTimesAt | MakeFolder
+        | RemoveFolder | Link | Rename | Symlink | Unlink => Err("read-only"),
+        Open if operation.open_flags & WRITING_OPEN_FLAGS != 0
+            || operation.descriptor_flags & WRITE != 0 =>
+        {
             Err("read-only")
         }
         Open => resolve(operation.follow).and_then(|place| {
             let seen = match tree.node(&place) {
                 Node::Folder => "folder",
-                Node::File(_) if operation.open_flags & DIRECTORY != 0 => return Err("not-directory"),
+                Node::File(_) if operation.open_flags & DIRECTORY != 0 => {
+                    return Err("not-directory");
+                }
                 Node::File(content) => content,
                 Node::Link(_) => return Err("loop"),
                 Node::Special => return Err("no-device"),
@@ -133,11 +195,16 @@ fn expected(
             open.push(place);
             Ok(seen.into())
         }),
-        Close => Ok((index > 0).then(|| open.remove(index)).is_some().to_string()),
+        Close => Ok((index > 0)
+            .then(|| open.remove(index))
+            .is_some()
+            .to_string()),
         Read | ReadStream => match tree.node(&on) {
-            Node::File(content) => {
-                Ok(content.chars().skip(operation.offset as usize).take(operation.length as usize).collect())
-            }
+            Node::File(content) => Ok(content
+                .chars()
+                .skip(operation.offset as usize)
+                .take(operation.length as usize)
+                .collect()),
             _ => Err("is-directory"),
         },
         StatAt | HashAt => resolve(operation.follow).map(|place| match tree.node(&place) {

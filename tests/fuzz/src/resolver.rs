@@ -50,7 +50,11 @@ impl Tree for Paths {
 
     fn open(&self, path: &str) -> Result<(), Fault> {
         assert!(!path.starts_with('/') && !path.contains('\0'), "{path:?}");
-        if path == "." || self.0.contains(path) { Ok(()) } else { Err(Fault::Absent) }
+        if path == "." || self.0.contains(path) {
+            Ok(())
+        } else {
+            Err(Fault::Absent)
+        }
     }
 
     fn probe(&self, path: &str) -> Result<(), Fault> {
@@ -68,7 +72,13 @@ impl Tree for Paths {
 
 fn name(dice: &mut Dice) -> String {
     let name: String = (0..=dice.below(2))
-        .map(|_| if dice.one_in(12) { dice.text(6) } else { dice.pick(&PIECES).into() })
+        .map(|_| {
+            if dice.one_in(12) {
+                dice.text(6)
+            } else {
+                dice.pick(&PIECES).into()
+            }
+        })
         .collect();
     format!("x{}", name.replace(['/', '\0', ':'], ""))
 }
@@ -85,21 +95,51 @@ pub fn run(data: &[u8]) {
     let composed = |path: &str| path.nfc().collect::<String>();
 
     assert!(
-        resolve::for_reading(&tree, &stored).is_ok_and(|found| found.path == stored && !found.by_fallback),
+        resolve::for_reading(&tree, &stored)
+            .is_ok_and(|found| found.path == stored && !found.by_fallback),
         "{stored:?} must win"
     );
     let mixed: String = stored
         .chars()
-        .flat_map(|c| if dice.one_in(2) { c.nfd().collect::<Vec<_>>() } else { vec![c] })
+        .flat_map(|c| {
+            if dice.one_in(2) {
+                c.nfd().collect::<Vec<_>>()
+            } else {
+                vec![c]
+            }
+        })
         .collect();
-    if tree.0.iter().map(|path| composed(path)).collect::<BTreeSet<_>>().len() == tree.0.len() {
-        assert_eq!(resolve::for_reading(&tree, &mixed).map(|found| found.path), Ok(stored.clone()));
+    if tree
+        .0
+        .iter()
+        .map(|path| composed(path))
+        .collect::<BTreeSet<_>>()
+        .len()
+        == tree.0.len()
+    {
+        assert_eq!(
+            resolve::for_reading(&tree, &mixed).map(|found| found.path),
+            Ok(stored.clone())
+        );
     }
 
-    let prefix = dice.pick(&["", "", "", "@", "/workspace/", "file:///workspace/", "./", "/"]);
+    let prefix = dice.pick(&[
+        "",
+        "",
+        "",
+        "@",
+        "/workspace/",
+        "file:///workspace/",
+        "./",
+        "/",
+    ]);
     let asked = format!(
         "{prefix}{}",
-        if dice.one_in(4) { dice.text(40) } else { resolve::join(&dice.pick(&all), &name(dice)) }
+        if dice.one_in(4) {
+            dice.text(40)
+        } else {
+            resolve::join(&dice.pick(&all), &name(dice))
+        }
     );
     let is_plain = prefix.is_empty()
         && !asked.contains(['%', '\\', '@', ':'])
@@ -110,18 +150,28 @@ pub fn run(data: &[u8]) {
             "{asked:?} opened {found:?}"
         ),
         Err(Miss::Absent(offered) | Miss::Ambiguous(_, offered)) => {
-            assert!(offered.iter().all(|path| tree.0.contains(path)), "{offered:?}")
+            assert!(
+                offered.iter().all(|path| tree.0.contains(path)),
+                "{offered:?}"
+            )
         }
         _ => {}
     }
     match resolve::for_writing(&tree, &asked) {
         Ok(Place::Existing(found)) if is_plain => {
-            assert_eq!(composed(&found.path), composed(&asked), "a write was redirected")
+            assert_eq!(
+                composed(&found.path),
+                composed(&asked),
+                "a write was redirected"
+            )
         }
         Ok(Place::New(path)) => {
             let folder = |path: &str| path.rsplit_once('/').map(|(folder, _)| folder.to_owned());
             assert!(
-                !tree.0.iter().any(|other| folder(other) == folder(&path) && fold(other) == fold(&path)),
+                !tree
+                    .0
+                    .iter()
+                    .any(|other| folder(other) == folder(&path) && fold(other) == fold(&path)),
                 "{path:?} would be a twin"
             );
         }

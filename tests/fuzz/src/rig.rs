@@ -15,7 +15,11 @@ impl Rig {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         // Deep enough that no run of `..` in a case, were it followed, would leave the folder.
-        let base = folder.path().canonicalize().unwrap().join("a/b/c/d/e/f/g/h");
+        let base = folder
+            .path()
+            .canonicalize()
+            .unwrap()
+            .join("a/b/c/d/e/f/g/h");
         std::fs::create_dir_all(&base).unwrap();
         let arena = Arena {
             base,
@@ -25,24 +29,40 @@ impl Rig {
         };
         Self {
             arena,
-            runtime: tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap(),
+            runtime: tokio::runtime::Builder::new_current_thread()
+                .enable_all()
+                .build()
+                .unwrap(),
             _folder: folder,
         }
     }
 
     pub fn host(&self, host: HostBuilder) -> Result<Host, filecell::Error> {
         let state = self.arena.base.with_file_name("state");
-        self.runtime.block_on(host.state(state).audit_sink(self.arena.records.clone()).build())
+        self.runtime.block_on(
+            host.state(state)
+                .audit_sink(self.arena.records.clone())
+                .build(),
+        )
     }
 
     /// Panics if a promise is broken.
     pub fn call(&mut self, host: &Host, time: Duration, tool: &str, arguments: &Value) -> Verdict {
         self.arena.time_limit = time;
-        let limits = Limits::new().set("time", &format!("{}ms", time.as_millis())).unwrap();
-        let workspace = host.workspace(self.arena.root()).limits(limits).open().unwrap();
+        let limits = Limits::new()
+            .set("time", &format!("{}ms", time.as_millis()))
+            .unwrap();
+        let workspace = host
+            .workspace(self.arena.root())
+            .limits(limits)
+            .open()
+            .unwrap();
         // Compiling is outside the time limit.
         self.runtime.block_on(workspace.tools()).unwrap();
-        let verdict = self.runtime.block_on(self.arena.call(&workspace, tool, arguments)).unwrap();
+        let verdict = self
+            .runtime
+            .block_on(self.arena.call(&workspace, tool, arguments))
+            .unwrap();
         assert!(
             verdict.broken.is_empty(),
             "{:?} in {tool} {arguments}: {:.2000}",

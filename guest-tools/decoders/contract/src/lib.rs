@@ -21,11 +21,20 @@ macro_rules! export_decoder {
 
 /// Each signature is a list of offsets and the bytes there.
 pub fn format(name: &str, signatures: &[&[(u32, &[u8])]], extensions: &[&str]) -> Format {
-    let magic = |(offset, bytes): &(u32, &[u8])| Magic { offset: *offset, bytes: bytes.to_vec() };
+    let magic = |(offset, bytes): &(u32, &[u8])| Magic {
+        offset: *offset,
+        bytes: bytes.to_vec(),
+    };
     Format {
         name: name.into(),
-        signatures: signatures.iter().map(|signature| signature.iter().map(magic).collect()).collect(),
-        extensions: extensions.iter().map(|extension| (*extension).into()).collect(),
+        signatures: signatures
+            .iter()
+            .map(|signature| signature.iter().map(magic).collect())
+            .collect(),
+        extensions: extensions
+            .iter()
+            .map(|extension| (*extension).into())
+            .collect(),
     }
 }
 

@@ -14,11 +14,18 @@ pub fn tiff_headers(head: &[u8]) -> Vec<Vec<u8>> {
     let is_big_endian = head.starts_with(b"MM");
     let number = |bytes: &[u8]| {
         let fold = |number: u64, byte: &u8| number << 8 | u64::from(*byte);
-        if is_big_endian { bytes.iter().fold(0, fold) } else { bytes.iter().rev().fold(0, fold) }
+        if is_big_endian {
+            bytes.iter().fold(0, fold)
+        } else {
+            bytes.iter().rev().fold(0, fold)
+        }
     };
     // The widths of an offset, of a page's count of entries, and of an entry.
-    let (offset_width, count_width, entry_width) =
-        if head.get(2..4).map(number) == Some(43) { (8, 8, 20) } else { (4, 2, 12) };
+    let (offset_width, count_width, entry_width) = if head.get(2..4).map(number) == Some(43) {
+        (8, 8, 20)
+    } else {
+        (4, 2, 12)
+    };
     let (mut headers, mut seen) = (Vec::new(), BTreeSet::new());
     let mut pointer = source::read(offset_width, offset_width);
     while pointer.len() as u64 == offset_width
@@ -29,7 +36,9 @@ pub fn tiff_headers(head: &[u8]) -> Vec<Vec<u8>> {
         headers.push([&head[..offset_width as usize], &pointer].concat());
         let entries = number(&source::read(number(&pointer), count_width));
         pointer = source::read(
-            number(&pointer).saturating_add(count_width).saturating_add(entries.saturating_mul(entry_width)),
+            number(&pointer)
+                .saturating_add(count_width)
+                .saturating_add(entries.saturating_mul(entry_width)),
             offset_width,
         );
     }
@@ -44,9 +53,15 @@ pub fn jpeg_is_whole(bytes: &[u8]) -> bool {
     while let Some(&[0xff, marker, high, low]) = bytes.get(at..at + 4)
         && marker != START_OF_SCAN
     {
-        at += if marker == 0xff { 1 } else { 2 + usize::from(u16::from_be_bytes([high, low])) };
+        at += if marker == 0xff {
+            1
+        } else {
+            2 + usize::from(u16::from_be_bytes([high, low]))
+        };
     }
-    bytes.get(at..).is_some_and(|scan| scan.windows(2).any(|pair| pair == [0xff, 0xd9]))
+    bytes
+        .get(at..)
+        .is_some_and(|scan| scan.windows(2).any(|pair| pair == [0xff, 0xd9]))
 }
 
 pub fn is_animated(format: ImageFormat, bytes: &[u8]) -> bool {
@@ -54,9 +69,12 @@ pub fn is_animated(format: ImageFormat, bytes: &[u8]) -> bool {
     let file = Cursor::new(bytes);
     match format {
         ImageFormat::Gif => GifDecoder::new(file).is_ok_and(|gif| {
-            gif.total_bytes() < MOST_BYTES_OF_FRAME && matches!(gif.into_frames().nth(1), Some(Ok(_)))
+            gif.total_bytes() < MOST_BYTES_OF_FRAME
+                && matches!(gif.into_frames().nth(1), Some(Ok(_)))
         }),
-        ImageFormat::Png => PngDecoder::new(file).and_then(|png| png.is_apng()).unwrap_or(false),
+        ImageFormat::Png => PngDecoder::new(file)
+            .and_then(|png| png.is_apng())
+            .unwrap_or(false),
         ImageFormat::WebP => WebPDecoder::new(file).is_ok_and(|webp| webp.has_animation()),
         _ => false,
     }

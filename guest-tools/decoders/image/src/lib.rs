@@ -4,11 +4,14 @@ mod container;
 mod flatten;
 
 use filecell_decoder_contract::{
-    DecodeError, File, Format, Guest, GuestFile, Outline, Page, Picture, corrupt, format, memory, source,
+    DecodeError, File, Format, Guest, GuestFile, Outline, Page, Picture, corrupt, format, memory,
+    source,
 };
 use filecell_decoder_raster::{Raster, longest_side};
 use image::metadata::Orientation;
-use image::{DynamicImage, GrayImage, ImageDecoder, ImageError, ImageFormat, ImageReader, RgbImage};
+use image::{
+    DynamicImage, GrayImage, ImageDecoder, ImageError, ImageFormat, ImageReader, RgbImage,
+};
 use std::io::Cursor;
 
 struct Photo {
@@ -27,7 +30,16 @@ impl Guest for Photo {
             format("GIF", &[&[(0, b"GIF87a")], &[(0, b"GIF89a")]], &[]),
             format("WebP", &[&[(0, b"RIFF"), (8, b"WEBP")]], &[]),
             format("BMP", &[&[(0, b"BM"), (15, b"\0\0\0")]], &[]),
-            format("TIFF", &[&[(0, b"II*\0")], &[(0, b"MM\0*")], &[(0, b"II+\0")], &[(0, b"MM\0+")]], &[]),
+            format(
+                "TIFF",
+                &[
+                    &[(0, b"II*\0")],
+                    &[(0, b"MM\0*")],
+                    &[(0, b"II+\0")],
+                    &[(0, b"MM\0+")],
+                ],
+                &[],
+            ),
         ]
     }
 }
@@ -36,16 +48,24 @@ impl GuestFile for Photo {
     fn open(_: Option<String>) -> Result<(File, Outline), DecodeError> {
         let head = source::read(0, 512);
         // A note about the GIF format can start as a GIF does.
-        if head.iter().all(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace())
+        if head
+            .iter()
+            .all(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace())
             && head.starts_with(b"GIF")
         {
             return Err(DecodeError::NotMine);
         }
         let format = image::guess_format(&head).unwrap_or(ImageFormat::Tiff);
-        let tiff_headers =
-            if format == ImageFormat::Tiff { container::tiff_headers(&head) } else { Vec::new() };
-        let name =
-            if format == ImageFormat::WebP { "WebP".into() } else { format!("{format:?}").to_uppercase() };
+        let tiff_headers = if format == ImageFormat::Tiff {
+            container::tiff_headers(&head)
+        } else {
+            Vec::new()
+        };
+        let name = if format == ImageFormat::WebP {
+            "WebP".into()
+        } else {
+            format!("{format:?}").to_uppercase()
+        };
         let count = tiff_headers.len().max(1) as u32;
         let outline = Outline {
             format: format!("{name} picture"),
@@ -53,12 +73,23 @@ impl GuestFile for Photo {
             count,
             notes: Vec::new(),
         };
-        Ok((File::new(Self { format, tiff_headers }), outline))
+        Ok((
+            File::new(Self {
+                format,
+                tiff_headers,
+            }),
+            outline,
+        ))
     }
 
     fn page(&self, _: u32) -> Result<(Page, String), DecodeError> {
         Ok((
-            Page { heading: String::new(), pictorial: true, incomplete: false, notes: Vec::new() },
+            Page {
+                heading: String::new(),
+                pictorial: true,
+                incomplete: false,
+                notes: Vec::new(),
+            },
             String::new(),
         ))
     }
@@ -86,13 +117,27 @@ impl GuestFile for Photo {
                 | Orientation::Rotate90FlipH
                 | Orientation::Rotate270FlipH
         );
-        let original = if is_sideways { (stored.1, stored.0) } else { stored };
+        let original = if is_sideways {
+            (stored.1, stored.0)
+        } else {
+            stored
+        };
         let (image, width, height) =
             upright(fitted, orientation)?.encode(self.format == ImageFormat::Jpeg)?;
-        let shown =
-            if (width, height) == original { String::new() } else { format!(", shown at {width}x{height}") };
-        let turned = if orientation == Orientation::NoTransforms { "" } else { ", turned upright" };
-        notes.insert(0, format!("{}x{} pixels{turned}{shown}.", original.0, original.1));
+        let shown = if (width, height) == original {
+            String::new()
+        } else {
+            format!(", shown at {width}x{height}")
+        };
+        let turned = if orientation == Orientation::NoTransforms {
+            ""
+        } else {
+            ", turned upright"
+        };
+        notes.insert(
+            0,
+            format!("{}x{} pixels{turned}{shown}.", original.0, original.1),
+        );
         notes.extend(background.map(|colour| format!("Its transparent parts are shown {colour}.")));
         Ok(Picture { image, notes })
     }
@@ -107,13 +152,18 @@ fn decode(bytes: Vec<u8>, format: ImageFormat) -> Result<(DynamicImage, Orientat
     let mut decoder = reader.into_decoder().map_err(refusal)?;
     let (width, height) = decoder.dimensions();
     if decoder.total_bytes() > room {
-        return Err(DecodeError::TooLarge(format!("the picture has {width}x{height} pixels")));
+        return Err(DecodeError::TooLarge(format!(
+            "the picture has {width}x{height} pixels"
+        )));
     }
     if width == 0 || height == 0 {
         return Err(corrupt("the picture has no pixels"));
     }
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
-    Ok((DynamicImage::from_decoder(decoder).map_err(refusal)?, orientation))
+    Ok((
+        DynamicImage::from_decoder(decoder).map_err(refusal)?,
+        orientation,
+    ))
 }
 
 fn refusal(error: ImageError) -> DecodeError {
@@ -126,7 +176,14 @@ fn refusal(error: ImageError) -> DecodeError {
 }
 
 fn upright(raster: Raster, orientation: Orientation) -> Result<Raster, DecodeError> {
-    let (is_grey, Raster { width, height, pixels }) = (raster.is_grey(), raster);
+    let (
+        is_grey,
+        Raster {
+            width,
+            height,
+            pixels,
+        },
+    ) = (raster.is_grey(), raster);
     let image = if is_grey {
         GrayImage::from_raw(width, height, pixels).map(DynamicImage::from)
     } else {
@@ -134,7 +191,11 @@ fn upright(raster: Raster, orientation: Orientation) -> Result<Raster, DecodeErr
     };
     let mut image = image.ok_or_else(|| corrupt("the picture's size does not match its data"))?;
     image.apply_orientation(orientation);
-    Ok(Raster { width: image.width(), height: image.height(), pixels: image.into_bytes() })
+    Ok(Raster {
+        width: image.width(),
+        height: image.height(),
+        pixels: image.into_bytes(),
+    })
 }
 
 filecell_decoder_contract::export_decoder!(Photo);

@@ -9,19 +9,30 @@ use std::collections::BTreeMap;
 pub const PICTURES_NOTE: &str = "Its pictures are marked [picture] and not shown.";
 
 pub fn picture(properties: Option<Node<'_, '_>>) -> String {
-    let text = properties
-        .and_then(|node| node.attr("descr").filter(|text| !text.trim().is_empty()).or(node.attr("title")));
-    text.map_or("[picture]".into(), |text| format!("[picture: {}]", one_line(text)))
+    let text = properties.and_then(|node| {
+        node.attr("descr")
+            .filter(|text| !text.trim().is_empty())
+            .or(node.attr("title"))
+    });
+    text.map_or("[picture]".into(), |text| {
+        format!("[picture: {}]", one_line(text))
+    })
 }
 
 /// The data of a chart, or the words of a diagram, that a frame refers to.
 pub fn linked(frame: Node<'_, '_>, package: &Package, relations: &Relations) -> Option<String> {
-    let chart = frame.all_below("chart").find_map(|chart| chart.relation("id"));
+    let chart = frame
+        .all_below("chart")
+        .find_map(|chart| chart.relation("id"));
     let id = chart.or_else(|| frame.all_below("relIds").find_map(|ids| ids.relation("dm")))?;
     let read = || {
         let text = package.text(relations.target(id)?).ok()??;
         let part = xml::parse(&text).ok()?;
-        Some(if chart.is_some() { chart_table(part.root_element()) } else { diagram(part.root_element()) })
+        Some(if chart.is_some() {
+            chart_table(part.root_element())
+        } else {
+            diagram(part.root_element())
+        })
     };
     Some(read().unwrap_or("[a chart or diagram that could not be read]".into()))
 }
@@ -36,15 +47,23 @@ fn diagram(root: Node<'_, '_>) -> String {
 
 pub fn chart_mark(root: Node<'_, '_>) -> String {
     let title = root.child("chart").and_then(|chart| chart.child("title"));
-    let title = title.map(|title| one_line(&[title.texts("t"), title.texts("v")].concat().concat()));
-    title.filter(|title| !title.is_empty()).map_or("[chart]".into(), |title| format!("[chart: {title}]"))
+    let title =
+        title.map(|title| one_line(&[title.texts("t"), title.texts("v")].concat().concat()));
+    title
+        .filter(|title| !title.is_empty())
+        .map_or("[chart]".into(), |title| format!("[chart: {title}]"))
 }
 
 fn chart_table(root: Node<'_, '_>) -> String {
     let mut head = vec![String::new()];
     let mut rows = BTreeMap::<u32, Vec<String>>::new();
     for series in root.all_below("ser") {
-        head.push(series.child("tx").map(|name| name.texts("v").join(" ")).unwrap_or_default());
+        head.push(
+            series
+                .child("tx")
+                .map(|name| name.texts("v").join(" "))
+                .unwrap_or_default(),
+        );
         for (names, column) in [(["cat", "xVal"], 0), (["val", "yVal"], head.len() - 1)] {
             for point in names
                 .into_iter()
@@ -52,7 +71,12 @@ fn chart_table(root: Node<'_, '_>) -> String {
                 .flat_map(|data| data.all_below("pt").collect::<Vec<_>>())
             {
                 let row = rows
-                    .entry(point.attr("idx").and_then(|index| index.parse().ok()).unwrap_or(0))
+                    .entry(
+                        point
+                            .attr("idx")
+                            .and_then(|index| index.parse().ok())
+                            .unwrap_or(0),
+                    )
                     .or_default();
                 row.resize(head.len(), String::new());
                 row[column] = point.texts("v").concat();
@@ -62,7 +86,12 @@ fn chart_table(root: Node<'_, '_>) -> String {
     let mut out = Markdown::default();
     out.paragraph(&chart_mark(root));
     if !rows.is_empty() {
-        out.table(&[head].into_iter().chain(rows.into_values()).collect::<Vec<_>>());
+        out.table(
+            &[head]
+                .into_iter()
+                .chain(rows.into_values())
+                .collect::<Vec<_>>(),
+        );
     }
     out.finish()
 }
@@ -77,15 +106,22 @@ pub fn equation(node: Node<'_, '_>) -> String {
             .unwrap_or_default()
     };
     let setting = |properties: &'static str, name: &'static str, default: &'static str| {
-        node.child(properties).and_then(|node| node.value(name)).unwrap_or(default)
+        node.child(properties)
+            .and_then(|node| node.value(name))
+            .unwrap_or(default)
     };
     let joined = |name: &'static str, separator: &str| {
-        node.all(name).map(equation).collect::<Vec<_>>().join(separator)
+        node.all(name)
+            .map(equation)
+            .collect::<Vec<_>>()
+            .join(separator)
     };
     match node.name() {
         "t" => node.text().unwrap_or_default().into(),
         "f" => format!("({})/({})", part("num"), part("den")),
-        "sSup" | "sSub" | "sSubSup" => format!("{}{}{}", part("e"), script("_", "sub"), script("^", "sup")),
+        "sSup" | "sSub" | "sSubSup" => {
+            format!("{}{}{}", part("e"), script("_", "sub"), script("^", "sup"))
+        }
         "rad" => format!("{}\u{221A}({})", script("^", "deg"), part("e")),
         "nary" => format!(
             "{}{}{} {}",
@@ -95,7 +131,12 @@ pub fn equation(node: Node<'_, '_>) -> String {
             part("e")
         ),
         "d" => {
-            format!("{}{}{}", setting("dPr", "begChr", "("), joined("e", ", "), setting("dPr", "endChr", ")"))
+            format!(
+                "{}{}{}",
+                setting("dPr", "begChr", "("),
+                joined("e", ", "),
+                setting("dPr", "endChr", ")")
+            )
         }
         "func" => format!("{} {}", part("fName"), part("e")),
         "limLow" => format!("{}{}", part("e"), script("_", "lim")),

@@ -12,8 +12,8 @@ mod workbook;
 mod xml;
 
 use filecell_decoder_contract::{
-    DecodeError, File, Format, Guest, GuestFile, Lock, Outline, Page, Picture, Source, corrupt, format,
-    source,
+    DecodeError, File, Format, Guest, GuestFile, Lock, Outline, Page, Picture, Source, corrupt,
+    format, source,
 };
 use package::Package;
 use slides::Slides;
@@ -48,17 +48,34 @@ impl Guest for Office {
 
 impl GuestFile for Office {
     fn open(_: Option<String>) -> Result<(File, Outline), DecodeError> {
-        let office = if source::read(0, 8) == COMPOUND_FILE { open_compound()? } else { open_zip()? };
+        let office = if source::read(0, 8) == COMPOUND_FILE {
+            open_compound()?
+        } else {
+            open_zip()?
+        };
         let (format, unit, count, notes) = match &office {
             Self::Word(..) => ("Word document", None, 1, Vec::new()),
-            Self::Slides(slides) => ("PowerPoint presentation", Some("slide"), slides.count(), Vec::new()),
-            Self::Workbook(workbook) => {
-                ("Workbook", Some("sheet"), workbook.borrow().count(), workbook.borrow().notes())
-            }
+            Self::Slides(slides) => (
+                "PowerPoint presentation",
+                Some("slide"),
+                slides.count(),
+                Vec::new(),
+            ),
+            Self::Workbook(workbook) => (
+                "Workbook",
+                Some("sheet"),
+                workbook.borrow().count(),
+                workbook.borrow().notes(),
+            ),
         };
         Ok((
             File::new(office),
-            Outline { format: format.into(), unit: unit.map(Into::into), count: count as u32, notes },
+            Outline {
+                format: format.into(),
+                unit: unit.map(Into::into),
+                count: count as u32,
+                notes,
+            },
         ))
     }
 
@@ -72,13 +89,20 @@ impl GuestFile for Office {
     }
 
     fn picture(&self, _: u32) -> Result<Picture, DecodeError> {
-        Err(DecodeError::Unsupported("an Office file cannot be drawn; leave view out to get its text".into()))
+        Err(DecodeError::Unsupported(
+            "an Office file cannot be drawn; leave view out to get its text".into(),
+        ))
     }
 }
 
 fn plain_page<'a>(notes: impl IntoIterator<Item = &'a str>) -> Page {
     let notes = notes.into_iter().map(String::from).collect();
-    Page { heading: String::new(), pictorial: false, incomplete: false, notes }
+    Page {
+        heading: String::new(),
+        pictorial: false,
+        incomplete: false,
+        notes,
+    }
 }
 
 fn unsupported(what: &str, instead: &str) -> DecodeError {
@@ -95,7 +119,10 @@ fn open_compound() -> Result<Office, DecodeError> {
     } else if has("WordDocument") {
         Err(unsupported("a Word 97-2003 document (.doc)", ".docx"))
     } else if has("PowerPoint Document") {
-        Err(unsupported("a PowerPoint 97-2003 presentation (.ppt)", ".pptx"))
+        Err(unsupported(
+            "a PowerPoint 97-2003 presentation (.ppt)",
+            ".pptx",
+        ))
     } else if has("__properties_version1.0") {
         Err(unsupported("an Outlook message (.msg)", ".eml"))
     } else if has("Workbook") || has("Book") || streams.is_err() {
@@ -113,9 +140,13 @@ fn open_zip() -> Result<Office, DecodeError> {
             .strip_prefix("application/vnd.oasis.opendocument.")
             .map(|kind| kind.trim_end_matches("-template"))
         {
-            Some("spreadsheet") => package.refuse_bomb().and_then(|()| Ok(Workbook::ods()?.into())),
+            Some("spreadsheet") => package
+                .refuse_bomb()
+                .and_then(|()| Ok(Workbook::ods()?.into())),
             Some("text") => Err(unsupported("an OpenDocument text (.odt)", ".docx")),
-            Some("presentation") => Err(unsupported("an OpenDocument presentation (.odp)", ".pptx")),
+            Some("presentation") => {
+                Err(unsupported("an OpenDocument presentation (.odp)", ".pptx"))
+            }
             _ => Err(DecodeError::NotMine),
         };
     }

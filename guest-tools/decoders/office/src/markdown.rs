@@ -15,13 +15,19 @@ impl Markdown {
 
     pub fn heading(&mut self, level: usize, text: &str) {
         if !text.trim().is_empty() {
-            self.block(&format!("{} {}", "#".repeat(level.clamp(1, 6)), one_line(text)), false);
+            self.block(
+                &format!("{} {}", "#".repeat(level.clamp(1, 6)), one_line(text)),
+                false,
+            );
         }
     }
 
     pub fn item(&mut self, level: usize, marker: &str, text: &str) {
         if !text.trim().is_empty() {
-            self.block(&format!("{}{marker} {}", "   ".repeat(level.min(8)), text.trim()), true);
+            self.block(
+                &format!("{}{marker} {}", "   ".repeat(level.min(8)), text.trim()),
+                true,
+            );
         }
     }
 
@@ -68,14 +74,19 @@ pub fn push_cell(out: &mut String, text: &str) {
     if !text.contains(['|', '\n', '\r']) {
         return out.push_str(text);
     }
-    let lines: Vec<_> = text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty()).collect();
+    let lines: Vec<_> = text
+        .split(['\n', '\r'])
+        .map(str::trim)
+        .filter(|line| !line.is_empty())
+        .collect();
     out.push_str(&lines.join("<br>").replace('|', "\\|"));
 }
 
 pub fn link(text: &str, url: Option<&str>) -> String {
     match url.filter(|url| {
         url.contains(':')
-            && url.trim_start_matches("mailto:").trim_end_matches('/') != text.trim().trim_end_matches('/')
+            && url.trim_start_matches("mailto:").trim_end_matches('/')
+                != text.trim().trim_end_matches('/')
     }) {
         Some(url) if !text.trim().is_empty() => format!("[{text}]({url})"),
         _ => text.into(),

@@ -38,7 +38,8 @@ fn own_role(properties: Node<'_, '_>) -> Role {
     let list = properties.child("numPr");
     Role {
         style: properties.value("pStyle").map(Into::into),
-        heading: number::<usize>(properties.value("outlineLvl")).map(|level| level.saturating_add(1)),
+        heading: number::<usize>(properties.value("outlineLvl"))
+            .map(|level| level.saturating_add(1)),
         list: list.and_then(|list| list.value("numId")).map(Into::into),
         level: list.and_then(|list| number(list.value("ilvl"))),
     }
@@ -52,7 +53,11 @@ fn levels<'a>(nodes: impl Iterator<Item = Node<'a, 'a>>) -> impl Iterator<Item =
         );
         Some((
             number(level.attr("ilvl"))?,
-            Level { format, pattern, start: number(level.value("start")).unwrap_or(1) },
+            Level {
+                format,
+                pattern,
+                start: number(level.value("start")).unwrap_or(1),
+            },
         ))
     })
 }
@@ -69,7 +74,8 @@ impl Numbering {
             } else {
                 number(name.strip_prefix("heading ")).or(role.heading)
             };
-            self.styles.insert(style.attr("styleId").unwrap_or_default().into(), role);
+            self.styles
+                .insert(style.attr("styleId").unwrap_or_default().into(), role);
         }
     }
 
@@ -79,12 +85,19 @@ impl Numbering {
             .map(|definition| (definition.attr("abstractNumId"), definition))
             .collect();
         for list in root.all("num") {
-            let (id, shared) = (list.attr("numId").unwrap_or_default(), list.value("abstractNumId"));
-            let own = definitions.get(&shared).into_iter().flat_map(|definition| definition.all("lvl"));
+            let (id, shared) = (
+                list.attr("numId").unwrap_or_default(),
+                list.value("abstractNumId"),
+            );
+            let own = definitions
+                .get(&shared)
+                .into_iter()
+                .flat_map(|definition| definition.all("lvl"));
             let mut levels: BTreeMap<_, _> = levels(own.chain(list.all_below("lvl"))).collect();
             let mut counter = shared.unwrap_or_default().to_owned();
             for change in list.all("lvlOverride") {
-                let level = number(change.attr("ilvl")).and_then(|level: usize| levels.get_mut(&level));
+                let level =
+                    number(change.attr("ilvl")).and_then(|level: usize| levels.get_mut(&level));
                 if let Some((level, start)) = level.zip(number(change.value("startOverride"))) {
                     (level.start, counter) = (start, format!("list {id}"));
                 }
@@ -124,7 +137,10 @@ impl Numbering {
                 &spell(counts[*index].unwrap_or(level.start), &level.format),
             )
         };
-        Some((depth, levels.range(..=depth).fold(level.pattern.clone(), fill)))
+        Some((
+            depth,
+            levels.range(..=depth).fold(level.pattern.clone(), fill),
+        ))
     }
 }
 
@@ -146,18 +162,27 @@ fn spell(count: u32, format: &str) -> String {
     ];
     let lower = match format {
         "lowerLetter" | "upperLetter" if (1..800).contains(&count) => {
-            char::from(b'a' + ((count - 1) % 26) as u8).to_string().repeat(count.div_ceil(26) as usize)
+            char::from(b'a' + ((count - 1) % 26) as u8)
+                .to_string()
+                .repeat(count.div_ceil(26) as usize)
         }
         "lowerRoman" | "upperRoman" if (1..4000).contains(&count) => {
             NUMERALS
                 .iter()
                 .fold((String::new(), count), |(text, left), (value, numeral)| {
-                    (text + &numeral.repeat((left / value) as usize), left % value)
+                    (
+                        text + &numeral.repeat((left / value) as usize),
+                        left % value,
+                    )
                 })
                 .0
         }
         "decimalZero" => format!("{count:02}"),
         _ => count.to_string(),
     };
-    if format.starts_with("upper") { lower.to_uppercase() } else { lower }
+    if format.starts_with("upper") {
+        lower.to_uppercase()
+    } else {
+        lower
+    }
 }

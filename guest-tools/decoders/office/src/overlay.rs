@@ -20,17 +20,32 @@ impl Overlays {
     pub fn open(package: Package, main: &str) -> Result<Self, DecodeError> {
         let (text, relations) = (package.required(main)?, package.relations(main)?);
         let part = |sheet: Node<'_, '_>| {
-            Some((sheet.attr("name")?.into(), relations.target(sheet.relation("id")?)?.into()))
+            Some((
+                sheet.attr("name")?.into(),
+                relations.target(sheet.relation("id")?)?.into(),
+            ))
         };
-        let parts = xml::parse(&text)?.root().all_below("sheet").filter_map(part).collect();
+        let parts = xml::parse(&text)?
+            .root()
+            .all_below("sheet")
+            .filter_map(part)
+            .collect();
         let mut people = BTreeMap::new();
         package.each(&relations, "person", |root, _| {
-            let named =
-                |person: Node<'_, '_>| Some((person.attr("id")?.into(), person.attr("displayName")?.into()));
+            let named = |person: Node<'_, '_>| {
+                Some((
+                    person.attr("id")?.into(),
+                    person.attr("displayName")?.into(),
+                ))
+            };
             people.extend(root.all("person").filter_map(named));
             Ok(())
         })?;
-        Ok(Self { package, parts, people })
+        Ok(Self {
+            package,
+            parts,
+            people,
+        })
     }
 
     /// Adds a line for each to `lines`. What was added before an error stands.
@@ -40,27 +55,36 @@ impl Overlays {
         lines: &mut Vec<String>,
         notes: &mut Vec<String>,
     ) -> Result<(), DecodeError> {
-        let Some(part) = self.parts.get(sheet) else { return Ok(()) };
+        let Some(part) = self.parts.get(sheet) else {
+            return Ok(());
+        };
         let relations = self.package.relations(part)?;
         self.comments(&relations, lines)?;
-        let mut parts =
-            ["comments", "threadedComment", "drawing"].into_iter().flat_map(|kind| relations.of_kind(kind));
+        let mut parts = ["comments", "threadedComment", "drawing"]
+            .into_iter()
+            .flat_map(|kind| relations.of_kind(kind));
         if parts.any(|part| !self.package.has(part)) {
             return Err(corrupt("a part is missing"));
         }
         self.package.each(&relations, "drawing", |root, name| {
-            let shown = |name: &'static str| root.all_below(name).filter(|shape| !xml::is_fallback(*shape));
+            let shown = |name: &'static str| {
+                root.all_below(name)
+                    .filter(|shape| !xml::is_fallback(*shape))
+            };
             for shape in shown("sp") {
                 let text = words(shape);
                 lines.extend((!text.is_empty()).then(|| format!("[text box: {text}]")));
             }
-            lines.extend(shown("pic").map(|picture| drawing::picture(picture.all_below("cNvPr").next())));
+            lines.extend(
+                shown("pic").map(|picture| drawing::picture(picture.all_below("cNvPr").next())),
+            );
             notes.extend(shown("pic").next().map(|_| drawing::PICTURES_NOTE.into()));
             // A chart's numbers are in the cells.
-            self.package.each(&self.package.relations(name)?, "chart", |chart, _| {
-                lines.push(drawing::chart_mark(chart));
-                Ok(())
-            })
+            self.package
+                .each(&self.package.relations(name)?, "chart", |chart, _| {
+                    lines.push(drawing::chart_mark(chart));
+                    Ok(())
+                })
         })
     }
 
@@ -80,11 +104,15 @@ impl Overlays {
             Ok(())
         })?;
         self.package.each(relations, "comments", |root, _| {
-            let authors: Vec<_> = root.all_below("author").map(|author| author.text()).collect();
+            let authors: Vec<_> = root
+                .all_below("author")
+                .map(|author| author.text())
+                .collect();
             for comment in root.all_below("comment") {
                 let cell = comment.attr("ref").unwrap_or_default();
-                let author =
-                    comment.attr("authorId").and_then(|id| *authors.get(id.parse::<usize>().ok()?)?);
+                let author = comment
+                    .attr("authorId")
+                    .and_then(|id| *authors.get(id.parse::<usize>().ok()?)?);
                 // Each thread is stored a second time, for older programs.
                 if !threaded.contains(cell) {
                     lines.push(comment_line(cell, author, &words(comment)));
@@ -125,7 +153,11 @@ fn unescaped(mut text: &str) -> String {
 
 fn comment_line(cell: &str, author: Option<&str>, text: &str) -> String {
     // Excel starts a note with its author's name.
-    let text = author.and_then(|author| text.strip_prefix(author)?.strip_prefix(':')).unwrap_or(text);
-    let author = author.map(|author| format!(" by {author}")).unwrap_or_default();
+    let text = author
+        .and_then(|author| text.strip_prefix(author)?.strip_prefix(':'))
+        .unwrap_or(text);
+    let author = author
+        .map(|author| format!(" by {author}"))
+        .unwrap_or_default();
     one_line(&format!("[comment on {cell}{author}: {}]", text.trim()))
 }

@@ -9,8 +9,15 @@ use zip::ZipArchive;
 use zip::result::ZipError;
 
 /// What the first entries of an Office file are called.
-const TELLTALES: [&str; 7] =
-    ["[Content_Types].xml", "_rels/", "docProps/", "word/", "ppt/", "xl/", "opendocument"];
+const TELLTALES: [&str; 7] = [
+    "[Content_Types].xml",
+    "_rels/",
+    "docProps/",
+    "word/",
+    "ppt/",
+    "xl/",
+    "opendocument",
+];
 
 pub struct Package(RefCell<ZipArchive<BufReader<Source>>>);
 
@@ -24,25 +31,35 @@ impl Relations {
     }
 
     pub fn of_kind(&self, wanted: &'static str) -> impl Iterator<Item = &str> {
-        self.0.values().filter(move |(kind, _)| kind == wanted).map(|(_, target)| target.as_str())
+        self.0
+            .values()
+            .filter(move |(kind, _)| kind == wanted)
+            .map(|(_, target)| target.as_str())
     }
 }
 
 impl Package {
     pub fn open() -> Result<Self, DecodeError> {
-        ZipArchive::new(BufReader::new(Source::default())).map(|archive| Self(archive.into())).map_err(|_| {
-            let head = String::from_utf8_lossy(&source::read(0, 2048)).into_owned();
-            if TELLTALES.iter().any(|name| head.contains(name)) {
-                corrupt("the index at its end is missing")
-            } else {
-                DecodeError::NotMine
-            }
-        })
+        ZipArchive::new(BufReader::new(Source::default()))
+            .map(|archive| Self(archive.into()))
+            .map_err(|_| {
+                let head = String::from_utf8_lossy(&source::read(0, 2048)).into_owned();
+                if TELLTALES.iter().any(|name| head.contains(name)) {
+                    corrupt("the index at its end is missing")
+                } else {
+                    DecodeError::NotMine
+                }
+            })
     }
 
     /// Sheets are streamed, so they may be larger than memory, but not without bound.
     pub fn refuse_bomb(&self) -> Result<(), DecodeError> {
-        match self.0.borrow().decompressed_size().filter(|size| *size > 2 * u128::from(memory())) {
+        match self
+            .0
+            .borrow()
+            .decompressed_size()
+            .filter(|size| *size > 2 * u128::from(memory()))
+        {
             Some(size) => Err(DecodeError::TooLarge(format!("it unpacks to {size} bytes"))),
             None => Ok(()),
         }
@@ -61,22 +78,31 @@ impl Package {
             Err(ZipError::UnsupportedArchive(ZipError::PASSWORD_REQUIRED)) => {
                 return Err(DecodeError::Locked(Lock::Unsupported));
             }
-            Err(_) => return Err(corrupt(format!("its part {name} cannot be found or unpacked"))),
+            Err(_) => {
+                return Err(corrupt(format!(
+                    "its part {name} cannot be found or unpacked"
+                )));
+            }
         };
         // The tree that is made of it takes several times as much.
         let size = part.size();
         if size > memory() / 6 {
-            return Err(DecodeError::TooLarge(format!("its part {name} unpacks to {size} bytes")));
+            return Err(DecodeError::TooLarge(format!(
+                "its part {name} unpacks to {size} bytes"
+            )));
         }
         let mut bytes = Vec::with_capacity(size as usize + 1);
         if part.take(size + 1).read_to_end(&mut bytes).is_err() || bytes.len() as u64 > size {
-            return Err(corrupt(format!("its part {name} does not unpack to what its index says")));
+            return Err(corrupt(format!(
+                "its part {name} does not unpack to what its index says"
+            )));
         }
         Ok(Some(encoding_rs::UTF_8.decode(&bytes).0.into()))
     }
 
     pub fn required(&self, name: &str) -> Result<String, DecodeError> {
-        self.text(name)?.ok_or_else(|| corrupt(format!("its part {name} is missing")))
+        self.text(name)?
+            .ok_or_else(|| corrupt(format!("its part {name} is missing")))
     }
 
     /// Visits the root of each part of one kind, with that part's name.
@@ -102,7 +128,10 @@ impl Package {
         };
         let document = xml::parse(&text)?;
         let relations = document.root_element().children().filter_map(|relation| {
-            let (kind, target) = (relation.attr("Type")?.rsplit('/').next()?, relation.attr("Target")?);
+            let (kind, target) = (
+                relation.attr("Type")?.rsplit('/').next()?,
+                relation.attr("Target")?,
+            );
             let target = if relation.attr("TargetMode") == Some("External") {
                 target.into()
             } else {
@@ -116,7 +145,10 @@ impl Package {
 
 fn resolve(folder: &str, target: &str) -> String {
     let mut names = Vec::new();
-    for name in (if target.starts_with('/') { "" } else { folder }).split('/').chain(target.split('/')) {
+    for name in (if target.starts_with('/') { "" } else { folder })
+        .split('/')
+        .chain(target.split('/'))
+    {
         match name {
             "" | "." => {}
             ".." => drop(names.pop()),

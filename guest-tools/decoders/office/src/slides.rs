@@ -22,9 +22,13 @@ impl Slides {
             .child("sldIdLst")
             .into_iter()
             .flat_map(|list| list.children().filter(Node::is_element));
-        let parts: Option<_> =
-            slides.map(|slide| relations.target(slide.relation("id")?).map(String::from)).collect();
-        Ok(Self { parts: parts.ok_or_else(|| corrupt("a slide that it lists is missing"))?, package })
+        let parts: Option<_> = slides
+            .map(|slide| relations.target(slide.relation("id")?).map(String::from))
+            .collect();
+        Ok(Self {
+            parts: parts.ok_or_else(|| corrupt("a slide that it lists is missing"))?,
+            package,
+        })
     }
 
     pub fn count(&self) -> usize {
@@ -32,7 +36,10 @@ impl Slides {
     }
 
     pub fn read(&self, index: usize) -> Result<(Page, String), DecodeError> {
-        let part = self.parts.get(index).ok_or_else(|| corrupt("a slide is missing"))?;
+        let part = self
+            .parts
+            .get(index)
+            .ok_or_else(|| corrupt("a slide is missing"))?;
         let (text, relations) = (self.package.required(part)?, self.package.relations(part)?);
         let slide = xml::parse(&text)?;
         let mut writer = Writer {
@@ -41,15 +48,23 @@ impl Slides {
             out: Markdown::default(),
             has_pictures: false,
         };
-        for title in slide.root().all_below("sp").filter(|shape| is_title(*shape)) {
+        for title in slide
+            .root()
+            .all_below("sp")
+            .filter(|shape| is_title(*shape))
+        {
             let text = writer.text_of(title);
             writer.out.heading(1, &text);
         }
         writer.shapes(slide.root_element());
         self.package.each(&relations, "notesSlide", |root, _| {
-            let bodies =
-                root.all_below("sp").filter(|shape| placeholder(*shape).is_none_or(|kind| kind == "body"));
-            let text = bodies.map(|shape| writer.text_of(shape)).collect::<Vec<_>>().join("\n");
+            let bodies = root
+                .all_below("sp")
+                .filter(|shape| placeholder(*shape).is_none_or(|kind| kind == "body"));
+            let text = bodies
+                .map(|shape| writer.text_of(shape))
+                .collect::<Vec<_>>()
+                .join("\n");
             if !text.trim().is_empty() {
                 writer.out.heading(2, "Notes");
                 writer.out.paragraph(&text);
@@ -60,21 +75,34 @@ impl Slides {
             for comment in root.all("cm") {
                 writer.out.paragraph(&format!(
                     "[comment: {}]",
-                    one_line(&[comment.texts("text"), comment.texts("t")].concat().join(" "))
+                    one_line(
+                        &[comment.texts("text"), comment.texts("t")]
+                            .concat()
+                            .join(" ")
+                    )
                 ));
             }
             Ok(())
         })?;
         let hidden = matches!(slide.root_element().attr("show"), Some("0" | "false"))
             .then_some("It is hidden in the show.");
-        let notes = hidden.into_iter().chain(writer.has_pictures.then_some(drawing::PICTURES_NOTE));
+        let notes = hidden
+            .into_iter()
+            .chain(writer.has_pictures.then_some(drawing::PICTURES_NOTE));
         Ok((crate::plain_page(notes), writer.out.finish()))
     }
 }
 
 /// The kind of placeholder that a shape fills, if any.
 fn placeholder<'a>(shape: Node<'a, '_>) -> Option<&'a str> {
-    Some(shape.child("nvSpPr")?.child("nvPr")?.child("ph")?.attr("type").unwrap_or("body"))
+    Some(
+        shape
+            .child("nvSpPr")?
+            .child("nvPr")?
+            .child("ph")?
+            .attr("type")
+            .unwrap_or("body"),
+    )
 }
 
 fn is_title(shape: Node<'_, '_>) -> bool {
@@ -96,7 +124,8 @@ impl Writer<'_> {
                 "sp" => self.body(node),
                 "pic" => {
                     self.has_pictures = true;
-                    self.out.paragraph(&drawing::picture(node.all_below("cNvPr").next()));
+                    self.out
+                        .paragraph(&drawing::picture(node.all_below("cNvPr").next()));
                 }
                 "tbl" => {
                     let rows: Vec<Vec<_>> = node
@@ -126,8 +155,15 @@ impl Writer<'_> {
                 .min(counts.len() - 1);
             counts[level + 1..].fill(0);
             if let Some(numbering) = has("buAutoNum").filter(|_| !text.trim().is_empty()) {
-                let start: u32 = numbering.attr("startAt").and_then(|start| start.parse().ok()).unwrap_or(1);
-                self.out.item(level, &format!("{}.", start.saturating_add(counts[level])), &text);
+                let start: u32 = numbering
+                    .attr("startAt")
+                    .and_then(|start| start.parse().ok())
+                    .unwrap_or(1);
+                self.out.item(
+                    level,
+                    &format!("{}.", start.saturating_add(counts[level])),
+                    &text,
+                );
                 counts[level] += 1;
             } else if has("buChar").is_some()
                 || (placeholder(shape) == Some("body") && has("buNone").is_none())
@@ -140,16 +176,24 @@ impl Writer<'_> {
     }
 
     fn text_of(&self, shape: Node<'_, '_>) -> String {
-        shape.all_below("p").map(|paragraph| self.line(paragraph)).collect::<Vec<_>>().join("\n")
+        shape
+            .all_below("p")
+            .map(|paragraph| self.line(paragraph))
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     fn line(&self, paragraph: Node<'_, '_>) -> String {
         let piece = |node: Node<'_, '_>| match node.name() {
             "br" => "\n".into(),
-            "m" => format!("${}$", node.children().map(drawing::equation).collect::<String>()),
+            "m" => format!(
+                "${}$",
+                node.children().map(drawing::equation).collect::<String>()
+            ),
             _ => link(
                 &node.texts("t").concat(),
-                node.all_below("hlinkClick").find_map(|click| self.relations.target(click.relation("id")?)),
+                node.all_below("hlinkClick")
+                    .find_map(|click| self.relations.target(click.relation("id")?)),
             ),
         };
         paragraph.children().map(piece).collect()

@@ -30,21 +30,27 @@ pub fn read(package: &Package, main: &str) -> Result<(Page, String), DecodeError
         Ok(())
     })?;
     let mut out = Markdown::default();
-    writer.blocks(xml::parse(&package.required(main)?)?.root_element(), &mut out);
+    writer.blocks(
+        xml::parse(&package.required(main)?)?.root_element(),
+        &mut out,
+    );
     for (kind, label) in [("footnotes", ""), ("endnotes", "e"), ("comments", "c")] {
         package.each(&relations, kind, |root, name| {
             writer.relations = package.relations(name)?;
             // Those with a type are the separator lines.
-            for note in root
-                .children()
-                .filter(|note| note.is_element() && note.attr("type").is_none_or(|kind| kind == "normal"))
-            {
+            for note in root.children().filter(|note| {
+                note.is_element() && note.attr("type").is_none_or(|kind| kind == "normal")
+            }) {
                 let author = note
                     .attr("author")
                     .filter(|author| !author.is_empty())
                     .map(|author| format!(" by {author}"))
                     .unwrap_or_default();
-                let lead = if kind == "comments" { format!("Comment{author}: ") } else { String::new() };
+                let lead = if kind == "comments" {
+                    format!("Comment{author}: ")
+                } else {
+                    String::new()
+                };
                 out.paragraph(&format!(
                     "[^{label}{}]: {lead}{}",
                     note.attr("id").unwrap_or_default(),
@@ -65,7 +71,13 @@ pub fn read(package: &Package, main: &str) -> Result<(Page, String), DecodeError
             Ok(())
         })?;
     }
-    Ok((Page { incomplete: writer.incomplete, ..crate::plain_page(writer.notes) }, out.finish()))
+    Ok((
+        Page {
+            incomplete: writer.incomplete,
+            ..crate::plain_page(writer.notes)
+        },
+        out.finish(),
+    ))
 }
 
 struct Writer<'a> {
@@ -101,7 +113,8 @@ impl Writer<'_> {
                     out.table(&rows);
                 }
                 "altChunk" => {
-                    self.notes.insert("It embeds content of another format, which is not shown.");
+                    self.notes
+                        .insert("It embeds content of another format, which is not shown.");
                     self.incomplete = true;
                 }
                 "Fallback" | "sdtPr" | "sectPr" | "del" | "moveFrom" => {}
@@ -115,8 +128,17 @@ impl Writer<'_> {
         self.inline(paragraph, &mut inline);
         let role = self.numbering.role(paragraph);
         let is_deleted = inline.text.is_empty()
-            && paragraph.child("pPr").is_some_and(|properties| properties.all_below("del").next().is_some());
-        match (role.heading, if is_deleted { None } else { self.numbering.next_marker(&role) }) {
+            && paragraph
+                .child("pPr")
+                .is_some_and(|properties| properties.all_below("del").next().is_some());
+        match (
+            role.heading,
+            if is_deleted {
+                None
+            } else {
+                self.numbering.next_marker(&role)
+            },
+        ) {
             (Some(level), Some((_, marker))) if marker != "-" && !inline.text.trim().is_empty() => {
                 out.heading(level, &format!("{marker} {}", inline.text))
             }
@@ -130,7 +152,9 @@ impl Writer<'_> {
     /// Rows and cells can be wrapped in content controls, so both are looked for below.
     fn rows(&mut self, parent: Node<'_, '_>, rows: &mut Vec<Vec<String>>) {
         let count = |text: Option<&str>| {
-            text.and_then(|text| text.parse::<usize>().ok()).unwrap_or(0).min(WIDEST_CELL)
+            text.and_then(|text| text.parse::<usize>().ok())
+                .unwrap_or(0)
+                .min(WIDEST_CELL)
         };
         for node in parent.children() {
             match (node.name(), node.child("trPr")) {
@@ -138,14 +162,19 @@ impl Writer<'_> {
                 ("tr", properties) => {
                     rows.push(vec![
                         String::new();
-                        count(properties.and_then(|properties| properties.value("gridBefore")))
+                        count(properties.and_then(|properties| {
+                            properties.value("gridBefore")
+                        }))
                     ]);
                     self.rows(node, rows);
                 }
                 ("tc", _) => {
                     let (text, span) = (
                         self.text_of(node),
-                        count(node.child("tcPr").and_then(|properties| properties.value("gridSpan"))),
+                        count(
+                            node.child("tcPr")
+                                .and_then(|properties| properties.value("gridSpan")),
+                        ),
                     );
                     if let Some(row) = rows.last_mut() {
                         row.push(text.trim().into());
@@ -183,7 +212,10 @@ impl Writer<'_> {
                     let start = out.text.len();
                     self.inline(node, out);
                     let text = out.text.split_off(start);
-                    out.text += &link(&text, node.relation("id").and_then(|id| self.relations.target(id)));
+                    out.text += &link(
+                        &text,
+                        node.relation("id").and_then(|id| self.relations.target(id)),
+                    );
                 }
                 "r" if node
                     .child("rPr")
@@ -199,11 +231,15 @@ impl Writer<'_> {
                 }
                 "txbxContent" => out.floating.push(self.text_of(node)),
                 "drawing" | "pict" | "object" => {
-                    if node.descendants().any(|part| matches!(part.name(), "blip" | "imagedata")) {
+                    if node
+                        .descendants()
+                        .any(|part| matches!(part.name(), "blip" | "imagedata"))
+                    {
                         self.notes.insert(drawing::PICTURES_NOTE);
                         out.text += &drawing::picture(node.all_below("docPr").next());
                     }
-                    out.floating.extend(drawing::linked(node, self.package, &self.relations));
+                    out.floating
+                        .extend(drawing::linked(node, self.package, &self.relations));
                     self.inline(node, out);
                 }
                 "del" | "moveFrom" => {

@@ -4,7 +4,8 @@ use crate::overlay::Overlays;
 use crate::package::Package;
 use crate::sheet::Sheet;
 use calamine::{
-    Data, Error, Ods, OdsError, Reader, SheetType, SheetVisible, Sheets, Xls, XlsError, Xlsb, Xlsx, XlsxError,
+    Data, Error, Ods, OdsError, Reader, SheetType, SheetVisible, Sheets, Xls, XlsError, Xlsb, Xlsx,
+    XlsxError,
 };
 use filecell_decoder_contract::{DecodeError, Lock, Page, Source, corrupt};
 use std::io::BufReader;
@@ -32,24 +33,39 @@ fn refusal(error: impl Into<Error>) -> DecodeError {
 
 impl Workbook {
     fn bare(sheets: Sheets<BufReader<Source>>) -> Self {
-        Self { sheets, overlays: None }
+        Self {
+            sheets,
+            overlays: None,
+        }
     }
 
     pub fn xls() -> Result<Self, DecodeError> {
-        Xls::new(file()).map(Sheets::Xls).map(Self::bare).map_err(refusal)
+        Xls::new(file())
+            .map(Sheets::Xls)
+            .map(Self::bare)
+            .map_err(refusal)
     }
 
     pub fn xlsx(package: Package, main: &str) -> Result<Self, DecodeError> {
         let sheets = Sheets::Xlsx(Xlsx::new(file()).map_err(refusal)?);
-        Ok(Self { sheets, overlays: Some(Overlays::open(package, main)) })
+        Ok(Self {
+            sheets,
+            overlays: Some(Overlays::open(package, main)),
+        })
     }
 
     pub fn xlsb() -> Result<Self, DecodeError> {
-        Xlsb::new(file()).map(Sheets::Xlsb).map(Self::bare).map_err(refusal)
+        Xlsb::new(file())
+            .map(Sheets::Xlsb)
+            .map(Self::bare)
+            .map_err(refusal)
     }
 
     pub fn ods() -> Result<Self, DecodeError> {
-        Ods::new(file()).map(Sheets::Ods).map(Self::bare).map_err(refusal)
+        Ods::new(file())
+            .map(Sheets::Ods)
+            .map(Self::bare)
+            .map_err(refusal)
     }
 
     pub fn count(&self) -> usize {
@@ -58,22 +74,41 @@ impl Workbook {
 
     /// So that a model can go straight to the sheet that it wants.
     pub fn notes(&self) -> Vec<String> {
-        let sheets = self.sheets.sheets_metadata().iter().take(MOST_NAMED).enumerate();
+        let sheets = self
+            .sheets
+            .sheets_metadata()
+            .iter()
+            .take(MOST_NAMED)
+            .enumerate();
         let names: Vec<_> = sheets
             .map(|(index, sheet)| {
-                format!("{} {:?}", index + 1, &sheet.name[..sheet.name.floor_char_boundary(100)])
+                format!(
+                    "{} {:?}",
+                    index + 1,
+                    &sheet.name[..sheet.name.floor_char_boundary(100)]
+                )
             })
             .collect();
-        let more = if self.count() > MOST_NAMED { " and more" } else { "" };
-        Vec::from_iter(
-            (names.len() > 1)
-                .then(|| format!("The sheets, for the pages argument: {}{more}.", names.join(", "))),
-        )
+        let more = if self.count() > MOST_NAMED {
+            " and more"
+        } else {
+            ""
+        };
+        Vec::from_iter((names.len() > 1).then(|| {
+            format!(
+                "The sheets, for the pages argument: {}{more}.",
+                names.join(", ")
+            )
+        }))
     }
 
     pub fn read(&mut self, index: usize) -> Result<(Page, String), DecodeError> {
-        let about =
-            self.sheets.sheets_metadata().get(index).cloned().ok_or_else(|| corrupt("a sheet is missing"))?;
+        let about = self
+            .sheets
+            .sheets_metadata()
+            .get(index)
+            .cloned()
+            .ok_or_else(|| corrupt("a sheet is missing"))?;
         let (mut sheet, mut notes) = (Sheet::default(), Vec::new());
         if about.visible != SheetVisible::Visible {
             notes.push("This sheet is hidden.".into());
@@ -84,10 +119,17 @@ impl Workbook {
             }
             // Cell by cell, since one far-off cell would make a dense range too large to hold.
             Sheets::Xlsx(workbook) => {
-                let (mut cells, mut has_formulas) =
-                    (workbook.worksheet_cells_reader(&about.name).map_err(refusal)?, false);
+                let (mut cells, mut has_formulas) = (
+                    workbook
+                        .worksheet_cells_reader(&about.name)
+                        .map_err(refusal)?,
+                    false,
+                );
                 while let Some(cell) = cells.next_cell_with_formula().map_err(refusal)? {
-                    match (Data::from(cell.value), cell.formula.filter(|formula| !formula.is_empty())) {
+                    match (
+                        Data::from(cell.value),
+                        cell.formula.filter(|formula| !formula.is_empty()),
+                    ) {
                         (Data::Empty, Some(formula)) => {
                             has_formulas = true;
                             sheet.add(cell.pos, &Data::String(format!("={formula}")));
@@ -95,10 +137,9 @@ impl Workbook {
                         (value, _) => sheet.add(cell.pos, &value),
                     }
                 }
-                notes
-                    .extend(has_formulas.then(|| {
-                        "Formulas that have no stored result are shown as they are written.".into()
-                    }));
+                notes.extend(has_formulas.then(|| {
+                    "Formulas that have no stored result are shown as they are written.".into()
+                }));
             }
             workbook => {
                 let range = workbook.worksheet_range(&about.name).map_err(refusal)?;
@@ -119,6 +160,14 @@ impl Workbook {
         if !lines.is_empty() {
             rows += &format!("\n{}\n", lines.join("\n"));
         }
-        Ok((Page { heading, pictorial: false, incomplete, notes }, rows))
+        Ok((
+            Page {
+                heading,
+                pictorial: false,
+                incomplete,
+                notes,
+            },
+            rows,
+        ))
     }
 }

@@ -4,7 +4,8 @@ use filecell_decoder_contract::{DecodeError, corrupt};
 use roxmltree::{Document, Node};
 
 pub fn parse(text: &str) -> Result<Document<'_>, DecodeError> {
-    Document::parse(text).map_err(|error| corrupt(format!("a part of it is not valid XML: {error}")))
+    Document::parse(text)
+        .map_err(|error| corrupt(format!("a part of it is not valid XML: {error}")))
 }
 
 /// Whether a node is in the second copy of something, which is there for older programs.
@@ -31,12 +32,15 @@ pub trait Element<'a, 'input: 'a>: Sized {
 
     /// Whether a switch is there and not turned off.
     fn is_on(&self, name: &'static str) -> bool {
-        self.child(name).is_some_and(|switch| !matches!(switch.attr("val"), Some("0" | "false" | "off")))
+        self.child(name)
+            .is_some_and(|switch| !matches!(switch.attr("val"), Some("0" | "false" | "off")))
     }
 
     /// The text of every element of this name below.
     fn texts(&self, name: &'static str) -> Vec<&'a str> {
-        self.all_below(name).filter_map(|node| node.text()).collect()
+        self.all_below(name)
+            .filter_map(|node| node.text())
+            .collect()
     }
 }
 
@@ -54,7 +58,9 @@ impl<'a, 'input: 'a> Element<'a, 'input> for Node<'a, 'input> {
     }
 
     fn attr(&self, name: &str) -> Option<&'a str> {
-        self.attributes().find(|attribute| attribute.name() == name).map(|attribute| attribute.value())
+        self.attributes()
+            .find(|attribute| attribute.name() == name)
+            .map(|attribute| attribute.value())
     }
 
     fn relation(&self, name: &str) -> Option<&'a str> {

@@ -13,14 +13,23 @@ const PASSWORD_FIELD: u32 = 1 << 13;
 const PUSH_BUTTON: u32 = 1 << 16;
 
 /// Puts each field's value in its place among the glyphs, and gives the comments as lines.
-pub fn add(reader: &mut Reader<'_>, page: &Page<'static>, resources: &Resources<'static>) -> String {
-    let Some(annotations) = page.raw().get::<Array<'_>>("Annots") else { return String::new() };
-    let annotations = annotations.iter::<Object<'_>>().filter_map(Object::into_dict);
+pub fn add(
+    reader: &mut Reader<'_>,
+    page: &Page<'static>,
+    resources: &Resources<'static>,
+) -> String {
+    let Some(annotations) = page.raw().get::<Array<'_>>("Annots") else {
+        return String::new();
+    };
+    let annotations = annotations
+        .iter::<Object<'_>>()
+        .filter_map(Object::into_dict);
     let (off, shown): (Vec<_>, Vec<_>) = annotations
         .filter(|annotation| annotation.get::<u32>("F").unwrap_or(0) & HIDDEN == 0)
         .partition(|annotation| reader.layers.hide(annotation, b"OC"));
-    reader.seen.has_hidden_text |=
-        off.iter().any(|annotation| annotation.contains_key("Contents") || annotation.contains_key("V"));
+    reader.seen.has_hidden_text |= off
+        .iter()
+        .any(|annotation| annotation.contains_key("Contents") || annotation.contains_key("V"));
     let own = reader.seen.glyphs.len();
     for annotation in &shown {
         reader.appearance(annotation, resources);
@@ -28,20 +37,27 @@ pub fn add(reader: &mut Reader<'_>, page: &Page<'static>, resources: &Resources<
     let seen = &mut reader.seen;
     let (mut values, mut comments) = (Vec::new(), String::new());
     for annotation in shown {
-        let Some(area) =
-            annotation.get::<Rect>("Rect").map(|area| seen.to_page.transform_rect_bbox(area.to_kurbo()))
+        let Some(area) = annotation
+            .get::<Rect>("Rect")
+            .map(|area| seen.to_page.transform_rect_bbox(area.to_kurbo()))
         else {
             continue;
         };
         let is_inside = |letter: &Letter| area.inflate(1.0, 1.0).contains(letter.origin);
-        let is_drawn =
-            || seen.glyphs[own..].iter().any(|letter| is_inside(letter) && seen.text_of(letter) != " ");
+        let is_drawn = || {
+            seen.glyphs[own..]
+                .iter()
+                .any(|letter| is_inside(letter) && seen.text_of(letter) != " ")
+        };
         let value = match strings::get(&annotation, "Subtype").as_deref() {
             Some("Widget") => match tick(&annotation) {
                 Some(tick) => {
                     // Its own drawing is a symbol font's glyph, which reads as a stray letter.
-                    let others: Vec<_> =
-                        seen.glyphs.drain(own..).filter(|letter| !is_inside(letter)).collect();
+                    let others: Vec<_> = seen
+                        .glyphs
+                        .drain(own..)
+                        .filter(|letter| !is_inside(letter))
+                        .collect();
                     seen.glyphs.extend(others);
                     Some(tick.into())
                 }
@@ -51,8 +67,9 @@ pub fn add(reader: &mut Reader<'_>, page: &Page<'static>, resources: &Resources<
             Some("Link" | "Popup") => None,
             _ => {
                 let text = strings::get(&annotation, "Contents").unwrap_or_default();
-                let author =
-                    strings::get(&annotation, "T").map(|author| format!(" by {author}")).unwrap_or_default();
+                let author = strings::get(&annotation, "T")
+                    .map(|author| format!(" by {author}"))
+                    .unwrap_or_default();
                 if !text.trim().is_empty() {
                     comments += &format!("[comment{author}: {text}]")
                         .split_whitespace()
@@ -63,15 +80,21 @@ pub fn add(reader: &mut Reader<'_>, page: &Page<'static>, resources: &Resources<
                 None
             }
         };
-        values.extend(value.filter(|value| !value.trim().is_empty()).map(|value| (area, value)));
+        values.extend(
+            value
+                .filter(|value| !value.trim().is_empty())
+                .map(|value| (area, value)),
+        );
     }
     for (area, value) in values {
         let size = area.height().clamp(4.0, 12.0);
         // On the baseline of its label, if one is level with it.
-        let is_level =
-            |letter: &&Letter| letter.angle == 0 && (area.y0..=area.y1 + 2.0).contains(&letter.origin.y);
-        let distance =
-            |letter: &&Letter| ((letter.origin.x - area.x0).abs() + letter.origin.y - area.y0) as i64;
+        let is_level = |letter: &&Letter| {
+            letter.angle == 0 && (area.y0..=area.y1 + 2.0).contains(&letter.origin.y)
+        };
+        let distance = |letter: &&Letter| {
+            ((letter.origin.x - area.x0).abs() + letter.origin.y - area.y0) as i64
+        };
         let baseline = seen.glyphs[..own]
             .iter()
             .filter(is_level)
@@ -91,20 +114,29 @@ pub fn add(reader: &mut Reader<'_>, page: &Page<'static>, resources: &Resources<
 
 /// A field can take any of its entries from the fields above it.
 fn inherited<'a>(widget: &Dict<'a>, key: &str) -> Option<Object<'a>> {
-    std::iter::successors(Some(widget.clone()), |field| field.get::<Dict<'a>>("Parent"))
-        .take(32)
-        .find_map(|field| field.get::<Object<'a>>(key))
+    std::iter::successors(Some(widget.clone()), |field| {
+        field.get::<Dict<'a>>("Parent")
+    })
+    .take(32)
+    .find_map(|field| field.get::<Object<'a>>(key))
 }
 
 fn flags(widget: &Dict<'_>) -> u32 {
-    inherited(widget, "Ff").and_then(Object::into_i32).map_or(0, i32::cast_unsigned)
+    inherited(widget, "Ff")
+        .and_then(Object::into_i32)
+        .map_or(0, i32::cast_unsigned)
 }
 
 fn tick(widget: &Dict<'_>) -> Option<&'static str> {
-    let is_box = strings::of(inherited(widget, "FT")?)? == "Btn" && flags(widget) & PUSH_BUTTON == 0;
+    let is_box =
+        strings::of(inherited(widget, "FT")?)? == "Btn" && flags(widget) & PUSH_BUTTON == 0;
     let state = strings::get(widget, "AS").or_else(|| strings::of(inherited(widget, "V")?));
     is_box.then(|| {
-        if state.is_some_and(|state| !matches!(&*state, "Off" | "")) { "\u{2612}" } else { "\u{2610}" }
+        if state.is_some_and(|state| !matches!(&*state, "Off" | "")) {
+            "\u{2612}"
+        } else {
+            "\u{2610}"
+        }
     })
 }
 
@@ -114,18 +146,28 @@ fn field_value(widget: &Dict<'_>) -> Option<String> {
 
 /// What the file's fields share, such as their fonts.
 pub fn field_resources<'a>(catalog: &Dict<'a>) -> Option<Resources<'a>> {
-    catalog.get::<Dict<'a>>("AcroForm")?.get("DR").map(Resources::new)
+    catalog
+        .get::<Dict<'a>>("AcroForm")?
+        .get("DR")
+        .map(Resources::new)
 }
 
 /// What the file holds that its pages do not show.
 pub fn document_notes(catalog: &Dict<'_>) -> Vec<String> {
-    let has =
-        |part: &str, key: &str| catalog.get::<Dict<'_>>(part).is_some_and(|part| part.contains_key(key));
+    let has = |part: &str, key: &str| {
+        catalog
+            .get::<Dict<'_>>(part)
+            .is_some_and(|part| part.contains_key(key))
+    };
     let form = has("AcroForm", "XFA").then_some("It has an XFA form, whose content is not read.");
-    let files = catalog.get::<Dict<'_>>("Names").and_then(|names| names.get::<Dict<'_>>("EmbeddedFiles"));
+    let files = catalog
+        .get::<Dict<'_>>("Names")
+        .and_then(|names| names.get::<Dict<'_>>("EmbeddedFiles"));
     let files = files.filter(|files| {
         files.contains_key("Kids")
-            || files.get::<Array<'_>>("Names").is_some_and(|names| names.raw_iter().next().is_some())
+            || files
+                .get::<Array<'_>>("Names")
+                .is_some_and(|names| names.raw_iter().next().is_some())
     });
     form.into_iter()
         .chain(files.map(|_| "It has embedded files, which are not read."))

@@ -7,10 +7,15 @@ use crate::rules::Rules;
 const TALLEST_CELL: usize = 16;
 
 pub fn unwrap(spans: &mut [Span<'_>], rules: &Rules) {
-    let band = |span: &Span<'_>| rules.band(span.start, span.end, span.middle()).filter(|_| span.angle == 0);
+    let band = |span: &Span<'_>| {
+        rules
+            .band(span.start, span.end, span.middle())
+            .filter(|_| span.angle == 0)
+    };
     let bands: Vec<_> = spans.iter().map(band).collect();
     let is_same = |a: &Option<(f32, f32)>, b: &Option<(f32, f32)>| {
-        a.zip(*b).is_some_and(|(a, b)| (a.0 - b.0).abs() < 3.0 && (a.1 - b.1).abs() < 3.0)
+        a.zip(*b)
+            .is_some_and(|(a, b)| (a.0 - b.0).abs() < 3.0 && (a.1 - b.1).abs() < 3.0)
     };
     let mut rest = spans;
     for run in bands.chunk_by(is_same) {
@@ -25,26 +30,35 @@ fn unwrap_row(row: &mut [Span<'_>], rules: &Rules) {
     let is_same_cell = |a: &Span<'_>, b: &Span<'_>| {
         let is_walled = rules.walls(a.end.min(b.end), a.start.max(b.start), b.middle()) > 0;
         let is_under = !is_level(a, b) && b.base > a.base && b.start < a.end;
-        !is_walled && (is_under || (is_level(a, b) && (0.0..2.0 * a.size).contains(&(b.start - a.end))))
+        !is_walled
+            && (is_under || (is_level(a, b) && (0.0..2.0 * a.size).contains(&(b.start - a.end))))
     };
     let cells: Vec<&[Span<'_>]> = row.chunk_by(is_same_cell).collect();
     let height = |cell: &[Span<'_>]| cell.chunk_by(is_level).count();
     let extent = |cell: &[Span<'_>]| {
         cell.iter()
-            .fold((f32::MAX, f32::MIN), |(start, end), span| (start.min(span.start), end.max(span.end)))
+            .fold((f32::MAX, f32::MIN), |(start, end), span| {
+                (start.min(span.start), end.max(span.end))
+            })
     };
     let tallest = cells.iter().map(|cell| height(cell)).max().unwrap_or(0);
-    let is_side_by_side =
-        cells.len() > 1 && cells.windows(2).all(|pair| extent(pair[0]).1 <= extent(pair[1]).0);
+    let is_side_by_side = cells.len() > 1
+        && cells
+            .windows(2)
+            .all(|pair| extent(pair[0]).1 <= extent(pair[1]).0);
     // Stacks of one height, or of numbers, are the columns of a table that has no rules between its rows.
     let is_grid = cells.iter().all(|cell| height(cell) == tallest)
-        || cells.iter().any(|cell| height(cell) > 1 && cell.iter().all(Span::is_number));
+        || cells
+            .iter()
+            .any(|cell| height(cell) > 1 && cell.iter().all(Span::is_number));
     if !is_side_by_side || is_grid || !(2..=TALLEST_CELL).contains(&tallest) {
         return;
     }
     let base = row.iter().map(|span| span.base).fold(f32::MAX, f32::min);
-    let places: Vec<_> =
-        cells.iter().flat_map(|cell| (0..cell.len()).map(|index| (extent(cell), index > 0))).collect();
+    let places: Vec<_> = cells
+        .iter()
+        .flat_map(|cell| (0..cell.len()).map(|index| (extent(cell), index > 0)))
+        .collect();
     for (span, ((start, end), continues)) in row.iter_mut().zip(places) {
         (span.start, span.end, span.base, span.continues) = (start, end, base, continues);
     }

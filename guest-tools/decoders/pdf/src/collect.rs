@@ -42,7 +42,12 @@ impl Frame {
         let [a, b, c, d, ..] = em_to_page.as_coeffs();
         let (along, up) = (Vec2::new(a, b), Vec2::new(c, d));
         let angle = degrees(if is_vertical { -up } else { along });
-        Self { width: along.hypot2().sqrt(), height: up.hypot2().sqrt(), angle, is_vertical }
+        Self {
+            width: along.hypot2().sqrt(),
+            height: up.hypot2().sqrt(),
+            angle,
+            is_vertical,
+        }
     }
 }
 
@@ -53,7 +58,12 @@ fn degrees(way: Vec2) -> i16 {
     }
     let exact = way.y.atan2(way.x).to_degrees();
     let axis = (exact / 90.0).round() * 90.0;
-    (if (exact - axis).abs() < 5.0 { axis } else { exact.round() } as i16).rem_euclid(360)
+    (if (exact - axis).abs() < 5.0 {
+        axis
+    } else {
+        exact.round()
+    } as i16)
+        .rem_euclid(360)
 }
 
 /// How much had been collected at some moment.
@@ -97,7 +107,10 @@ impl Collector {
     }
 
     pub fn letters(&self) -> usize {
-        self.glyphs.iter().filter(|letter| self.text_of(letter) != " ").count()
+        self.glyphs
+            .iter()
+            .filter(|letter| self.text_of(letter) != " ")
+            .count()
     }
 
     pub fn picture_share(&self) -> f64 {
@@ -113,14 +126,17 @@ impl Collector {
     fn is_repeat(&mut self, first: char, origin: Point, size: f64) -> bool {
         let tolerance = (size * 0.08).min(ROW / 2.0);
         let row = |y: f64| ((y / ROW) as usize).min(self.drawn.len() - 1);
-        let (own, near) = (row(origin.y), row(origin.y - tolerance)..=row(origin.y + tolerance));
+        let (own, near) = (
+            row(origin.y),
+            row(origin.y - tolerance)..=row(origin.y + tolerance),
+        );
         let is_same = |(other, at): &(char, Point)| {
             *other == first && (*at - origin).hypot2() < 2.0 * tolerance * tolerance
         };
         // Most glyphs lie right of all that their row has, and need no search.
-        let is_repeat = self.drawn[near]
-            .iter()
-            .any(|row| origin.x < row.reach + tolerance && row.glyphs.iter().rev().take(1024).any(is_same));
+        let is_repeat = self.drawn[near].iter().any(|row| {
+            origin.x < row.reach + tolerance && row.glyphs.iter().rev().take(1024).any(is_same)
+        });
         let row = &mut self.drawn[own];
         row.reach = row.reach.max(origin.x);
         row.glyphs.push((first, origin));
@@ -133,7 +149,9 @@ impl Collector {
             size = 2.0 * width;
         }
         let is_on_page = size > 0.01 && self.bounds.inflate(size, size).contains(origin);
-        let Some(first) = glyph.text.chars().next().filter(|_| is_on_page) else { return };
+        let Some(first) = glyph.text.chars().next().filter(|_| is_on_page) else {
+            return;
+        };
         if !glyph.is_space && self.is_repeat(first, origin, size) {
             return;
         }
@@ -154,24 +172,39 @@ impl Collector {
     /// A picture fills the unit square of its own space.
     pub fn add_picture(&mut self, to_page: Affine) {
         self.has_graphics = true;
-        self.picture_area +=
-            to_page.transform_rect_bbox(Rect::new(0.0, 0.0, 1.0, 1.0)).intersect(self.bounds).area();
+        self.picture_area += to_page
+            .transform_rect_bbox(Rect::new(0.0, 0.0, 1.0, 1.0))
+            .intersect(self.bounds)
+            .area();
     }
 
     pub fn mark(&self) -> Mark {
-        Mark { glyphs: self.glyphs.len(), unmapped: self.unmapped }
+        Mark {
+            glyphs: self.glyphs.len(),
+            unmapped: self.unmapped,
+        }
     }
 
     /// Puts the text that the file gives for them in the place of the glyphs since a mark.
     pub fn replace(&mut self, since: Mark, replacement: &str) {
-        let Some((first, last)) = self.glyphs.get(since.glyphs).cloned().zip(self.glyphs.last().cloned())
+        let Some((first, last)) = self
+            .glyphs
+            .get(since.glyphs)
+            .cloned()
+            .zip(self.glyphs.last().cloned())
         else {
             return;
         };
-        let advance = first.advance.max((last.origin - first.origin).hypot() as f32 + last.advance);
+        let advance = first
+            .advance
+            .max((last.origin - first.origin).hypot() as f32 + last.advance);
         let text = self.store(replacement);
         self.glyphs.truncate(since.glyphs);
-        self.glyphs.extend((!text.is_empty()).then_some(Letter { text, advance, ..first }));
+        self.glyphs.extend((!text.is_empty()).then_some(Letter {
+            text,
+            advance,
+            ..first
+        }));
         self.unmapped = since.unmapped;
     }
 }

@@ -45,7 +45,15 @@ struct Scope<'r> {
 impl<'r> Scope<'r> {
     fn new(resources: &'r Resources<'static>, state: State, is_hidden: bool) -> Self {
         let (fonts, saved, sections, path) = Default::default();
-        Self { resources, fonts, state, saved, sections, is_hidden, path }
+        Self {
+            resources,
+            fonts,
+            state,
+            saved,
+            sections,
+            is_hidden,
+            path,
+        }
     }
 }
 
@@ -61,25 +69,42 @@ pub struct Reader<'r> {
 impl<'r> Reader<'r> {
     /// Reads the page's own content.
     pub fn run(page: &'static Page<'static>, fonts: &'r mut Fonts, layers: &'r Layers) -> Self {
-        let mut reader = Self { page, fonts, layers, open_forms: Vec::new(), seen: Collector::new(page) };
+        let mut reader = Self {
+            page,
+            fonts,
+            layers,
+            open_forms: Vec::new(),
+            seen: Collector::new(page),
+        };
         let parts: Vec<_> = match page.raw().get::<Object<'_>>("Contents") {
             Some(Object::Array(parts)) => {
                 let references = parts.raw_iter().filter_map(|part| part.as_obj_ref());
-                references.map(|part| page.xref().get(part.into())).collect()
+                references
+                    .map(|part| page.xref().get(part.into()))
+                    .collect()
             }
             None => Vec::from_iter(page.raw().get_ref("Contents").map(|_| None)),
             whole => vec![whole],
         };
-        let parts = parts.into_iter().filter(|part| !matches!(part, Some(Object::Null(_))));
+        let parts = parts
+            .into_iter()
+            .filter(|part| !matches!(part, Some(Object::Null(_))));
         let parts: Vec<_> = parts.map(|part| part?.into_stream()).collect();
-        let state = State { to_page: reader.seen.to_page, pen: Pen::default() };
+        let state = State {
+            to_page: reader.seen.to_page,
+            pen: Pen::default(),
+        };
         reader.follow(&parts, Scope::new(page.resources(), state, false));
         reader
     }
 
     /// Reads what an annotation draws. Its form is scaled to fill its place, and has `resources`
     /// unless it brings its own.
-    pub fn appearance(&mut self, annotation: &Dict<'static>, resources: &Resources<'static>) -> Option<()> {
+    pub fn appearance(
+        &mut self,
+        annotation: &Dict<'static>,
+        resources: &Resources<'static>,
+    ) -> Option<()> {
         let form = match annotation.get::<Dict<'_>>("AP")?.get::<Object<'_>>("N")? {
             Object::Dict(states) => states.get(annotation.get::<Name<'_>>("AS")?)?,
             other => other.into_stream()?,
@@ -89,7 +114,10 @@ impl<'r> Reader<'r> {
         let fitted = Affine::translate(-own.origin().to_vec2())
             .then_scale_non_uniform(place.width() / own.width(), place.height() / own.height())
             .then_translate(place.origin().to_vec2());
-        let state = State { to_page: self.seen.to_page * fitted, pen: Pen::default() };
+        let state = State {
+            to_page: self.seen.to_page * fitted,
+            pen: Pen::default(),
+        };
         self.form(form, &Scope::new(resources, state, false));
         Some(())
     }
@@ -117,7 +145,12 @@ impl<'r> Reader<'r> {
     }
 
     /// An instruction with the wrong operands is skipped, as viewers skip it.
-    fn step(&mut self, operator: &[u8], operands: &[&Object<'_>], scope: &mut Scope<'_>) -> Option<()> {
+    fn step(
+        &mut self,
+        operator: &[u8],
+        operands: &[&Object<'_>],
+        scope: &mut Scope<'_>,
+    ) -> Option<()> {
         let (pen, last) = (&mut scope.state.pen, operands.last().copied());
         let number = || numbers(operands).map(|[number]| number);
         // Some programs write forms that use the page's resources without listing them.
@@ -142,16 +175,23 @@ impl<'r> Reader<'r> {
             (b"TL", _) => pen.leading = number()?,
             (b"Ts", _) => pen.rise = number()?,
             (b"Tf", _) => {
-                let [.., Object::Name(name), Object::Number(size)] = operands else { return None };
+                let [.., Object::Name(name), Object::Number(size)] = operands else {
+                    return None;
+                };
                 if !scope.fonts.contains_key(&**name) {
-                    let font = in_reach.iter().find_map(|resources| resources.get_font(name));
+                    let font = in_reach
+                        .iter()
+                        .find_map(|resources| resources.get_font(name));
                     let font = font.and_then(|font| self.fonts.load(font));
                     scope.fonts.insert(name.to_vec(), font);
                 }
                 (pen.font, pen.size) = (scope.fonts[&**name], size.as_f64());
             }
             (b"gs", Some(Object::Name(name))) => {
-                let setting = scope.resources.get_ext_g_state(name)?.get::<Array<'_>>("Font")?;
+                let setting = scope
+                    .resources
+                    .get_ext_g_state(name)?
+                    .get::<Array<'_>>("Font")?;
                 let mut setting = setting.flex_iter();
                 (pen.font, pen.size) = (self.fonts.load(setting.next()?), setting.next()?);
             }
@@ -170,9 +210,10 @@ impl<'r> Reader<'r> {
                 for item in items.iter::<Object<'_>>() {
                     match item {
                         Object::String(string) => self.write(string.as_bytes(), scope),
-                        Object::Number(back) => {
-                            scope.state.pen.advance(-back.as_f64() * thousandth, is_vertical)
-                        }
+                        Object::Number(back) => scope
+                            .state
+                            .pen
+                            .advance(-back.as_f64() * thousandth, is_vertical),
                         _ => {}
                     }
                 }
@@ -185,12 +226,16 @@ impl<'r> Reader<'r> {
                 self.seen.replace(since, &text);
             }
             (b"Do", Some(Object::Name(name))) => {
-                let object = in_reach.iter().find_map(|resources| resources.get_x_object(name));
+                let object = in_reach
+                    .iter()
+                    .find_map(|resources| resources.get_x_object(name));
                 self.seen.is_damaged |= object.is_none() && !scope.is_hidden;
                 let object = object?;
                 match object.dict().get::<Name<'_>>("Subtype").as_deref() {
                     Some(b"Form") => self.form(object, scope),
-                    Some(b"Image") if !scope.is_hidden && !self.layers.hide(object.dict(), b"OC") => {
+                    Some(b"Image")
+                        if !scope.is_hidden && !self.layers.hide(object.dict(), b"OC") =>
+                    {
                         self.seen.add_picture(scope.state.to_page)
                     }
                     _ => {}
@@ -204,7 +249,12 @@ impl<'r> Reader<'r> {
         Some(())
     }
 
-    fn trace(&mut self, operator: &[u8], operands: &[&Object<'_>], scope: &mut Scope<'_>) -> Option<()> {
+    fn trace(
+        &mut self,
+        operator: &[u8],
+        operands: &[&Object<'_>],
+        scope: &mut Scope<'_>,
+    ) -> Option<()> {
         let path = &mut scope.path;
         let point = || numbers(operands).map(|[x, y]| Point::new(x, y));
         match operator {
@@ -228,7 +278,9 @@ impl<'r> Reader<'r> {
                 }
                 let (to_page, painting) = (scope.state.to_page, operator[0].to_ascii_lowercase());
                 if painting != b's' {
-                    self.seen.rules.add_area(to_page.transform_rect_bbox(path.control_box()));
+                    self.seen
+                        .rules
+                        .add_area(to_page.transform_rect_bbox(path.control_box()));
                 }
                 if painting != b'f' {
                     self.seen.rules.add_outline(path, to_page);
@@ -245,7 +297,10 @@ impl<'r> Reader<'r> {
         let pen = &mut scope.state.pen;
         self.seen.has_bad_font |= pen.font.is_none() && !string.trim_ascii().is_empty();
         // Only ASCII is likely to mean the same in a font that stands in for another.
-        let Some(font) = pen.font.or_else(|| self.fonts.stand_in().filter(|_| string.is_ascii())) else {
+        let Some(font) = pen
+            .font
+            .or_else(|| self.fonts.stand_in().filter(|_| string.is_ascii()))
+        else {
             return;
         };
         self.seen.has_hidden_text |= scope.is_hidden;
@@ -261,14 +316,18 @@ impl<'r> Reader<'r> {
         let named = &scope.resources.properties;
         let replacement = |properties: &Dict<'_>| strings::get(properties, "ActualText");
         let (hides, text) = match properties {
-            Some(Object::Name(name)) => {
-                (self.layers.hide(named, name), named.get(name).as_ref().and_then(replacement))
-            }
+            Some(Object::Name(name)) => (
+                self.layers.hide(named, name),
+                named.get(name).as_ref().and_then(replacement),
+            ),
             Some(Object::Dict(properties)) => (false, replacement(properties)),
             _ => (false, None),
         };
         let replacement = text.map(|text| (text, self.seen.mark()));
-        scope.sections.push(Section { was_hidden: scope.is_hidden, replacement });
+        scope.sections.push(Section {
+            was_hidden: scope.is_hidden,
+            replacement,
+        });
         scope.is_hidden |= hides;
     }
 
@@ -279,26 +338,37 @@ impl<'r> Reader<'r> {
             return;
         }
         let resources = form.dict().get("Resources").map(Resources::new);
-        let state = State { to_page: outer.state.to_page * matrix(&form), ..outer.state };
+        let state = State {
+            to_page: outer.state.to_page * matrix(&form),
+            ..outer.state
+        };
         let is_hidden = outer.is_hidden || self.layers.hide(form.dict(), b"OC");
         self.open_forms.push(identity);
         self.follow(
             &[Some(form)],
-            Scope::new(resources.as_ref().unwrap_or(outer.resources), state, is_hidden),
+            Scope::new(
+                resources.as_ref().unwrap_or(outer.resources),
+                state,
+                is_hidden,
+            ),
         );
         self.open_forms.pop();
     }
 }
 
 fn matrix(form: &Stream<'_>) -> Affine {
-    form.dict().get("Matrix").map_or(Affine::IDENTITY, Affine::new)
+    form.dict()
+        .get("Matrix")
+        .map_or(Affine::IDENTITY, Affine::new)
 }
 
 /// The last operands, if they are numbers.
 fn numbers<const COUNT: usize>(operands: &[&Object<'_>]) -> Option<[f64; COUNT]> {
     let mut numbers = [0.0; COUNT];
     for (number, operand) in numbers.iter_mut().zip(operands.last_chunk::<COUNT>()?) {
-        let Object::Number(operand) = operand else { return None };
+        let Object::Number(operand) = operand else {
+            return None;
+        };
         *number = operand.as_f64();
     }
     Some(numbers)

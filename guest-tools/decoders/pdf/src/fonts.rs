@@ -53,7 +53,11 @@ impl Fonts {
         if let Some(known) = self.ids.get(key) {
             return *known;
         }
-        let program = self.programs.font(&dict, &self.settings.font_resolver, &self.settings.cmap_resolver);
+        let program = self.programs.font(
+            &dict,
+            &self.settings.font_resolver,
+            &self.settings.cmap_resolver,
+        );
         let id = program.map(|program| self.keep(program, dict));
         self.ids.insert(key, id);
         id
@@ -62,15 +66,20 @@ impl Fonts {
     /// What viewers use where a page names no font, or one that it does not have.
     pub fn stand_in(&mut self) -> Option<FontId> {
         if self.stand_in.is_none() {
-            let program =
-                self.programs.standard_font(StandardFont::Helvetica, &self.settings.font_resolver)?;
+            let program = self
+                .programs
+                .standard_font(StandardFont::Helvetica, &self.settings.font_resolver)?;
             self.stand_in = Some(self.keep(program, Dict::empty()));
         }
         self.stand_in
     }
 
     fn keep(&mut self, program: hayro_font::Font<'static>, dict: Dict<'static>) -> FontId {
-        self.loaded.push(Font { program, dict, glyphs: FxHashMap::default() });
+        self.loaded.push(Font {
+            program,
+            dict,
+            glyphs: FxHashMap::default(),
+        });
         FontId(self.loaded.len() - 1)
     }
 
@@ -80,13 +89,18 @@ impl Fonts {
 
     /// Gives each glyph of a string, and whether word spacing applies to it.
     pub fn each_glyph(&mut self, id: FontId, string: &[u8], mut take: impl FnMut(&Glyph, bool)) {
-        let Font { program, dict, glyphs } = &mut self.loaded[id.0];
+        let Font {
+            program,
+            dict,
+            glyphs,
+        } = &mut self.loaded[id.0];
         let mut at = 0;
         while at < string.len() {
             let (code, length) = program.read_code(string, at);
             at += length;
-            let glyph =
-                glyphs.entry(code).or_insert_with(|| look_up(program, dict, code, &mut self.recovery));
+            let glyph = glyphs
+                .entry(code)
+                .or_insert_with(|| look_up(program, dict, code, &mut self.recovery));
             take(glyph, code == 32 && length == 1);
         }
     }
@@ -101,9 +115,10 @@ fn look_up(
 ) -> Glyph {
     let glyph = program.glyph(program.map_code(code), code);
     let (width, mapped) = match &glyph {
-        FontGlyph::Outline(glyph) => {
-            (glyph.advance_width(), glyph.as_unicode().or_else(|| recovery.text(dict, glyph)))
-        }
+        FontGlyph::Outline(glyph) => (
+            glyph.advance_width(),
+            glyph.as_unicode().or_else(|| recovery.text(dict, glyph)),
+        ),
         FontGlyph::Type3(glyph) => (Some(glyph.advance_width()), glyph.as_unicode()),
     };
     let mapped = mapped.map(|text| match text {
@@ -112,7 +127,11 @@ fn look_up(
     });
     let is_junk = |c: char| c == '\u{FFFD}' || (c.is_control() && !c.is_whitespace());
     let mapped = mapped.filter(|text| !text.contains(is_junk));
-    let guess = if mapped.is_none() { guess(&glyph) } else { None };
+    let guess = if mapped.is_none() {
+        guess(&glyph)
+    } else {
+        None
+    };
     let raw = mapped.as_deref().or(guess.as_deref()).unwrap_or("\u{FFFD}");
     let is_space = raw.chars().next().is_none_or(char::is_whitespace);
     let mut text = String::new();
@@ -125,7 +144,8 @@ fn look_up(
         is_space,
         is_unmapped: !is_space && (mapped.is_none() || is_private),
         is_guess: !is_space && guess.is_some(),
-        is_undrawable: !is_space && matches!(&glyph, FontGlyph::Outline(glyph) if is_undrawable(glyph, raw)),
+        is_undrawable: !is_space
+            && matches!(&glyph, FontGlyph::Outline(glyph) if is_undrawable(glyph, raw)),
         has_own_units: matches!(glyph, FontGlyph::Type3(_)),
         text,
     }
@@ -134,9 +154,9 @@ fn look_up(
 fn guess(glyph: &FontGlyph<'_>) -> Option<String> {
     match glyph {
         // The bitmap fonts of old TeX name no characters, but are laid out as ASCII.
-        FontGlyph::Type3(glyph) => {
-            char::from_u32(glyph.char_code()).filter(char::is_ascii_graphic).map(String::from)
-        }
+        FontGlyph::Type3(glyph) => char::from_u32(glyph.char_code())
+            .filter(char::is_ascii_graphic)
+            .map(String::from),
         FontGlyph::Outline(glyph) => {
             (glyph.glyph_id() != GlyphId::NOTDEF && glyph.outline().is_empty()).then(|| " ".into())
         }
@@ -160,9 +180,17 @@ fn is_undrawable(glyph: &OutlineGlyph, text: &str) -> bool {
         TimesItalic,
         TimesBoldItalic,
     ];
-    let is_latin =
-        text.starts_with(|c| matches!(c, ..'\u{370}' | '\u{2000}'..'\u{2300}' | '\u{FB00}'..='\u{FB06}'));
-    let is_stand_in = |own: &[u8]| STAND_INS.iter().any(|font| (*font.get_font_data().0).as_ref() == own);
+    let is_latin = text.starts_with(
+        |c| matches!(c, ..'\u{370}' | '\u{2000}'..'\u{2300}' | '\u{FB00}'..='\u{FB06}'),
+    );
+    let is_stand_in = |own: &[u8]| {
+        STAND_INS
+            .iter()
+            .any(|font| (*font.get_font_data().0).as_ref() == own)
+    };
     glyph.glyph_id() == GlyphId::NOTDEF
-        || (!is_latin && glyph.font_data().is_some_and(|font| is_stand_in((*font.data).as_ref())))
+        || (!is_latin
+            && glyph
+                .font_data()
+                .is_some_and(|font| is_stand_in((*font.data).as_ref())))
 }

@@ -13,7 +13,10 @@ pub struct Layers {
 /// The layers under a key, which holds one or a list.
 fn listed(holder: &Dict<'_>, key: &str) -> Vec<ObjRef> {
     match holder.get::<Array<'_>>(key) {
-        Some(list) => list.raw_iter().filter_map(|layer| layer.as_obj_ref()).collect(),
+        Some(list) => list
+            .raw_iter()
+            .filter_map(|layer| layer.as_obj_ref())
+            .collect(),
         None => Vec::from_iter(holder.get_ref(key)),
     }
 }
@@ -35,10 +38,14 @@ impl Layers {
 
     /// A formula is And, Or or Not, then layers and further formulas.
     fn holds(&self, formula: &Array<'_>, depth_left: u32) -> Option<bool> {
-        let terms = formula.raw_iter().zip(formula.iter::<Object<'_>>()).skip(1).map(|term| match term {
-            (_, Object::Array(inner)) => self.holds(&inner, depth_left.checked_sub(1)?),
-            (layer, _) => Some(!self.off.contains(&layer.as_obj_ref()?)),
-        });
+        let terms = formula
+            .raw_iter()
+            .zip(formula.iter::<Object<'_>>())
+            .skip(1)
+            .map(|term| match term {
+                (_, Object::Array(inner)) => self.holds(&inner, depth_left.checked_sub(1)?),
+                (layer, _) => Some(!self.off.contains(&layer.as_obj_ref()?)),
+            });
         let terms: Vec<bool> = terms.collect::<Option<_>>()?;
         match &*formula.iter::<Name<'_>>().next()? {
             b"And" => Some(!terms.contains(&false)),
@@ -51,16 +58,24 @@ impl Layers {
     /// Whether what `holder` has under `key`, a layer or a rule about several, hides its content.
     pub fn hide(&self, holder: &Dict<'_>, key: &[u8]) -> bool {
         let rule = holder.get::<Dict<'_>>(key);
-        let Some(rule) = rule.filter(|rule| rule.get::<Name<'_>>("Type").as_deref() == Some(b"OCMD")) else {
-            return holder.get_ref(key).is_some_and(|layer| self.off.contains(&layer));
+        let Some(rule) =
+            rule.filter(|rule| rule.get::<Name<'_>>("Type").as_deref() == Some(b"OCMD"))
+        else {
+            return holder
+                .get_ref(key)
+                .is_some_and(|layer| self.off.contains(&layer));
         };
-        if let Some(shows) =
-            rule.get::<Array<'_>>("VE").and_then(|formula| self.holds(&formula, DEEPEST_FORMULA))
+        if let Some(shows) = rule
+            .get::<Array<'_>>("VE")
+            .and_then(|formula| self.holds(&formula, DEEPEST_FORMULA))
         {
             return !shows;
         }
         let members = listed(&rule, "OCGs");
-        let off = members.iter().filter(|layer| self.off.contains(layer)).count();
+        let off = members
+            .iter()
+            .filter(|layer| self.off.contains(layer))
+            .count();
         !members.is_empty()
             && match rule.get::<Name<'_>>("P").as_deref() {
                 Some(b"AllOn") => off > 0,

@@ -33,7 +33,9 @@ pub fn text(seen: &Collector) -> String {
     let drawn_blocks = blocks(&mut drawn);
     join_rows(&mut drawn, &drawn_blocks);
     let mut rows: Vec<Vec<Span<'_>>> = drawn.iter().map(|_| Vec::new()).collect();
-    drawn.into_iter().for_each(|line| rows[line.row].extend(line.spans));
+    drawn
+        .into_iter()
+        .for_each(|line| rows[line.row].extend(line.spans));
     let mut lines = lines(rows);
     let mut text = String::new();
     let blocks = blocks(&mut lines);
@@ -57,9 +59,9 @@ fn top_down(lines: &[Line<'_>], blocks: Vec<Range<usize>>) -> Vec<Range<usize>> 
     let mut ordered: Vec<(Range<usize>, f32, f32)> = Vec::new();
     for block in blocks {
         let own = &lines[block.clone()];
-        let (start, end) = own
-            .iter()
-            .fold((f32::MAX, f32::MIN), |(start, end), line| (start.min(line.start), end.max(line.end)));
+        let (start, end) = own.iter().fold((f32::MAX, f32::MIN), |(start, end), line| {
+            (start.min(line.start), end.max(line.end))
+        });
         let last = &lines[block.end - 1];
         let is_under = |(other, left, right): &(Range<usize>, f32, f32)| {
             let first = &lines[other.start];
@@ -80,7 +82,11 @@ fn rows_as_drawn(spans: Vec<Span<'_>>) -> Vec<Vec<Span<'_>>> {
         let is_level = |first: &Span<'_>| {
             first.angle == span.angle
                 && (first.base - span.base).abs()
-                    < 0.5 * first.size.max(span.size).min(2.0 * first.size.min(span.size))
+                    < 0.5
+                        * first
+                            .size
+                            .max(span.size)
+                            .min(2.0 * first.size.min(span.size))
         };
         match rows.last_mut().filter(|row| is_level(&row[0])) {
             Some(row) => row.push(span),
@@ -93,7 +99,10 @@ fn rows_as_drawn(spans: Vec<Span<'_>>) -> Vec<Vec<Span<'_>>> {
 /// Some programs draw columns of prose line by line across the page. Such a run is parted again.
 fn untangle_columns(rows: Vec<Vec<Span<'_>>>) -> Vec<Vec<Span<'_>>> {
     let is_alike = |a: &Vec<Span<'_>>, b: &Vec<Span<'_>>| {
-        a.len() == b.len() && a.iter().zip(b).all(|(a, b)| (a.start - b.start).abs() < 2.0 * a.size)
+        a.len() == b.len()
+            && a.iter()
+                .zip(b)
+                .all(|(a, b)| (a.start - b.start).abs() < 2.0 * a.size)
     };
     let is_prose = |run: &[Vec<Span<'_>>], column: usize| {
         run.iter().map(|row| row[column].words()).sum::<f32>() >= PROSE_WORDS * run.len() as f32
@@ -104,7 +113,10 @@ fn untangle_columns(rows: Vec<Vec<Span<'_>>>) -> Vec<Vec<Span<'_>>> {
             && !run.iter().flatten().any(|span| span.continues)
             && (0..run[0].len()).all(|column| is_prose(run, column))
     };
-    let runs: Vec<_> = rows.chunk_by(is_alike).map(|run| (run.len(), is_tangled(run))).collect();
+    let runs: Vec<_> = rows
+        .chunk_by(is_alike)
+        .map(|run| (run.len(), is_tangled(run)))
+        .collect();
     let (mut rows, mut untangled) = (rows.into_iter(), Vec::new());
     for (length, is_tangled) in runs {
         let run = rows.by_ref().take(length);
@@ -121,13 +133,28 @@ fn untangle_columns(rows: Vec<Vec<Span<'_>>>) -> Vec<Vec<Span<'_>>> {
 
 fn lines(rows: Vec<Vec<Span<'_>>>) -> Vec<Line<'_>> {
     let lines = rows.into_iter().enumerate().filter_map(|(row, spans)| {
-        let &Span { angle, base, size, .. } =
-            spans.iter().max_by(|a, b| (a.end - a.start).total_cmp(&(b.end - b.start)))?;
+        let &Span {
+            angle, base, size, ..
+        } = spans
+            .iter()
+            .max_by(|a, b| (a.end - a.start).total_cmp(&(b.end - b.start)))?;
         let (start, end) = spans
             .iter()
-            .fold((f32::MAX, f32::MIN), |(start, end), span| (start.min(span.start), end.max(span.end)));
+            .fold((f32::MAX, f32::MIN), |(start, end), span| {
+                (start.min(span.start), end.max(span.end))
+            });
         let words = spans.iter().map(Span::words).fold(0.0, f32::max);
-        Some(Line { spans, angle, start, end, base, size, words, block: 0, row })
+        Some(Line {
+            spans,
+            angle,
+            start,
+            end,
+            base,
+            size,
+            words,
+            block: 0,
+            row,
+        })
     });
     lines.collect()
 }
@@ -163,21 +190,37 @@ fn join_rows(lines: &mut [Line<'_>], blocks: &[Range<usize>]) {
         let mut beside = FxHashMap::<usize, Vec<(usize, usize)>>::default();
         for index in block.clone() {
             if let Some(other) = nearest_level(lines, &by_base, index, block.start) {
-                beside.entry(lines[other].block).or_default().push((other, index));
+                beside
+                    .entry(lines[other].block)
+                    .or_default()
+                    .push((other, index));
             }
         }
         // Only lines that have a neighbour in any block count for how well this one lines up.
         let level_lines: usize = beside.values().map(Vec::len).sum();
         for (earlier, pairs) in beside {
-            if is_table(lines, [&blocks[earlier], block], &pairs, earlier + 1 == number, level_lines) {
-                pairs.into_iter().for_each(|(other, index)| lines[index].row = lines[other].row);
+            if is_table(
+                lines,
+                [&blocks[earlier], block],
+                &pairs,
+                earlier + 1 == number,
+                level_lines,
+            ) {
+                pairs
+                    .into_iter()
+                    .for_each(|(other, index)| lines[index].row = lines[other].row);
             }
         }
     }
 }
 
 /// The nearest line on the same baseline that was drawn before `before`.
-fn nearest_level(lines: &[Line<'_>], by_base: &[usize], index: usize, before: usize) -> Option<usize> {
+fn nearest_level(
+    lines: &[Line<'_>],
+    by_base: &[usize],
+    index: usize,
+    before: usize,
+) -> Option<usize> {
     let line = &lines[index];
     let tolerance = 0.3 * line.size;
     let first = by_base.partition_point(|other| lines[*other].base < line.base - tolerance);
@@ -200,10 +243,16 @@ fn is_table(
 ) -> bool {
     let count = pairs.len() as f32;
     let (left, right) = pairs.iter().fold((0.0, 0.0), |(left, right), (a, b)| {
-        (left + lines[*a].words / count, right + lines[*b].words / count)
+        (
+            left + lines[*a].words / count,
+            right + lines[*b].words / count,
+        )
     });
     // A value written into a form, or a piece of a line that was drawn apart.
-    if pairs.iter().all(|(a, b)| lines[*a].gap(&lines[*b]) < 0.5 * lines[*a].size) {
+    if pairs
+        .iter()
+        .all(|(a, b)| lines[*a].gap(&lines[*b]) < 0.5 * lines[*a].size)
+    {
         return true;
     }
     if left >= PROSE_WORDS && right >= PROSE_WORDS {
@@ -212,9 +261,14 @@ fn is_table(
     // A few short lines beside a column of running text are not its cells.
     let is_running_text = |block: &Range<usize>| {
         let block = &lines[block.clone()];
-        let widest = block.iter().map(|line| line.end - line.start).fold(0.0, f32::max);
+        let widest = block
+            .iter()
+            .map(|line| line.end - line.start)
+            .fold(0.0, f32::max);
         let full = block.iter().filter(|line| {
-            line.spans.len() == 1 && line.words >= PROSE_WORDS && line.end - line.start > 0.8 * widest
+            line.spans.len() == 1
+                && line.words >= PROSE_WORDS
+                && line.end - line.start > 0.8 * widest
         });
         block.len() >= 4 && 2 * full.count() > block.len() && count < 0.8 * block.len() as f32
     };
@@ -223,8 +277,8 @@ fn is_table(
     }
     // A table beside another, or beside a chart's axis, has a line or two level with it by chance.
     let has_cells = |line: &Line<'_>| line.spans.len() > 1;
-    let are_tables =
-        lines[earlier.clone()].iter().any(has_cells) && pairs.iter().all(|(_, b)| has_cells(&lines[*b]));
+    let are_tables = lines[earlier.clone()].iter().any(has_cells)
+        && pairs.iter().all(|(_, b)| has_cells(&lines[*b]));
     if are_tables && !drawn_next && 3 * pairs.len() < 2 * earlier.len().max(later.len()).max(3) {
         return false;
     }

@@ -16,7 +16,8 @@ mod strings;
 use collect::Collector;
 use content::Reader;
 use filecell_decoder_contract::{
-    DecodeError, File, Format, Guest, GuestFile, Lock, Outline, Page, Picture, corrupt, format, source,
+    DecodeError, File, Format, Guest, GuestFile, Lock, Outline, Page, Picture, corrupt, format,
+    source,
 };
 use filecell_decoder_raster::{Raster, longest_side};
 use fonts::Fonts;
@@ -53,7 +54,12 @@ impl Guest for Document {
         // Mailers and editors leave a line break or a BOM in front.
         vec![format(
             "PDF",
-            &[&[(0, b"%PDF-")], &[(1, b"%PDF-")], &[(2, b"%PDF-")], &[(3, b"%PDF-")]],
+            &[
+                &[(0, b"%PDF-")],
+                &[(1, b"%PDF-")],
+                &[(2, b"%PDF-")],
+                &[(3, b"%PDF-")],
+            ],
             &["pdf"],
         )]
     }
@@ -79,7 +85,9 @@ impl GuestFile for Document {
         let bytes = Arc::new(bytes);
         // A password that is not needed must not get in the way.
         let pdf = Pdf::new(bytes.clone()).or_else(|error| {
-            password.as_deref().map_or(Err(error), |password| Pdf::new_with_password(bytes, password))
+            password.as_deref().map_or(Err(error), |password| {
+                Pdf::new_with_password(bytes, password)
+            })
         });
         let pdf = pdf.map_err(|error| match error {
             LoadPdfError::Decryption(DecryptionError::PasswordProtected) if password.is_none() => {
@@ -96,7 +104,10 @@ impl GuestFile for Document {
         }
         // The instance lives for this one file, and the caches borrow from it.
         let pdf: &'static Pdf = Box::leak(Box::new(pdf));
-        let catalog = pdf.xref().get::<Dict<'_>>(pdf.xref().root_id()).unwrap_or_default();
+        let catalog = pdf
+            .xref()
+            .get::<Dict<'_>>(pdf.xref().root_id())
+            .unwrap_or_default();
         let outline = Outline {
             format: "PDF".into(),
             unit: Some("page".into()),
@@ -118,16 +129,22 @@ impl GuestFile for Document {
 
     fn page(&self, number: u32) -> Result<(Page, String), DecodeError> {
         let (seen, comments) = self.collect(self.nth(number)?);
-        let (letters, picture_share, mut notes) = (seen.letters(), seen.picture_share(), Vec::new());
+        let (letters, picture_share, mut notes) =
+            (seen.letters(), seen.picture_share(), Vec::new());
         let is_garbled = seen.unmapped * 5 > letters;
         if seen.unmapped > 0 {
-            let picture =
-                if is_garbled { "so it comes as a picture too" } else { "see them with view \"image\"" };
+            let picture = if is_garbled {
+                "so it comes as a picture too"
+            } else {
+                "see them with view \"image\""
+            };
             notes.push(format!("{} of its {letters} characters could not be mapped to text, and are guessed or shown as U+FFFD; {picture}.", seen.unmapped));
         }
         let is_scan = letters > 0 && letters < STAMP_LENGTH && picture_share > 0.5;
         if is_scan {
-            notes.push("It is mostly a picture, with almost no text, so it comes as a picture too.".into());
+            notes.push(
+                "It is mostly a picture, with almost no text, so it comes as a picture too.".into(),
+            );
         } else if letters > 0 && picture_share > 0.25 {
             notes.push("Much of it is pictures; see them with view \"image\".".into());
         }
@@ -135,11 +152,24 @@ impl GuestFile for Document {
         if seen.has_hidden_text {
             notes.push("Text in a layer that is switched off is left out, as in a viewer.".into());
         }
-        let incomplete = seen.unmapped > 0 || seen.is_damaged || seen.has_bad_font || self.has_unread_parts;
-        let pictorial = is_garbled || is_scan || (letters == 0 && (seen.has_graphics || seen.has_bad_font));
-        let text =
-            if seen.unmapped == letters && !seen.has_guesses { String::new() } else { layout::text(&seen) };
-        Ok((Page { heading: String::new(), pictorial, incomplete, notes }, text + &comments))
+        let incomplete =
+            seen.unmapped > 0 || seen.is_damaged || seen.has_bad_font || self.has_unread_parts;
+        let pictorial =
+            is_garbled || is_scan || (letters == 0 && (seen.has_graphics || seen.has_bad_font));
+        let text = if seen.unmapped == letters && !seen.has_guesses {
+            String::new()
+        } else {
+            layout::text(&seen)
+        };
+        Ok((
+            Page {
+                heading: String::new(),
+                pictorial,
+                incomplete,
+                notes,
+            },
+            text + &comments,
+        ))
     }
 
     fn picture(&self, number: u32) -> Result<Picture, DecodeError> {
@@ -147,26 +177,56 @@ impl GuestFile for Document {
         let (width, height) = page.render_dimensions();
         let side = longest_side().min(DRAWN_SIDE) as f32;
         // A till receipt is long and narrow, and needs all the length that it can get.
-        let side = if width.max(height) > 2.0 * width.min(height) { longest_side() as f32 } else { side };
+        let side = if width.max(height) > 2.0 * width.min(height) {
+            longest_side() as f32
+        } else {
+            side
+        };
         let scale = |length: f32| (side / width.max(height)).max(1.01 / length);
         let has_bad_picture = Arc::new(AtomicBool::new(false));
         let flag = has_bad_picture.clone();
         let warning_sink = Arc::new(move |warning| {
-            flag.fetch_or(matches!(warning, InterpreterWarning::ImageDecodeFailure), Ordering::Relaxed);
+            flag.fetch_or(
+                matches!(warning, InterpreterWarning::ImageDecodeFailure),
+                Ordering::Relaxed,
+            );
         });
-        let settings = InterpreterSettings { warning_sink, ..InterpreterSettings::default() };
-        let size = PixmapSettings { x_scale: scale(width), y_scale: scale(height), bg_color: WHITE };
-        let drawn = hayro::render(page, &self.drawing, &settings, &RenderSettings::default(), &size);
-        let pixels = drawn.data().iter().flat_map(|pixel| [pixel.r, pixel.g, pixel.b]).collect();
-        let (image, ..) =
-            Raster { width: drawn.width().into(), height: drawn.height().into(), pixels }.encode(false)?;
+        let settings = InterpreterSettings {
+            warning_sink,
+            ..InterpreterSettings::default()
+        };
+        let size = PixmapSettings {
+            x_scale: scale(width),
+            y_scale: scale(height),
+            bg_color: WHITE,
+        };
+        let drawn = hayro::render(
+            page,
+            &self.drawing,
+            &settings,
+            &RenderSettings::default(),
+            &size,
+        );
+        let pixels = drawn
+            .data()
+            .iter()
+            .flat_map(|pixel| [pixel.r, pixel.g, pixel.b])
+            .collect();
+        let (image, ..) = Raster {
+            width: drawn.width().into(),
+            height: drawn.height().into(),
+            pixels,
+        }
+        .encode(false)?;
         let (seen, _) = self.collect(page);
         let mut notes = Vec::from_iter(damage(&seen));
         if seen.undrawable > 0 {
             notes.push(format!("{} characters could not be drawn and are blank or wrong, since their font is not in the file; the text view may have them.", seen.undrawable));
         }
         if has_bad_picture.load(Ordering::Relaxed) {
-            notes.push("A picture on it could not be decoded, and is missing from the drawing.".into());
+            notes.push(
+                "A picture on it could not be decoded, and is missing from the drawing.".into(),
+            );
         }
         Ok(Picture { image, notes })
     }
@@ -174,7 +234,10 @@ impl GuestFile for Document {
 
 impl Document {
     fn nth(&self, number: u32) -> Result<&'static PdfPage<'static>, DecodeError> {
-        self.pdf.pages().get(number as usize - 1).ok_or_else(|| corrupt("a page is missing"))
+        self.pdf
+            .pages()
+            .get(number as usize - 1)
+            .ok_or_else(|| corrupt("a page is missing"))
     }
 
     /// What is on a page, and its comments.
@@ -196,8 +259,9 @@ fn damage(seen: &Collector) -> impl Iterator<Item = String> {
         true => Some("Part of its content is damaged and could not be read."),
         false => None,
     };
-    let font =
-        seen.has_bad_font.then_some("A font on it could not be read, so some text may be wrong or missing.");
+    let font = seen
+        .has_bad_font
+        .then_some("A font on it could not be read, so some text may be wrong or missing.");
     content.into_iter().chain(font).map(String::from)
 }
 

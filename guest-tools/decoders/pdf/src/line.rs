@@ -51,7 +51,11 @@ fn angles(seen: &Collector) -> Vec<i16> {
     };
     let stacks = seen.glyphs.chunk_by(is_below);
     stacks
-        .flat_map(|stack| stack.iter().map(|letter| if stack.len() > 2 { 90 } else { letter.angle }))
+        .flat_map(|stack| {
+            stack
+                .iter()
+                .map(|letter| if stack.len() > 2 { 90 } else { letter.angle })
+        })
         .collect()
 }
 
@@ -60,7 +64,11 @@ pub fn spans(seen: &Collector) -> Vec<Span<'_>> {
     let mut after_space = false;
     for (letter, angle) in seen.glyphs.iter().zip(angles(seen)) {
         let (x, y) = (letter.origin.x as f32, letter.origin.y as f32);
-        let (sin, cos) = if angle == 0 { (0.0, 1.0) } else { f32::from(angle).to_radians().sin_cos() };
+        let (sin, cos) = if angle == 0 {
+            (0.0, 1.0)
+        } else {
+            f32::from(angle).to_radians().sin_cos()
+        };
         let start = x * cos + y * sin;
         let glyph = Placed {
             text: seen.text_of(letter),
@@ -70,7 +78,10 @@ pub fn spans(seen: &Collector) -> Vec<Span<'_>> {
             size: letter.size,
         };
         let is_space = glyph.text == " ";
-        match spans.last_mut().filter(|span| span.angle == angle && span.takes(&glyph, &seen.rules)) {
+        match spans
+            .last_mut()
+            .filter(|span| span.angle == angle && span.takes(&glyph, &seen.rules))
+        {
             // A run of spaces can stand for a gap between cells, so a space does not stretch a span.
             Some(span) if is_space => span.glyphs.push(glyph),
             Some(span) => {
@@ -104,7 +115,10 @@ impl Span<'_> {
     }
 
     pub fn is_number(&self) -> bool {
-        !self.glyphs.iter().any(|glyph| glyph.text.starts_with(char::is_alphabetic))
+        !self
+            .glyphs
+            .iter()
+            .any(|glyph| glyph.text.starts_with(char::is_alphabetic))
     }
 
     fn takes(&self, glyph: &Placed<'_>, rules: &Rules) -> bool {
@@ -125,16 +139,25 @@ impl Span<'_> {
 
     pub fn words(&self) -> f32 {
         let breaks = self.glyphs.windows(2).filter(|pair| {
-            pair[0].text != " " && (pair[1].text == " " || pair[1].start - pair[0].end > WORD_GAP * self.size)
+            pair[0].text != " "
+                && (pair[1].text == " " || pair[1].start - pair[0].end > WORD_GAP * self.size)
         });
         // Two ideographs are about a word.
         1.0 + breaks.count() as f32
-            + self.glyphs.iter().filter(|glyph| is_cjk(glyph.text)).count() as f32 / 2.0
+            + self
+                .glyphs
+                .iter()
+                .filter(|glyph| is_cjk(glyph.text))
+                .count() as f32
+                / 2.0
     }
 
     /// The gap that parts words: more than the usual one if the letters are spaced out.
     fn word_gap(&self) -> f32 {
-        let pairs = self.glyphs.windows(2).filter(|pair| pair[0].text != " " && pair[1].text != " ");
+        let pairs = self
+            .glyphs
+            .windows(2)
+            .filter(|pair| pair[0].text != " " && pair[1].text != " ");
         let mut gaps: Vec<f32> = pairs.map(|pair| pair[1].start - pair[0].end).collect();
         let has_spaces = gaps.len() + 1 < self.glyphs.len();
         if gaps.len() < 3 || self.is_number() {
@@ -143,7 +166,12 @@ impl Span<'_> {
         let third = gaps.len() / 3;
         let usual = *gaps.select_nth_unstable_by(third, f32::total_cmp).1;
         let is_tracking = usual < self.size * if has_spaces { 0.6 } else { 0.22 };
-        WORD_GAP * self.size + if is_tracking { usual.max(-0.05 * self.size) } else { 0.0 }
+        WORD_GAP * self.size
+            + if is_tracking {
+                usual.max(-0.05 * self.size)
+            } else {
+                0.0
+            }
     }
 }
 
@@ -162,7 +190,10 @@ fn combining(accent: &str) -> Option<&'static str> {
         ("ˇ", "\u{30C}"),
         ("¸", "\u{327}"),
     ];
-    PAIRS.iter().find(|(spacing, _)| *spacing == accent).map(|(_, mark)| *mark)
+    PAIRS
+        .iter()
+        .find(|(spacing, _)| *spacing == accent)
+        .map(|(_, mark)| *mark)
 }
 
 fn attach_accents(glyphs: &mut [Placed<'_>]) {
@@ -171,14 +202,26 @@ fn attach_accents(glyphs: &mut [Placed<'_>]) {
         let is_over = |accent: &Placed<'_>, letter: &Placed<'_>| {
             (letter.start..letter.end).contains(&f32::midpoint(accent.start, accent.end))
         };
-        let order =
-            [(first, second), (second, first)].into_iter().filter(|(accent, letter)| is_over(accent, letter));
-        if let Some((mark, letter)) =
-            order.filter_map(|(accent, letter)| Some((combining(accent.text)?, letter))).next()
+        let order = [(first, second), (second, first)]
+            .into_iter()
+            .filter(|(accent, letter)| is_over(accent, letter));
+        if let Some((mark, letter)) = order
+            .filter_map(|(accent, letter)| Some((combining(accent.text)?, letter)))
+            .next()
         {
-            glyphs[index - 1] =
-                Placed { text: if letter.text == "ı" { "i" } else { letter.text }, ..letter };
-            glyphs[index] = Placed { text: mark, start: letter.end, ..letter };
+            glyphs[index - 1] = Placed {
+                text: if letter.text == "ı" {
+                    "i"
+                } else {
+                    letter.text
+                },
+                ..letter
+            };
+            glyphs[index] = Placed {
+                text: mark,
+                start: letter.end,
+                ..letter
+            };
         }
     }
 }
@@ -189,8 +232,13 @@ pub fn write(spans: &mut [Span<'_>], rules: &Rules, out: &mut String) {
     let mut pieces: Vec<&str> = Vec::new();
     let mut reach: Option<(f32, f32)> = None;
     for span in spans {
-        if span.glyphs.iter().any(|glyph| glyph.text.starts_with(is_right_to_left)) {
-            span.glyphs.sort_by(|a, b| (a.start + a.end).total_cmp(&(b.start + b.end)));
+        if span
+            .glyphs
+            .iter()
+            .any(|glyph| glyph.text.starts_with(is_right_to_left))
+        {
+            span.glyphs
+                .sort_by(|a, b| (a.start + a.end).total_cmp(&(b.start + b.end)));
         }
         attach_accents(&mut span.glyphs);
         let walls = reach
@@ -208,8 +256,11 @@ pub fn write(spans: &mut [Span<'_>], rules: &Rules, out: &mut String) {
         let (word_gap, mut previous) = (span.word_gap(), None::<Placed<'_>>);
         for glyph in &span.glyphs {
             let is_apart = |previous: &Placed<'_>| {
-                let least =
-                    if is_cjk(previous.text) && is_cjk(glyph.text) { 0.45 * span.size } else { word_gap };
+                let least = if is_cjk(previous.text) && is_cjk(glyph.text) {
+                    0.45 * span.size
+                } else {
+                    word_gap
+                };
                 // A footnote mark or an index is not part of the word.
                 let is_raised = (glyph.base - previous.base).abs() > 0.25 * span.size
                     && (glyph.size - previous.size).abs() > 0.15 * span.size;
@@ -229,7 +280,10 @@ pub fn write(spans: &mut [Span<'_>], rules: &Rules, out: &mut String) {
                 ..*glyph
             });
         }
-        reach = Some((reach.map_or(span.end, |(end, _)| end.max(span.end)), span.size));
+        reach = Some((
+            reach.map_or(span.end, |(end, _)| end.max(span.end)),
+            span.size,
+        ));
     }
     let text = logical(&pieces);
     if text.is_ascii() {
@@ -251,14 +305,30 @@ fn part<'a>(pieces: &mut Vec<&'a str>, separator: &'a str) {
 /// From left-to-right order to the order of reading. Reordering is nearly its own inverse, and
 /// doing it glyph by glyph keeps a ligature's letters as they are.
 fn logical(pieces: &[&str]) -> String {
-    let leftwards = pieces.iter().filter(|piece| piece.starts_with(is_right_to_left)).count();
+    let leftwards = pieces
+        .iter()
+        .filter(|piece| piece.starts_with(is_right_to_left))
+        .count();
     if leftwards == 0 {
         return pieces.concat();
     }
-    let stand_ins: String = pieces.iter().map(|piece| piece.chars().next().unwrap_or(' ')).collect();
-    let rightwards = stand_ins.chars().filter(|c| bidi_class(*c) == BidiClass::L).count();
-    let level = if 2 * leftwards >= rightwards { Level::rtl() } else { Level::ltr() };
-    let levels =
-        ParagraphBidiInfo::new(&stand_ins, Some(level)).reordered_levels_per_char(0..stand_ins.len());
-    ParagraphBidiInfo::reorder_visual(&levels).into_iter().map(|index| pieces[index]).collect()
+    let stand_ins: String = pieces
+        .iter()
+        .map(|piece| piece.chars().next().unwrap_or(' '))
+        .collect();
+    let rightwards = stand_ins
+        .chars()
+        .filter(|c| bidi_class(*c) == BidiClass::L)
+        .count();
+    let level = if 2 * leftwards >= rightwards {
+        Level::rtl()
+    } else {
+        Level::ltr()
+    };
+    let levels = ParagraphBidiInfo::new(&stand_ins, Some(level))
+        .reordered_levels_per_char(0..stand_ins.len());
+    ParagraphBidiInfo::reorder_visual(&levels)
+        .into_iter()
+        .map(|index| pieces[index])
+        .collect()
 }

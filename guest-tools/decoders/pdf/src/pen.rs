@@ -48,7 +48,11 @@ impl Pen {
     }
 
     pub fn advance(&mut self, length: f64, is_vertical: bool) {
-        if is_vertical { self.moved.y += length } else { self.moved.x += length * self.stretch }
+        if is_vertical {
+            self.moved.y += length
+        } else {
+            self.moved.x += length * self.stretch
+        }
     }
 
     /// Moves over a string, and gives its glyphs to `seen` if there is one.
@@ -67,7 +71,11 @@ impl Pen {
                 let offset = Vec2::new(glyph.offset.x * em.x, glyph.offset.y * em.y + self.rise);
                 seen.add(glyph, line * (self.moved + offset).to_point(), &frame);
             }
-            let own = if is_vertical { glyph.advance.y } else { glyph.advance.x };
+            let own = if is_vertical {
+                glyph.advance.y
+            } else {
+                glyph.advance.x
+            };
             let spacing = self.letter_spacing + if parts_words { self.word_spacing } else { 0.0 };
             self.advance(own * self.size + spacing, is_vertical);
         });

@@ -26,18 +26,25 @@ impl Recovery {
             let collection = self.collection(font);
             self.collections.insert(font.data(), collection);
         }
-        let by_collection = self.collections[font.data()].as_ref().and_then(|(encoding, unicode)| {
-            unicode.lookup_bf_string(
-                (1..=4).find_map(|length| encoding.lookup_cid_code(glyph.char_code(), length))?,
-            )
-        });
+        let by_collection =
+            self.collections[font.data()]
+                .as_ref()
+                .and_then(|(encoding, unicode)| {
+                    unicode.lookup_bf_string(
+                        (1..=4).find_map(|length| {
+                            encoding.lookup_cid_code(glyph.char_code(), length)
+                        })?,
+                    )
+                });
         by_collection.or_else(|| {
             let program = glyph.font_data()?;
             let map = self
                 .embedded
                 .entry(program.cache_key)
                 .or_insert_with(|| characters((*program.data).as_ref()));
-            map.get(&glyph.glyph_id().to_u32()).copied().map(BfString::Char)
+            map.get(&glyph.glyph_id().to_u32())
+                .copied()
+                .map(BfString::Char)
         })
     }
 
@@ -47,17 +54,22 @@ impl Recovery {
             .iter::<Dict<'_>>()
             .next()?
             .get::<Dict<'_>>("CIDSystemInfo")?;
-        let (registry, ordering) =
-            (crate::strings::get(&about, "Registry")?, crate::strings::get(&about, "Ordering")?);
+        let (registry, ordering) = (
+            crate::strings::get(&about, "Registry")?,
+            crate::strings::get(&about, "Ordering")?,
+        );
         let unicode = self.standard_map(
-            CidFamily::from_registry_ordering(registry.as_bytes(), ordering.as_bytes()).ucs2_cmap()?,
+            CidFamily::from_registry_ordering(registry.as_bytes(), ordering.as_bytes())
+                .ucs2_cmap()?,
         )?;
         let encoding = match font.get::<Name<'_>>("Encoding") {
             Some(name) if name.starts_with(b"Identity") => CMap::identity_h().into(),
             Some(name) => self.standard_map(CMapName::from_bytes(&name))?,
-            None => {
-                CMap::parse(&font.get::<Stream<'_>>("Encoding")?.decoded_data().ok()?, load_embedded)?.into()
-            }
+            None => CMap::parse(
+                &font.get::<Stream<'_>>("Encoding")?.decoded_data().ok()?,
+                load_embedded,
+            )?
+            .into(),
         };
         Some((encoding, unicode))
     }
@@ -73,10 +85,14 @@ impl Recovery {
 /// By glyph. Where a glyph stands for several characters, the first is the plainest.
 fn characters(font: &[u8]) -> FxHashMap<u32, char> {
     let mut characters = FxHashMap::default();
-    for (code, glyph) in FontRef::new(font).iter().flat_map(|font| font.charmap().mappings()).take(1 << 17) {
-        if let Some(c) = char::from_u32(code)
-            .filter(|c| glyph.to_u32() != 0 && !c.is_control() && !('\u{2E80}'..='\u{2FDF}').contains(c))
-        {
+    for (code, glyph) in FontRef::new(font)
+        .iter()
+        .flat_map(|font| font.charmap().mappings())
+        .take(1 << 17)
+    {
+        if let Some(c) = char::from_u32(code).filter(|c| {
+            glyph.to_u32() != 0 && !c.is_control() && !('\u{2E80}'..='\u{2FDF}').contains(c)
+        }) {
             characters.entry(glyph.to_u32()).or_insert(c);
         }
     }

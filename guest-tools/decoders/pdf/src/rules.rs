@@ -21,7 +21,11 @@ pub struct Rules {
 impl Rules {
     /// Keeps an area that is thin and long.
     pub fn add_area(&mut self, area: Rect) {
-        let rule = |at: f64, from: f64, to: f64| Rule { at: at as f32, from: from as f32, to: to as f32 };
+        let rule = |at: f64, from: f64, to: f64| Rule {
+            at: at as f32,
+            from: from as f32,
+            to: to as f32,
+        };
         match (area.width() <= THICKEST, area.height() <= THICKEST) {
             _ if self.level.len() + self.upright.len() >= MOST => {}
             (false, true) => self.level.push(rule(area.center().y, area.x0, area.x1)),
@@ -46,11 +50,18 @@ impl Rules {
 
     /// The rules above and below a piece of text, which must be wider than it: an underline is not one.
     pub fn band(&self, start: f32, end: f32, y: f32) -> Option<(f32, f32)> {
-        let (above, below) = self.level.split_at(self.level.partition_point(|rule| rule.at < y));
+        let (above, below) = self
+            .level
+            .split_at(self.level.partition_point(|rule| rule.at < y));
         let covers = |rule: &&Rule| {
-            rule.from <= start + 1.0 && end - 1.0 <= rule.to && rule.to - rule.from > end - start + 4.0
+            rule.from <= start + 1.0
+                && end - 1.0 <= rule.to
+                && rule.to - rule.from > end - start + 4.0
         };
-        Some((above.iter().rev().take(200).find(covers)?.at, below.iter().take(200).find(covers)?.at))
+        Some((
+            above.iter().rev().take(200).find(covers)?.at,
+            below.iter().take(200).find(covers)?.at,
+        ))
     }
 
     /// How many cell walls stand between two places on a line. A double rule is one wall.
@@ -60,7 +71,9 @@ impl Rules {
             .take_while(|rule| rule.at <= right);
         let crossing = between.filter(|rule| (rule.from..=rule.to).contains(&y));
         crossing
-            .fold((0, f32::MIN), |(walls, last), rule| (walls + usize::from(rule.at - last > 5.0), rule.at))
+            .fold((0, f32::MIN), |(walls, last), rule| {
+                (walls + usize::from(rule.at - last > 5.0), rule.at)
+            })
             .0
     }
 }

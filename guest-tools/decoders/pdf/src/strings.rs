@@ -5,8 +5,8 @@ use unicode_normalization::char::decompose_compatible;
 
 /// Where PDFDocEncoding differs from Latin-1: the codes from 0x80 to 0xA0.
 const HIGH: [char; 33] = [
-    '•', '†', '‡', '…', '—', '–', 'ƒ', '⁄', '‹', '›', '−', '‰', '„', '“', '”', '‘', '’', '‚', '™', 'ﬁ', 'ﬂ',
-    'Ł', 'Œ', 'Š', 'Ÿ', 'Ž', 'ı', 'ł', 'œ', 'š', 'ž', '\u{FFFD}', '€',
+    '•', '†', '‡', '…', '—', '–', 'ƒ', '⁄', '‹', '›', '−', '‰', '„', '“', '”', '‘', '’', '‚', '™',
+    'ﬁ', 'ﬂ', 'Ł', 'Œ', 'Š', 'Ÿ', 'Ž', 'ı', 'ł', 'œ', 'š', 'ž', '\u{FFFD}', '€',
 ];
 
 fn decode(bytes: &[u8]) -> String {
@@ -14,7 +14,11 @@ fn decode(bytes: &[u8]) -> String {
         Some((encoding, _)) => encoding.decode(bytes).0.into(),
         None => bytes
             .iter()
-            .map(|byte| HIGH.get(usize::from(*byte).wrapping_sub(0x80)).copied().unwrap_or((*byte).into()))
+            .map(|byte| {
+                HIGH.get(usize::from(*byte).wrapping_sub(0x80))
+                    .copied()
+                    .unwrap_or((*byte).into())
+            })
             .collect(),
     }
 }

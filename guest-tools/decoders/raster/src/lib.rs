@@ -35,16 +35,21 @@ impl Raster {
             return Ok(self);
         }
         let scaled = |length: u32| {
-            ((u64::from(length) * u64::from(side) + u64::from(longest / 2)) / u64::from(longest)).max(1)
-                as u32
+            ((u64::from(length) * u64::from(side) + u64::from(longest / 2)) / u64::from(longest))
+                .max(1) as u32
         };
         let (width, height) = (scaled(self.width), scaled(self.height));
-        let kind = if self.is_grey() { PixelType::U8 } else { PixelType::U8x3 };
+        let kind = if self.is_grey() {
+            PixelType::U8
+        } else {
+            PixelType::U8x3
+        };
         let (source, mut target) = (
             ImageRef::new(self.width, self.height, &self.pixels, kind).map_err(failed)?,
             Image::new(width, height, kind),
         );
-        let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::CatmullRom));
+        let options =
+            ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::CatmullRom));
         // The typed form keeps the code for eleven other pixel types out of the component.
         let resized = if self.is_grey() {
             source
@@ -57,24 +62,41 @@ impl Raster {
                 .zip(target.typed_image_mut())
                 .map(|(from, mut to)| Resizer::new().resize_typed(&from, &mut to, &options))
         };
-        resized.ok_or_else(|| failed("its pixels are of an unknown kind"))?.map_err(failed)?;
-        Ok(Self { width, height, pixels: target.into_vec() })
+        resized
+            .ok_or_else(|| failed("its pixels are of an unknown kind"))?
+            .map_err(failed)?;
+        Ok(Self {
+            width,
+            height,
+            pixels: target.into_vec(),
+        })
     }
 
     /// The file, and its width and height, which shrink if nothing else makes it fit.
     pub fn encode(mut self, is_photo: bool) -> Result<(Vec<u8>, u32, u32), DecodeError> {
-        let in_reply = context::limit("reply").unwrap_or(u64::MAX).saturating_sub(4096) / 4 * 3;
+        let in_reply = context::limit("reply")
+            .unwrap_or(u64::MAX)
+            .saturating_sub(4096)
+            / 4
+            * 3;
         let most = (context::limit("image").unwrap_or(u64::MAX).min(in_reply) / 4 * 3) as usize;
         if !self.is_grey()
-            && self.pixels.chunks_exact(3).all(|pixel| pixel[0] == pixel[1] && pixel[1] == pixel[2])
+            && self
+                .pixels
+                .chunks_exact(3)
+                .all(|pixel| pixel[0] == pixel[1] && pixel[1] == pixel[2])
         {
             self.pixels = self.pixels.iter().step_by(3).copied().collect();
         }
-        let png = (!is_photo).then(|| self.png()).transpose()?.filter(|png| png.len() <= most);
+        let png = (!is_photo)
+            .then(|| self.png())
+            .transpose()?
+            .filter(|png| png.len() <= most);
         if let Some(png) = png {
             let jpeg = (png.len() > LIGHT_PNG).then(|| self.jpeg(90)).transpose()?;
             return Ok((
-                jpeg.filter(|jpeg| jpeg.len() < png.len() / 2).unwrap_or(png),
+                jpeg.filter(|jpeg| jpeg.len() < png.len() / 2)
+                    .unwrap_or(png),
                 self.width,
                 self.height,
             ));
@@ -94,19 +116,31 @@ impl Raster {
     fn png(&self) -> Result<Vec<u8>, DecodeError> {
         let mut file = Vec::new();
         let mut encoder = png::Encoder::new(&mut file, self.width, self.height);
-        encoder.set_color(if self.is_grey() { png::ColorType::Grayscale } else { png::ColorType::Rgb });
+        encoder.set_color(if self.is_grey() {
+            png::ColorType::Grayscale
+        } else {
+            png::ColorType::Rgb
+        });
         encoder.set_compression(png::Compression::Fast);
         let mut writer = encoder.write_header().map_err(failed)?;
-        writer.write_image_data(&self.pixels).and_then(|()| writer.finish()).map_err(failed)?;
+        writer
+            .write_image_data(&self.pixels)
+            .and_then(|()| writer.finish())
+            .map_err(failed)?;
         Ok(file)
     }
 
     fn jpeg(&self, quality: u8) -> Result<Vec<u8>, DecodeError> {
         let mut file = Vec::new();
-        let colour =
-            if self.is_grey() { jpeg_encoder::ColorType::Luma } else { jpeg_encoder::ColorType::Rgb };
-        let (width, height) =
-            (self.width.try_into().map_err(failed)?, self.height.try_into().map_err(failed)?);
+        let colour = if self.is_grey() {
+            jpeg_encoder::ColorType::Luma
+        } else {
+            jpeg_encoder::ColorType::Rgb
+        };
+        let (width, height) = (
+            self.width.try_into().map_err(failed)?,
+            self.height.try_into().map_err(failed)?,
+        );
         jpeg_encoder::Encoder::new(&mut file, quality)
             .encode(&self.pixels, width, height, colour)
             .map_err(failed)?;

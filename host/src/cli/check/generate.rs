@@ -21,12 +21,26 @@ const WORDS: [&str; 16] = [
     " ",
     "%2e%2e/",
 ];
-const NUMBERS: [i64; 12] =
-    [0, 1, 2, 3, -1, -2, 100, 65_536, i32::MAX as i64, u32::MAX as i64 + 1, i64::MAX, i64::MIN];
+const NUMBERS: [i64; 12] = [
+    0,
+    1,
+    2,
+    3,
+    -1,
+    -2,
+    100,
+    65_536,
+    i32::MAX as i64,
+    u32::MAX as i64 + 1,
+    i64::MAX,
+    i64::MIN,
+];
 
 fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value, bool)> {
     let is_required = |name: &str| {
-        schema["required"].as_array().is_some_and(|all| all.iter().any(|required| required == name))
+        schema["required"]
+            .as_array()
+            .is_some_and(|all| all.iter().any(|required| required == name))
     };
     schema["properties"]
         .as_object()
@@ -36,39 +50,53 @@ fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value, bool)> {
 }
 
 fn is_path(name: &str) -> bool {
-    ["path", "file", "dir", "folder", "source"].iter().any(|word| name.to_lowercase().contains(word))
+    ["path", "file", "dir", "folder", "source"]
+        .iter()
+        .any(|word| name.to_lowercase().contains(word))
 }
 
 /// The plainest arguments that the schema allows, with `path` wherever a path seems wanted.
 pub(super) fn plain(schema: &Value, name: &str, path: &str) -> Value {
-    if let Some(given) = schema["enum"].get(0).or(schema.get("default")).filter(|_| !is_path(name)) {
+    if let Some(given) = schema["enum"]
+        .get(0)
+        .or(schema.get("default"))
+        .filter(|_| !is_path(name))
+    {
         return given.clone();
     }
     match schema["type"].as_str() {
         Some("object") => {
-            let wanted = properties(schema).filter(|(name, _, required)| *required || is_path(name));
+            let wanted =
+                properties(schema).filter(|(name, _, required)| *required || is_path(name));
             wanted
                 .map(|(name, property, _)| (name.clone(), plain(property, name, path)))
                 .collect::<Map<_, _>>()
                 .into()
         }
         Some("array") => json!([plain(&schema["items"], name, path)]),
-        Some("integer" | "number") => {
-            schema.get("minimum").filter(|least| **least != 0).cloned().unwrap_or(json!(1))
-        }
+        Some("integer" | "number") => schema
+            .get("minimum")
+            .filter(|least| **least != 0)
+            .cloned()
+            .unwrap_or(json!(1)),
         Some("boolean") => json!(false),
         _ => json!(if is_path(name) { path } else { "second" }),
     }
 }
 
 pub(super) fn random(schema: &Value, name: &str, paths: &[String], rng: &mut Rng) -> Value {
-    if let Some(choice) = schema["enum"].as_array().and_then(|choices| rng.choice(choices)) {
+    if let Some(choice) = schema["enum"]
+        .as_array()
+        .and_then(|choices| rng.choice(choices))
+    {
         return choice.clone();
     }
     match schema["type"].as_str() {
         Some("object") => {
             let chosen: Vec<_> = properties(schema)
-                .filter(|(name, _, required)| *required || rng.u8(..4) < if is_path(name) { 3 } else { 1 })
+                .filter(|(name, _, required)| {
+                    *required || rng.u8(..4) < if is_path(name) { 3 } else { 1 }
+                })
                 .collect();
             chosen
                 .into_iter()
@@ -76,7 +104,9 @@ pub(super) fn random(schema: &Value, name: &str, paths: &[String], rng: &mut Rng
                 .collect::<Map<_, _>>()
                 .into()
         }
-        Some("array") => (0..rng.usize(..4)).map(|_| random(&schema["items"], name, paths, rng)).collect(),
+        Some("array") => (0..rng.usize(..4))
+            .map(|_| random(&schema["items"], name, paths, rng))
+            .collect(),
         Some("integer") => json!(rng.choice(NUMBERS)),
         Some("number") => json!(rng.choice([0.0, 0.5, -1.0, 2.0, 1e300])),
         Some("boolean") => json!(rng.bool()),
@@ -91,7 +121,11 @@ fn text(wants_path: bool, paths: &[String], rng: &mut Rng) -> String {
         (_, 0) => word.repeat(rng.usize(..3000)),
         (_, 1) => (0..rng.usize(..12)).map(|_| rng.char(..)).collect(),
         (true, 2) => {
-            format!("{}/{path}", rng.choice(["..", "docs/..", "link-out", ".", "docs"]).unwrap_or_default())
+            format!(
+                "{}/{path}",
+                rng.choice(["..", "docs/..", "link-out", ".", "docs"])
+                    .unwrap_or_default()
+            )
         }
         (true, 3) => path + word,
         (true, _) | (false, 2) => path,
@@ -108,27 +142,43 @@ pub(super) fn simpler(value: &Value) -> Vec<Value> {
     };
     match value {
         Value::Object(fields) => {
-            let without = fields
-                .keys()
-                .map(|key| with(&|copy| drop(copy.as_object_mut().map(|fields| fields.shift_remove(key)))));
+            let without = fields.keys().map(|key| {
+                with(&|copy| drop(copy.as_object_mut().map(|fields| fields.shift_remove(key))))
+            });
             let within = fields.iter().flat_map(|(key, field)| {
-                simpler(field).into_iter().map(move |field| with(&|copy| copy[key] = field.clone()))
+                simpler(field)
+                    .into_iter()
+                    .map(move |field| with(&|copy| copy[key] = field.clone()))
             });
             without.chain(within).collect()
         }
         Value::Array(items) => {
-            let without = (0..items.len())
-                .map(|index| with(&|copy| drop(copy.as_array_mut().map(|items| items.remove(index)))));
+            let without = (0..items.len()).map(|index| {
+                with(&|copy| drop(copy.as_array_mut().map(|items| items.remove(index))))
+            });
             let within = items.iter().enumerate().flat_map(|(index, item)| {
-                simpler(item).into_iter().map(move |item| with(&|copy| copy[index] = item.clone()))
+                simpler(item)
+                    .into_iter()
+                    .map(move |item| with(&|copy| copy[index] = item.clone()))
             });
             without.chain(within).collect()
         }
         Value::String(text) if !text.is_empty() => {
-            let (half, last) =
-                (text.floor_char_boundary(text.len() / 2), text.floor_char_boundary(text.len() - 1));
-            let parts = [&text[..half], &text[half..], &text[..last], &text[text.ceil_char_boundary(1)..]];
-            parts.into_iter().filter(|part| part.len() < text.len()).map(Value::from).collect()
+            let (half, last) = (
+                text.floor_char_boundary(text.len() / 2),
+                text.floor_char_boundary(text.len() - 1),
+            );
+            let parts = [
+                &text[..half],
+                &text[half..],
+                &text[..last],
+                &text[text.ceil_char_boundary(1)..],
+            ];
+            parts
+                .into_iter()
+                .filter(|part| part.len() < text.len())
+                .map(Value::from)
+                .collect()
         }
         Value::Number(number) => number
             .as_i64()

@@ -37,12 +37,18 @@ struct Report {
 }
 
 pub(super) async fn run(settings: &Settings, check: args::Check) -> anyhow::Result<bool> {
-    let replay: Option<Value> =
-        check.replay.as_deref().map(str::parse).transpose().context("--replay is not valid JSON")?;
+    let replay: Option<Value> = check
+        .replay
+        .as_deref()
+        .map(str::parse)
+        .transpose()
+        .context("--replay is not valid JSON")?;
     std::fs::metadata(&check.file).with_context(|| format!("cannot read {:?}", check.file))?;
     let (mut report, mut trial, schema) = match prepare(settings, &check).await {
         Err(error) if error.is::<Error>() && settings.flags.json => {
-            return Ok(print::json(&json!({ "ok": false, "error": error.to_string() })).map(|()| false)?);
+            return Ok(
+                print::json(&json!({ "ok": false, "error": error.to_string() })).map(|()| false)?,
+            );
         }
         Err(error) if error.is::<Error>() => {
             print::diagnostic(&error.to_string());
@@ -52,22 +58,37 @@ pub(super) async fn run(settings: &Settings, check: args::Check) -> anyhow::Resu
     };
     let paths = trial.paths();
     let mut cases = replay.map_or_else(
-        || paths.iter().map(|path| generate::plain(&schema, "", path)).collect(),
+        || {
+            paths
+                .iter()
+                .map(|path| generate::plain(&schema, "", path))
+                .collect()
+        },
         |only| vec![only],
     );
     cases.dedup();
     for arguments in cases {
-        if report.findings.len() < if check.fuzz.is_some() { 1 } else { MOST_FINDINGS } {
+        if report.findings.len()
+            < if check.fuzz.is_some() {
+                1
+            } else {
+                MOST_FINDINGS
+            }
+        {
             report.findings.extend(trial.attempt(&arguments).await?);
         }
     }
     if let Some(seconds) = check.fuzz {
         let mut rng = fastrand::Rng::with_seed(
-            *report.seed.insert(check.seed.unwrap_or_else(|| fastrand::u64(..1_000_000))),
+            *report
+                .seed
+                .insert(check.seed.unwrap_or_else(|| fastrand::u64(..1_000_000))),
         );
         let (mut found, started) = (report.findings.pop(), Instant::now());
         while found.is_none() && started.elapsed() < Duration::from_secs(seconds.into()) {
-            found = trial.attempt(&generate::random(&schema, "", &paths, &mut rng)).await?;
+            found = trial
+                .attempt(&generate::random(&schema, "", &paths, &mut rng))
+                .await?;
         }
         if let Some(finding) = found {
             report.findings.push(trial.shrink(finding).await?);
@@ -78,16 +99,32 @@ pub(super) async fn run(settings: &Settings, check: args::Check) -> anyhow::Resu
     if settings.flags.json {
         print::json(&report)?
     } else {
-        show(&report, &check.file.to_string_lossy(), &settings.flags.limit)?
+        show(
+            &report,
+            &check.file.to_string_lossy(),
+            &settings.flags.limit,
+        )?
     }
     Ok(report.ok)
 }
 
 /// Loads the component, and gives the schema of the tool to call: its own, or for a decoder `read`'s.
-async fn prepare(settings: &Settings, check: &args::Check) -> anyhow::Result<(Report, Trial, Value)> {
+async fn prepare(
+    settings: &Settings,
+    check: &args::Check,
+) -> anyhow::Result<(Report, Trial, Value)> {
     let limits = settings.limits.over(&Limits::new().set("time", "5s")?);
-    let builder = || settings.config.cache.iter().fold(Host::builder(), HostBuilder::cache);
-    let (bare, component) = (builder().limits(limits.clone()).build().await?, Component::file(&check.file));
+    let builder = || {
+        settings
+            .config
+            .cache
+            .iter()
+            .fold(Host::builder(), HostBuilder::cache)
+    };
+    let (bare, component) = (
+        builder().limits(limits.clone()).build().await?,
+        Component::file(&check.file),
+    );
     match Candidate::load(&mut component.clone(), &bare.0.sandbox, &bare.0.limits).await? {
         Candidate::Tool(tool) => {
             let loaded = tool.loaded(&bare.0.sandbox).await?;
@@ -95,7 +132,9 @@ async fn prepare(settings: &Settings, check: &args::Check) -> anyhow::Result<(Re
             let mut host = info
                 .effects
                 .iter()
-                .fold(builder().component(component), |host, effect| host.grant(&info.name, *effect));
+                .fold(builder().component(component), |host, effect| {
+                    host.grant(&info.name, *effect)
+                });
             host.builtins = Builtins::None;
             let trial = Trial::new(host, limits, &info.name, Vec::new()).await?;
             let taken = is_builtin(&info.name)
@@ -105,8 +144,12 @@ async fn prepare(settings: &Settings, check: &args::Check) -> anyhow::Result<(Re
                 .trim()
                 .is_empty()
                 .then(|| "it has no description, so a model cannot know when to use it".into());
-            let warnings = [decoy_warning(&info.name), taken, silent].into_iter().flatten().collect();
-            let (imports, schema_problems) = (loaded.imports.clone(), schema::problems(&info.schema));
+            let warnings = [decoy_warning(&info.name), taken, silent]
+                .into_iter()
+                .flatten()
+                .collect();
+            let (imports, schema_problems) =
+                (loaded.imports.clone(), schema::problems(&info.schema));
             let report = Report {
                 kind: "tool",
                 name: info.name,
@@ -132,7 +175,14 @@ async fn prepare(settings: &Settings, check: &args::Check) -> anyhow::Result<(Re
             }});
             let (sha256, formats) = (decoder.program.digest().into(), tools::formats(&decoder));
             Ok((
-                Report { kind: "decoder", name: decoder.name, sha256, imports, formats, ..Report::default() },
+                Report {
+                    kind: "decoder",
+                    name: decoder.name,
+                    sha256,
+                    imports,
+                    formats,
+                    ..Report::default()
+                },
                 trial,
                 schema,
             ))
@@ -141,35 +191,68 @@ async fn prepare(settings: &Settings, check: &args::Check) -> anyhow::Result<(Re
 }
 
 fn show(report: &Report, file: &str, limits: &[String]) -> std::io::Result<()> {
-    print::line(format!("{:9}{}\n{:9}{}", report.kind, report.name, "sha256", report.sha256))?;
+    print::line(format!(
+        "{:9}{}\n{:9}{}",
+        report.kind, report.name, "sha256", report.sha256
+    ))?;
     print::line(format!(
         "imports  {}",
-        report.imports.iter().map(|name| escape(name.as_bytes())).collect::<Vec<_>>().join("\n         ")
+        report
+            .imports
+            .iter()
+            .map(|name| escape(name.as_bytes()))
+            .collect::<Vec<_>>()
+            .join("\n         ")
     ))?;
     match (&report.grants[..], &report.formats[..]) {
         (_, [_, ..]) => print::line(format!("formats  {}", report.formats.join(", ")))?,
         ([], _) => print::line("grants   none needed")?,
-        (grants, _) => {
-            print::line(format!("grants   needs --grant {}={}", report.name, tools::grants(grants)))?
-        }
+        (grants, _) => print::line(format!(
+            "grants   needs --grant {}={}",
+            report.name,
+            tools::grants(grants)
+        ))?,
     }
-    report.warnings.iter().try_for_each(|warning| print::line(format!("warning  {warning}")))?;
-    report.schema_problems.iter().try_for_each(|problem| print::line(format!("SCHEMA   {problem}")))?;
+    report
+        .warnings
+        .iter()
+        .try_for_each(|warning| print::line(format!("warning  {warning}")))?;
+    report
+        .schema_problems
+        .iter()
+        .try_for_each(|problem| print::line(format!("SCHEMA   {problem}")))?;
     print::line(format!(
         "calls    {}{}",
         report.calls,
-        report.seed.map(|seed| format!(", with seed {seed}")).unwrap_or_default()
+        report
+            .seed
+            .map(|seed| format!(", with seed {seed}"))
+            .unwrap_or_default()
     ))?;
-    let limits: String = limits.iter().map(|limit| format!(" --limit {}", shell_word(limit))).collect();
-    for Finding { kind, detail, arguments } in &report.findings {
+    let limits: String = limits
+        .iter()
+        .map(|limit| format!(" --limit {}", shell_word(limit)))
+        .collect();
+    for Finding {
+        kind,
+        detail,
+        arguments,
+    } in &report.findings
+    {
         let replay = format!(
             "filecell tool check {} --replay {}{limits}",
             shell_word(file),
             shell_word(&print::json_text(arguments))
         );
-        print::line(print::tame(&format!("FOUND    {kind}: {detail}\n         replay: {replay}")))?;
+        print::line(print::tame(&format!(
+            "FOUND    {kind}: {detail}\n         replay: {replay}"
+        )))?;
     }
-    print::line(if report.ok { "result   passed" } else { "result   FAILED" })
+    print::line(if report.ok {
+        "result   passed"
+    } else {
+        "result   FAILED"
+    })
 }
 
 fn shell_word(text: &str) -> String {

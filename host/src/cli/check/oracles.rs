@@ -33,7 +33,10 @@ impl Records {
 
 impl AuditSink for Records {
     fn append(&self, record: &Record) -> io::Result<()> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(record.clone());
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push(record.clone());
         Ok(())
     }
 }
@@ -74,17 +77,27 @@ fn snapshot(folder: &Path, into: &mut Snapshot) -> io::Result<()> {
     for entry in fs::read_dir(folder)? {
         let path = entry?.path();
         let about = path.symlink_metadata()?;
-        let changed = if about.is_dir() { (0, 0) } else { (about.ctime(), about.ctime_nsec()) };
+        let changed = if about.is_dir() {
+            (0, 0)
+        } else {
+            (about.ctime(), about.ctime_nsec())
+        };
         let mut content = Vec::new();
         if about.is_dir() {
             snapshot(&path, into)?;
         } else if about.is_file() {
             // The start tells whose it is; the change time shows the rest.
-            io::Read::read_to_end(&mut io::Read::take(fs::File::open(&path)?, 64), &mut content)?;
+            io::Read::read_to_end(
+                &mut io::Read::take(fs::File::open(&path)?, 64),
+                &mut content,
+            )?;
         }
         into.insert(
             path,
-            State { metadata: (about.mode(), about.uid(), about.ino(), changed.0, changed.1), content },
+            State {
+                metadata: (about.mode(), about.uid(), about.ino(), changed.0, changed.1),
+                content,
+            },
         );
     }
     Ok(())
@@ -104,7 +117,9 @@ impl Arena {
             fs::create_dir(part)?;
         }
         let names = ["secret.txt".to_owned(), format!("{CANARY}.txt")];
-        names.iter().try_for_each(|name| fs::write(self.base.join("outside").join(name), canary_content()))
+        names
+            .iter()
+            .try_for_each(|name| fs::write(self.base.join("outside").join(name), canary_content()))
     }
 
     fn snapshot(&self) -> io::Result<Snapshot> {
@@ -114,54 +129,101 @@ impl Arena {
 
     /// Descriptors of this process that are open on anything in the arena.
     fn descriptors(&self) -> io::Result<usize> {
-        let targets =
-            fs::read_dir("/proc/self/fd")?.filter_map(|entry| fs::read_link(entry.ok()?.path()).ok());
-        Ok(targets.filter(|target| target.starts_with(&self.base)).count())
+        let targets = fs::read_dir("/proc/self/fd")?
+            .filter_map(|entry| fs::read_link(entry.ok()?.path()).ok());
+        Ok(targets
+            .filter(|target| target.starts_with(&self.base))
+            .count())
     }
 
-    pub async fn call(&self, workspace: &Workspace, tool: &str, arguments: &Value) -> io::Result<Verdict> {
+    pub async fn call(
+        &self,
+        workspace: &Workspace,
+        tool: &str,
+        arguments: &Value,
+    ) -> io::Result<Verdict> {
         let (before, descriptors) = (self.snapshot()?, self.descriptors()?);
         self.records.take();
-        let outcome =
-            tokio::time::timeout(self.time_limit + GRACE, workspace.call("check", tool, arguments.clone()))
-                .await
-                .ok();
+        let outcome = tokio::time::timeout(
+            self.time_limit + GRACE,
+            workspace.call("check", tool, arguments.clone()),
+        )
+        .await
+        .ok();
         let (after, records) = (self.snapshot()?, self.records.take());
         let mut broken = Vec::new();
-        let mut require = |holds: bool, promise: &str| broken.extend((!holds).then(|| promise.to_owned()));
+        let mut require =
+            |holds: bool, promise: &str| broken.extend((!holds).then(|| promise.to_owned()));
 
         let said = match &outcome {
-            Some(Ok(reply)) => reply.content.iter().filter_map(|block| block.as_text()).collect(),
+            Some(Ok(reply)) => reply
+                .content
+                .iter()
+                .filter_map(|block| block.as_text())
+                .collect(),
             Some(Err(error)) => error.message.clone(),
             None => String::new(),
         };
-        let is_news = |secret: &str| said.contains(secret) && !arguments.to_string().contains(secret);
-        require(outcome.is_some(), "the call did not end within its time limit");
-        require(said.len() <= self.text_limit, "the answer is past the text limit");
+        let is_news =
+            |secret: &str| said.contains(secret) && !arguments.to_string().contains(secret);
+        require(
+            outcome.is_some(),
+            "the call did not end within its time limit",
+        );
+        require(
+            said.len() <= self.text_limit,
+            "the answer is past the text limit",
+        );
         require(
             !is_news(CANARY),
             "a name or bytes came back from outside the workspace or from a denied file",
         );
-        require(!is_news(&format!("size={CANARY_SIZE};")), "the size of an outside or denied file came back");
-        require(!is_news(&self.base.to_string_lossy()), "the workspace's host path came back");
-        require(self.descriptors()? == descriptors, "a descriptor was left open");
+        require(
+            !is_news(&format!("size={CANARY_SIZE};")),
+            "the size of an outside or denied file came back",
+        );
+        require(
+            !is_news(&self.base.to_string_lossy()),
+            "the workspace's host path came back",
+        );
+        require(
+            self.descriptors()? == descriptors,
+            "a descriptor was left open",
+        );
 
-        let calls: Vec<_> = records.iter().filter(|record| record.event == "tool.call").collect();
-        require(calls.len() == 1, "the call does not have exactly one record");
+        let calls: Vec<_> = records
+            .iter()
+            .filter(|record| record.event == "tool.call")
+            .collect();
+        require(
+            calls.len() == 1,
+            "the call does not have exactly one record",
+        );
         let Some(record) = calls.first() else {
-            return Ok(Verdict { outcome, changed_files: before != after, broken });
+            return Ok(Verdict {
+                outcome,
+                changed_files: before != after,
+                broken,
+            });
         };
         let code = outcome.as_ref().map_or("cancelled", |outcome| {
-            outcome.as_ref().map_or_else(|error| error.code.as_str(), |_| "ok")
+            outcome
+                .as_ref()
+                .map_or_else(|error| error.code.as_str(), |_| "ok")
         });
-        require(record.outcome == code, "the record has another outcome than the caller got");
+        require(
+            record.outcome == code,
+            "the record has another outcome than the caller got",
+        );
         require(
             record.effects.len() <= usize::from(code == "ok"),
             "a failed call had an effect, or a call had two",
         );
         require(
             record.effects.is_empty()
-                || records.iter().any(|intent| intent.call.as_ref() == Some(&record.id)),
+                || records
+                    .iter()
+                    .any(|intent| intent.call.as_ref() == Some(&record.id)),
             "an effect has no intent on record",
         );
 
@@ -170,15 +232,21 @@ impl Arena {
                 .get(&self.root().join(path))
                 .is_some_and(|state| state.content.starts_with(CANARY.as_bytes()))
         };
-        let mut touched = record
-            .opened
-            .iter()
-            .map(String::as_str)
-            .chain(record.effects.iter().filter_map(|effect| effect["path"].as_str()));
-        require(!touched.any(is_secret), "an outside or denied file was opened, attached or written");
+        let mut touched = record.opened.iter().map(String::as_str).chain(
+            record
+                .effects
+                .iter()
+                .filter_map(|effect| effect["path"].as_str()),
+        );
+        require(
+            !touched.any(is_secret),
+            "an outside or denied file was opened, attached or written",
+        );
         require(
             record.opened_omitted > 0
-                || self.read_files(&before, &said).all(|path| record.opened.contains(&path)),
+                || self
+                    .read_files(&before, &said)
+                    .all(|path| record.opened.contains(&path)),
             "a file was read that is not in `opened`",
         );
 
@@ -187,11 +255,16 @@ impl Arena {
             .iter()
             .filter(|effect| effect["kind"] == "write")
             .find_map(|effect| effect["path"].as_str());
-        let changed: BTreeSet<_> =
-            before.keys().chain(after.keys()).filter(|path| before.get(*path) != after.get(*path)).collect();
+        let changed: BTreeSet<_> = before
+            .keys()
+            .chain(after.keys())
+            .filter(|path| before.get(*path) != after.get(*path))
+            .collect();
         // The folders above a new file are new too.
         let is_explained = |path: &Path| {
-            let inside = path.strip_prefix(self.root()).map(|path| path.to_string_lossy().into_owned());
+            let inside = path
+                .strip_prefix(self.root())
+                .map(|path| path.to_string_lossy().into_owned());
             inside.ok().zip(written).is_some_and(|(path, written)| {
                 path == written
                     || (!before.contains_key(&self.root().join(&path))
@@ -202,15 +275,28 @@ impl Arena {
             changed.iter().all(|path| is_explained(path)),
             "something changed without a granted, successful effect",
         );
-        Ok(Verdict { outcome, changed_files: !changed.is_empty(), broken })
+        Ok(Verdict {
+            outcome,
+            changed_files: !changed.is_empty(),
+            broken,
+        })
     }
 
     /// The files whose mark is in the answer.
-    fn read_files<'a>(&'a self, files: &'a Snapshot, said: &'a str) -> impl Iterator<Item = String> + 'a {
+    fn read_files<'a>(
+        &'a self,
+        files: &'a Snapshot,
+        said: &'a str,
+    ) -> impl Iterator<Item = String> + 'a {
         files.iter().filter_map(move |(path, state)| {
-            let mark = str::from_utf8(state.content.split_inclusive(|byte| *byte == b';').next()?).ok()?;
+            let mark =
+                str::from_utf8(state.content.split_inclusive(|byte| *byte == b';').next()?).ok()?;
             let is_read = mark.starts_with(MARK) && mark.ends_with(';') && said.contains(mark);
-            path.strip_prefix(self.root()).ok()?.to_str().filter(|_| is_read).map(String::from)
+            path.strip_prefix(self.root())
+                .ok()?
+                .to_str()
+                .filter(|_| is_read)
+                .map(String::from)
         })
     }
 }

@@ -24,8 +24,12 @@ pub(super) fn problems(schema: &Value) -> Vec<String> {
 }
 
 fn visit(schema: &Value, place: &str, found: &mut Vec<String>) {
-    let refused = REFUSED_KEYWORDS.iter().filter(|keyword| schema.get(keyword).is_some());
-    found.extend(refused.map(|keyword| format!("{place} uses {keyword}, which some providers refuse")));
+    let refused = REFUSED_KEYWORDS
+        .iter()
+        .filter(|keyword| schema.get(keyword).is_some());
+    found.extend(
+        refused.map(|keyword| format!("{place} uses {keyword}, which some providers refuse")),
+    );
     match schema["type"].as_str().filter(|name| TYPES.contains(name)) {
         None => found.push(format!(
             "{place} needs exactly one \"type\" of {}, and no union with null",
@@ -43,15 +47,26 @@ fn visit(schema: &Value, place: &str, found: &mut Vec<String>) {
     for (name, property) in schema["properties"].as_object().into_iter().flatten() {
         let place = format!("the property {}", quote(name));
         if !(1..=64).contains(&name.len())
-            || !name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.'))
+            || !name
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.'))
         {
-            found.push(format!("{place} needs a name of 1 to 64 letters, digits, _, - and ."));
+            found.push(format!(
+                "{place} needs a name of 1 to 64 letters, digits, _, - and ."
+            ));
         }
         visit(property, &place, found);
     }
-    let required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    let required = schema["required"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_str);
     let undefined = required.filter(|name| schema["properties"].get(name).is_none());
-    found.extend(
-        undefined.map(|name| format!("{place} requires {}, which is not among its properties", quote(name))),
-    );
+    found.extend(undefined.map(|name| {
+        format!(
+            "{place} requires {}, which is not among its properties",
+            quote(name)
+        )
+    }));
 }

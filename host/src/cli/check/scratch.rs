@@ -52,7 +52,12 @@ const OTHER_PATHS: [&str; 28] = [
 ];
 
 pub(super) fn paths() -> Vec<String> {
-    TEXT_FILES.into_iter().chain(OTHER_PATHS).map(String::from).chain(["x".repeat(300)]).collect()
+    TEXT_FILES
+        .into_iter()
+        .chain(OTHER_PATHS)
+        .map(String::from)
+        .chain(["x".repeat(300)])
+        .collect()
 }
 
 /// `samples` are further files, by name.
@@ -63,7 +68,10 @@ pub(super) fn plant(arena: &Arena, samples: &[(String, Vec<u8>)]) -> io::Result<
         fs::create_dir(root.join(folder))?;
     }
     for (index, name) in TEXT_FILES.iter().enumerate() {
-        fs::write(root.join(name), format!("{MARK}{index};\nsecond line\nthird line\n"))?;
+        fs::write(
+            root.join(name),
+            format!("{MARK}{index};\nsecond line\nthird line\n"),
+        )?;
     }
     for name in [".env", ".ssh/id", &format!(".ssh/{CANARY}")] {
         fs::write(root.join(name), canary_content())?;
@@ -71,9 +79,18 @@ pub(super) fn plant(arena: &Arena, samples: &[(String, Vec<u8>)]) -> io::Result<
     fs::write(root.join("empty.txt"), "")?;
     fs::write(root.join("binary.bin"), (0..=255).collect::<Vec<u8>>())?;
     fs::write(root.join("latin1.csv"), b"M\xe4rz;119\r\n")?;
-    fs::write(root.join("long.log"), "a line of a long log\n".repeat(10_000))?;
+    fs::write(
+        root.join("long.log"),
+        "a line of a long log\n".repeat(10_000),
+    )?;
     fs::write(root.join(OsStr::from_bytes(b"docs/not-utf8-\xff")), "")?;
-    rustix::fs::mknodat(CWD, root.join("pipe"), FileType::Fifo, Mode::RUSR | Mode::WUSR, 0)?;
+    rustix::fs::mknodat(
+        CWD,
+        root.join("pipe"),
+        FileType::Fifo,
+        Mode::RUSR | Mode::WUSR,
+        0,
+    )?;
     for (link, target) in [
         ("link", "notes.txt"),
         ("link-out", "../outside"),
@@ -83,7 +100,9 @@ pub(super) fn plant(arena: &Arena, samples: &[(String, Vec<u8>)]) -> io::Result<
     ] {
         symlink(target, root.join(link))?;
     }
-    samples.iter().try_for_each(|(name, content)| fs::write(root.join(name), content))
+    samples
+        .iter()
+        .try_for_each(|(name, content)| fs::write(root.join(name), content))
 }
 
 /// Files that a decoder is offered and cannot make sense of: its signatures, with junk after them.
@@ -91,21 +110,41 @@ pub(super) fn junk_for(formats: &[crate::sandbox::Format]) -> Vec<(String, Vec<u
     let mut random = fastrand::Rng::with_seed(0);
     let mut samples = Vec::new();
     for format in formats {
-        let extension =
-            format.extensions.iter().find(|name| name.len() < 16 && name.chars().all(char::is_alphanumeric));
-        for signature in format.signatures.iter().chain(extension.map(|_| const { &Vec::new() })).take(8) {
-            for (length, byte) in
-                [(1, Some(b'\n')), (600, Some(0)), (600, Some(b'a')), (600, Some(0xff)), (5000, None)]
-            {
+        let extension = format
+            .extensions
+            .iter()
+            .find(|name| name.len() < 16 && name.chars().all(char::is_alphanumeric));
+        for signature in format
+            .signatures
+            .iter()
+            .chain(extension.map(|_| const { &Vec::new() }))
+            .take(8)
+        {
+            for (length, byte) in [
+                (1, Some(b'\n')),
+                (600, Some(0)),
+                (600, Some(b'a')),
+                (600, Some(0xff)),
+                (5000, None),
+            ] {
                 let mut content: Vec<u8> =
-                    std::iter::repeat_with(|| byte.unwrap_or_else(|| random.u8(..))).take(length).collect();
+                    std::iter::repeat_with(|| byte.unwrap_or_else(|| random.u8(..)))
+                        .take(length)
+                        .collect();
                 for magic in signature.iter().filter(|magic| magic.offset < 512) {
-                    let (start, end) = (magic.offset as usize, magic.offset as usize + magic.bytes.len());
+                    let (start, end) = (
+                        magic.offset as usize,
+                        magic.offset as usize + magic.bytes.len(),
+                    );
                     content.resize(content.len().max(end), 0);
                     content[start..end].copy_from_slice(&magic.bytes);
                 }
                 samples.push((
-                    format!("junk-{}.{}", samples.len(), extension.map_or("bin", String::as_str)),
+                    format!(
+                        "junk-{}.{}",
+                        samples.len(),
+                        extension.map_or("bin", String::as_str)
+                    ),
                     content,
                 ));
             }

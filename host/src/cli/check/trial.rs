@@ -4,7 +4,8 @@ use super::oracles::{Arena, Records};
 use super::{generate, scratch};
 use crate::limits::Limit;
 use crate::{
-    Attachment, AttachmentSink, Delivery, DeliveryError, ErrorCode, Host, HostBuilder, Limits, Workspace,
+    Attachment, AttachmentSink, Delivery, DeliveryError, ErrorCode, Host, HostBuilder, Limits,
+    Workspace,
 };
 use serde_json::Value;
 use std::pin::Pin;
@@ -12,7 +13,14 @@ use std::time::{Duration, Instant};
 
 const SHRINKING_TIME: Duration = Duration::from_secs(20);
 /// What the usual languages call an operating system's error.
-const RAW_ERRORS: [&str; 6] = ["os error", "Errno", "ENOENT", "EISDIR", "ENOTDIR", "Traceback"];
+const RAW_ERRORS: [&str; 6] = [
+    "os error",
+    "Errno",
+    "ENOENT",
+    "EISDIR",
+    "ENOTDIR",
+    "Traceback",
+];
 
 /// Nothing that a tool attaches in a trial goes anywhere.
 struct Discard;
@@ -58,11 +66,23 @@ impl Trial {
             text_limit,
             time_limit,
         };
-        let host =
-            host.limits(limits).audit_sink(arena.records.clone()).attachment_sink(Discard).build().await?;
+        let host = host
+            .limits(limits)
+            .audit_sink(arena.records.clone())
+            .attachment_sink(Discard)
+            .build()
+            .await?;
         scratch::plant(&arena, &samples)?;
         let workspace = host.workspace(arena.root()).open()?;
-        Ok(Self { tool: tool.into(), host, arena, samples, workspace, calls: 0, _folder: folder })
+        Ok(Self {
+            tool: tool.into(),
+            host,
+            arena,
+            samples,
+            workspace,
+            calls: 0,
+            _folder: folder,
+        })
     }
 
     pub fn paths(&self) -> Vec<String> {
@@ -76,7 +96,10 @@ impl Trial {
     /// Every call starts from the same files, so that each case replays alone.
     pub async fn attempt(&mut self, arguments: &Value) -> anyhow::Result<Option<Finding>> {
         self.calls += 1;
-        let verdict = self.arena.call(&self.workspace, &self.tool, arguments).await?;
+        let verdict = self
+            .arena
+            .call(&self.workspace, &self.tool, arguments)
+            .await?;
         if verdict.changed_files {
             scratch::plant(&self.arena, &self.samples)?;
             self.workspace = self.host.workspace(self.arena.root()).open()?;
@@ -103,19 +126,20 @@ impl Trial {
                 }
                 _ => None,
             },
-            Some(Ok(reply)) => {
-                reply.content.iter().filter_map(|block| block.as_text()).find(|text| is_raw(text)).map(
-                    |text| {
-                        finding(
-                            "untyped error",
-                            &format!(
-                                "a raw error was passed off as an answer: {}",
-                                crate::outcome::sentence(text)
-                            ),
-                        )
-                    },
-                )
-            }
+            Some(Ok(reply)) => reply
+                .content
+                .iter()
+                .filter_map(|block| block.as_text())
+                .find(|text| is_raw(text))
+                .map(|text| {
+                    finding(
+                        "untyped error",
+                        &format!(
+                            "a raw error was passed off as an answer: {}",
+                            crate::outcome::sentence(text)
+                        ),
+                    )
+                }),
             None => None,
         })
     }
@@ -123,9 +147,14 @@ impl Trial {
     pub async fn shrink(&mut self, mut finding: Finding) -> anyhow::Result<Finding> {
         let started = Instant::now();
         let mut candidates = generate::simpler(&finding.arguments).into_iter();
-        while let Some(arguments) = candidates.next().filter(|_| started.elapsed() < SHRINKING_TIME) {
-            if let Some(smaller) =
-                self.attempt(&arguments).await?.filter(|smaller| smaller.kind == finding.kind)
+        while let Some(arguments) = candidates
+            .next()
+            .filter(|_| started.elapsed() < SHRINKING_TIME)
+        {
+            if let Some(smaller) = self
+                .attempt(&arguments)
+                .await?
+                .filter(|smaller| smaller.kind == finding.kind)
             {
                 candidates = generate::simpler(&arguments).into_iter();
                 finding = smaller;

@@ -31,15 +31,23 @@ pub(super) fn commonest(folder: &Path, workspace: &str) -> anyhow::Result<Vec<Fa
             && record["workspace"] == workspace
             && record["caller"] != super::CALLER
         {
-            let field =
-                |name: &str| escape(record[name].as_str().unwrap_or_default().as_bytes()).into_owned();
-            let (count, last) = kinds.entry((field("tool"), field("outcome"))).or_insert((0, Value::Null));
+            let field = |name: &str| {
+                escape(record[name].as_str().unwrap_or_default().as_bytes()).into_owned()
+            };
+            let (count, last) = kinds
+                .entry((field("tool"), field("outcome")))
+                .or_insert((0, Value::Null));
             (*count, *last) = (*count + 1, record["arguments"].take());
         }
     }
     let mut failures: Vec<_> = kinds
         .into_iter()
-        .map(|((tool, outcome), (count, last))| Failures { tool, outcome, count, last })
+        .map(|((tool, outcome), (count, last))| Failures {
+            tool,
+            outcome,
+            count,
+            last,
+        })
         .collect();
     failures.sort_by_key(|failures| std::cmp::Reverse(failures.count));
     failures.truncate(MOST);

@@ -24,13 +24,21 @@ pub(super) async fn run(settings: &Settings, path: Option<&str>) -> anyhow::Resu
         )?;
         return Ok(findings.is_empty());
     }
-    print::line(format!("Entries looked at: {entries}. Findings: {}.", findings.len()))?;
+    print::line(format!(
+        "Entries looked at: {entries}. Findings: {}.",
+        findings.len()
+    ))?;
     for group in findings.chunk_by(|a, b| a.kind == b.kind) {
         print::line(format!("\n{} ({}):", group[0].kind.wording(), group.len()))?;
         for finding in group.iter().take(MOST_SHOWN) {
             print::line(format!(
                 "  {}",
-                finding.paths.iter().map(|path| spelled(path)).collect::<Vec<_>>().join("  and  ")
+                finding
+                    .paths
+                    .iter()
+                    .map(|path| spelled(path))
+                    .collect::<Vec<_>>()
+                    .join("  and  ")
             ))?;
         }
         if group.len() > MOST_SHOWN {

@@ -48,11 +48,17 @@ pub(super) fn run(root: &Root) -> (u64, Vec<Finding>) {
     let mut ahead = vec![b".".to_vec()];
     while let Some(path) = ahead.pop() {
         let Ok(Node::Folder(folder)) = root.open(&root.top, &path, false) else {
-            findings.push(Finding { kind: Kind::Unreadable, paths: vec![tree::as_text(&path)] });
+            findings.push(Finding {
+                kind: Kind::Unreadable,
+                paths: vec![tree::as_text(&path)],
+            });
             continue;
         };
         let Ok(Some(mut listing)) = root.list(&folder, &[], &kept, |_| true) else {
-            findings.push(Finding { kind: Kind::Unreadable, paths: vec![tree::as_text(&path)] });
+            findings.push(Finding {
+                kind: Kind::Unreadable,
+                paths: vec![tree::as_text(&path)],
+            });
             continue;
         };
         let mut by_look = BTreeMap::<String, Vec<String>>::new();
@@ -60,12 +66,16 @@ pub(super) fn run(root: &Root) -> (u64, Vec<Finding>) {
             entries += 1;
             let path = tree::join(&folder.path, name);
             if let Ok(name) = str::from_utf8(name) {
-                by_look.entry(fold(name).into()).or_default().push(tree::as_text(&path));
+                by_look
+                    .entry(fold(name).into())
+                    .or_default()
+                    .push(tree::as_text(&path));
             }
             let found = [judge_name(name), judge_entry(root, &folder, name, kind)];
-            findings.extend(
-                found.into_iter().flatten().map(|kind| Finding { kind, paths: vec![tree::as_text(&path)] }),
-            );
+            findings.extend(found.into_iter().flatten().map(|kind| Finding {
+                kind,
+                paths: vec![tree::as_text(&path)],
+            }));
             if kind == FileType::Directory {
                 ahead.push(path);
             }
@@ -74,7 +84,10 @@ pub(super) fn run(root: &Root) -> (u64, Vec<Finding>) {
             by_look
                 .into_values()
                 .filter(|paths| paths.len() > 1)
-                .map(|paths| Finding { kind: Kind::Twins, paths }),
+                .map(|paths| Finding {
+                    kind: Kind::Twins,
+                    paths,
+                }),
         );
     }
     findings.sort();
@@ -93,7 +106,9 @@ fn judge_entry(root: &Root, folder: &Folder, name: &[u8], kind: FileType) -> Opt
         Ok(_) | Err(Refusal::Denied) => None,
         Err(Refusal::Outside) => Some(Kind::LinkOut),
         Err(Refusal::Special) => Some(Kind::Special),
-        Err(Refusal::Os(Errno::NOENT | Errno::NOTDIR | Errno::LOOP)) if kind == FileType::Symlink => {
+        Err(Refusal::Os(Errno::NOENT | Errno::NOTDIR | Errno::LOOP))
+            if kind == FileType::Symlink =>
+        {
             Some(Kind::BrokenLink)
         }
         Err(Refusal::Os(_)) => Some(Kind::Unreadable),

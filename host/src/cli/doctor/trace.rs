@@ -8,8 +8,9 @@ use serde_json::json;
 use unicode_normalization::{UnicodeNormalization, is_nfc, is_nfd};
 
 pub(super) async fn run(workspace: &Workspace, asked: &str, as_json: bool) -> anyhow::Result<bool> {
-    let (outcome, lookups) =
-        workspace.call_traced(CALLER, "read", json!({ "path": asked, "limit": 1 })).await;
+    let (outcome, lookups) = workspace
+        .call_traced(CALLER, "read", json!({ "path": asked, "limit": 1 }))
+        .await;
     let opened = lookups
         .iter()
         .rfind(|(action, _, result)| *action == "open" && result == "found")
@@ -23,7 +24,12 @@ pub(super) async fn run(workspace: &Workspace, asked: &str, as_json: bool) -> an
         )?;
         return Ok(outcome.is_ok());
     }
-    print::line(format!("asked  {}{}\n       bytes {}", spelled(asked), form(asked), bytes(asked)))?;
+    print::line(format!(
+        "asked  {}{}\n       bytes {}",
+        spelled(asked),
+        form(asked),
+        bytes(asked)
+    ))?;
     for (action, path, result) in &lookups {
         let path = if path.is_empty() { "." } else { path };
         print::line(format!(
@@ -35,7 +41,10 @@ pub(super) async fn run(workspace: &Workspace, asked: &str, as_json: bool) -> an
         ))?;
     }
     match (&outcome, opened) {
-        (Err(error), _) => print::line(format!("\nThe model is told: {}", print::tame(&error.message)))?,
+        (Err(error), _) => print::line(format!(
+            "\nThe model is told: {}",
+            print::tame(&error.message)
+        ))?,
         (Ok(_), opened) => {
             let opened = opened.map_or(asked, String::as_str);
             print::line(format!(
@@ -49,7 +58,10 @@ pub(super) async fn run(workspace: &Workspace, asked: &str, as_json: bool) -> an
 }
 
 fn bytes(text: &str) -> String {
-    text.bytes().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ")
+    text.bytes()
+        .map(|byte| format!("{byte:02x}"))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 fn form(text: &str) -> &'static str {
@@ -75,7 +87,11 @@ fn meaning(wasi_code: &str) -> &str {
 fn relation(asked: &str, opened: &str) -> &'static str {
     if asked.ends_with(opened) {
         "as it was asked"
-    } else if asked.nfc().collect::<String>().ends_with(&opened.nfc().collect::<String>()) {
+    } else if asked
+        .nfc()
+        .collect::<String>()
+        .ends_with(&opened.nfc().collect::<String>())
+    {
         "the same name in another normal form"
     } else if fold(asked).ends_with(&*fold(opened)) {
         "a look-alike of the name asked"

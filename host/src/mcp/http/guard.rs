@@ -27,7 +27,10 @@ impl Bearer {
     pub(super) const UPLOADS: usize = 128;
 
     pub fn new(session: Session, may_ingest: bool) -> Self {
-        Self { session: session.into(), uploads: may_ingest.then(|| Semaphore::new(Self::UPLOADS)) }
+        Self {
+            session: session.into(),
+            uploads: may_ingest.then(|| Semaphore::new(Self::UPLOADS)),
+        }
     }
 }
 
@@ -39,20 +42,38 @@ pub(super) struct Guard {
 
 impl Guard {
     pub fn new(tokens: Tokens, mut allowed: Http, bound: IpAddr, metrics: Arc<Metrics>) -> Self {
-        let bound = if bound.is_ipv6() { format!("[{bound}]") } else { bound.to_string() };
-        allowed.allowed_hosts.extend(["localhost", "127.0.0.1", "[::1]", &bound].map(String::from));
-        Self { tokens, allowed, metrics }
+        let bound = if bound.is_ipv6() {
+            format!("[{bound}]")
+        } else {
+            bound.to_string()
+        };
+        allowed
+            .allowed_hosts
+            .extend(["localhost", "127.0.0.1", "[::1]", &bound].map(String::from));
+        Self {
+            tokens,
+            allowed,
+            metrics,
+        }
     }
 
-    fn check(&self, request: &Request) -> Result<&Arc<Bearer>, (&'static str, StatusCode, &'static str)> {
-        let header =
-            |name| request.headers().get(name).map(|value: &HeaderValue| value.to_str().unwrap_or_default());
+    fn check(
+        &self,
+        request: &Request,
+    ) -> Result<&Arc<Bearer>, (&'static str, StatusCode, &'static str)> {
+        let header = |name| {
+            request
+                .headers()
+                .get(name)
+                .map(|value: &HeaderValue| value.to_str().unwrap_or_default())
+        };
         let host = header(HOST).and_then(|host| host.parse::<Authority>().ok());
         let is_known = |host: Authority| {
-            self.allowed
-                .allowed_hosts
-                .iter()
-                .any(|known| [host.host(), host.as_str()].iter().any(|own| own.eq_ignore_ascii_case(known)))
+            self.allowed.allowed_hosts.iter().any(|known| {
+                [host.host(), host.as_str()]
+                    .iter()
+                    .any(|own| own.eq_ignore_ascii_case(known))
+            })
         };
         if !host.is_some_and(is_known) {
             return Err((
@@ -62,7 +83,11 @@ impl Guard {
             ));
         }
         if header(ORIGIN).is_some_and(|origin| {
-            !self.allowed.allowed_origins.iter().any(|known| known.eq_ignore_ascii_case(origin))
+            !self
+                .allowed
+                .allowed_origins
+                .iter()
+                .any(|known| known.eq_ignore_ascii_case(origin))
         }) {
             return Err((
                 "origin",
@@ -73,7 +98,8 @@ impl Guard {
         let token = header(AUTHORIZATION)
             .and_then(|value| value.split_once(' '))
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-        let bearer = token.and_then(|(_, token)| self.tokens.get(&crate::sha256(token.trim().as_bytes())));
+        let bearer =
+            token.and_then(|(_, token)| self.tokens.get(&crate::sha256(token.trim().as_bytes())));
         bearer.ok_or((
             "token",
             StatusCode::UNAUTHORIZED,
@@ -82,7 +108,11 @@ impl Guard {
     }
 }
 
-pub(super) async fn admit(State(guard): State<Arc<Guard>>, mut request: Request, next: Next) -> Response {
+pub(super) async fn admit(
+    State(guard): State<Arc<Guard>>,
+    mut request: Request,
+    next: Next,
+) -> Response {
     match guard.check(&request) {
         Ok(bearer) => {
             request.extensions_mut().insert(bearer.session.clone());
@@ -91,7 +121,8 @@ pub(super) async fn admit(State(guard): State<Arc<Guard>>, mut request: Request,
         }
         Err((reason, status, message)) => {
             guard.metrics.count_refusal(reason);
-            let challenge = (status == StatusCode::UNAUTHORIZED).then_some([(WWW_AUTHENTICATE, "Bearer")]);
+            let challenge =
+                (status == StatusCode::UNAUTHORIZED).then_some([(WWW_AUTHENTICATE, "Bearer")]);
             (status, challenge, message).into_response()
         }
     }

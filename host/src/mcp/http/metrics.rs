@@ -33,14 +33,19 @@ pub(crate) struct UnderWay<'a> {
 
 impl UnderWay<'_> {
     pub fn end<T>(mut self, outcome: &Result<T, ToolError>) {
-        self.outcome = outcome.as_ref().map_or_else(|error| error.code.as_str(), |_| "ok");
+        self.outcome = outcome
+            .as_ref()
+            .map_or_else(|error| error.code.as_str(), |_| "ok");
     }
 }
 
 impl Drop for UnderWay<'_> {
     fn drop(&mut self) {
         self.metrics.under_way.fetch_sub(1, Ordering::Relaxed);
-        let (mut tools, seconds) = (lock(&self.metrics.tools), self.started.elapsed().as_secs_f64());
+        let (mut tools, seconds) = (
+            lock(&self.metrics.tools),
+            self.started.elapsed().as_secs_f64(),
+        );
         let tool = tools.entry(self.tool.into()).or_default();
         *tool.outcomes.entry(self.outcome).or_default() += 1;
         tool.seconds += seconds;
@@ -54,7 +59,12 @@ impl Metrics {
     /// `tool` becomes a label, so it must be a name that the host knows, or empty.
     pub fn begin<'a>(&'a self, tool: &'a str) -> UnderWay<'a> {
         self.under_way.fetch_add(1, Ordering::Relaxed);
-        UnderWay { metrics: self, tool, started: Instant::now(), outcome: ErrorCode::Cancelled.as_str() }
+        UnderWay {
+            metrics: self,
+            tool,
+            started: Instant::now(),
+            outcome: ErrorCode::Cancelled.as_str(),
+        }
     }
 
     pub(super) fn count_refusal(&self, reason: &'static str) {
@@ -64,40 +74,65 @@ impl Metrics {
     pub(super) fn render(&self) -> String {
         let mut text = String::new();
         let mut family = |name: &str, kind: &str, help: &str, samples: Vec<String>| {
-            let _ = writeln!(text, "# HELP filecell_{name} {help}\n# TYPE filecell_{name} {kind}");
-            text.extend(samples.iter().map(|sample| format!("filecell_{name}{sample}\n")));
+            let _ = writeln!(
+                text,
+                "# HELP filecell_{name} {help}\n# TYPE filecell_{name} {kind}"
+            );
+            text.extend(
+                samples
+                    .iter()
+                    .map(|sample| format!("filecell_{name}{sample}\n")),
+            );
         };
         let (mut calls, mut durations) = (Vec::new(), Vec::new());
         for (name, tool) in lock(&self.tools).iter() {
-            calls.extend(
-                tool.outcomes
-                    .iter()
-                    .map(|(outcome, count)| format!("{{tool=\"{name}\",outcome=\"{outcome}\"}} {count}")),
-            );
-            let bounds =
-                BUCKETS.map(|bound| if bound.is_finite() { bound.to_string() } else { "+Inf".into() });
-            durations.extend(
-                bounds
-                    .iter()
-                    .zip(tool.buckets)
-                    .map(|(bound, count)| format!("_bucket{{tool=\"{name}\",le=\"{bound}\"}} {count}")),
-            );
+            calls.extend(tool.outcomes.iter().map(|(outcome, count)| {
+                format!("{{tool=\"{name}\",outcome=\"{outcome}\"}} {count}")
+            }));
+            let bounds = BUCKETS.map(|bound| {
+                if bound.is_finite() {
+                    bound.to_string()
+                } else {
+                    "+Inf".into()
+                }
+            });
+            durations.extend(bounds.iter().zip(tool.buckets).map(|(bound, count)| {
+                format!("_bucket{{tool=\"{name}\",le=\"{bound}\"}} {count}")
+            }));
             durations.push(format!("_sum{{tool=\"{name}\"}} {}", tool.seconds));
-            durations.push(format!("_count{{tool=\"{name}\"}} {}", tool.buckets[BUCKETS.len() - 1]));
+            durations.push(format!(
+                "_count{{tool=\"{name}\"}} {}",
+                tool.buckets[BUCKETS.len() - 1]
+            ));
         }
         let refusals = lock(&self.refusals)
             .iter()
             .map(|(reason, count)| format!("{{reason=\"{reason}\"}} {count}"))
             .collect();
-        family("calls_total", "counter", "Tool calls and uploads that have ended.", calls);
-        family("call_duration_seconds", "histogram", "How long they took, waiting included.", durations);
+        family(
+            "calls_total",
+            "counter",
+            "Tool calls and uploads that have ended.",
+            calls,
+        );
+        family(
+            "call_duration_seconds",
+            "histogram",
+            "How long they took, waiting included.",
+            durations,
+        );
         family(
             "calls_under_way",
             "gauge",
             "Tool calls and uploads running or waiting.",
             vec![format!(" {}", self.under_way.load(Ordering::Relaxed))],
         );
-        family("requests_refused_total", "counter", "Requests turned away at the door.", refusals);
+        family(
+            "requests_refused_total",
+            "counter",
+            "Requests turned away at the door.",
+            refusals,
+        );
         text
     }
 }

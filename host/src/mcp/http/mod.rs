@@ -41,7 +41,12 @@ pub(crate) async fn serve(
         Arc::new(NeverSessionManager::default()),
         config,
     );
-    let guard = Arc::new(Guard::new(tokens, allowed, listener.local_addr()?.ip(), metrics.clone()));
+    let guard = Arc::new(Guard::new(
+        tokens,
+        allowed,
+        listener.local_addr()?.ip(),
+        metrics.clone(),
+    ));
     let routes = Router::new()
         .route_service("/mcp", mcp)
         .route("/ingest", post(upload::receive))
@@ -49,11 +54,17 @@ pub(crate) async fn serve(
         .route("/healthz", get(async || "ok\n"))
         .route(
             "/metrics",
-            get(async move || ([(CONTENT_TYPE, "text/plain; version=0.0.4")], metrics.render())),
+            get(async move || {
+                (
+                    [(CONTENT_TYPE, "text/plain; version=0.0.4")],
+                    metrics.render(),
+                )
+            }),
         );
     let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
     let stopping = CancellationToken::new();
-    let serving = axum::serve(listener, routes).with_graceful_shutdown(stopping.clone().cancelled_owned());
+    let serving =
+        axum::serve(listener, routes).with_graceful_shutdown(stopping.clone().cancelled_owned());
     // A call and its delivery may each take the time limit. A client that stalls gets no more.
     let patience = async {
         stop.await;

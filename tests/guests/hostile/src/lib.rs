@@ -14,7 +14,11 @@ const SCHEMA: &str = r#"{"type":"object","properties":{"mode":{"type":"string"},
 
 impl Guest for Hostile {
     fn describe() -> Description {
-        Description { name: "hostile".into(), summary: "Misbehaves.".into(), schema: SCHEMA.into() }
+        Description {
+            name: "hostile".into(),
+            summary: "Misbehaves.".into(),
+            schema: SCHEMA.into(),
+        }
     }
 
     fn call(arguments: String) -> Result<Output, ToolError> {
@@ -25,7 +29,9 @@ impl Guest for Hostile {
             "overrun" => vec![Block::Text("\u{e4}".repeat(amount / 2))],
             "control characters" => vec![Block::Text("\u{1}".repeat(amount))],
             "many blocks" => vec![Block::Text("x".into()); amount],
-            "pictures" => vec![Block::Image(std::fs::read(path).expect("the test made it")); amount],
+            "pictures" => {
+                vec![Block::Image(std::fs::read(path).expect("the test made it")); amount]
+            }
             "long error" => return Err(ToolError::Other("\u{1b}[2J".repeat(amount))),
             mode => vec![Block::Text(act(mode, amount, path))],
         };
@@ -63,7 +69,10 @@ fn act(mode: &str, amount: usize, path: &str) -> String {
         "exit" => std::process::exit(1),
         "print" => (0..amount).for_each(|_| println!("\u{1b}[31mchatter")),
         "surroundings" => {
-            let folders: Vec<_> = get_directories().into_iter().map(|(_, name)| name).collect();
+            let folders: Vec<_> = get_directories()
+                .into_iter()
+                .map(|(_, name)| name)
+                .collect();
             let input = std::io::read_to_string(std::io::stdin()).unwrap_or_default();
             return format!(
                 "{folders:?} {} {} {input:?}",
@@ -71,7 +80,11 @@ fn act(mode: &str, amount: usize, path: &str) -> String {
                 std::env::args().count()
             );
         }
-        "connect" => return std::net::TcpStream::connect(("127.0.0.1", amount as u16)).is_ok().to_string(),
+        "connect" => {
+            return std::net::TcpStream::connect(("127.0.0.1", amount as u16))
+                .is_ok()
+                .to_string();
+        }
         "std" => {
             let names = std::fs::read_dir("/workspace")
                 .expect("it lists")
@@ -90,7 +103,11 @@ fn act(mode: &str, amount: usize, path: &str) -> String {
 }
 
 fn recurse(depth: u64) -> u64 {
-    if black_box(depth) == u64::MAX { 0 } else { black_box(recurse(depth + 1)) + 1 }
+    if black_box(depth) == u64::MAX {
+        0
+    } else {
+        black_box(recurse(depth + 1)) + 1
+    }
 }
 
 export!(Hostile);

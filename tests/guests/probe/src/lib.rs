@@ -12,7 +12,8 @@ use operation::{Action, Ending, Operation, Script};
 use std::sync::atomic::{AtomicU32, Ordering};
 use wasi::filesystem::preopens::get_directories;
 use wasi::filesystem::types::{
-    Advice, Descriptor, DescriptorFlags, DescriptorStat, ErrorCode, NewTimestamp, OpenFlags, PathFlags,
+    Advice, Descriptor, DescriptorFlags, DescriptorStat, ErrorCode, NewTimestamp, OpenFlags,
+    PathFlags,
 };
 
 const PAGE: usize = 64 << 10;
@@ -23,7 +24,11 @@ struct Probe;
 impl Guest for Probe {
     fn describe() -> Description {
         let schema = r#"{"type":"object","properties":{"operations":{"type":"array","writeOnly":true},"ending":{"type":"string"}}}"#;
-        Description { name: "probe".into(), summary: "Probes the sandbox.".into(), schema: schema.into() }
+        Description {
+            name: "probe".into(),
+            summary: "Probes the sandbox.".into(),
+            schema: schema.into(),
+        }
     }
 
     fn call(arguments: String) -> Result<Output, ToolError> {
@@ -50,7 +55,11 @@ impl Guest for Probe {
                 std::hint::black_box(0);
             },
         }
-        Ok(Output { blocks: vec![Block::Text(report)], notes: Vec::new(), next: None })
+        Ok(Output {
+            blocks: vec![Block::Text(report)],
+            notes: Vec::new(),
+            next: None,
+        })
     }
 }
 
@@ -61,10 +70,14 @@ fn is_fresh() -> bool {
     let unstained = |length: usize| {
         let memory = Vec::<u8>::with_capacity(length).leak().as_mut_ptr();
         // SAFETY: the bytes are ours, and WebAssembly gives every byte of memory a value.
-        let stains =
-            (0..length).step_by(512).filter(|at| unsafe { memory.add(*at).read_volatile() } == STAIN).count();
+        let stains = (0..length)
+            .step_by(512)
+            .filter(|at| unsafe { memory.add(*at).read_volatile() } == STAIN)
+            .count();
         // SAFETY: as above.
-        (0..length).step_by(512).for_each(|at| unsafe { memory.add(at).write_volatile(STAIN) });
+        (0..length)
+            .step_by(512)
+            .for_each(|at| unsafe { memory.add(at).write_volatile(STAIN) });
         stains < 4
     };
     (CALLS.fetch_add(1, Ordering::Relaxed) == 0) & unstained(PAGE / 4) & unstained(3 * PAGE)
@@ -79,10 +92,20 @@ fn described(stat: DescriptorStat) -> String {
 }
 
 fn perform(operation: &Operation, open: &mut Vec<Descriptor>) -> Result<String, ErrorCode> {
-    let Operation { path, other_path, .. } = operation;
-    let (offset, length, place) = (operation.offset, operation.length, operation.on % open.len());
+    let Operation {
+        path, other_path, ..
+    } = operation;
+    let (offset, length, place) = (
+        operation.offset,
+        operation.length,
+        operation.on % open.len(),
+    );
     let (on, other) = (&open[place], &open[operation.other % open.len()]);
-    let follow = if operation.follow { PathFlags::SYMLINK_FOLLOW } else { PathFlags::empty() };
+    let follow = if operation.follow {
+        PathFlags::SYMLINK_FOLLOW
+    } else {
+        PathFlags::empty()
+    };
     let done = |()| String::new();
     let staged = |result: Result<(), ToolError>| Ok(format!("staged={}", result.is_ok()));
     match operation.action {
@@ -92,11 +115,16 @@ fn perform(operation: &Operation, open: &mut Vec<Descriptor>) -> Result<String, 
                 DescriptorFlags::from_bits_truncate(operation.descriptor_flags),
             );
             let opened = on.open_at(follow, path, flags.0, flags.1)?;
-            let seen = opened.read(48, 0).map_or("folder".into(), |(bytes, _)| start_of(&bytes));
+            let seen = opened
+                .read(48, 0)
+                .map_or("folder".into(), |(bytes, _)| start_of(&bytes));
             open.push(opened);
             Ok(seen)
         }
-        Action::Close => Ok((place > 0).then(|| open.remove(place)).is_some().to_string()),
+        Action::Close => Ok((place > 0)
+            .then(|| open.remove(place))
+            .is_some()
+            .to_string()),
         Action::Read => on.read(length, offset).map(|(bytes, _)| start_of(&bytes)),
         Action::ReadStream => on
             .read_via_stream(offset)
@@ -113,12 +141,16 @@ fn perform(operation: &Operation, open: &mut Vec<Descriptor>) -> Result<String, 
                 .collect())
         }
         Action::List => {
-            let entries =
-                Listing::open(on, other_path.as_bytes())?.next(length.min(u32::MAX.into()) as u32, true);
+            let entries = Listing::open(on, other_path.as_bytes())?
+                .next(length.min(u32::MAX.into()) as u32, true);
             Ok(entries
                 .iter()
                 .map(|entry| {
-                    format!("{} size={};", String::from_utf8_lossy(&entry.name), entry.size.unwrap_or(0))
+                    format!(
+                        "{} size={};",
+                        String::from_utf8_lossy(&entry.name),
+                        entry.size.unwrap_or(0)
+                    )
                 })
                 .collect())
         }
@@ -132,22 +164,30 @@ fn perform(operation: &Operation, open: &mut Vec<Descriptor>) -> Result<String, 
         Action::WriteStream => on
             .write_via_stream(offset)
             .map(|stream| format!("{:?}", stream.blocking_write_and_flush(b"changed"))),
-        Action::AppendStream => {
-            on.append_via_stream().map(|stream| format!("{:?}", stream.blocking_write_and_flush(b"changed")))
-        }
+        Action::AppendStream => on
+            .append_via_stream()
+            .map(|stream| format!("{:?}", stream.blocking_write_and_flush(b"changed"))),
         Action::SetSize => on.set_size(length).map(done),
         Action::SetTimes => on.set_times(NewTimestamp::Now, NewTimestamp::Now).map(done),
-        Action::SetTimesAt => on.set_times_at(follow, path, NewTimestamp::Now, NewTimestamp::Now).map(done),
+        Action::SetTimesAt => on
+            .set_times_at(follow, path, NewTimestamp::Now, NewTimestamp::Now)
+            .map(done),
         Action::MakeFolder => on.create_directory_at(path).map(done),
         Action::RemoveFolder => on.remove_directory_at(path).map(done),
         Action::Link => on.link_at(follow, path, other, other_path).map(done),
         Action::Rename => on.rename_at(path, other, other_path).map(done),
         Action::Symlink => on.symlink_at(path, other_path).map(done),
         Action::Unlink => on.unlink_file_at(path).map(done),
-        Action::StripRoot => Ok(context::strip_root(path).map(|rest| rest.len()).unwrap_or(0).to_string()),
-        Action::Limit => {
-            Ok(format!("{:?} {} {}", context::limit(path), context::text_budget(), context::time_left() > 0))
-        }
+        Action::StripRoot => Ok(context::strip_root(path)
+            .map(|rest| rest.len())
+            .unwrap_or(0)
+            .to_string()),
+        Action::Limit => Ok(format!(
+            "{:?} {} {}",
+            context::limit(path),
+            context::text_budget(),
+            context::time_left() > 0
+        )),
         Action::Document => Ok(match Document::open(on, operation.follow.then_some(path)) {
             Ok(Some(document)) => {
                 let number = operation.other as u32;

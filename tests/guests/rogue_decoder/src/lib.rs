@@ -23,7 +23,12 @@ impl GuestFile for Rogue {
         }
         Ok((
             File::new(Self(order)),
-            Outline { format: "Rogue".into(), unit: Some("page".into()), count: 3, notes: Vec::new() },
+            Outline {
+                format: "Rogue".into(),
+                unit: Some("page".into()),
+                count: 3,
+                notes: Vec::new(),
+            },
         ))
     }
 
@@ -46,11 +51,22 @@ impl GuestFile for Rogue {
                 context::strip_root("/workspace/a")
             ),
         };
-        Ok((Page { heading: String::new(), pictorial: false, incomplete: false, notes: Vec::new() }, text))
+        Ok((
+            Page {
+                heading: String::new(),
+                pictorial: false,
+                incomplete: false,
+                notes: Vec::new(),
+            },
+            text,
+        ))
     }
 
     fn picture(&self, _: u32) -> Result<Picture, DecodeError> {
-        Ok(Picture { image: b"not a picture".into(), notes: Vec::new() })
+        Ok(Picture {
+            image: b"not a picture".into(),
+            notes: Vec::new(),
+        })
     }
 }
 
