@@ -2,7 +2,7 @@
 
 use crate::audit::{Event, Record};
 use crate::limits::Limit;
-use crate::names::is_disruptive;
+use crate::names::is_control_or_bidi;
 use crate::outcome::{Failure, Fault, problem};
 use crate::tree::{Access, Draft, Folder, Refusal};
 use crate::{ToolError, Workspace, arguments, effects};
@@ -17,7 +17,7 @@ use unicode_normalization::UnicodeNormalization;
 
 const TOOL: &str = "ingest";
 const UPLOADS: &str = "uploads";
-const LONGEST_NAME: usize = 255;
+const MAX_NAME_BYTES: usize = 255;
 const LONGEST_EXTENSION: usize = 16;
 
 /// A file that is now in the workspace.
@@ -239,7 +239,7 @@ fn stored_name(name: &str) -> String {
     let name: String = name
         .trim()
         .nfc()
-        .map(|c| if is_disruptive(c) { '_' } else { c })
+        .map(|c| if is_control_or_bidi(c) { '_' } else { c })
         .collect();
     // A name must not be able to close the hint and open another.
     let name = name.replace("[media attached:", "[media attached_");
@@ -263,6 +263,6 @@ fn with_suffix(name: &str, suffix: &str) -> String {
     };
     format!(
         "{}{ending}",
-        &stem[..stem.floor_char_boundary(LONGEST_NAME - ending.len())]
+        &stem[..stem.floor_char_boundary(MAX_NAME_BYTES - ending.len())]
     )
 }

@@ -4,7 +4,7 @@ use crate::lock;
 use std::collections::VecDeque;
 use std::sync::Mutex;
 
-const MOST_BYTES: usize = 64 << 20;
+const MAX_BYTES: usize = 64 << 20;
 const MOST_ENTRIES: usize = 64;
 
 pub(crate) struct Recent<K, V>(Mutex<VecDeque<(K, V, usize)>>);
@@ -21,7 +21,7 @@ impl<K: PartialEq, V> Recent<K, V> {
         let mut entries = lock(&self.0);
         entries.retain(|(other, ..)| *other != key);
         let mut total = bytes + entries.iter().map(|(.., bytes)| bytes).sum::<usize>();
-        while (total > MOST_BYTES || entries.len() >= MOST_ENTRIES)
+        while (total > MAX_BYTES || entries.len() >= MOST_ENTRIES)
             && let Some((.., bytes)) = entries.pop_front()
         {
             total -= bytes;

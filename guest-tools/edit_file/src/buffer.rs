@@ -8,8 +8,9 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 /// More than an error lists.
-const ENOUGH_MATCHES: usize = 1000;
+const MAX_MATCHES: usize = 1000;
 
+/// A text file that is being edited.
 #[derive(Clone, PartialEq)]
 pub struct Buffer {
     path: String,
@@ -20,31 +21,30 @@ pub struct Buffer {
 }
 
 impl Buffer {
-    pub fn read(file: &File, most: u64) -> Result<Self, Error> {
-        if file.size() > most {
-            return Err(too_large(file.path(), most, Some(file.size())));
+    pub fn read(file: &File, max_bytes: u64) -> Result<Self, Error> {
+        if file.size() > max_bytes {
+            return Err(too_large(file.path(), max_bytes, Some(file.size())));
         }
-        let mut bom = file.read_all(most)?;
-        let (encoding, bom_length) = text::encoding_of(&bom, None)?;
-        if text::is_binary(&bom, encoding) || bom.starts_with(b"%PDF-") {
-            return Err(Error::unsupported(file.path(), "it is not a text file"));
+        Self::from_bytes(file.path(), file.read_all(max_bytes)?)
+    }
+
+    fn from_bytes(path: &str, mut stored: Vec<u8>) -> Result<Self, Error> {
+        let (encoding, bom_length) = text::encoding_of(&stored, None)?;
+        if text::is_binary(&stored, encoding) || stored.starts_with(b"%PDF-") {
+            return Err(Error::unsupported(path, "it is not a text file"));
         }
-        let mut body = bom.split_off(bom_length);
-        bom.shrink_to_fit();
-        if text::is_wide(encoding) {
-            let text = encoding.decode_without_bom_handling_and_without_replacement(&body);
-            body = text
-                .ok_or_else(|| {
-                    Error::corrupt(
-                        file.path(),
-                        "its UTF-16 is not valid, and an edit would lose the bad bytes",
-                    )
-                })?
-                .into_owned()
-                .into();
+        let bom = stored.drain(..bom_length).collect();
+        let mut body = stored;
+        if text::is_utf16(encoding) {
+            let Some(text) = encoding.decode_without_bom_handling_and_without_replacement(&body)
+            else {
+                let detail = "its UTF-16 is not valid, and an edit would lose the bad bytes";
+                return Err(Error::corrupt(path, detail));
+            };
+            body = text.into_owned().into();
         }
         Ok(Self {
-            path: file.path().into(),
+            path: path.into(),
             bom,
             encoding,
             body,
@@ -59,9 +59,10 @@ impl Buffer {
         String::from_utf8_lossy(&self.body)
     }
 
+    /// The bytes to write, in the file's own encoding.
     pub fn stored(&self) -> Vec<u8> {
         let mut stored = self.bom.clone();
-        if text::is_wide(self.encoding) {
+        if text::is_utf16(self.encoding) {
             let bytes = if self.encoding == UTF_16LE {
                 u16::to_le_bytes
             } else {
@@ -81,9 +82,9 @@ impl Buffer {
 
     /// In Shift_JIS, GBK and Big5, a byte that looks like ASCII can be the second half of a character.
     pub fn may_split_a_character(&self, found: &[Range<usize>]) -> bool {
-        let is_doubtful = |place: &Range<usize>| {
+        let is_doubtful = |range: &Range<usize>| {
             matches!(
-                self.body.get(place.start.wrapping_sub(1)..=place.start),
+                self.body.get(range.start.wrapping_sub(1)..=range.start),
                 Some([0x81..=0xff, b'0'..=b'9' | b'@'..=b'~'])
             )
         };
@@ -94,34 +95,35 @@ impl Buffer {
     /// replaced, overlapping places count too: `aa` is not unique in `aaa`.
     pub fn find(&self, wanted: &str, all: bool) -> Vec<Range<usize>> {
         let wanted = wanted.replace("\r\n", "\n");
-        // The place of each line feed that lost its carriage return, in the text that is searched.
-        let mut shortened = Vec::new();
+        // The offset of each line feed that lost its carriage return, in the text that is searched.
+        let mut crlf_offsets = Vec::new();
         let mut plain = Vec::with_capacity(self.body.len());
         let mut copied = 0;
         for at in memmem::find_iter(&self.body, b"\r\n") {
             plain.extend(&self.body[copied..at]);
-            shortened.push(plain.len());
+            crlf_offsets.push(plain.len());
             copied = at + 1;
         }
         plain.extend(&self.body[copied..]);
-        let stored = |at: usize| at + shortened.partition_point(|feed| *feed < at);
+        let stored = |at: usize| at + crlf_offsets.partition_point(|feed| *feed < at);
         let finder = memmem::Finder::new(&wanted);
         let (mut found, mut from) = (Vec::new(), 0);
         while let Some(at) = finder.find(&plain[from..]).map(|at| from + at) {
             found.push(stored(at)..stored(at + wanted.len()));
             from = at + if all { wanted.len() } else { 1 };
-            if !all && found.len() == ENOUGH_MATCHES {
+            if !all && found.len() == MAX_MATCHES {
                 break;
             }
         }
         found
     }
 
+    /// The line, from 1, on which each match starts.
     pub fn lines_of(&self, found: &[Range<usize>]) -> Vec<u64> {
         let (mut line, mut counted) = (1, 0);
-        let line_of = |place: &Range<usize>| {
-            line += memchr_iter(b'\n', &self.body[counted..place.start]).count() as u64;
-            counted = place.start;
+        let line_of = |range: &Range<usize>| {
+            line += memchr_iter(b'\n', &self.body[counted..range.start]).count() as u64;
+            counted = range.start;
             line
         };
         found.iter().map(line_of).collect()
@@ -133,7 +135,7 @@ impl Buffer {
         &mut self,
         found: &[Range<usize>],
         new_text: &str,
-        most: u64,
+        max_bytes: u64,
     ) -> Result<(), Error> {
         let own_ending: &[u8] = if new_text.contains("\r\n") {
             b"\r\n"
@@ -150,30 +152,30 @@ impl Buffer {
             }
         };
         let mut body = Vec::with_capacity(self.body.len());
-        let (mut copied, mut feed_ahead) = (0, memchr(b'\n', &self.body));
-        for place in found {
-            body.extend(&self.body[copied..place.start]);
-            if feed_ahead.is_some_and(|feed| feed < place.start) {
-                feed_ahead = memchr(b'\n', &self.body[place.start..]).map(|at| place.start + at);
+        let (mut copied, mut next_feed) = (0, memchr(b'\n', &self.body));
+        for range in found {
+            body.extend(&self.body[copied..range.start]);
+            if next_feed.is_some_and(|feed| feed < range.start) {
+                next_feed = memchr(b'\n', &self.body[range.start..]).map(|at| range.start + at);
             }
             let mut replaced_feeds =
-                memchr_iter(b'\n', &self.body[place.clone()]).map(|at| place.start + at);
+                memchr_iter(b'\n', &self.body[range.clone()]).map(|at| range.start + at);
             for (index, line) in new_text.split('\n').enumerate() {
                 if index > 0 {
                     body.extend(
                         replaced_feeds
                             .next()
-                            .or(feed_ahead)
+                            .or(next_feed)
                             .or(last_feed)
                             .map_or(own_ending, ending),
                     );
                 }
                 body.extend(line.as_bytes());
             }
-            copied = place.end;
+            copied = range.end;
             // UTF-16 can be a third smaller than this UTF-8; the host judges the exact size.
-            if body.len() as u64 > most.saturating_add(most / 2) {
-                return Err(too_large(&self.path, most, None));
+            if body.len() as u64 > max_bytes.saturating_add(max_bytes / 2) {
+                return Err(too_large(&self.path, max_bytes, None));
             }
         }
         body.extend(&self.body[copied..]);

@@ -7,21 +7,27 @@ use std::time::{Duration, Instant};
 
 const CONTEXT: usize = 3;
 /// Room for the notes and the host's receipt.
-const NOTES: usize = 512;
-/// Past this many lines on a side, the changed stretch is shown as one block.
-const MOST_COMPARED: usize = 200_000;
+const NOTES_BYTES: usize = 512;
+/// Past this many lines on a side, the changed region is shown as one block.
+const MAX_LINES_COMPARED: usize = 200_000;
 
 pub fn answer(path: &str, before: &str, after: &str) -> Answer {
     let path = escape(path.as_bytes());
-    let room = filecell_sdk::text_budget().saturating_sub(NOTES + path.len());
-    let (skipped, before, after) = changed_stretch(before, after);
-    let old: Vec<_> = before.split_inclusive('\n').take(MOST_COMPARED).collect();
-    let new: Vec<_> = after.split_inclusive('\n').take(MOST_COMPARED).collect();
+    let room = filecell_sdk::text_budget().saturating_sub(NOTES_BYTES + path.len());
+    let (skipped, before, after) = changed_region(before, after);
+    let old: Vec<_> = before
+        .split_inclusive('\n')
+        .take(MAX_LINES_COMPARED)
+        .collect();
+    let new: Vec<_> = after
+        .split_inclusive('\n')
+        .take(MAX_LINES_COMPARED)
+        .collect();
     let deadline = Instant::now() + (filecell_sdk::time_left() / 4).min(Duration::from_secs(1));
     let operations =
         similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline));
     let mut diff = format!("--- {path}\n+++ {path}\n");
-    let mut whole = old.len().max(new.len()) < MOST_COMPARED;
+    let mut whole = old.len().max(new.len()) < MAX_LINES_COMPARED;
     'hunks: for hunk in similar::group_diff_ops(operations, CONTEXT) {
         let (Some(first), Some(last)) = (hunk.first(), hunk.last()) else {
             continue;
@@ -72,9 +78,9 @@ pub fn answer(path: &str, before: &str, after: &str) -> Answer {
     }
 }
 
-/// The lines before the stretch, and the stretch on each side: from the first difference to the
+/// The lines before the region, and the region on each side: from the first difference to the
 /// last, in whole lines, with context.
-fn changed_stretch<'a>(before: &'a str, after: &'a str) -> (usize, &'a str, &'a str) {
+fn changed_region<'a>(before: &'a str, after: &'a str) -> (usize, &'a str, &'a str) {
     let (old, new) = (before.as_bytes(), after.as_bytes());
     let same_start = old.iter().zip(new).take_while(|(a, b)| a == b).count();
     let same_end = old[same_start..]

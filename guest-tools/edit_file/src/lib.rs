@@ -42,12 +42,12 @@ impl Tool for EditFile {
             return Err(Error::argument("edits", "it is empty"));
         }
         let target = Target::open(&self.path)?;
-        let most = filecell_sdk::limit("write").unwrap_or(u64::MAX);
-        let before = Buffer::read(target.file()?, most)?;
+        let max_bytes = filecell_sdk::limit("write").unwrap_or(u64::MAX);
+        let before = Buffer::read(target.file()?, max_bytes)?;
         let mut after = before.clone();
         let mut replaced = 0;
         for (index, edit) in self.edits.iter().enumerate() {
-            replaced += edit.apply(&mut after, index, most)?;
+            replaced += edit.apply(&mut after, index, max_bytes)?;
         }
         if after == before {
             return Ok(Answer::default()
@@ -64,7 +64,8 @@ impl Tool for EditFile {
 }
 
 impl Edit {
-    fn apply(&self, buffer: &mut Buffer, index: usize, most: u64) -> Result<u64, Error> {
+    /// Makes this edit, and gives the number of replacements.
+    fn apply(&self, buffer: &mut Buffer, index: usize, max_bytes: u64) -> Result<u64, Error> {
         let argument = format!("edits[{index}].old_text");
         if self.old_text.is_empty() {
             return Err(Error::argument(
@@ -99,7 +100,7 @@ impl Edit {
             return Err(Error::argument(&argument, reason));
         }
         if buffer.accepts(&self.new_text) {
-            buffer.replace(&found, &self.new_text, most)?;
+            buffer.replace(&found, &self.new_text, max_bytes)?;
             return Ok(found.len() as u64);
         }
         let reason = "the file is in a legacy encoding, not UTF-8, so text that is not ASCII would be stored wrongly; rewrite it whole with write_file";

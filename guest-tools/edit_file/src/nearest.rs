@@ -2,15 +2,15 @@
 
 use filecell_paging::Deadline;
 
-const LEAST_LIKENESS: f64 = 0.4;
+const MIN_SIMILARITY: f64 = 0.4;
 /// Only so much of a line is compared.
-const COMPARED: usize = 200;
+const MAX_COMPARED_BYTES: usize = 200;
 const ANCHORS: usize = 3;
-const SHOWN: usize = 2000;
+const MAX_SHOWN_BYTES: usize = 2000;
 
 /// The line (from 1) and the text.
 pub fn find(text: &str, wanted: &str) -> Option<(u64, String)> {
-    let wanted_lines: Vec<_> = wanted.lines().map(gist).collect();
+    let wanted_lines: Vec<_> = wanted.lines().map(comparable).collect();
     // The longest lines say most about where the text belongs.
     let mut anchors: Vec<_> = wanted_lines
         .iter()
@@ -20,10 +20,10 @@ pub fn find(text: &str, wanted: &str) -> Option<(u64, String)> {
     anchors.sort_by_key(|(_, line)| std::cmp::Reverse(line.len()));
     anchors.truncate(ANCHORS);
     let deadline = Deadline::start();
-    // The likeness so far of each start that is still within reach of an anchor.
+    // The similarity so far of each start that is still within reach of an anchor.
     let mut scores = std::collections::BTreeMap::new();
-    let mut best = (LEAST_LIKENESS * anchors.len() as f64, None);
-    for (index, line) in text.lines().map(gist).enumerate() {
+    let mut best = (MIN_SIMILARITY * anchors.len() as f64, None);
+    for (index, line) in text.lines().map(comparable).enumerate() {
         if index % 1024 == 0 && deadline.is_near() {
             break;
         }
@@ -47,11 +47,11 @@ pub fn find(text: &str, wanted: &str) -> Option<(u64, String)> {
         .take(wanted_lines.len())
         .collect::<Vec<_>>()
         .join("\n");
-    near.truncate(near.floor_char_boundary(SHOWN));
+    near.truncate(near.floor_char_boundary(MAX_SHOWN_BYTES));
     Some((start as u64 + 1, near))
 }
 
-fn gist(line: &str) -> &str {
+fn comparable(line: &str) -> &str {
     let line = line.trim();
-    &line[..line.floor_char_boundary(COMPARED)]
+    &line[..line.floor_char_boundary(MAX_COMPARED_BYTES)]
 }

@@ -2,13 +2,14 @@
 
 mod lister;
 
-use filecell_paging::{Glob, count, cursor, room};
+use filecell_paging::{Glob, count, cursor, payload_budget};
 use filecell_sdk::{Answer, Error, Folder, Node, Tool, escape};
 use lister::Lister;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-const NOTES: usize = 400;
+/// Kept free in every answer, for the notes that follow the payload.
+const NOTES_BYTES: usize = 400;
 
 /// List a directory in the workspace, sorted by name. Each row is a path that read accepts, its
 /// kind, and a file's size in bytes. Use it to learn which files exist, instead of guessing a name.
@@ -67,7 +68,7 @@ impl ListFiles {
         let scope = format!("list {path} {depth} {:?}", self.glob);
         let version = folder.version()?;
         let before: Progress = match &self.cursor {
-            Some(cursor) => cursor::open(&scope, cursor)?,
+            Some(cursor) => cursor::decode(&scope, cursor)?,
             None => Progress {
                 version,
                 ..Progress::default()
@@ -81,7 +82,7 @@ impl ListFiles {
         let filtered = glob.is_some();
         let mut lister = Lister::new(folder, &before.after, glob, depth)?;
         let top_total = lister.top_total();
-        let page = lister.page(room(&rest, NOTES));
+        let page = lister.page(payload_budget(&rest, NOTES_BYTES));
         let notes = lister.notes();
         let shown = before.shown.saturating_add(page.listed);
         let total = match page.after {
@@ -114,7 +115,7 @@ impl ListFiles {
             );
         }
         if let Some(after) = page.after {
-            rest.cursor = Some(cursor::seal(
+            rest.cursor = Some(cursor::encode(
                 &scope,
                 &Progress {
                     version,

@@ -4,6 +4,7 @@ use filecell_paging::{Deadline, Glob, Step, Walk, count};
 use filecell_sdk::{Entry, Error, Folder, Kind, escape};
 use std::fmt::Write;
 
+/// Lists one page of a folder, and counts what it leaves out.
 pub struct Lister {
     walk: Walk,
     /// Where the previous page ended.
@@ -50,6 +51,7 @@ impl Lister {
         self.walk.top_total()
     }
 
+    /// Writes rows until they and the cursor fill `room` bytes, or time runs out.
     pub fn page(&mut self, room: usize) -> Page {
         let (mut rows, mut listed, mut last) = (String::new(), 0, Vec::new());
         while let Some(step) = self.walk.next() {
@@ -73,11 +75,11 @@ impl Lister {
                 };
             }
             listed += u64::from(wanted);
-            let late = is_new && self.is_late() && rows.len() + cursor_length <= room;
-            if wanted || late {
+            let out_of_time = is_new && self.is_out_of_time() && rows.len() + cursor_length <= room;
+            if wanted || out_of_time {
                 self.walk.below(&step).clone_into(&mut last);
             }
-            if late {
+            if out_of_time {
                 return Page {
                     rows,
                     listed,
@@ -96,7 +98,7 @@ impl Lister {
     pub fn count_rest(mut self) -> Option<u64> {
         self.walk.stop_fetching_sizes();
         while let Some(step) = self.walk.next() {
-            if self.is_late() {
+            if self.is_out_of_time() {
                 return None;
             }
             self.left_over += u64::from(self.matches(&step));
@@ -128,7 +130,9 @@ impl Lister {
         notes
     }
 
-    fn is_late(&mut self) -> bool {
+    /// Asks the host for the time only now and then, since each question is a call out of the
+    /// guest.
+    fn is_out_of_time(&mut self) -> bool {
         self.steps += 1;
         self.steps.is_multiple_of(256) && self.deadline.is_near()
     }
@@ -174,6 +178,7 @@ impl Lister {
     }
 }
 
+/// The kind and size to show for a link, given what following it found.
 fn link(target: Result<Entry, Error>) -> (&'static str, Option<u64>) {
     match target {
         Ok(Entry {

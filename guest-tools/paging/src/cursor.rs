@@ -6,14 +6,16 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-/// `scope` names what the position is in; the cursor opens under no other.
-pub fn seal(scope: &str, position: &impl Serialize) -> String {
+/// `scope` names what the position is in, such as a search. The cursor is valid for that scope
+/// only.
+pub fn encode(scope: &str, position: &impl Serialize) -> String {
     let mut bytes = postcard::to_allocvec(position).unwrap_or_default();
     bytes.extend(checksum(scope, &bytes));
     URL_SAFE_NO_PAD.encode(bytes)
 }
 
-pub fn open<T: DeserializeOwned>(scope: &str, cursor: &str) -> Result<T, Error> {
+/// The position in a cursor, or an error that tells the model how to recover.
+pub fn decode<T: DeserializeOwned>(scope: &str, cursor: &str) -> Result<T, Error> {
     let bytes = URL_SAFE_NO_PAD.decode(cursor.trim()).unwrap_or_default();
     bytes
         .split_last_chunk()

@@ -1,9 +1,11 @@
+//! The `glob` argument.
+
 use filecell_sdk::{Error, fold};
 use glob::{MatchOptions, Pattern};
 use unicode_normalization::UnicodeNormalization;
 
-const LONGEST: usize = 4096;
-const MOST_ALTERNATIVES: usize = 256;
+const MAX_PATTERN_BYTES: usize = 4096;
+const MAX_ALTERNATIVES: usize = 256;
 const OPTIONS: MatchOptions = MatchOptions {
     case_sensitive: true,
     require_literal_separator: true,
@@ -12,18 +14,20 @@ const OPTIONS: MatchOptions = MatchOptions {
 
 /// A filter on paths that sees through normal forms and look-alikes, as the resolver does.
 pub struct Glob {
-    /// Each composed, and folded. Folding alone would lose a space beside CJK that a `*` stands for.
+    /// One pair for each choice between braces: the pattern composed, and the pattern folded.
+    /// Folding alone would lose a space beside CJK that a `*` stands for.
     alternatives: Vec<(Pattern, Pattern)>,
+    /// The pattern has a `/`, so it is matched against paths and not names.
     is_for_paths: bool,
     is_negated: bool,
 }
 
 impl Glob {
     pub fn new(pattern: &str) -> Result<Self, Error> {
-        if pattern.len() > LONGEST {
+        if pattern.len() > MAX_PATTERN_BYTES {
             return Err(Error::argument(
                 "glob",
-                format!("it is longer than {LONGEST} bytes"),
+                format!("it is longer than {MAX_PATTERN_BYTES} bytes"),
             ));
         }
         let (pattern, is_negated) = pattern
@@ -110,26 +114,26 @@ impl Glob {
 
 /// `*.{jpg,png}` as `*.jpg` and `*.png`. Braces with no comma between them are part of a name.
 fn expand_braces(pattern: String) -> Result<Vec<String>, Error> {
-    let (mut open, mut done) = (vec![pattern], Vec::new());
-    while let Some(pattern) = open.pop() {
+    let (mut pending, mut expanded) = (vec![pattern], Vec::new());
+    while let Some(pattern) = pending.pop() {
         let mut groups = pattern.rmatch_indices('{').filter_map(|(start, _)| {
             Some((&pattern[..start], pattern[start + 1..].split_once('}')?))
         });
         match groups.find(|(_, (choices, _))| choices.contains(',')) {
-            Some((before, (choices, after))) => open.extend(
+            Some((before, (choices, after))) => pending.extend(
                 choices
                     .split(',')
-                    .take(MOST_ALTERNATIVES + 1)
+                    .take(MAX_ALTERNATIVES + 1)
                     .map(|choice| format!("{before}{choice}{after}")),
             ),
-            None => done.push(pattern),
+            None => expanded.push(pattern),
         }
-        if open.len() + done.len() > MOST_ALTERNATIVES {
+        if pending.len() + expanded.len() > MAX_ALTERNATIVES {
             return Err(Error::argument(
                 "glob",
-                format!("its braces make more than {MOST_ALTERNATIVES} patterns"),
+                format!("its braces make more than {MAX_ALTERNATIVES} patterns"),
             ));
         }
     }
-    Ok(done)
+    Ok(expanded)
 }

@@ -12,14 +12,14 @@ pub use sources::PageText;
 pub use walk::{Step, Walk};
 
 /// The bytes left for a payload, after `notes` bytes of notes and a next call like `arguments`.
-pub fn room(arguments: &impl serde::Serialize, notes: usize) -> usize {
-    const CURSOR: usize = 64;
+pub fn payload_budget(arguments: &impl serde::Serialize, notes: usize) -> usize {
+    const CURSOR_BYTES: usize = 64;
     // Never nothing, so that every page makes progress.
-    const LEAST: usize = 16;
-    let next = serde_json::to_string(arguments).map_or(0, |json| json.len()) + CURSOR;
+    const MIN_BYTES: usize = 16;
+    let next = serde_json::to_string(arguments).map_or(0, |json| json.len()) + CURSOR_BYTES;
     filecell_sdk::text_budget()
         .saturating_sub(next + notes)
-        .max(LEAST)
+        .max(MIN_BYTES)
 }
 
 /// `1 line`, `9 lines`, `2 entries`, `3 matches`.

@@ -7,10 +7,11 @@ use super::Error;
 use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 /// Even, so that a chunk never splits a UTF-16 unit.
-const CHUNK: usize = 256 * 1024;
+const SCAN_BYTES: usize = 256 * 1024;
 /// How much of a file's start says whether it is text.
-pub const SNIFFED: usize = 8 * 1024;
+pub const SNIFF_BYTES: usize = 8 * 1024;
 
+/// Anything that can be read at an offset: a file, or the text of a page.
 pub trait Bytes {
     fn size(&self) -> u64;
     fn read_at(&self, offset: u64, length: usize) -> Result<Vec<u8>, Error>;
@@ -28,20 +29,21 @@ pub fn encoding_of(head: &[u8], label: Option<&str>) -> Result<(&'static Encodin
     Ok(Encoding::for_bom(head).unwrap_or((named, 0)))
 }
 
-pub fn is_wide(encoding: &'static Encoding) -> bool {
+pub fn is_utf16(encoding: &'static Encoding) -> bool {
     encoding == UTF_16LE || encoding == UTF_16BE
 }
 
 /// Text holds no NUL character.
 pub fn is_binary(head: &[u8], encoding: &'static Encoding) -> bool {
-    let head = &head[..head.len().min(SNIFFED)];
-    if is_wide(encoding) {
+    let head = &head[..head.len().min(SNIFF_BYTES)];
+    if is_utf16(encoding) {
         head.chunks_exact(2).any(|unit| unit == [0, 0])
     } else {
         memchr::memchr(0, head).is_some()
     }
 }
 
+/// Stored bytes, and the encoding to read them in.
 pub struct Text<'a, B> {
     pub bytes: &'a B,
     pub encoding: &'static Encoding,
@@ -49,7 +51,16 @@ pub struct Text<'a, B> {
     pub start: u64,
 }
 
-pub struct Piece {
+/// The result of looking for a line.
+pub enum LineStart {
+    /// The line starts at this offset.
+    At(u64),
+    /// The text has only this many lines.
+    PastEnd { lines: u64 },
+}
+
+/// A part of a text, decoded.
+pub struct Chunk {
     pub text: String,
     /// The offset to go on from.
     pub end: u64,
@@ -68,8 +79,9 @@ impl<'a, B: Bytes> Text<'a, B> {
         }
     }
 
+    /// The bytes in one code unit.
     fn unit(&self) -> usize {
-        if is_wide(self.encoding) { 2 } else { 1 }
+        if is_utf16(self.encoding) { 2 } else { 1 }
     }
 
     /// The offset just after each line feed in `raw`, which starts on a unit.
@@ -85,44 +97,47 @@ impl<'a, B: Bytes> Text<'a, B> {
     }
 
     fn count_line_feeds(&self, raw: &[u8]) -> u64 {
-        if is_wide(self.encoding) {
+        if is_utf16(self.encoding) {
             self.line_ends(raw).count() as u64
         } else {
             memchr::memchr_iter(b'\n', raw).count() as u64
         }
     }
 
-    fn read(&self, offset: u64, most: usize) -> Result<Vec<u8>, Error> {
+    fn read(&self, offset: u64, max_bytes: usize) -> Result<Vec<u8>, Error> {
         let left = self.bytes.size().saturating_sub(offset);
-        self.bytes.read_at(offset, left.min(most as u64) as usize)
+        self.bytes
+            .read_at(offset, left.min(max_bytes as u64) as usize)
     }
 
-    /// Where line `line` (from 1) starts, or else how many lines there are.
-    pub fn seek_line(&self, line: u64) -> Result<Result<u64, u64>, Error> {
-        let (mut offset, mut passed, mut open_line) = (self.start, 0, false);
+    /// Finds the start of a line, counted from 1.
+    pub fn seek_line(&self, line: u64) -> Result<LineStart, Error> {
+        let (mut offset, mut lines_before, mut ends_mid_line) = (self.start, 0, false);
         if line <= 1 {
-            return Ok(Ok(offset));
+            return Ok(LineStart::At(offset));
         }
         loop {
-            let raw = self.read(offset, CHUNK)?;
+            let raw = self.read(offset, SCAN_BYTES)?;
             if raw.is_empty() {
-                return Ok(Err(passed + u64::from(open_line)));
+                return Ok(LineStart::PastEnd {
+                    lines: lines_before + u64::from(ends_mid_line),
+                });
             }
             let here = self.count_line_feeds(&raw);
-            if passed + here >= line - 1 {
+            if lines_before + here >= line - 1 {
                 let start = offset
                     + self
                         .line_ends(&raw)
-                        .nth((line - 2 - passed) as usize)
+                        .nth((line - 2 - lines_before) as usize)
                         .unwrap_or(0) as u64;
                 return Ok(if start < self.bytes.size() {
-                    Ok(start)
+                    LineStart::At(start)
                 } else {
-                    Err(line - 1)
+                    LineStart::PastEnd { lines: line - 1 }
                 });
             }
-            open_line = self.line_ends(&raw).next_back() != Some(raw.len());
-            passed += here;
+            ends_mid_line = self.line_ends(&raw).next_back() != Some(raw.len());
+            lines_before += here;
             offset += raw.len() as u64;
         }
     }
@@ -132,7 +147,7 @@ impl<'a, B: Bytes> Text<'a, B> {
         let size = self.bytes.size();
         let mut end = size;
         while end > self.start {
-            let from = self.start + ((end - self.start).saturating_sub(CHUNK as u64) & !1);
+            let from = self.start + ((end - self.start).saturating_sub(SCAN_BYTES as u64) & !1);
             let raw = self.read(from, (end - from) as usize)?;
             for start in self
                 .line_ends(&raw)
@@ -150,12 +165,12 @@ impl<'a, B: Bytes> Text<'a, B> {
         Ok(None)
     }
 
-    /// At most `room` bytes and `lines` lines from `offset`. It ends with a line, unless one line
+    /// At max_bytes `room` bytes and `lines` lines from `offset`. It ends with a line, unless one line
     /// alone is too long; and it is empty only at the end of the text.
-    pub fn piece(&self, offset: u64, room: usize, lines: Option<u64>) -> Result<Piece, Error> {
-        // Four stored bytes hold any character, and become at most twelve of UTF-8.
-        const LEAST: usize = 4;
-        let room = room.max(3 * LEAST);
+    pub fn chunk(&self, offset: u64, room: usize, lines: Option<u64>) -> Result<Chunk, Error> {
+        // Four stored bytes hold any character, and become at max_bytes twelve of UTF-8.
+        const MAX_CHAR_BYTES: usize = 4;
+        let room = room.max(3 * MAX_CHAR_BYTES);
         let mut raw = self.read(offset, room.saturating_mul(self.unit()))?;
         let last_line =
             lines.map(|lines| usize::try_from(lines.saturating_sub(1)).unwrap_or(usize::MAX));
@@ -178,7 +193,7 @@ impl<'a, B: Bytes> Text<'a, B> {
             if self.encoding == UTF_8 {
                 match String::from_utf8(raw) {
                     Ok(text) => {
-                        return Ok(Piece {
+                        return Ok(Chunk {
                             text,
                             end,
                             line_feeds,
@@ -189,16 +204,17 @@ impl<'a, B: Bytes> Text<'a, B> {
                 }
             }
             let (text, damaged) = self.encoding.decode_without_bom_handling(&raw);
-            if text.len() <= room || raw.len() <= LEAST {
-                return Ok(Piece {
+            if text.len() <= room || raw.len() <= MAX_CHAR_BYTES {
+                return Ok(Chunk {
                     text: text.into_owned(),
                     end,
                     line_feeds,
                     damaged,
                 });
             }
+            // Decoding made it grow past the budget, so try again with less in proportion.
             let fitting = (raw.len() as u64 * room as u64 / text.len() as u64) as usize;
-            raw.truncate((fitting & !1).max(LEAST));
+            raw.truncate((fitting & !1).max(MAX_CHAR_BYTES));
         }
     }
 

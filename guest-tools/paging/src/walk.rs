@@ -1,7 +1,9 @@
+//! Walking a tree, a page at a time.
+
 use filecell_sdk::{Entries, Entry, Error, Folder, Node};
 
 /// Each level holds two handles, and a call has 256 by default.
-const DEEPEST: usize = 100;
+const MAX_DEPTH: usize = 100;
 
 /// A depth-first walk in name order that can start anywhere. The caller chooses which folders to
 /// [`Walk::enter`]; links are never entered.
@@ -15,11 +17,13 @@ pub struct Walk {
     withheld: u64,
 }
 
+/// A folder that the walk is inside, and the entries that are left in it.
 struct Level {
     folder: Folder,
     entries: Entries,
 }
 
+/// One entry that the walk has reached.
 pub struct Step {
     pub entry: Entry,
     /// Relative to the workspace.
@@ -68,9 +72,9 @@ impl Walk {
                 String::from_utf8_lossy(&step.path).into(),
             ));
         };
-        if self.levels.len() >= DEEPEST {
+        if self.levels.len() >= MAX_DEPTH {
             return Err(Error::Other(format!(
-                "It is more than {DEEPEST} directories deep."
+                "It is more than {MAX_DEPTH} directories deep."
             )));
         }
         self.push(folder)
@@ -89,6 +93,7 @@ impl Walk {
         self.levels.last().map(|level| &level.folder)
     }
 
+    /// A step's path relative to the top folder, which is what a cursor keeps.
     pub fn below<'a>(&self, step: &'a Step) -> &'a [u8] {
         &step.path[self.prefix..]
     }
@@ -103,6 +108,7 @@ impl Walk {
         self.withheld
     }
 
+    /// For a caller that only counts from here on, since each size costs a lookup.
     pub fn stop_fetching_sizes(&mut self) {
         self.sizes = false;
         self.levels
@@ -124,6 +130,7 @@ impl Iterator for Walk {
                 self.levels.pop();
                 continue;
             };
+            // The entry to resume at is gone, so everything from here on is new.
             if sought.as_ref() != Some(&entry.name) {
                 self.resume.clear();
             }

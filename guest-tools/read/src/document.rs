@@ -3,13 +3,13 @@
 use crate::ranges::Ranges;
 use crate::{Read, View, plain};
 use filecell_paging::text::Text;
-use filecell_paging::{Deadline, PageText, count, cursor, room};
+use filecell_paging::{Deadline, PageText, count, cursor, payload_budget};
 use filecell_sdk::{Answer, Document, Error, File, Outline};
 
 const SCOPE: &str = "document";
-const SUMMARY: usize = 160;
+const SUMMARY_BYTES: usize = 160;
 /// Some providers refuse a request with more than twenty pictures, history included.
-const MOST_PICTURES: usize = 8;
+const MAX_PICTURES: usize = 8;
 
 pub fn read(arguments: &Read, file: &File, document: &Document) -> Result<Answer, Error> {
     let outline = document.outline();
@@ -19,10 +19,10 @@ pub fn read(arguments: &Read, file: &File, document: &Document) -> Result<Answer
         None if arguments.offset.is_some_and(i64::is_negative) => (ranges.last(), 0),
         None => (1, 0),
     };
-    let Some(first) = ranges.from(first) else {
+    let Some(first) = ranges.first_from(first) else {
         return Ok(Answer::default().note(format!("The {} file is empty.", outline.format)));
     };
-    let mut reply = Reply::new(arguments, file, document, &outline);
+    let mut builder = AnswerBuilder::new(arguments, file, document, &outline);
     if arguments.cursor.is_none() && arguments.offset.is_some() {
         let size = document.page(first)?.1;
         let subject = outline
@@ -41,16 +41,17 @@ pub fn read(arguments: &Read, file: &File, document: &Document) -> Result<Answer
         .offset;
     }
     let deadline = Deadline::start();
+    // The page and offset of what has not been shown yet.
     let mut rest = Some((first, offset));
     while let Some((number, offset)) = rest {
-        if reply.last.is_some() && deadline.is_near() {
+        if builder.last.is_some() && deadline.is_near() {
             break;
         }
-        match reply.add(number, offset) {
+        match builder.add(number, offset) {
             Ok(None) => {
                 rest = number
                     .checked_add(1)
-                    .and_then(|page| ranges.from(page))
+                    .and_then(|page| ranges.first_from(page))
                     .map(|page| (page, 0))
             }
             Ok(Some(offset)) => {
@@ -58,22 +59,23 @@ pub fn read(arguments: &Read, file: &File, document: &Document) -> Result<Answer
                 break;
             }
             // What was read is worth having. The next call meets the failure, and reports it.
-            Err(_) if reply.last.is_some() => break,
+            Err(_) if builder.last.is_some() => break,
             Err(error) => return Err(error),
         }
     }
-    let answer = reply.finish(first, rest);
+    let answer = builder.finish(first, rest);
     let Some((number, offset)) = rest else {
         return Ok(answer);
     };
     Ok(answer.next(&arguments.continued(
         file,
-        cursor::seal(SCOPE, &(file.version()?, number, offset)),
+        cursor::encode(SCOPE, &(file.version()?, number, offset)),
     )))
 }
 
+/// The page and the offset in it that a cursor stands for.
 fn resume(file: &File, cursor: &str) -> Result<(u32, u64), Error> {
-    let (version, number, offset): (u64, u32, u64) = cursor::open(SCOPE, cursor)?;
+    let (version, number, offset): (u64, u32, u64) = cursor::decode(SCOPE, cursor)?;
     if version != file.version()? {
         return Err(Error::argument(
             "cursor",
@@ -83,13 +85,17 @@ fn resume(file: &File, cursor: &str) -> Result<(u32, u64), Error> {
     Ok((number, offset))
 }
 
-struct Reply<'a> {
+/// Collects pages until the answer is full.
+struct AnswerBuilder<'a> {
     document: &'a Document,
     outline: &'a Outline,
-    drawn: bool,
+    /// The model asked for `view=image`.
+    as_picture: bool,
     text: String,
     notes: Vec<String>,
+    /// With the number of the page that each shows.
     pictures: Vec<(u32, Vec<u8>)>,
+    /// The bytes of text, and of base64, that still fit.
     text_room: usize,
     picture_room: u64,
     lines_left: Option<u64>,
@@ -97,23 +103,23 @@ struct Reply<'a> {
     last: Option<u32>,
 }
 
-impl<'a> Reply<'a> {
+impl<'a> AnswerBuilder<'a> {
     fn new(arguments: &Read, file: &File, document: &'a Document, outline: &'a Outline) -> Self {
-        let text_room = room(
+        let text_room = payload_budget(
             arguments,
-            SUMMARY + file.path().len() + bytes(&outline.notes),
+            SUMMARY_BYTES + file.path().len() + bytes(&outline.notes),
         );
         // JSON can double the text, and the envelope takes a little.
         let besides_pictures = 2 * filecell_sdk::text_budget() as u64 + 4096;
         Self {
             document,
             outline,
-            drawn: arguments.view == Some(View::Image),
+            as_picture: arguments.view == Some(View::Image),
             text: String::new(),
             notes: outline.notes.clone(),
             pictures: Vec::new(),
             text_room,
-            picture_room: filecell_sdk::limit("reply")
+            picture_room: filecell_sdk::limit("builder")
                 .unwrap_or(u64::MAX)
                 .saturating_sub(besides_pictures),
             lines_left: arguments.limit,
@@ -124,15 +130,15 @@ impl<'a> Reply<'a> {
     /// Adds a page from `offset`. If not all of it fits, gives the offset to go on from.
     fn add(&mut self, number: u32, offset: u64) -> Result<Option<u64>, Error> {
         let is_first = self.last.is_none();
-        let mut above = match self.outline.unit {
+        let mut heading = match self.outline.unit {
             Some(_) => format!("[page {number} of {}]\n", self.outline.count),
             None => String::new(),
         };
         let (mut notes, mut size, mut pictorial) = (Vec::new(), 0, true);
-        if !self.drawn {
+        if !self.as_picture {
             let page;
             (page, size) = self.document.page(number)?;
-            above.push_str(&page.heading);
+            heading.push_str(&page.heading);
             pictorial = page.pictorial && offset == 0;
             notes = page.notes;
             if size == 0 && page.heading.is_empty() && (self.outline.unit.is_some() || !pictorial) {
@@ -151,7 +157,7 @@ impl<'a> Reply<'a> {
         }
         let mut picture = None;
         if pictorial {
-            if self.pictures.len() == MOST_PICTURES {
+            if self.pictures.len() == MAX_PICTURES {
                 return Ok(Some(offset));
             }
             let drawn = self.document.picture(number)?;
@@ -165,11 +171,11 @@ impl<'a> Reply<'a> {
             notes = vec![format!("Page {number}: {}", notes.join(" "))];
         }
         // A heading that would crowd out the text is cut instead.
-        if above.len() > self.text_room / 2 && is_first {
-            above.truncate(above.floor_char_boundary(self.text_room / 2));
-            above.push_str("\u{2026}\n");
+        if heading.len() > self.text_room / 2 && is_first {
+            heading.truncate(heading.floor_char_boundary(self.text_room / 2));
+            heading.push_str("\u{2026}\n");
         }
-        let overhead = above.len() + bytes(&notes) + 1;
+        let overhead = heading.len() + bytes(&notes) + 1;
         let room = self.text_room.saturating_sub(overhead);
         let fits = overhead <= self.text_room && size.saturating_sub(offset) <= room as u64;
         // A page is split only if that is the way to make progress, or most of the answer is free.
@@ -185,14 +191,14 @@ impl<'a> Reply<'a> {
                 number,
                 size,
             };
-            let piece = Text::utf8(&page).piece(offset, room, self.lines_left)?;
+            let chunk = Text::utf8(&page).chunk(offset, room, self.lines_left)?;
             self.lines_left = self
                 .lines_left
-                .map(|left| left.saturating_sub(piece.line_feeds));
-            (text, end) = (piece.text, piece.end);
+                .map(|left| left.saturating_sub(chunk.line_feeds));
+            (text, end) = (chunk.text, chunk.end);
         }
         self.text_room = room.saturating_sub(text.len());
-        self.text += &above;
+        self.text += &heading;
         self.text += &text;
         if end == size && !self.text.is_empty() && !self.text.ends_with('\n') {
             self.text.push('\n');
@@ -240,12 +246,10 @@ impl<'a> Reply<'a> {
                 .collect();
             summary += &format!(" The pictures are pages {}.", numbers.join(", "));
         }
-        let answer = self
-            .pictures
-            .into_iter()
-            .fold(Answer::text(self.text), |answer, (_, picture)| {
-                answer.image(picture)
-            });
+        let mut answer = Answer::text(self.text);
+        for (_, picture) in self.pictures {
+            answer = answer.image(picture);
+        }
         answer.note(summary).notes(self.notes)
     }
 }

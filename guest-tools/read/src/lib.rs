@@ -53,6 +53,7 @@ impl Tool for Read {
 }
 
 impl Read {
+    /// The arguments of the call that gets the rest.
     fn continued(&self, file: &File, cursor: String) -> Self {
         Self {
             path: file.path().into(),

@@ -1,13 +1,14 @@
 //! Reading a text file.
 
 use crate::{Read, View};
-use filecell_paging::text::{self, Bytes, Piece, Text};
-use filecell_paging::{count, cursor, room};
+use filecell_paging::text::{self, Bytes, Chunk, LineStart, Text};
+use filecell_paging::{count, cursor, payload_budget};
 use filecell_sdk::{Answer, Error, File};
 use std::cell::Cell;
 
 const SCOPE: &str = "text";
-const NOTES: usize = 360;
+/// Kept free in every answer, for the notes that follow the payload.
+const NOTES_BYTES: usize = 360;
 
 /// A place in a text. `line` counts from 1, or back from -1 where the start was never scanned.
 #[derive(Clone, Copy)]
@@ -36,11 +37,11 @@ impl Bytes for WithHead<'_> {
 }
 
 pub fn read(arguments: &Read, file: &File) -> Result<Answer, Error> {
-    let head = file.read_at(0, file.size().min(text::SNIFFED as u64) as usize)?;
+    let head = file.read_at(0, file.size().min(text::SNIFF_BYTES as u64) as usize)?;
     let (encoding, bom) = text::encoding_of(&head, arguments.encoding.as_deref())?;
     let declared = arguments.encoding.is_some();
     if text::is_binary(&head, encoding) && (!declared || known_format(&head).is_some()) {
-        return Err(refusal(file, &head));
+        return Err(binary_file_error(file, &head));
     }
     if arguments.view == Some(View::Image) {
         return Err(Error::argument(
@@ -73,37 +74,37 @@ pub fn read(arguments: &Read, file: &File) -> Result<Answer, Error> {
         Some(cursor) => resume(file, cursor)?,
         None => seek(&text, arguments.offset, "the file")?,
     };
-    let piece = text.piece(
+    let chunk = text.chunk(
         from.offset,
-        room(arguments, NOTES + file.path().len()),
+        payload_budget(arguments, NOTES_BYTES + file.path().len()),
         arguments.limit,
     )?;
-    let ended = piece.end >= file.size();
-    let line = from.line.saturating_add_unsigned(piece.line_feeds);
+    let ended = chunk.end >= file.size();
+    let line = from.line.saturating_add_unsigned(chunk.line_feeds);
     let mut notes = vec![range_note(
         from,
-        &piece,
+        &chunk,
         from.offset == text.start,
         file.size(),
     )];
-    if piece.damaged {
+    if chunk.damaged {
         notes.push(format!(
             "Some bytes are not valid {} and are shown as U+FFFD. If the file is in another encoding, name it in the encoding argument, such as \"windows-1252\".",
             encoding.name()
         ));
     }
-    let answer = Answer::text(piece.text).notes(notes);
+    let answer = Answer::text(chunk.text).notes(notes);
     if ended {
         return Ok(answer);
     }
     Ok(answer.next(&arguments.continued(
         file,
-        cursor::seal(SCOPE, &(file.version()?, piece.end, line)),
+        cursor::encode(SCOPE, &(file.version()?, chunk.end, line)),
     )))
 }
 
 fn resume(file: &File, cursor: &str) -> Result<Position, Error> {
-    let (version, offset, line): (u64, u64, i64) = cursor::open(SCOPE, cursor)?;
+    let (version, offset, line): (u64, u64, i64) = cursor::decode(SCOPE, cursor)?;
     if version != file.version()? {
         let reason = format!(
             "the file has changed since it was made; leave it out, and give offset {line} to go on from the same line"
@@ -129,8 +130,8 @@ pub fn seek(
             .seek_tail(line.unsigned_abs())?
             .map_or(start, |offset| Position { offset, line })),
         Some(line) => match text.seek_line(line.unsigned_abs())? {
-            Ok(offset) => Ok(Position { offset, line }),
-            Err(lines) => Err(Error::argument(
+            LineStart::At(offset) => Ok(Position { offset, line }),
+            LineStart::PastEnd { lines } => Err(Error::argument(
                 "offset",
                 format!(
                     "line {line} is past the end; {subject} has {}",
@@ -141,19 +142,20 @@ pub fn seek(
     }
 }
 
-fn range_note(from: Position, piece: &Piece, from_start: bool, size: u64) -> String {
-    let open_line = !piece.text.ends_with('\n');
-    let lines = piece.line_feeds + u64::from(open_line);
+/// Says which lines an answer holds.
+fn range_note(from: Position, chunk: &Chunk, from_start: bool, size: u64) -> String {
+    let ends_mid_line = !chunk.text.ends_with('\n');
+    let lines = chunk.line_feeds + u64::from(ends_mid_line);
     let (first, last) = (
         from.line,
         from.line.saturating_add_unsigned(lines).saturating_sub(1),
     );
-    let cut = if open_line {
+    let cut = if ends_mid_line {
         " The last one goes on in the next answer."
     } else {
         ""
     };
-    match (piece.end >= size, first > 0) {
+    match (chunk.end >= size, first > 0) {
         (true, true) if from_start => format!("{}.", count(lines, "line")),
         (true, true) => format!(
             "Lines {first}-{last} of {}.",
@@ -162,7 +164,7 @@ fn range_note(from: Position, piece: &Piece, from_start: bool, size: u64) -> Str
         (true, false) => format!("The last {}.", count(lines, "line")),
         (false, true) => format!(
             "Lines {first}-{last}, up to byte {} of {size}.{cut}",
-            piece.end
+            chunk.end
         ),
         (false, false) => format!("Lines {first} to {last}, counted from the end.{cut}"),
     }
@@ -172,7 +174,8 @@ fn known_format(head: &[u8]) -> Option<infer::Type> {
     infer::get(head).filter(|format| format.matcher_type() != infer::MatcherType::Text)
 }
 
-fn refusal(file: &File, head: &[u8]) -> Error {
+/// The error for a binary file, naming its format where that is known.
+fn binary_file_error(file: &File, head: &[u8]) -> Error {
     let detail = match known_format(head) {
         Some(format) if format.extension() == "heif" => "it is a HEIC (HEIF) photo, which no decoder here reads; it needs saving as JPEG".into(),
         Some(format) => format!("it is {} data ({}), which no decoder here reads", format.extension().to_uppercase(), format.mime_type()),

@@ -24,7 +24,7 @@ impl Ranges {
     }
 
     /// The first page asked for that is not before `page`.
-    pub fn from(&self, page: u32) -> Option<u32> {
+    pub fn first_from(&self, page: u32) -> Option<u32> {
         let open = self
             .0
             .iter()

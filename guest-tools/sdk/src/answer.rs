@@ -15,7 +15,8 @@ pub(crate) fn report_fallback(note: String) {
     });
 }
 
-pub(crate) fn pending_bytes() -> usize {
+/// The room that the notes on fallbacks will take in the answer.
+pub(crate) fn fallback_note_bytes() -> usize {
     FALLBACKS.with_borrow(|notes| notes.iter().map(|note| note.len() + 1).sum())
 }
 

@@ -1,5 +1,5 @@
 use crate::bindings::wasi::filesystem::types::ErrorCode;
-use crate::resolve::{Fault, Miss};
+use crate::resolve::{LookupError, ResolveError};
 use crate::{BadArgument, Candidates, Error, Problem};
 use std::fmt::Display;
 
@@ -23,39 +23,41 @@ impl Error {
     }
 
     pub(crate) fn from_code(path: &str, code: ErrorCode) -> Self {
-        Self::from_fault(path, code.into())
+        Self::from_lookup(path, code.into())
     }
 
-    fn from_fault(path: &str, fault: Fault) -> Self {
-        match fault {
-            Fault::Absent => Self::NotFound(Candidates {
+    fn from_lookup(path: &str, error: LookupError) -> Self {
+        match error {
+            LookupError::NotFound => Self::NotFound(Candidates {
                 path: path.into(),
                 found: Vec::new(),
             }),
-            Fault::NotDirectory => Self::NotDirectory(path.into()),
-            Fault::TooLong => Self::argument(
+            LookupError::NotDirectory => Self::NotDirectory(path.into()),
+            LookupError::TooLong => Self::argument(
                 "path",
                 "it is too long: a name holds 255 bytes, a path 4096",
             ),
-            Fault::Outside => Self::OutsideWorkspace(path.into()),
-            Fault::Denied => Self::Denied(path.into()),
-            Fault::Special => Self::NotRegularFile(path.into()),
-            Fault::NoAccess => Self::Unreadable(problem(path, "its permissions do not allow it")),
-            Fault::Loop => Self::Unreadable(problem(path, "its links form a loop")),
-            Fault::Passing => Self::Unavailable(problem(path, "the disk did not answer")),
+            LookupError::Outside => Self::OutsideWorkspace(path.into()),
+            LookupError::Denied => Self::Denied(path.into()),
+            LookupError::Special => Self::NotRegularFile(path.into()),
+            LookupError::PermissionDenied => {
+                Self::Unreadable(problem(path, "its permissions do not allow it"))
+            }
+            LookupError::Loop => Self::Unreadable(problem(path, "its links form a loop")),
+            LookupError::Unavailable => Self::Unavailable(problem(path, "the disk did not answer")),
         }
     }
 
-    pub(crate) fn from_miss(asked: &str, miss: Miss) -> Self {
-        match miss {
-            Miss::Invalid(reason) => Self::argument("path", reason),
-            Miss::Absent(found) => Self::NotFound(Candidates {
+    pub(crate) fn from_resolve(asked: &str, error: ResolveError) -> Self {
+        match error {
+            ResolveError::Invalid(reason) => Self::argument("path", reason),
+            ResolveError::NotFound(found) => Self::NotFound(Candidates {
                 path: asked.into(),
                 found,
             }),
-            Miss::Ambiguous(path, found) => Self::Ambiguous(Candidates { path, found }),
-            Miss::NotDirectory(path) => Self::NotDirectory(path),
-            Miss::Fault(fault) => Self::from_fault(asked, fault),
+            ResolveError::Ambiguous(path, found) => Self::Ambiguous(Candidates { path, found }),
+            ResolveError::NotDirectory(path) => Self::NotDirectory(path),
+            ResolveError::Lookup(error) => Self::from_lookup(asked, error),
         }
     }
 }
@@ -67,18 +69,18 @@ fn problem(path: &str, detail: impl Display) -> Problem {
     }
 }
 
-impl From<ErrorCode> for Fault {
+impl From<ErrorCode> for LookupError {
     fn from(code: ErrorCode) -> Self {
         match code {
-            ErrorCode::NoEntry => Self::Absent,
+            ErrorCode::NoEntry => Self::NotFound,
             ErrorCode::NotDirectory => Self::NotDirectory,
             ErrorCode::NameTooLong => Self::TooLong,
             ErrorCode::CrossDevice => Self::Outside,
             ErrorCode::NotPermitted => Self::Denied,
             ErrorCode::NoDevice => Self::Special,
-            ErrorCode::Access => Self::NoAccess,
+            ErrorCode::Access => Self::PermissionDenied,
             ErrorCode::Loop => Self::Loop,
-            _ => Self::Passing,
+            _ => Self::Unavailable,
         }
     }
 }

@@ -1,7 +1,7 @@
 use crate::answer::report_fallback;
 use crate::bindings::filecell::tool::{attach, write};
 use crate::bindings::wasi::filesystem::types::{Descriptor, DescriptorType};
-use crate::resolve::{self, Found, Miss, Place};
+use crate::resolve::{self, Found, ResolveError, Resolved};
 use crate::tree::Workspace;
 use crate::{Error, Excess, Folder, escape, similar};
 
@@ -17,8 +17,8 @@ pub enum Node {
 impl Node {
     /// Opens a path as a model wrote it. If it is found under another spelling, the answer says so.
     pub fn open(path: &str) -> Result<Self, Error> {
-        let found =
-            resolve::for_reading(&Workspace, path).map_err(|miss| Error::from_miss(path, miss))?;
+        let found = resolve::for_reading(&Workspace, path)
+            .map_err(|error| Error::from_resolve(path, error))?;
         let node = Self::from_found(found)?;
         match &node {
             Self::File(file) if path.ends_with('/') => Err(Error::NotDirectory(file.path.clone())),
@@ -104,14 +104,14 @@ impl File {
         Ok(bytes)
     }
 
-    /// The whole file, or `too_large` if it holds more than `most` bytes.
-    pub fn read_all(&self, most: u64) -> Result<Vec<u8>, Error> {
+    /// The whole file, or `too_large` if it holds more than `max_bytes`.
+    pub fn read_all(&self, max_bytes: u64) -> Result<Vec<u8>, Error> {
         match usize::try_from(self.size) {
-            Ok(size) if self.size <= most => self.read_at(0, size),
+            Ok(size) if self.size <= max_bytes => self.read_at(0, size),
             _ => Err(Error::TooLarge(Excess {
                 path: self.path.clone(),
                 limit: "size".into(),
-                allowed: most,
+                allowed: max_bytes,
                 actual: Some(self.size),
             })),
         }
@@ -141,15 +141,17 @@ impl Target {
     /// Resolves a path strictly, following normal forms only, so that a write never lands on a
     /// look-alike.
     pub fn open(path: &str) -> Result<Self, Error> {
-        match resolve::for_writing(&Workspace, path).map_err(|miss| Error::from_miss(path, miss))? {
-            Place::Existing(found) if !path.ends_with('/') => {
+        match resolve::for_writing(&Workspace, path)
+            .map_err(|error| Error::from_resolve(path, error))?
+        {
+            Resolved::Existing(found) if !path.ends_with('/') => {
                 let file = Node::from_found(found)?.into_file()?;
                 Ok(Self {
                     path: file.path.clone(),
                     existing: Some(file),
                 })
             }
-            Place::New(new) if !path.ends_with('/') => Ok(Self {
+            Resolved::New(new) if !path.ends_with('/') => Ok(Self {
                 path: new,
                 existing: None,
             }),
@@ -173,9 +175,12 @@ impl Target {
     /// The file that is there, or `not_found` with similar names.
     pub fn file(&self) -> Result<&File, Error> {
         self.existing.as_ref().ok_or_else(|| {
-            Error::from_miss(
+            Error::from_resolve(
                 &self.path,
-                Miss::Absent(similar::paths(&Workspace, std::slice::from_ref(&self.path))),
+                ResolveError::NotFound(similar::paths(
+                    &Workspace,
+                    std::slice::from_ref(&self.path),
+                )),
             )
         })
     }

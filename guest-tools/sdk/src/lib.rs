@@ -109,7 +109,7 @@ impl<T: Tool> bindings::Guest for Exported<T> {
 pub fn text_budget() -> usize {
     usize::try_from(context::text_budget())
         .unwrap_or(usize::MAX)
-        .saturating_sub(answer::pending_bytes())
+        .saturating_sub(answer::fallback_note_bytes())
 }
 
 /// The time until the host stops this call.

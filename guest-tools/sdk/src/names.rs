@@ -42,14 +42,14 @@ fn is_cjk(c: char) -> bool {
 /// and bytes that are not UTF-8 become `\xff`.
 pub fn escape(name: &[u8]) -> Cow<'_, str> {
     if let Ok(text) = str::from_utf8(name)
-        && !text.contains(is_disruptive)
+        && !text.contains(is_control_or_bidi)
     {
         return text.into();
     }
     let mut shown = String::with_capacity(name.len() + 8);
     for chunk in name.utf8_chunks() {
         for c in chunk.valid().chars() {
-            if is_disruptive(c) {
+            if is_control_or_bidi(c) {
                 shown.extend(c.escape_default());
             } else {
                 shown.push(c);
@@ -62,7 +62,8 @@ pub fn escape(name: &[u8]) -> Cow<'_, str> {
     shown.into()
 }
 
-pub(crate) fn is_disruptive(c: char) -> bool {
+/// Whether a character could break a line, steer a terminal or reorder the text around it.
+pub(crate) fn is_control_or_bidi(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{061C}' | '\u{200E}' | '\u{200F}' | '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
 }

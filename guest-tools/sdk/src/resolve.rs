@@ -5,116 +5,140 @@ use super::similar;
 use percent_encoding::percent_decode_str;
 use unicode_normalization::UnicodeNormalization;
 
-const LONGEST_NAME: usize = 255;
-const LONGEST_PATH: usize = 4096;
+const MAX_NAME_BYTES: usize = 255;
+const MAX_PATH_BYTES: usize = 4096;
 
-/// Why one lookup failed.
+/// Why one lookup of an exact path failed.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Fault {
-    Absent,
+pub(crate) enum LookupError {
+    NotFound,
     NotDirectory,
     TooLong,
     Outside,
     Denied,
     Special,
-    NoAccess,
+    PermissionDenied,
     Loop,
-    Passing,
+    Unavailable,
 }
 
-/// Why a path did not resolve.
+/// Why a path did not resolve, after every fallback was tried.
 #[derive(Debug, PartialEq)]
-pub(crate) enum Miss {
+pub(crate) enum ResolveError {
+    /// The path is malformed, for this reason.
     Invalid(&'static str),
-    /// With the paths to offer instead.
-    Absent(Vec<String>),
-    /// The path as far as the doubtful name, and its look-alikes.
+    /// Nothing is there. It holds similar paths to suggest.
+    NotFound(Vec<String>),
+    /// The path as far as the ambiguous name, and its look-alikes.
     Ambiguous(String, Vec<String>),
+    /// This part of the path is not a directory.
     NotDirectory(String),
-    Fault(Fault),
+    Lookup(LookupError),
 }
 
 /// What the resolver needs of a workspace. Paths are relative to its root.
 pub(crate) trait Tree {
     type Handle;
 
+    /// The relative form of an absolute path that is inside the workspace.
     fn strip_root(&self, absolute: &str) -> Option<String>;
-    fn open(&self, path: &str) -> Result<Self::Handle, Fault>;
+    /// Opens an exact path, following links.
+    fn open(&self, path: &str) -> Result<Self::Handle, LookupError>;
     /// Succeeds if the name is there, even as a broken link.
-    fn probe(&self, path: &str) -> Result<(), Fault>;
+    fn probe(&self, path: &str) -> Result<(), LookupError>;
     /// Visits the names in a folder. One that cannot be listed has none.
     fn scan(&self, folder: &str, visit: &mut dyn FnMut(&str));
 }
 
+/// An open file or directory, with its path as it is stored.
 #[derive(Debug)]
 pub(crate) struct Found<H> {
     pub handle: H,
     pub path: String,
+    /// It is stored under another spelling than was asked, so the answer must say so.
     pub by_fallback: bool,
 }
 
+/// Where a path leads.
 #[derive(Debug)]
-pub(crate) enum Place<H> {
+pub(crate) enum Resolved<H> {
     Existing(Found<H>),
+    /// Nothing is there. A new file would get this path.
     New(String),
 }
 
+/// A read may open a look-alike of the name asked. A write never does.
 #[derive(Clone, Copy, PartialEq)]
 enum Purpose {
     Read,
     Write,
 }
 
-pub(crate) fn for_reading<T: Tree>(tree: &T, asked: &str) -> Result<Found<T::Handle>, Miss> {
+/// Tries the path as it is written, and then each other notation that it could be in.
+pub(crate) fn for_reading<T: Tree>(
+    tree: &T,
+    asked: &str,
+) -> Result<Found<T::Handle>, ResolveError> {
     let given = match relative(tree, asked) {
         // What looks like a drive can be a folder's name, and the path as given always wins.
-        Err(Miss::Fault(Fault::Outside))
-            if !asked.starts_with('/') && tree.probe(&tidy(asked)).is_ok() =>
+        Err(ResolveError::Lookup(LookupError::Outside))
+            if !asked.starts_with('/') && tree.probe(&normalized(asked)).is_ok() =>
         {
             asked.into()
         }
         other => other?,
     };
-    let first_miss = match locate(tree, &given, Purpose::Read) {
-        Ok(Place::Existing(found)) => return Ok(found),
-        Ok(Place::New(_)) => None,
-        Err(miss @ (Miss::NotDirectory(_) | Miss::Fault(Fault::TooLong))) => Some(miss),
-        Err(miss) => return Err(miss),
+    let first_error = match locate(tree, &given, Purpose::Read) {
+        Ok(Resolved::Existing(found)) => return Ok(found),
+        Ok(Resolved::New(_)) => None,
+        Err(
+            error @ (ResolveError::NotDirectory(_) | ResolveError::Lookup(LookupError::TooLong)),
+        ) => Some(error),
+        Err(error) => return Err(error),
     };
     let mut spellings = vec![given];
     for notation in notations(asked) {
         let path = match relative(tree, &notation) {
-            Err(Miss::Invalid(_)) => continue,
+            Err(ResolveError::Invalid(_)) => continue,
             other => other?,
         };
         match locate(tree, &path, Purpose::Read) {
-            Ok(Place::Existing(found)) => {
+            Ok(Resolved::Existing(found)) => {
                 return Ok(Found {
                     by_fallback: true,
                     ..found
                 });
             }
-            Ok(Place::New(_)) | Err(Miss::Fault(Fault::TooLong)) => spellings.push(path),
-            Err(miss) => return Err(miss),
+            Ok(Resolved::New(_)) | Err(ResolveError::Lookup(LookupError::TooLong)) => {
+                spellings.push(path)
+            }
+            Err(error) => return Err(error),
         }
     }
-    Err(first_miss.unwrap_or_else(|| Miss::Absent(similar::paths(tree, &spellings))))
+    Err(first_error.unwrap_or_else(|| ResolveError::NotFound(similar::paths(tree, &spellings))))
 }
 
-pub(crate) fn for_writing<T: Tree>(tree: &T, asked: &str) -> Result<Place<T::Handle>, Miss> {
+/// Resolves a path with no guess at its notation, since a change must not land elsewhere.
+pub(crate) fn for_writing<T: Tree>(
+    tree: &T,
+    asked: &str,
+) -> Result<Resolved<T::Handle>, ResolveError> {
     locate(tree, &relative(tree, asked)?, Purpose::Write)
 }
 
-fn relative(tree: &impl Tree, asked: &str) -> Result<String, Miss> {
+/// Makes a path or a `file://` URL relative to the workspace.
+fn relative(tree: &impl Tree, asked: &str) -> Result<String, ResolveError> {
     let path = match url_path(asked) {
         Some(encoded) => percent_decoded(encoded).unwrap_or_else(|| encoded.into()),
         None => asked.into(),
     };
-    let outside = Miss::Fault(Fault::Outside);
+    let outside = ResolveError::Lookup(LookupError::Outside);
     match path.as_bytes() {
-        [] => Err(Miss::Invalid("it is empty")),
-        bytes if bytes.contains(&0) => Err(Miss::Invalid("it holds a NUL character")),
-        bytes if bytes.len() > 3 * LONGEST_PATH => Err(Miss::Fault(Fault::TooLong)),
+        [] => Err(ResolveError::Invalid("it is empty")),
+        bytes if bytes.contains(&0) => Err(ResolveError::Invalid("it holds a NUL character")),
+        bytes if bytes.len() > 3 * MAX_PATH_BYTES => {
+            Err(ResolveError::Lookup(LookupError::TooLong))
+        }
         [drive, b':', b'\\' | b'/', ..] if drive.is_ascii_alphabetic() => Err(outside),
         [b'\\', b'\\', ..] => Err(outside),
         [b'/', ..] => tree.strip_root(&path).ok_or(outside),
@@ -196,22 +220,34 @@ pub(crate) fn join(folder: &str, name: &str) -> String {
     }
 }
 
-fn tidy(path: &str) -> String {
-    segments(path).fold(".".into(), |folder, name| join(&folder, name))
+/// The path without empty and `.` segments. The root is `.`.
+fn normalized(path: &str) -> String {
+    let names: Vec<_> = segments(path).collect();
+    if names.is_empty() {
+        ".".into()
+    } else {
+        names.join("/")
+    }
 }
 
-fn locate<T: Tree>(tree: &T, path: &str, purpose: Purpose) -> Result<Place<T::Handle>, Miss> {
-    let given = tidy(path);
+/// Opens a relative path. If that fails, it goes name by name and takes the stored spelling of
+/// each.
+fn locate<T: Tree>(
+    tree: &T,
+    path: &str,
+    purpose: Purpose,
+) -> Result<Resolved<T::Handle>, ResolveError> {
+    let given = normalized(path);
     match tree.open(&given) {
         Ok(handle) => {
-            return Ok(Place::Existing(Found {
+            return Ok(Resolved::Existing(Found {
                 handle,
                 path: given,
                 by_fallback: false,
             }));
         }
-        Err(Fault::Absent | Fault::NotDirectory | Fault::TooLong) => {}
-        Err(fault) => return Err(Miss::Fault(fault)),
+        Err(LookupError::NotFound | LookupError::NotDirectory | LookupError::TooLong) => {}
+        Err(error) => return Err(ResolveError::Lookup(error)),
     }
     let composed: String = given.nfc().collect();
     let mut stored = ".".to_owned();
@@ -219,26 +255,26 @@ fn locate<T: Tree>(tree: &T, path: &str, purpose: Purpose) -> Result<Place<T::Ha
     while let Some(name) = rest.next() {
         if let Some(name) = stored_name(tree, &stored, name, purpose)? {
             stored = join(&stored, &name);
-        } else if composed.len() > LONGEST_PATH
-            || segments(&composed).any(|name| name.len() > LONGEST_NAME)
+        } else if composed.len() > MAX_PATH_BYTES
+            || segments(&composed).any(|name| name.len() > MAX_NAME_BYTES)
         {
-            return Err(Miss::Fault(Fault::TooLong));
+            return Err(ResolveError::Lookup(LookupError::TooLong));
         } else {
-            let new = [name].into_iter().chain(rest);
-            return Ok(Place::New(new.fold(stored, |folder, name| {
-                join(&folder, &name.nfc().collect::<String>())
-            })));
+            for new_name in std::iter::once(name).chain(rest) {
+                stored = join(&stored, &new_name.nfc().collect::<String>());
+            }
+            return Ok(Resolved::New(stored));
         }
     }
     match tree.open(&stored) {
-        Ok(handle) => Ok(Place::Existing(Found {
+        Ok(handle) => Ok(Resolved::Existing(Found {
             handle,
             by_fallback: stored != given,
             path: stored,
         })),
         // A link whose target is missing.
-        Err(Fault::Absent) => Ok(Place::New(stored)),
-        Err(fault) => Err(Miss::Fault(fault)),
+        Err(LookupError::NotFound) => Ok(Resolved::New(stored)),
+        Err(error) => Err(ResolveError::Lookup(error)),
     }
 }
 
@@ -248,18 +284,21 @@ fn stored_name(
     folder: &str,
     name: &str,
     purpose: Purpose,
-) -> Result<Option<String>, Miss> {
+) -> Result<Option<String>, ResolveError> {
     let composed: String = name.nfc().collect();
     let mut forms = vec![name.to_owned(), composed.clone(), name.nfd().collect()];
     forms.dedup();
     for form in forms {
         match tree.probe(&join(folder, &form)) {
             Ok(()) => return Ok(Some(form)),
-            Err(Fault::Absent | Fault::TooLong) => {}
-            Err(Fault::NotDirectory) => return Err(Miss::NotDirectory(folder.into())),
-            Err(fault) => return Err(Miss::Fault(fault)),
+            Err(LookupError::NotFound | LookupError::TooLong) => {}
+            Err(LookupError::NotDirectory) => {
+                return Err(ResolveError::NotDirectory(folder.into()));
+            }
+            Err(error) => return Err(ResolveError::Lookup(error)),
         }
     }
+    // None of the usual normal forms is there, so compare with every name in the folder.
     let wanted = fold(name);
     let mut twins = Vec::new();
     tree.scan(folder, &mut |entry| {
@@ -274,7 +313,7 @@ fn stored_name(
     if twins.is_empty() || (twins.len() == 1 && purpose == Purpose::Read) {
         return Ok(twins.pop());
     }
-    Err(Miss::Ambiguous(
+    Err(ResolveError::Ambiguous(
         join(folder, name),
         twins.iter().map(|twin| join(folder, twin)).collect(),
     ))

@@ -21,6 +21,8 @@ pub(crate) fn flat<T: JsonSchema>() -> (String, String) {
     (summary.unwrap_or_default(), schema.as_value().to_string())
 }
 
+/// Rewrites the unions that schemars makes, which some providers refuse, and drops keywords that
+/// only cost tokens.
 fn flatten(schema: &mut Schema) {
     let Some(schema) = schema.as_object_mut() else {
         return;

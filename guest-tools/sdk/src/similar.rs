@@ -3,7 +3,7 @@
 use super::names::fold;
 use super::resolve::{Tree, join, segments};
 
-const OFFERED: usize = 5;
+const MAX_SUGGESTIONS: usize = 5;
 const UPLOADS: &str = "uploads";
 
 /// Existing paths near any of `spellings`, the nearest first.
@@ -11,6 +11,7 @@ pub(crate) fn paths(tree: &impl Tree, spellings: &[String]) -> Vec<String> {
     let mut near = Vec::new();
     for path in spellings {
         near.extend(descend(tree, path));
+        // Models often leave the folder out of an upload's path.
         if let Some(name) = segments(path).last() {
             near.extend(
                 descend(tree, &join(UPLOADS, name))
@@ -22,7 +23,8 @@ pub(crate) fn paths(tree: &impl Tree, spellings: &[String]) -> Vec<String> {
     near.sort();
     let mut offered = Vec::new();
     for (_, path) in near {
-        if offered.len() < OFFERED && !offered.contains(&path) && !spellings.contains(&path) {
+        if offered.len() < MAX_SUGGESTIONS && !offered.contains(&path) && !spellings.contains(&path)
+        {
             offered.push(path);
         }
     }
@@ -43,12 +45,14 @@ fn descend(tree: &impl Tree, path: &str) -> Vec<(usize, String)> {
             });
         }
         below.sort();
-        below.truncate(OFFERED);
+        below.truncate(MAX_SUGGESTIONS);
         nearest = below;
     }
     nearest
 }
 
+/// How far an entry is from the name wanted, or `None` if it is not worth suggesting. A typo costs
+/// its edits; another extension, or a longer or shorter stem, has a fixed cost.
 fn distance(wanted: &str, entry: &str) -> Option<usize> {
     let (wanted_stem, entry_stem) = (stem(wanted), stem(entry));
     let tolerance = (wanted_stem.chars().count() / 3).clamp(1, 3);

@@ -5,9 +5,10 @@ use crate::bindings::wasi::filesystem::preopens;
 use crate::bindings::wasi::filesystem::types::{
     Descriptor, DescriptorFlags, ErrorCode, OpenFlags, PathFlags,
 };
-use crate::resolve::{Fault, Tree};
+use crate::resolve::{LookupError, Tree};
 use std::sync::OnceLock;
 
+/// The real workspace, reached through WASI.
 pub(crate) struct Workspace;
 
 pub(crate) fn open_at(folder: &Descriptor, path: &str) -> Result<Descriptor, ErrorCode> {
@@ -19,6 +20,7 @@ pub(crate) fn open_at(folder: &Descriptor, path: &str) -> Result<Descriptor, Err
     )
 }
 
+/// The workspace's one preopened directory.
 fn root() -> Result<&'static Descriptor, ErrorCode> {
     static ROOT: OnceLock<Option<Descriptor>> = OnceLock::new();
     ROOT.get_or_init(|| preopens::get_directories().pop().map(|(root, _)| root))
@@ -33,11 +35,11 @@ impl Tree for Workspace {
         context::strip_root(absolute)
     }
 
-    fn open(&self, path: &str) -> Result<Descriptor, Fault> {
+    fn open(&self, path: &str) -> Result<Descriptor, LookupError> {
         Ok(open_at(root()?, path)?)
     }
 
-    fn probe(&self, path: &str) -> Result<(), Fault> {
+    fn probe(&self, path: &str) -> Result<(), LookupError> {
         root()?.stat_at(PathFlags::empty(), path)?;
         Ok(())
     }

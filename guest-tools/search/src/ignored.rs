@@ -1,10 +1,10 @@
-//! The `.gitignore` files in force at the walk's current place.
+//! The `.gitignore` files in force at the walk's current directory.
 
 use filecell_paging::Step;
 use filecell_sdk::{Folder, Kind, Node};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-const LARGEST_FILE: u64 = 1 << 20;
+const MAX_FILE_BYTES: u64 = 1 << 20;
 
 pub struct Ignored(Vec<Rules>);
 
@@ -38,11 +38,13 @@ impl Ignored {
         ignored
     }
 
+    /// Adds the rules of a folder that the walk has gone into.
     pub fn enter(&mut self, folder: Option<&Folder>, depth: usize) {
         self.0
             .extend(folder.and_then(|folder| Rules::read(folder, depth)));
     }
 
+    /// Whether git would ignore this entry. The deepest rule that mentions it decides.
     pub fn covers(&mut self, step: &Step) -> bool {
         self.0.retain(|rules| rules.depth < step.depth);
         if step.entry.name == b".git" {
@@ -68,7 +70,7 @@ impl Rules {
             .ok()?
             .into_file()
             .ok()?
-            .read_all(LARGEST_FILE)
+            .read_all(MAX_FILE_BYTES)
             .ok()?;
         let mut builder = GitignoreBuilder::new(".");
         for line in encoding_rs::UTF_8.decode(&bytes).0.lines() {

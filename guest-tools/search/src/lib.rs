@@ -6,15 +6,16 @@ mod results;
 mod scan;
 mod skipped;
 
-use filecell_paging::{Glob, Step, Walk, count, cursor, room};
+use filecell_paging::{Glob, Step, Walk, count, cursor, payload_budget};
 use filecell_sdk::{Answer, Error, Folder, Kind, Node, Tool};
 use ignored::Ignored;
-use scan::{Place, Scanner};
+use scan::{Position, Scanner};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use skipped::Reason;
 
-const NOTES: usize = 200 + skipped::MOST_BYTES;
+/// Kept free in every answer, for the notes that follow the payload.
+const NOTES_BYTES: usize = 200 + skipped::MAX_BYTES;
 
 /// Find text in the workspace's files with a regular expression, also inside PDF and Office
 /// documents. Rows are path:line:text. Files that .gitignore names are passed over, unless path
@@ -36,11 +37,11 @@ struct Search {
     cursor: Option<String>,
 }
 
-/// What a cursor holds: a file below the folder searched, and a place in it.
+/// What a cursor holds: a file below the folder searched, and a position in it.
 #[derive(Default, Deserialize, Serialize)]
 struct Progress {
     file: Vec<u8>,
-    place: Place,
+    position: Position,
 }
 
 impl Tool for Search {
@@ -57,7 +58,7 @@ impl Tool for Search {
         let (from, matches_before, searched_before): (Progress, u64, u64) = self
             .cursor
             .as_deref()
-            .map(|text| cursor::open(&scope, text))
+            .map(|text| cursor::decode(&scope, text))
             .transpose()?
             .unwrap_or_default();
         let mut rest = Self {
@@ -67,14 +68,16 @@ impl Tool for Search {
         let mut scanner = Scanner::new(
             matcher,
             rest.context.unwrap_or(0) as usize,
-            room(&rest, NOTES),
+            payload_budget(&rest, NOTES_BYTES),
         );
         let stop = match top {
             Node::Folder(folder) => search_tree(&mut scanner, folder, glob.as_ref(), &from)?,
-            Node::File(file) => scanner.file(&file, from.place)?.map(|place| Progress {
-                file: Vec::new(),
-                place,
-            }),
+            Node::File(file) => scanner
+                .file(&file, from.position)?
+                .map(|position| Progress {
+                    file: Vec::new(),
+                    position,
+                }),
         };
         let Scanner {
             results,
@@ -112,11 +115,12 @@ impl Tool for Search {
         let Some(progress) = stop else {
             return Ok(answer);
         };
-        rest.cursor = Some(cursor::seal(&scope, &(progress, matches, searched)));
+        rest.cursor = Some(cursor::encode(&scope, &(progress, matches, searched)));
         Ok(answer.next(&rest))
     }
 }
 
+/// Searches every file below `top`, and says where to go on if it had to stop.
 fn search_tree(
     scanner: &mut Scanner,
     top: Folder,
@@ -126,17 +130,18 @@ fn search_tree(
     let mut ignored = Ignored::down_to(&top);
     let mut walk = Walk::new(top, &from.file, false)?;
     let mut stop = None;
+    // Even with no time left, each call moves on by one entry, or paging would never end.
     let mut progressed = false;
     while let Some(step) = walk.next() {
         let below = walk.below(&step).to_vec();
         if progressed
             && !step.seen
-            && scanner.is_late()
+            && scanner.is_out_of_time()
             && scanner.results.has_room_for_cursor(&step.path)
         {
             stop = Some(Progress {
                 file: below,
-                place: Place::default(),
+                position: Position::default(),
             });
             break;
         }
@@ -158,16 +163,19 @@ fn search_tree(
                 &walk,
                 &step,
                 if below == from.file {
-                    from.place
+                    from.position
                 } else {
-                    Place::default()
+                    Position::default()
                 },
             )
         };
         match outcome {
             Ok(None) => {}
-            Ok(Some(place)) => {
-                stop = Some(Progress { file: below, place });
+            Ok(Some(position)) => {
+                stop = Some(Progress {
+                    file: below,
+                    position,
+                });
                 break;
             }
             Err(reason) => scanner.skipped.add(reason, &step.path),
@@ -181,14 +189,14 @@ fn search_entry(
     scanner: &mut Scanner,
     walk: &Walk,
     step: &Step,
-    mut from: Place,
-) -> Result<Option<Place>, Reason> {
+    mut from: Position,
+) -> Result<Option<Position>, Reason> {
     match step.entry.kind {
         Kind::File => {
             let file = walk.open(step)?.into_file()?;
             if !from.is_start() && from.version != file.version()? {
                 scanner.skipped.add(Reason::Changed, &step.path);
-                from = Place::default();
+                from = Position::default();
             }
             Ok(scanner.file(&file, from)?)
         }

@@ -6,7 +6,7 @@ use regex_syntax::hir::{Class, Hir, HirKind, Repetition};
 use unicode_normalization::UnicodeNormalization;
 
 /// A larger class, such as `\w`, is left as it is.
-const LARGEST_SPELLED_CLASS: usize = 64;
+const MAX_EXPANDED_CLASS: usize = 64;
 
 pub fn compile(pattern: &str, ignore_case: bool) -> Result<RegexMatcher, Error> {
     if pattern.is_empty() {
@@ -54,6 +54,7 @@ fn invalid(cause: impl std::fmt::Display) -> Error {
     )
 }
 
+/// Rewrites a composed pattern so that each character also matches its decomposed form.
 fn either_form(hir: Hir) -> Hir {
     match hir.into_kind() {
         HirKind::Literal(literal) => match str::from_utf8(&literal.0) {
@@ -68,10 +69,10 @@ fn either_form(hir: Hir) -> Hir {
             let members: Vec<_> = class
                 .iter()
                 .flat_map(|range| range.start()..=range.end())
-                .take(LARGEST_SPELLED_CLASS + 1)
+                .take(MAX_EXPANDED_CLASS + 1)
                 .collect();
             let class = Hir::class(Class::Unicode(class));
-            if members.len() > LARGEST_SPELLED_CLASS {
+            if members.len() > MAX_EXPANDED_CLASS {
                 class
             } else {
                 with_decomposed(class, members)

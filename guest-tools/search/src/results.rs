@@ -2,9 +2,11 @@
 
 use std::fmt::Write;
 
-const LONGEST_LINE: usize = 500;
+const MAX_LINE_BYTES: usize = 500;
+/// How much of a cut line is shown before its first match.
 const BEFORE_MATCH: usize = 150;
 
+/// The rows so far, within a budget of bytes.
 pub struct Results {
     pub rows: String,
     pub matches: u64,
@@ -22,6 +24,7 @@ impl Results {
         }
     }
 
+    /// A cursor holds a path, as base64, and has to fit in the answer too.
     pub fn has_room_for_cursor(&self, path: &[u8]) -> bool {
         self.rows.is_empty() || self.rows.len() + path.len().div_ceil(3) * 4 <= self.room
     }
@@ -37,7 +40,7 @@ impl Results {
         let line = line.strip_suffix(b"\n").unwrap_or(line);
         let line = line.strip_suffix(b"\r").unwrap_or(line);
         let mut shown = 0..line.len();
-        if line.len() > LONGEST_LINE {
+        if line.len() > MAX_LINE_BYTES {
             let boundary = |at: usize| {
                 (at..line.len())
                     .take(4)
@@ -45,7 +48,7 @@ impl Results {
                     .unwrap_or(at.min(line.len()))
             };
             let start = boundary(matched_at.unwrap_or(0).saturating_sub(BEFORE_MATCH));
-            shown = start..boundary(start + LONGEST_LINE);
+            shown = start..boundary(start + MAX_LINE_BYTES);
         }
         let ellipsis = |cut: bool| if cut { "\u{2026}" } else { "" };
         let (before, after) = (ellipsis(shown.start > 0), ellipsis(shown.end < line.len()));

@@ -15,7 +15,7 @@ const BLOCK: usize = 4 << 20;
 
 /// Where to go on in a file.
 #[derive(Clone, Copy, Default, Deserialize, Serialize)]
-pub struct Place {
+pub struct Position {
     pub version: u64,
     /// 0 in a text file.
     page: u32,
@@ -24,15 +24,17 @@ pub struct Place {
     lines_before: u64,
     /// The lines up to this one have been dealt with.
     done: u64,
+    /// The page's heading has been searched already.
     past_heading: bool,
 }
 
-impl Place {
+impl Position {
     pub fn is_start(&self) -> bool {
         self.page == 0 && self.offset == 0 && self.done == 0
     }
 }
 
+/// Searches one file after another, into one answer.
 pub struct Scanner {
     pub results: Results,
     pub skipped: Skipped,
@@ -61,12 +63,12 @@ impl Scanner {
         }
     }
 
-    pub fn is_late(&self) -> bool {
+    pub fn is_out_of_time(&self) -> bool {
         self.deadline.is_near()
     }
 
     /// Searches from `from`, and says where it stopped if not at the end.
-    pub fn file(&mut self, file: &File, from: Place) -> Result<Option<Place>, Error> {
+    pub fn file(&mut self, file: &File, from: Position) -> Result<Option<Position>, Error> {
         if !from.is_start() && from.version != file.version()? {
             return Err(Error::argument(
                 "cursor",
@@ -78,16 +80,16 @@ impl Scanner {
             None => self.plain(file, from)?,
         };
         self.searched += u64::from(from.is_start());
-        stop.map(|place| {
-            Ok(Place {
+        stop.map(|position| {
+            Ok(Position {
                 version: file.version()?,
-                ..place
+                ..position
             })
         })
         .transpose()
     }
 
-    fn plain(&mut self, file: &File, from: Place) -> Result<Option<Place>, Error> {
+    fn plain(&mut self, file: &File, from: Position) -> Result<Option<Position>, Error> {
         // Most files are read whole by this; a large binary is refused on its start alone.
         let whole = file.size() <= 256 * 1024;
         let head = file.read_at(
@@ -95,7 +97,7 @@ impl Scanner {
             if whole {
                 file.size() as usize
             } else {
-                text::SNIFFED
+                text::SNIFF_BYTES
             },
         )?;
         let (encoding, bom) = text::encoding_of(&head, None)?;
@@ -113,9 +115,9 @@ impl Scanner {
         let label = escape(file.path().as_bytes());
         if whole && encoding == UTF_8 {
             let done = self.block(&head[bom..], &label, 0, from.done, u64::MAX);
-            return Ok(done.map(|done| Place {
+            return Ok(done.map(|done| Position {
                 done,
-                ..Place::default()
+                ..Position::default()
             }));
         }
         self.blocks(
@@ -134,16 +136,16 @@ impl Scanner {
         &mut self,
         file: &File,
         document: &Document,
-        mut from: Place,
-    ) -> Result<Option<Place>, Error> {
+        mut from: Position,
+    ) -> Result<Option<Position>, Error> {
         let outline = document.outline();
         let path = escape(file.path().as_bytes());
         let first = from.page.max(1);
         for number in first..=outline.count {
-            if number > first && self.is_late() {
-                return Ok(Some(Place {
+            if number > first && self.is_out_of_time() {
+                return Ok(Some(Position {
                     page: number,
-                    ..Place::default()
+                    ..Position::default()
                 }));
             }
             let (page, size) = document.page(number)?;
@@ -182,9 +184,9 @@ impl Scanner {
                 .filter(|_| !title.is_empty())
                 && !self.results.add(&label, 0, title, Some(found.start()))
             {
-                return Ok(Some(Place {
+                return Ok(Some(Position {
                     page: number,
-                    ..Place::default()
+                    ..Position::default()
                 }));
             }
             let text = PageText {
@@ -192,13 +194,13 @@ impl Scanner {
                 number,
                 size,
             };
-            if let Some(place) =
+            if let Some(position) =
                 self.blocks(&Text::utf8(&text), file, &label, std::mem::take(&mut from))?
             {
-                return Ok(Some(Place {
+                return Ok(Some(Position {
                     page: number,
                     past_heading: true,
-                    ..place
+                    ..position
                 }));
             }
         }
@@ -210,18 +212,18 @@ impl Scanner {
         text: &Text<impl Bytes>,
         file: &File,
         label: &str,
-        mut at: Place,
-    ) -> Result<Option<Place>, Error> {
+        mut at: Position,
+    ) -> Result<Option<Position>, Error> {
         at.offset = at.offset.max(text.start);
 
         while at.offset < text.bytes.size() {
-            let piece = text.piece(at.offset, BLOCK, None)?;
-            if piece.damaged {
+            let chunk = text.chunk(at.offset, BLOCK, None)?;
+            if chunk.damaged {
                 self.skipped.add(Reason::NotUtf8, file.path().as_bytes());
             }
-            let is_last = piece.end >= text.bytes.size();
+            let is_last = chunk.end >= text.bytes.size();
             // Blocks overlap by twice the context, and each answers for its half of the overlap.
-            let overlap = if is_last || piece.line_feeds <= 4 * self.context as u64 {
+            let overlap = if is_last || chunk.line_feeds <= 4 * self.context as u64 {
                 0
             } else {
                 self.context as u64
@@ -229,10 +231,10 @@ impl Scanner {
             let last_own = if overlap == 0 {
                 u64::MAX
             } else {
-                at.lines_before + piece.line_feeds - overlap
+                at.lines_before + chunk.line_feeds - overlap
             };
             if let Some(done) = self.block(
-                piece.text.as_bytes(),
+                chunk.text.as_bytes(),
                 label,
                 at.lines_before,
                 at.done,
@@ -243,27 +245,27 @@ impl Scanner {
                 let offset = if passed == 0 {
                     at.offset
                 } else {
-                    text.piece(at.offset, BLOCK, Some(passed))?.end
+                    text.chunk(at.offset, BLOCK, Some(passed))?.end
                 };
-                return Ok(Some(Place {
+                return Ok(Some(Position {
                     offset,
                     lines_before: at.lines_before + passed,
                     done,
                     ..at
                 }));
             }
-            if !is_last && piece.line_feeds == 0 {
+            if !is_last && chunk.line_feeds == 0 {
                 self.skipped.add(Reason::LongLine, file.path().as_bytes());
             }
-            let passed = piece.line_feeds - 2 * overlap;
+            let passed = chunk.line_feeds - 2 * overlap;
             at.offset = if overlap == 0 {
-                piece.end
+                chunk.end
             } else {
-                text.piece(at.offset, BLOCK, Some(passed))?.end
+                text.chunk(at.offset, BLOCK, Some(passed))?.end
             };
             at.done = at.lines_before + passed + overlap;
             at.lines_before += passed;
-            if !is_last && self.is_late() {
+            if !is_last && self.is_out_of_time() {
                 return Ok(Some(at));
             }
         }
@@ -303,6 +305,7 @@ impl Scanner {
     }
 }
 
+/// Receives the searcher's matches and context for one block, and turns them into rows.
 struct Rows<'a> {
     results: &'a mut Results,
     matcher: &'a RegexMatcher,
@@ -310,7 +313,9 @@ struct Rows<'a> {
     lines_before: u64,
     done: u64,
     last: u64,
+    /// Groups of lines are separated by `--`, as grep does with context.
     separated: bool,
+    /// The answer has no room for another row.
     full: bool,
 }
 
@@ -338,7 +343,7 @@ impl Sink for Rows<'_> {
             .find(found.bytes())
             .ok()
             .flatten()
-            .map_or(0, |place| place.start());
+            .map_or(0, |position| position.start());
         Ok(self.add(found.line_number(), found.bytes(), Some(at)))
     }
 

@@ -4,8 +4,8 @@ use filecell_sdk::{Error, escape};
 use std::collections::BTreeMap;
 
 /// The most that the notes take.
-pub const MOST_BYTES: usize = 1500;
-const NAMED: usize = 3;
+pub const MAX_BYTES: usize = 1500;
+const MAX_NAMES: usize = 3;
 const NAMES_BYTES: usize = 70;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,7 +26,7 @@ pub enum Reason {
 }
 
 impl Reason {
-    fn wording(self) -> &'static str {
+    fn label(self) -> &'static str {
         match self {
             Self::Ignored => "Skipped by .gitignore, or git's own",
             Self::Binary => "Skipped as binary",
@@ -58,44 +58,54 @@ impl From<Error> for Reason {
     }
 }
 
+/// The files that a search passed over, in whole or in part.
 #[derive(Default)]
 pub struct Skipped {
-    /// How many files, the first few names, and the latest path.
-    by_reason: BTreeMap<Reason, (usize, Vec<String>, Vec<u8>)>,
+    by_reason: BTreeMap<Reason, Group>,
+    /// Entries that deny patterns kept out. They are counted, but never named.
     pub withheld: u64,
+}
+
+#[derive(Default)]
+struct Group {
+    count: usize,
+    /// The first few, quoted.
+    names: Vec<String>,
+    /// Each page of a document can report the same reason, and the file must count once.
+    last_path: Vec<u8>,
 }
 
 impl Skipped {
     pub fn add(&mut self, reason: Reason, path: &[u8]) {
-        let (total, names, latest) = self.by_reason.entry(reason).or_default();
-        if latest == path {
+        let group = self.by_reason.entry(reason).or_default();
+        if group.last_path == path {
             return;
         }
-        path.clone_into(latest);
-        *total += 1;
-        if names.len() < NAMED {
+        path.clone_into(&mut group.last_path);
+        group.count += 1;
+        if group.names.len() < MAX_NAMES {
             let name = format!("\"{}\"", escape(path));
-            if names.iter().map(String::len).sum::<usize>() + name.len() <= NAMES_BYTES {
-                names.push(name);
+            let used: usize = group.names.iter().map(String::len).sum();
+            if used + name.len() <= NAMES_BYTES {
+                group.names.push(name);
             }
         }
     }
 
-    pub fn notes(self) -> impl Iterator<Item = String> {
-        let denied = (self.withheld > 0)
-            .then(|| format!("Skipped by the deny patterns: {}.", self.withheld));
-        let notes = self
-            .by_reason
-            .into_iter()
-            .map(|(reason, (total, names, _))| match total - names.len() {
-                0 => format!("{}: {}.", reason.wording(), names.join(", ")),
-                _ if names.is_empty() => format!("{}: {total}.", reason.wording()),
-                more => format!(
-                    "{}: {} and {more} more.",
-                    reason.wording(),
-                    names.join(", ")
-                ),
+    /// One sentence for each reason.
+    pub fn notes(self) -> Vec<String> {
+        let mut notes = Vec::new();
+        for (reason, group) in self.by_reason {
+            let (label, names) = (reason.label(), group.names.join(", "));
+            notes.push(match group.count - group.names.len() {
+                0 => format!("{label}: {names}."),
+                _ if names.is_empty() => format!("{label}: {}.", group.count),
+                more => format!("{label}: {names} and {more} more."),
             });
-        notes.chain(denied)
+        }
+        if self.withheld > 0 {
+            notes.push(format!("Skipped by the deny patterns: {}.", self.withheld));
+        }
+        notes
     }
 }

@@ -29,7 +29,7 @@ pub(super) fn json_text(value: &impl Serialize) -> String {
         return json;
     }
     let safe = |c: char| {
-        if crate::names::is_disruptive(c) {
+        if crate::names::is_control_or_bidi(c) {
             format!("\\u{:04x}", u32::from(c))
         } else {
             c.into()

@@ -6,7 +6,7 @@ use crate::limits::{Limit, size};
 use crate::names::escape;
 use crate::sandbox::types::{Candidates, Excess, Lock, TextSearch};
 
-const LONGEST_NAME: usize = 400;
+const MAX_NAME_BYTES: usize = 400;
 const LONGEST_CLAUSE: usize = 600;
 const LONGEST_EXCERPT: usize = 2000;
 const MOST_LISTED: usize = 10;
@@ -402,7 +402,7 @@ fn twins(asked: &str, found: &[String]) -> String {
             |c: char| everyone().all(|other| other.matches(c).count() == name.matches(c).count());
         let differing: String = name
             .chars()
-            .take(LONGEST_NAME)
+            .take(MAX_NAME_BYTES)
             .filter(|c| !shared(*c))
             .take(12)
             .collect();
@@ -436,7 +436,7 @@ fn clipped(text: &str, most: usize) -> String {
 
 /// A name from a user or a guest, safe in one line.
 pub(crate) fn quote(name: &str) -> String {
-    format!("\"{}\"", clipped(name, LONGEST_NAME))
+    format!("\"{}\"", clipped(name, MAX_NAME_BYTES))
 }
 
 fn clause(text: &str) -> String {

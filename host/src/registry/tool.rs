@@ -8,7 +8,7 @@ use serde_json::Value;
 use std::sync::Arc;
 use tokio::sync::OnceCell;
 
-const LONGEST_NAME: usize = 64;
+const MAX_NAME_BYTES: usize = 64;
 const LONGEST_DESCRIPTION: usize = 64 << 10;
 
 /// What a model and an operator are told about a tool.
@@ -84,12 +84,12 @@ impl Loaded {
         let described = described
             .map_err(|failure| refuse(format!("its describe {}", Voice::cause(&failure))))?;
         let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
-        if !(1..=LONGEST_NAME).contains(&described.name.len())
+        if !(1..=MAX_NAME_BYTES).contains(&described.name.len())
             || !described.name.bytes().all(is_allowed)
         {
             let name = quote(&described.name);
             return Err(refuse(format!(
-                "its name {name} is invalid: a name is 1 to {LONGEST_NAME} letters, digits, _ and -. Its author must change it"
+                "its name {name} is invalid: a name is 1 to {MAX_NAME_BYTES} letters, digits, _ and -. Its author must change it"
             )));
         }
         if described.summary.len() + described.schema.len() > LONGEST_DESCRIPTION {

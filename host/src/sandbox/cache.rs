@@ -11,7 +11,7 @@ use wasmtime::Engine;
 use wasmtime::component::Component;
 
 /// Each release and each build of a tool adds entries.
-const MOST_BYTES: u64 = 1 << 30;
+const MAX_BYTES: u64 = 1 << 30;
 
 pub(super) fn compile(
     engine: &Engine,
@@ -115,7 +115,7 @@ fn prune(folder: &Path) -> io::Result<()> {
     let mut total = 0;
     for (file, path) in entries {
         total += file.len();
-        if total > MOST_BYTES {
+        if total > MAX_BYTES {
             // Another process may be pruning too.
             let _ = (
                 fs::remove_file(&path),

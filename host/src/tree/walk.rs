@@ -6,8 +6,8 @@ use rustix::fs::{AtFlags, FileType, Stat};
 use rustix::io::Errno;
 use unicode_normalization::UnicodeNormalization;
 
-const LONGEST_PATH: usize = 4096;
-const LONGEST_NAME: usize = 255;
+const MAX_PATH_BYTES: usize = 4096;
+const MAX_NAME_BYTES: usize = 255;
 const MOST_LINKS: usize = 40;
 /// Bounds the work that links and `..` can multiply one path into.
 const MOST_STEPS: usize = 8192;
@@ -82,7 +82,7 @@ impl Root {
         match path {
             [] => return Err(Errno::NOENT.into()),
             [b'/', ..] => return Err(Refusal::Outside),
-            _ if path.len() > LONGEST_PATH => return Err(Errno::NAMETOOLONG.into()),
+            _ if path.len() > MAX_PATH_BYTES => return Err(Errno::NAMETOOLONG.into()),
             _ if path.contains(&0) => return Err(Errno::INVAL.into()),
             _ => {}
         }
@@ -122,7 +122,7 @@ impl Root {
                 return Err(Refusal::Denied);
             }
             let stat = match stat {
-                Ok(_) if here.len() > LONGEST_PATH => return Err(Errno::NAMETOOLONG.into()),
+                Ok(_) if here.len() > MAX_PATH_BYTES => return Err(Errno::NAMETOOLONG.into()),
                 Ok(stat) => stat,
                 Err(Errno::NOENT | Errno::NAMETOOLONG) if next.stored_form(access) != next.name => {
                     stack.push(Pending {
@@ -218,7 +218,7 @@ impl Root {
             .rev()
             .take_while(|(_, next)| next.name != b"..")
         {
-            if next.name != b"." && path.len() <= LONGEST_PATH {
+            if next.name != b"." && path.len() <= MAX_PATH_BYTES {
                 path = join(&path, &next.name);
                 if self
                     .policy
@@ -250,14 +250,14 @@ impl Root {
             .chain(rest)
             .map(|next| next.stored_form(access))
             .collect();
-        let too_long = missing.iter().any(|name| name.len() > LONGEST_NAME);
+        let too_long = missing.iter().any(|name| name.len() > MAX_NAME_BYTES);
         let spot = Spot {
             name: missing.pop().unwrap_or_default(),
             folder,
             missing,
             found: None,
         };
-        if too_long || spot.path().len() > LONGEST_PATH {
+        if too_long || spot.path().len() > MAX_PATH_BYTES {
             return Err(Errno::NAMETOOLONG.into());
         }
         Ok(spot)

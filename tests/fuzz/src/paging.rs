@@ -6,7 +6,7 @@ mod cursor;
 mod text;
 
 use super::dice::Dice;
-use text::{Bytes, Text};
+use text::{Bytes, LineStart, Text};
 
 /// Stands in for the SDK's, which exists only inside a component.
 #[derive(Debug, PartialEq)]
@@ -80,25 +80,27 @@ pub fn run(data: &[u8]) {
     let from = |mut offset: u64| {
         let mut joined = String::new();
         while offset < bytes.size() {
-            let piece = text.piece(offset, room, limit).unwrap();
+            let chunk = text.chunk(offset, room, limit).unwrap();
             assert!(
-                piece.end > offset
-                    && piece.text.len() <= room
-                    && limit.is_none_or(|limit| piece.line_feeds <= limit)
+                chunk.end > offset
+                    && chunk.text.len() <= room
+                    && limit.is_none_or(|limit| chunk.line_feeds <= limit)
             );
-            assert!(!piece.damaged || piece.text.contains('\u{FFFD}'));
-            joined += &piece.text;
-            let sealed = cursor::seal("scope", &piece.end);
-            assert_eq!(cursor::open::<u64>("other scope", &sealed), Err(Error));
-            offset = cursor::open("scope", &sealed).unwrap();
+            assert!(!chunk.damaged || chunk.text.contains('\u{FFFD}'));
+            joined += &chunk.text;
+            let encoded = cursor::encode("scope", &chunk.end);
+            assert_eq!(cursor::decode::<u64>("other scope", &encoded), Err(Error));
+            offset = cursor::decode("scope", &encoded).unwrap();
         }
         joined
     };
     let lines: Vec<_> = whole.split_inclusive('\n').collect();
     assert_eq!(from(text.start), whole, "{label} {bytes:x?}");
     match text.seek_line(line as u64).unwrap() {
-        Ok(offset) => assert_eq!(from(offset), lines[(line - 1).min(lines.len())..].concat()),
-        Err(count) => assert!(
+        LineStart::At(offset) => {
+            assert_eq!(from(offset), lines[(line - 1).min(lines.len())..].concat())
+        }
+        LineStart::PastEnd { lines: count } => assert!(
             count == lines.len() as u64 && line > lines.len(),
             "{label} {bytes:x?}"
         ),
@@ -107,5 +109,5 @@ pub fn run(data: &[u8]) {
         from(text.seek_tail(line as u64).unwrap().unwrap_or(text.start)),
         lines[lines.len().saturating_sub(line)..].concat()
     );
-    let _ = cursor::open::<(u64, Vec<u8>, Option<u64>)>("scope", &forged);
+    let _ = cursor::decode::<(u64, Vec<u8>, Option<u64>)>("scope", &forged);
 }

@@ -11,7 +11,7 @@ mod similar;
 
 use super::dice::Dice;
 use names::fold;
-use resolve::{Fault, Miss, Place, Tree};
+use resolve::{LookupError, ResolveError, Resolved, Tree};
 use std::collections::BTreeSet;
 use unicode_normalization::UnicodeNormalization;
 
@@ -48,16 +48,16 @@ impl Tree for Paths {
         absolute.strip_prefix("/workspace/").map(Into::into)
     }
 
-    fn open(&self, path: &str) -> Result<(), Fault> {
+    fn open(&self, path: &str) -> Result<(), LookupError> {
         assert!(!path.starts_with('/') && !path.contains('\0'), "{path:?}");
         if path == "." || self.0.contains(path) {
             Ok(())
         } else {
-            Err(Fault::Absent)
+            Err(LookupError::NotFound)
         }
     }
 
-    fn probe(&self, path: &str) -> Result<(), Fault> {
+    fn probe(&self, path: &str) -> Result<(), LookupError> {
         self.open(path)
     }
 
@@ -149,7 +149,7 @@ pub fn run(data: &[u8]) {
             found.by_fallback == (found.path != asked) && fold(&found.path) == fold(&asked),
             "{asked:?} opened {found:?}"
         ),
-        Err(Miss::Absent(offered) | Miss::Ambiguous(_, offered)) => {
+        Err(ResolveError::NotFound(offered) | ResolveError::Ambiguous(_, offered)) => {
             assert!(
                 offered.iter().all(|path| tree.0.contains(path)),
                 "{offered:?}"
@@ -158,14 +158,14 @@ pub fn run(data: &[u8]) {
         _ => {}
     }
     match resolve::for_writing(&tree, &asked) {
-        Ok(Place::Existing(found)) if is_plain => {
+        Ok(Resolved::Existing(found)) if is_plain => {
             assert_eq!(
                 composed(&found.path),
                 composed(&asked),
                 "a write was redirected"
             )
         }
-        Ok(Place::New(path)) => {
+        Ok(Resolved::New(path)) => {
             let folder = |path: &str| path.rsplit_once('/').map(|(folder, _)| folder.to_owned());
             assert!(
                 !tree

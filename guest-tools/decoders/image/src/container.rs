@@ -6,7 +6,7 @@ use image::{AnimationDecoder, ImageDecoder, ImageFormat};
 use std::collections::BTreeSet;
 use std::io::Cursor;
 
-const MOST_PAGES: usize = 10_000;
+const MAX_PAGES: usize = 10_000;
 
 /// A TIFF's header points at its first page, and each page at the next. Gives the header that
 /// would point at each.
@@ -31,7 +31,7 @@ pub fn tiff_headers(head: &[u8]) -> Vec<Vec<u8>> {
     while pointer.len() as u64 == offset_width
         && number(&pointer) != 0
         && seen.insert(number(&pointer))
-        && headers.len() < MOST_PAGES
+        && headers.len() < MAX_PAGES
     {
         headers.push([&head[..offset_width as usize], &pointer].concat());
         let entries = number(&source::read(number(&pointer), count_width));
@@ -65,12 +65,11 @@ pub fn jpeg_is_whole(bytes: &[u8]) -> bool {
 }
 
 pub fn is_animated(format: ImageFormat, bytes: &[u8]) -> bool {
-    const MOST_BYTES_OF_FRAME: u64 = 64 << 20;
+    const MAX_FRAME_BYTES: u64 = 64 << 20;
     let file = Cursor::new(bytes);
     match format {
         ImageFormat::Gif => GifDecoder::new(file).is_ok_and(|gif| {
-            gif.total_bytes() < MOST_BYTES_OF_FRAME
-                && matches!(gif.into_frames().nth(1), Some(Ok(_)))
+            gif.total_bytes() < MAX_FRAME_BYTES && matches!(gif.into_frames().nth(1), Some(Ok(_)))
         }),
         ImageFormat::Png => PngDecoder::new(file)
             .and_then(|png| png.is_apng())

@@ -149,7 +149,7 @@ fn decode(bytes: Vec<u8>, format: ImageFormat) -> Result<(DynamicImage, Orientat
     let mut limits = image::Limits::no_limits();
     limits.max_alloc = Some(room);
     reader.limits(limits);
-    let mut decoder = reader.into_decoder().map_err(refusal)?;
+    let mut decoder = reader.into_decoder().map_err(decode_error)?;
     let (width, height) = decoder.dimensions();
     if decoder.total_bytes() > room {
         return Err(DecodeError::TooLarge(format!(
@@ -161,12 +161,12 @@ fn decode(bytes: Vec<u8>, format: ImageFormat) -> Result<(DynamicImage, Orientat
     }
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
     Ok((
-        DynamicImage::from_decoder(decoder).map_err(refusal)?,
+        DynamicImage::from_decoder(decoder).map_err(decode_error)?,
         orientation,
     ))
 }
 
-fn refusal(error: ImageError) -> DecodeError {
+fn decode_error(error: ImageError) -> DecodeError {
     match error {
         ImageError::Limits(_) => DecodeError::TooLarge("the picture has too many pixels".into()),
         ImageError::Unsupported(cause) => DecodeError::Unsupported(cause.to_string()),

@@ -22,9 +22,13 @@ pub fn picture(properties: Option<Node<'_, '_>>) -> String {
 /// The data of a chart, or the words of a diagram, that a frame refers to.
 pub fn linked(frame: Node<'_, '_>, package: &Package, relations: &Relations) -> Option<String> {
     let chart = frame
-        .all_below("chart")
+        .descendants_named("chart")
         .find_map(|chart| chart.relation("id"));
-    let id = chart.or_else(|| frame.all_below("relIds").find_map(|ids| ids.relation("dm")))?;
+    let id = chart.or_else(|| {
+        frame
+            .descendants_named("relIds")
+            .find_map(|ids| ids.relation("dm"))
+    })?;
     let read = || {
         let text = package.text(relations.target(id)?).ok()??;
         let part = xml::parse(&text).ok()?;
@@ -39,13 +43,13 @@ pub fn linked(frame: Node<'_, '_>, package: &Package, relations: &Relations) -> 
 
 fn diagram(root: Node<'_, '_>) -> String {
     let boxes = root
-        .all_below("p")
+        .descendants_named("p")
         .map(|paragraph| paragraph.texts("t").concat())
         .filter(|text| !text.trim().is_empty());
     format!("[diagram: {}]", boxes.collect::<Vec<_>>().join("; "))
 }
 
-pub fn chart_mark(root: Node<'_, '_>) -> String {
+pub fn chart_label(root: Node<'_, '_>) -> String {
     let title = root.child("chart").and_then(|chart| chart.child("title"));
     let title =
         title.map(|title| one_line(&[title.texts("t"), title.texts("v")].concat().concat()));
@@ -57,7 +61,7 @@ pub fn chart_mark(root: Node<'_, '_>) -> String {
 fn chart_table(root: Node<'_, '_>) -> String {
     let mut head = vec![String::new()];
     let mut rows = BTreeMap::<u32, Vec<String>>::new();
-    for series in root.all_below("ser") {
+    for series in root.descendants_named("ser") {
         head.push(
             series
                 .child("tx")
@@ -68,7 +72,7 @@ fn chart_table(root: Node<'_, '_>) -> String {
             for point in names
                 .into_iter()
                 .filter_map(|name| series.child(name))
-                .flat_map(|data| data.all_below("pt").collect::<Vec<_>>())
+                .flat_map(|data| data.descendants_named("pt").collect::<Vec<_>>())
             {
                 let row = rows
                     .entry(
@@ -84,7 +88,7 @@ fn chart_table(root: Node<'_, '_>) -> String {
         }
     }
     let mut out = Markdown::default();
-    out.paragraph(&chart_mark(root));
+    out.paragraph(&chart_label(root));
     if !rows.is_empty() {
         out.table(
             &[head]
@@ -111,7 +115,7 @@ pub fn equation(node: Node<'_, '_>) -> String {
             .unwrap_or(default)
     };
     let joined = |name: &'static str, separator: &str| {
-        node.all(name)
+        node.children_named(name)
             .map(equation)
             .collect::<Vec<_>>()
             .join(separator)

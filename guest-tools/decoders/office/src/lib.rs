@@ -111,6 +111,7 @@ fn unsupported(what: &str, instead: &str) -> DecodeError {
     ))
 }
 
+/// The container of the older Office formats, and of encrypted newer ones.
 fn open_compound() -> Result<Office, DecodeError> {
     let streams = cfb::CompoundFile::open(BufReader::new(Source::default()));
     let has = |name: &str| streams.as_ref().is_ok_and(|streams| streams.exists(name));
@@ -132,6 +133,7 @@ fn open_compound() -> Result<Office, DecodeError> {
     }
 }
 
+/// An OpenDocument or Office Open XML file, told apart by its content.
 fn open_zip() -> Result<Office, DecodeError> {
     let package = Package::open()?;
     if let Some(kind) = package.text("mimetype")? {
@@ -141,7 +143,7 @@ fn open_zip() -> Result<Office, DecodeError> {
             .map(|kind| kind.trim_end_matches("-template"))
         {
             Some("spreadsheet") => package
-                .refuse_bomb()
+                .check_unpacked_size()
                 .and_then(|()| Ok(Workbook::ods()?.into())),
             Some("text") => Err(unsupported("an OpenDocument text (.odt)", ".docx")),
             Some("presentation") => {
@@ -156,7 +158,7 @@ fn open_zip() -> Result<Office, DecodeError> {
         .next()
         .map(String::from)
         .ok_or(DecodeError::NotMine)?;
-    package.refuse_bomb()?;
+    package.check_unpacked_size()?;
     match main.split('/').next() {
         Some("word") => Ok(Office::Word(package, main)),
         Some("ppt") => Ok(Office::Slides(Slides::open(package, &main)?)),

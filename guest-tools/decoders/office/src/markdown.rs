@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+/// A document that is written block by block.
 #[derive(Default)]
 pub struct Markdown {
     text: String,
@@ -48,6 +49,7 @@ impl Markdown {
         self.block(table.trim_end(), false);
     }
 
+    /// Blocks are separated by a blank line, except for the items of one list.
     fn block(&mut self, text: &str, is_item: bool) {
         if text.is_empty() {
             return;
@@ -82,6 +84,7 @@ pub fn push_cell(out: &mut String, text: &str) {
     out.push_str(&lines.join("<br>").replace('|', "\\|"));
 }
 
+/// A Markdown link, or the text alone if the address would add nothing to it.
 pub fn link(text: &str, url: Option<&str>) -> String {
     match url.filter(|url| {
         url.contains(':')

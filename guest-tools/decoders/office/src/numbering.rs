@@ -15,6 +15,7 @@ pub struct Role {
     level: Option<usize>,
 }
 
+/// How one level of a list is numbered.
 #[derive(Clone)]
 struct Level {
     format: String,
@@ -22,6 +23,7 @@ struct Level {
     start: u32,
 }
 
+/// A document's styles and lists, and how far each list has counted.
 #[derive(Default)]
 pub struct Numbering {
     styles: BTreeMap<String, Role>,
@@ -64,7 +66,7 @@ fn levels<'a>(nodes: impl Iterator<Item = Node<'a, 'a>>) -> impl Iterator<Item =
 
 impl Numbering {
     pub fn read_styles(&mut self, root: Node<'_, '_>) {
-        for style in root.all("style") {
+        for style in root.children_named("style") {
             let mut role = style.child("pPr").map(own_role).unwrap_or_default();
             role.style = style.value("basedOn").map(Into::into);
             // The stored name is English whatever the program's language.
@@ -81,10 +83,10 @@ impl Numbering {
 
     pub fn read_lists(&mut self, root: Node<'_, '_>) {
         let definitions: BTreeMap<_, _> = root
-            .all("abstractNum")
+            .children_named("abstractNum")
             .map(|definition| (definition.attr("abstractNumId"), definition))
             .collect();
-        for list in root.all("num") {
+        for list in root.children_named("num") {
             let (id, shared) = (
                 list.attr("numId").unwrap_or_default(),
                 list.value("abstractNumId"),
@@ -92,10 +94,11 @@ impl Numbering {
             let own = definitions
                 .get(&shared)
                 .into_iter()
-                .flat_map(|definition| definition.all("lvl"));
-            let mut levels: BTreeMap<_, _> = levels(own.chain(list.all_below("lvl"))).collect();
+                .flat_map(|definition| definition.children_named("lvl"));
+            let mut levels: BTreeMap<_, _> =
+                levels(own.chain(list.descendants_named("lvl"))).collect();
             let mut counter = shared.unwrap_or_default().to_owned();
-            for change in list.all("lvlOverride") {
+            for change in list.children_named("lvlOverride") {
                 let level =
                     number(change.attr("ilvl")).and_then(|level: usize| levels.get_mut(&level));
                 if let Some((level, start)) = level.zip(number(change.value("startOverride"))) {
@@ -106,6 +109,7 @@ impl Numbering {
         }
     }
 
+    /// A paragraph's own properties, filled in from its style and the styles that it is based on.
     pub fn role(&self, paragraph: Node<'_, '_>) -> Role {
         let own = paragraph.child("pPr").map(own_role).unwrap_or_default();
         let style_of = |role: &Role| self.styles.get(role.style.as_deref()?);
@@ -131,20 +135,21 @@ impl Numbering {
         if matches!(&*level.format, "bullet" | "none") {
             return Some((depth, "-".into()));
         }
-        let fill = |marker: String, (index, level): (&usize, &Level)| {
-            marker.replace(
+        // A pattern such as `%1.%2` stands for the current count of each level.
+        let mut marker = level.pattern.clone();
+        for (index, level) in levels.range(..=depth) {
+            let count = counts[*index].unwrap_or(level.start);
+            marker = marker.replace(
                 &format!("%{}", index + 1),
-                &spell(counts[*index].unwrap_or(level.start), &level.format),
-            )
-        };
-        Some((
-            depth,
-            levels.range(..=depth).fold(level.pattern.clone(), fill),
-        ))
+                &format_number(count, &level.format),
+            );
+        }
+        Some((depth, marker))
     }
 }
 
-fn spell(count: u32, format: &str) -> String {
+/// A count in one of Word's number formats, such as `lowerRoman`.
+fn format_number(count: u32, format: &str) -> String {
     const NUMERALS: [(u32, &str); 13] = [
         (1000, "m"),
         (900, "cm"),
@@ -167,15 +172,12 @@ fn spell(count: u32, format: &str) -> String {
                 .repeat(count.div_ceil(26) as usize)
         }
         "lowerRoman" | "upperRoman" if (1..4000).contains(&count) => {
-            NUMERALS
-                .iter()
-                .fold((String::new(), count), |(text, left), (value, numeral)| {
-                    (
-                        text + &numeral.repeat((left / value) as usize),
-                        left % value,
-                    )
-                })
-                .0
+            let (mut text, mut left) = (String::new(), count);
+            for (value, numeral) in NUMERALS {
+                text += &numeral.repeat((left / value) as usize);
+                left %= value;
+            }
+            text
         }
         "decimalZero" => format!("{count:02}"),
         _ => count.to_string(),

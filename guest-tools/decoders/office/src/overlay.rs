@@ -27,18 +27,18 @@ impl Overlays {
         };
         let parts = xml::parse(&text)?
             .root()
-            .all_below("sheet")
+            .descendants_named("sheet")
             .filter_map(part)
             .collect();
         let mut people = BTreeMap::new();
-        package.each(&relations, "person", |root, _| {
+        package.visit_parts(&relations, "person", |root, _| {
             let named = |person: Node<'_, '_>| {
                 Some((
                     person.attr("id")?.into(),
                     person.attr("displayName")?.into(),
                 ))
             };
-            people.extend(root.all("person").filter_map(named));
+            people.extend(root.children_named("person").filter_map(named));
             Ok(())
         })?;
         Ok(Self {
@@ -66,49 +66,52 @@ impl Overlays {
         if parts.any(|part| !self.package.has(part)) {
             return Err(corrupt("a part is missing"));
         }
-        self.package.each(&relations, "drawing", |root, name| {
-            let shown = |name: &'static str| {
-                root.all_below(name)
-                    .filter(|shape| !xml::is_fallback(*shape))
-            };
-            for shape in shown("sp") {
-                let text = words(shape);
-                lines.extend((!text.is_empty()).then(|| format!("[text box: {text}]")));
-            }
-            lines.extend(
-                shown("pic").map(|picture| drawing::picture(picture.all_below("cNvPr").next())),
-            );
-            notes.extend(shown("pic").next().map(|_| drawing::PICTURES_NOTE.into()));
-            // A chart's numbers are in the cells.
-            self.package
-                .each(&self.package.relations(name)?, "chart", |chart, _| {
-                    lines.push(drawing::chart_mark(chart));
-                    Ok(())
-                })
-        })
+        self.package
+            .visit_parts(&relations, "drawing", |root, name| {
+                let shown = |name: &'static str| {
+                    root.descendants_named(name)
+                        .filter(|shape| !xml::is_fallback(*shape))
+                };
+                for shape in shown("sp") {
+                    let text = words(shape);
+                    lines.extend((!text.is_empty()).then(|| format!("[text box: {text}]")));
+                }
+                lines
+                    .extend(shown("pic").map(|picture| {
+                        drawing::picture(picture.descendants_named("cNvPr").next())
+                    }));
+                notes.extend(shown("pic").next().map(|_| drawing::PICTURES_NOTE.into()));
+                // A chart's numbers are in the cells.
+                self.package
+                    .visit_parts(&self.package.relations(name)?, "chart", |chart, _| {
+                        lines.push(drawing::chart_label(chart));
+                        Ok(())
+                    })
+            })
     }
 
     fn comments(&self, relations: &Relations, lines: &mut Vec<String>) -> Result<(), DecodeError> {
         let mut threaded = BTreeSet::new();
-        self.package.each(relations, "threadedComment", |root, _| {
-            for comment in root.all("threadedComment") {
-                let cell = comment.attr("ref").unwrap_or_default();
-                let author = comment.attr("personId").and_then(|id| self.people.get(id));
-                lines.push(comment_line(
-                    cell,
-                    author.map(String::as_str),
-                    &unescaped(&comment.texts("text").concat()),
-                ));
-                threaded.insert(cell.to_owned());
-            }
-            Ok(())
-        })?;
-        self.package.each(relations, "comments", |root, _| {
+        self.package
+            .visit_parts(relations, "threadedComment", |root, _| {
+                for comment in root.children_named("threadedComment") {
+                    let cell = comment.attr("ref").unwrap_or_default();
+                    let author = comment.attr("personId").and_then(|id| self.people.get(id));
+                    lines.push(comment_line(
+                        cell,
+                        author.map(String::as_str),
+                        &unescaped(&comment.texts("text").concat()),
+                    ));
+                    threaded.insert(cell.to_owned());
+                }
+                Ok(())
+            })?;
+        self.package.visit_parts(relations, "comments", |root, _| {
             let authors: Vec<_> = root
-                .all_below("author")
+                .descendants_named("author")
                 .map(|author| author.text())
                 .collect();
-            for comment in root.all_below("comment") {
+            for comment in root.descendants_named("comment") {
                 let cell = comment.attr("ref").unwrap_or_default();
                 let author = comment
                     .attr("authorId")

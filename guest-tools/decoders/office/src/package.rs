@@ -9,7 +9,7 @@ use zip::ZipArchive;
 use zip::result::ZipError;
 
 /// What the first entries of an Office file are called.
-const TELLTALES: [&str; 7] = [
+const OFFICE_PART_NAMES: [&str; 7] = [
     "[Content_Types].xml",
     "_rels/",
     "docProps/",
@@ -19,22 +19,32 @@ const TELLTALES: [&str; 7] = [
     "opendocument",
 ];
 
+/// An Office file, whose parts are unpacked one at a time.
 pub struct Package(RefCell<ZipArchive<BufReader<Source>>>);
 
-/// By id: the last word of the relation's type, and a part's name or a URL.
+/// What one part refers to, by the id that its XML uses.
 #[derive(Default)]
-pub struct Relations(BTreeMap<String, (String, String)>);
+pub struct Relations(BTreeMap<String, Relation>);
+
+struct Relation {
+    /// The last word of its type, such as `styles`.
+    kind: String,
+    /// A part's name, or a URL.
+    target: String,
+}
 
 impl Relations {
     pub fn target(&self, id: &str) -> Option<&str> {
-        self.0.get(id).map(|(_, target)| target.as_str())
+        self.0.get(id).map(|relation| relation.target.as_str())
     }
 
-    pub fn of_kind(&self, wanted: &'static str) -> impl Iterator<Item = &str> {
-        self.0
+    /// The targets of every relation of one kind.
+    pub fn of_kind(&self, kind: &'static str) -> impl Iterator<Item = &str> {
+        let matching = self
+            .0
             .values()
-            .filter(move |(kind, _)| kind == wanted)
-            .map(|(_, target)| target.as_str())
+            .filter(move |relation| relation.kind == kind);
+        matching.map(|relation| relation.target.as_str())
     }
 }
 
@@ -43,8 +53,10 @@ impl Package {
         ZipArchive::new(BufReader::new(Source::default()))
             .map(|archive| Self(archive.into()))
             .map_err(|_| {
+                // A cut Office file still starts with its own parts. Any other broken ZIP is not
+                // ours.
                 let head = String::from_utf8_lossy(&source::read(0, 2048)).into_owned();
-                if TELLTALES.iter().any(|name| head.contains(name)) {
+                if OFFICE_PART_NAMES.iter().any(|name| head.contains(name)) {
                     corrupt("the index at its end is missing")
                 } else {
                     DecodeError::NotMine
@@ -53,7 +65,7 @@ impl Package {
     }
 
     /// Sheets are streamed, so they may be larger than memory, but not without bound.
-    pub fn refuse_bomb(&self) -> Result<(), DecodeError> {
+    pub fn check_unpacked_size(&self) -> Result<(), DecodeError> {
         match self
             .0
             .borrow()
@@ -106,7 +118,7 @@ impl Package {
     }
 
     /// Visits the root of each part of one kind, with that part's name.
-    pub fn each(
+    pub fn visit_parts(
         &self,
         relations: &Relations,
         kind: &'static str,
@@ -137,12 +149,19 @@ impl Package {
             } else {
                 resolve(folder, target)
             };
-            Some((relation.attr("Id")?.into(), (kind.into(), target)))
+            Some((
+                relation.attr("Id")?.into(),
+                Relation {
+                    kind: kind.into(),
+                    target,
+                },
+            ))
         });
         Ok(Relations(relations.collect()))
     }
 }
 
+/// The part that a relation's target names, from the folder of the part that holds it.
 fn resolve(folder: &str, target: &str) -> String {
     let mut names = Vec::new();
     for name in (if target.starts_with('/') { "" } else { folder })

@@ -10,6 +10,7 @@ use std::ops::Range;
 /// The day after 9999-12-31, the last that a spreadsheet can show.
 const END_OF_DATES: f64 = 2_958_466.0;
 
+/// A sheet's cells. Their text is in one string, since there can be millions.
 #[derive(Default)]
 pub struct Sheet {
     text: String,
@@ -103,6 +104,7 @@ fn clock_time(duration: &str) -> Option<String> {
     Some(format!("{hours:0>2}:{minutes:0>2}:{seconds:0>2}"))
 }
 
+/// A column's name: A for 0, AA for 26.
 fn letters(column: u32) -> String {
     let last = char::from(b'A' + (column % 26) as u8);
     if column < 26 {

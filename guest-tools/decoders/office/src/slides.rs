@@ -50,40 +50,42 @@ impl Slides {
         };
         for title in slide
             .root()
-            .all_below("sp")
+            .descendants_named("sp")
             .filter(|shape| is_title(*shape))
         {
             let text = writer.text_of(title);
             writer.out.heading(1, &text);
         }
         writer.shapes(slide.root_element());
-        self.package.each(&relations, "notesSlide", |root, _| {
-            let bodies = root
-                .all_below("sp")
-                .filter(|shape| placeholder(*shape).is_none_or(|kind| kind == "body"));
-            let text = bodies
-                .map(|shape| writer.text_of(shape))
-                .collect::<Vec<_>>()
-                .join("\n");
-            if !text.trim().is_empty() {
-                writer.out.heading(2, "Notes");
-                writer.out.paragraph(&text);
-            }
-            Ok(())
-        })?;
-        self.package.each(&relations, "comments", |root, _| {
-            for comment in root.all("cm") {
-                writer.out.paragraph(&format!(
-                    "[comment: {}]",
-                    one_line(
-                        &[comment.texts("text"), comment.texts("t")]
-                            .concat()
-                            .join(" ")
-                    )
-                ));
-            }
-            Ok(())
-        })?;
+        self.package
+            .visit_parts(&relations, "notesSlide", |root, _| {
+                let bodies = root
+                    .descendants_named("sp")
+                    .filter(|shape| placeholder(*shape).is_none_or(|kind| kind == "body"));
+                let text = bodies
+                    .map(|shape| writer.text_of(shape))
+                    .collect::<Vec<_>>()
+                    .join("\n");
+                if !text.trim().is_empty() {
+                    writer.out.heading(2, "Notes");
+                    writer.out.paragraph(&text);
+                }
+                Ok(())
+            })?;
+        self.package
+            .visit_parts(&relations, "comments", |root, _| {
+                for comment in root.children_named("cm") {
+                    writer.out.paragraph(&format!(
+                        "[comment: {}]",
+                        one_line(
+                            &[comment.texts("text"), comment.texts("t")]
+                                .concat()
+                                .join(" ")
+                        )
+                    ));
+                }
+                Ok(())
+            })?;
         let hidden = matches!(slide.root_element().attr("show"), Some("0" | "false"))
             .then_some("It is hidden in the show.");
         let notes = hidden
@@ -109,6 +111,7 @@ fn is_title(shape: Node<'_, '_>) -> bool {
     matches!(placeholder(shape), Some("title" | "ctrTitle")) && !xml::is_fallback(shape)
 }
 
+/// Writes the shapes of one slide.
 struct Writer<'a> {
     package: &'a Package,
     relations: &'a Relations,
@@ -125,12 +128,16 @@ impl Writer<'_> {
                 "pic" => {
                     self.has_pictures = true;
                     self.out
-                        .paragraph(&drawing::picture(node.all_below("cNvPr").next()));
+                        .paragraph(&drawing::picture(node.descendants_named("cNvPr").next()));
                 }
                 "tbl" => {
                     let rows: Vec<Vec<_>> = node
-                        .all("tr")
-                        .map(|row| row.all("tc").map(|cell| self.text_of(cell)).collect())
+                        .children_named("tr")
+                        .map(|row| {
+                            row.children_named("tc")
+                                .map(|cell| self.text_of(cell))
+                                .collect()
+                        })
                         .collect();
                     self.out.table(&rows);
                 }
@@ -144,9 +151,10 @@ impl Writer<'_> {
         }
     }
 
+    /// Writes a shape's paragraphs, as list items where they have bullets or numbers.
     fn body(&mut self, shape: Node<'_, '_>) {
         let mut counts = [0u32; 9];
-        for paragraph in shape.all_below("p") {
+        for paragraph in shape.descendants_named("p") {
             let (text, properties) = (self.line(paragraph), paragraph.child("pPr"));
             let has = |name: &'static str| properties.and_then(|properties| properties.child(name));
             let level = properties
@@ -177,7 +185,7 @@ impl Writer<'_> {
 
     fn text_of(&self, shape: Node<'_, '_>) -> String {
         shape
-            .all_below("p")
+            .descendants_named("p")
             .map(|paragraph| self.line(paragraph))
             .collect::<Vec<_>>()
             .join("\n")
@@ -192,7 +200,7 @@ impl Writer<'_> {
             ),
             _ => link(
                 &node.texts("t").concat(),
-                node.all_below("hlinkClick")
+                node.descendants_named("hlinkClick")
                     .find_map(|click| self.relations.target(click.relation("id")?)),
             ),
         };

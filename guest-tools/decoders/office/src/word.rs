@@ -10,7 +10,7 @@ use roxmltree::Node;
 use std::collections::BTreeSet;
 
 /// Word's own limit on a table's columns.
-const WIDEST_CELL: usize = 63;
+const MAX_COLUMN_SPAN: usize = 63;
 
 pub fn read(package: &Package, main: &str) -> Result<(Page, String), DecodeError> {
     let relations = package.relations(main)?;
@@ -21,11 +21,11 @@ pub fn read(package: &Package, main: &str) -> Result<(Page, String), DecodeError
         notes: BTreeSet::new(),
         incomplete: false,
     };
-    package.each(&relations, "styles", |root, _| {
+    package.visit_parts(&relations, "styles", |root, _| {
         writer.numbering.read_styles(root);
         Ok(())
     })?;
-    package.each(&relations, "numbering", |root, _| {
+    package.visit_parts(&relations, "numbering", |root, _| {
         writer.numbering.read_lists(root);
         Ok(())
     })?;
@@ -35,7 +35,7 @@ pub fn read(package: &Package, main: &str) -> Result<(Page, String), DecodeError
         &mut out,
     );
     for (kind, label) in [("footnotes", ""), ("endnotes", "e"), ("comments", "c")] {
-        package.each(&relations, kind, |root, name| {
+        package.visit_parts(&relations, kind, |root, name| {
             writer.relations = package.relations(name)?;
             // Those with a type are the separator lines.
             for note in root.children().filter(|note| {
@@ -60,9 +60,10 @@ pub fn read(package: &Package, main: &str) -> Result<(Page, String), DecodeError
             Ok(())
         })?;
     }
+    // Each section has its own headers and footers, which mostly repeat.
     let mut margins = BTreeSet::new();
     for kind in ["header", "footer"] {
-        package.each(&relations, kind, |root, name| {
+        package.visit_parts(&relations, kind, |root, name| {
             writer.relations = package.relations(name)?;
             let text = one_line(&writer.text_of(root));
             if !text.is_empty() && margins.insert(text.clone()) {
@@ -80,6 +81,7 @@ pub fn read(package: &Package, main: &str) -> Result<(Page, String), DecodeError
     ))
 }
 
+/// Walks a document's XML, and collects notes on what it cannot show.
 struct Writer<'a> {
     package: &'a Package,
     /// Of the part being written.
@@ -103,6 +105,7 @@ impl Writer<'_> {
         out.finish()
     }
 
+    /// Writes the paragraphs and tables below an element.
     fn blocks(&mut self, parent: Node<'_, '_>, out: &mut Markdown) {
         for node in parent.children().filter(Node::is_element) {
             match node.name() {
@@ -130,7 +133,7 @@ impl Writer<'_> {
         let is_deleted = inline.text.is_empty()
             && paragraph
                 .child("pPr")
-                .is_some_and(|properties| properties.all_below("del").next().is_some());
+                .is_some_and(|properties| properties.descendants_named("del").next().is_some());
         match (
             role.heading,
             if is_deleted {
@@ -154,7 +157,7 @@ impl Writer<'_> {
         let count = |text: Option<&str>| {
             text.and_then(|text| text.parse::<usize>().ok())
                 .unwrap_or(0)
-                .min(WIDEST_CELL)
+                .min(MAX_COLUMN_SPAN)
         };
         for node in parent.children() {
             match (node.name(), node.child("trPr")) {
@@ -186,6 +189,7 @@ impl Writer<'_> {
         }
     }
 
+    /// Writes the runs of a paragraph, and whatever is anchored among them.
     fn inline(&mut self, parent: Node<'_, '_>, out: &mut Inline) {
         const TRACKED: &str = "It has tracked changes, which are shown as if accepted.";
         for node in parent.children().filter(Node::is_element) {
@@ -222,6 +226,7 @@ impl Writer<'_> {
                     .is_some_and(|style| style.is_on("strike") || style.is_on("dstrike"))
                     && node.child("t").is_some() =>
                 {
+                    // Neighbouring struck-out runs share one pair of marks.
                     match out.text.strip_suffix("~~") {
                         Some(open) => out.text.truncate(open.len()),
                         None => out.text += "~~",
@@ -236,7 +241,7 @@ impl Writer<'_> {
                         .any(|part| matches!(part.name(), "blip" | "imagedata"))
                     {
                         self.notes.insert(drawing::PICTURES_NOTE);
-                        out.text += &drawing::picture(node.all_below("docPr").next());
+                        out.text += &drawing::picture(node.descendants_named("docPr").next());
                     }
                     out.floating
                         .extend(drawing::linked(node, self.package, &self.relations));

@@ -10,7 +10,7 @@ use calamine::{
 use filecell_decoder_contract::{DecodeError, Lock, Page, Source, corrupt};
 use std::io::BufReader;
 
-const MOST_NAMED: usize = 40;
+const MAX_SHEETS_NAMED: usize = 40;
 
 pub struct Workbook {
     sheets: Sheets<BufReader<Source>>,
@@ -22,7 +22,7 @@ fn file() -> BufReader<Source> {
     BufReader::with_capacity(64 << 10, Source::default())
 }
 
-fn refusal(error: impl Into<Error>) -> DecodeError {
+fn decode_error(error: impl Into<Error>) -> DecodeError {
     match error.into() {
         Error::Xls(XlsError::Password)
         | Error::Xlsx(XlsxError::Password)
@@ -32,7 +32,7 @@ fn refusal(error: impl Into<Error>) -> DecodeError {
 }
 
 impl Workbook {
-    fn bare(sheets: Sheets<BufReader<Source>>) -> Self {
+    fn without_overlays(sheets: Sheets<BufReader<Source>>) -> Self {
         Self {
             sheets,
             overlays: None,
@@ -42,12 +42,12 @@ impl Workbook {
     pub fn xls() -> Result<Self, DecodeError> {
         Xls::new(file())
             .map(Sheets::Xls)
-            .map(Self::bare)
-            .map_err(refusal)
+            .map(Self::without_overlays)
+            .map_err(decode_error)
     }
 
     pub fn xlsx(package: Package, main: &str) -> Result<Self, DecodeError> {
-        let sheets = Sheets::Xlsx(Xlsx::new(file()).map_err(refusal)?);
+        let sheets = Sheets::Xlsx(Xlsx::new(file()).map_err(decode_error)?);
         Ok(Self {
             sheets,
             overlays: Some(Overlays::open(package, main)),
@@ -57,15 +57,15 @@ impl Workbook {
     pub fn xlsb() -> Result<Self, DecodeError> {
         Xlsb::new(file())
             .map(Sheets::Xlsb)
-            .map(Self::bare)
-            .map_err(refusal)
+            .map(Self::without_overlays)
+            .map_err(decode_error)
     }
 
     pub fn ods() -> Result<Self, DecodeError> {
         Ods::new(file())
             .map(Sheets::Ods)
-            .map(Self::bare)
-            .map_err(refusal)
+            .map(Self::without_overlays)
+            .map_err(decode_error)
     }
 
     pub fn count(&self) -> usize {
@@ -78,7 +78,7 @@ impl Workbook {
             .sheets
             .sheets_metadata()
             .iter()
-            .take(MOST_NAMED)
+            .take(MAX_SHEETS_NAMED)
             .enumerate();
         let names: Vec<_> = sheets
             .map(|(index, sheet)| {
@@ -89,7 +89,7 @@ impl Workbook {
                 )
             })
             .collect();
-        let more = if self.count() > MOST_NAMED {
+        let more = if self.count() > MAX_SHEETS_NAMED {
             " and more"
         } else {
             ""
@@ -122,10 +122,10 @@ impl Workbook {
                 let (mut cells, mut has_formulas) = (
                     workbook
                         .worksheet_cells_reader(&about.name)
-                        .map_err(refusal)?,
+                        .map_err(decode_error)?,
                     false,
                 );
-                while let Some(cell) = cells.next_cell_with_formula().map_err(refusal)? {
+                while let Some(cell) = cells.next_cell_with_formula().map_err(decode_error)? {
                     match (
                         Data::from(cell.value),
                         cell.formula.filter(|formula| !formula.is_empty()),
@@ -142,7 +142,9 @@ impl Workbook {
                 }));
             }
             workbook => {
-                let range = workbook.worksheet_range(&about.name).map_err(refusal)?;
+                let range = workbook
+                    .worksheet_range(&about.name)
+                    .map_err(decode_error)?;
                 let (top, left) = range.start().unwrap_or_default();
                 range.used_cells().for_each(|(row, column, value)| {
                     sheet.add((top + row as u32, left + column as u32), value)

@@ -13,16 +13,17 @@ pub fn is_fallback(node: Node<'_, '_>) -> bool {
     node.ancestors().any(|node| node.name() == "Fallback")
 }
 
+/// Shorthand for the lookups that Office's XML needs.
 pub trait Element<'a, 'input: 'a>: Sized {
     fn name(&self) -> &'a str;
-    fn all(&self, name: &'static str) -> impl Iterator<Item = Node<'a, 'input>>;
-    fn all_below(&self, name: &'static str) -> impl Iterator<Item = Node<'a, 'input>>;
+    fn children_named(&self, name: &'static str) -> impl Iterator<Item = Node<'a, 'input>>;
+    fn descendants_named(&self, name: &'static str) -> impl Iterator<Item = Node<'a, 'input>>;
     fn attr(&self, name: &str) -> Option<&'a str>;
     /// An attribute that names a relation, such as `r:id` beside a plain `id`.
     fn relation(&self, name: &str) -> Option<&'a str>;
 
     fn child(&self, name: &'static str) -> Option<Node<'a, 'input>> {
-        self.all(name).next()
+        self.children_named(name).next()
     }
 
     /// The `val` of a child, which is how most properties are written.
@@ -38,7 +39,7 @@ pub trait Element<'a, 'input: 'a>: Sized {
 
     /// The text of every element of this name below.
     fn texts(&self, name: &'static str) -> Vec<&'a str> {
-        self.all_below(name)
+        self.descendants_named(name)
             .filter_map(|node| node.text())
             .collect()
     }
@@ -49,11 +50,11 @@ impl<'a, 'input: 'a> Element<'a, 'input> for Node<'a, 'input> {
         self.tag_name().name()
     }
 
-    fn all(&self, name: &'static str) -> impl Iterator<Item = Self> {
+    fn children_named(&self, name: &'static str) -> impl Iterator<Item = Self> {
         self.children().filter(move |node| node.name() == name)
     }
 
-    fn all_below(&self, name: &'static str) -> impl Iterator<Item = Self> {
+    fn descendants_named(&self, name: &'static str) -> impl Iterator<Item = Self> {
         self.descendants().filter(move |node| node.name() == name)
     }
 

@@ -1,8 +1,8 @@
 //! What lies on top of a page: filled form fields and comments.
 
-use crate::collect::Letter;
-use crate::content::Reader;
+use crate::content::Interpreter;
 use crate::strings;
+use filecell_layout::Letter;
 use hayro::hayro_interpret::RectExt;
 use hayro::hayro_syntax::object::{Array, Dict, Object, Rect};
 use hayro::hayro_syntax::page::{Page, Resources};
@@ -14,7 +14,7 @@ const PUSH_BUTTON: u32 = 1 << 16;
 
 /// Puts each field's value in its place among the glyphs, and gives the comments as lines.
 pub fn add(
-    reader: &mut Reader<'_>,
+    interpreter: &mut Interpreter<'_>,
     page: &Page<'static>,
     resources: &Resources<'static>,
 ) -> String {
@@ -26,40 +26,40 @@ pub fn add(
         .filter_map(Object::into_dict);
     let (off, shown): (Vec<_>, Vec<_>) = annotations
         .filter(|annotation| annotation.get::<u32>("F").unwrap_or(0) & HIDDEN == 0)
-        .partition(|annotation| reader.layers.hide(annotation, b"OC"));
-    reader.seen.has_hidden_text |= off
+        .partition(|annotation| interpreter.layers.hides(annotation, b"OC"));
+    interpreter.content.has_hidden_text |= off
         .iter()
         .any(|annotation| annotation.contains_key("Contents") || annotation.contains_key("V"));
-    let own = reader.seen.glyphs.len();
+    let own = interpreter.content.glyphs.len();
     for annotation in &shown {
-        reader.appearance(annotation, resources);
+        interpreter.appearance(annotation, resources);
     }
-    let seen = &mut reader.seen;
+    let content = &mut interpreter.content;
     let (mut values, mut comments) = (Vec::new(), String::new());
     for annotation in shown {
         let Some(area) = annotation
             .get::<Rect>("Rect")
-            .map(|area| seen.to_page.transform_rect_bbox(area.to_kurbo()))
+            .map(|area| content.to_page.transform_rect_bbox(area.to_kurbo()))
         else {
             continue;
         };
         let is_inside = |letter: &Letter| area.inflate(1.0, 1.0).contains(letter.origin);
         let is_drawn = || {
-            seen.glyphs[own..]
+            content.glyphs[own..]
                 .iter()
-                .any(|letter| is_inside(letter) && seen.text_of(letter) != " ")
+                .any(|letter| is_inside(letter) && content.text_of(letter) != " ")
         };
         let value = match strings::get(&annotation, "Subtype").as_deref() {
-            Some("Widget") => match tick(&annotation) {
-                Some(tick) => {
+            Some("Widget") => match checkbox(&annotation) {
+                Some(checkbox) => {
                     // Its own drawing is a symbol font's glyph, which reads as a stray letter.
-                    let others: Vec<_> = seen
+                    let others: Vec<_> = content
                         .glyphs
                         .drain(own..)
                         .filter(|letter| !is_inside(letter))
                         .collect();
-                    seen.glyphs.extend(others);
-                    Some(tick.into())
+                    content.glyphs.extend(others);
+                    Some(checkbox.into())
                 }
                 None => field_value(&annotation).filter(|_| !is_drawn()),
             },
@@ -95,13 +95,13 @@ pub fn add(
         let distance = |letter: &&Letter| {
             ((letter.origin.x - area.x0).abs() + letter.origin.y - area.y0) as i64
         };
-        let baseline = seen.glyphs[..own]
+        let baseline = content.glyphs[..own]
             .iter()
             .filter(is_level)
             .min_by_key(distance)
             .map_or(area.y0 + size, |label| label.origin.y);
-        let text = seen.store(value.trim());
-        seen.glyphs.push(Letter {
+        let text = content.store(value.trim());
+        content.glyphs.push(Letter {
             text,
             origin: Point::new(area.x0, baseline),
             angle: 0,
@@ -127,7 +127,8 @@ fn flags(widget: &Dict<'_>) -> u32 {
         .map_or(0, i32::cast_unsigned)
 }
 
-fn tick(widget: &Dict<'_>) -> Option<&'static str> {
+/// The symbol for a checkbox or radio button. `None` for any other field.
+fn checkbox(widget: &Dict<'_>) -> Option<&'static str> {
     let is_box =
         strings::of(inherited(widget, "FT")?)? == "Btn" && flags(widget) & PUSH_BUTTON == 0;
     let state = strings::get(widget, "AS").or_else(|| strings::of(inherited(widget, "V")?));

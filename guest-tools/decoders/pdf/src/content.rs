@@ -1,12 +1,12 @@
 //! Follows a page's content for its text, rules and pictures. The library's interpreter is made for
 //! drawing: it looks every glyph up anew, and passes over what it cannot read in silence.
 
-use crate::collect::{Collector, Mark};
 use crate::fonts::{FontId, Fonts};
 use crate::layers::Layers;
-use crate::pen::Pen;
 use crate::strings;
-use hayro::hayro_interpret::RectExt;
+use crate::text_state::TextState;
+use filecell_layout::{Checkpoint, PageContent};
+use hayro::hayro_interpret::{RectExt, TransformExt};
 use hayro::hayro_syntax::content::UntypedIter;
 use hayro::hayro_syntax::object::{Array, Dict, Name, Object, Rect as PdfRect, Stream};
 use hayro::hayro_syntax::page::{Page, Resources};
@@ -14,21 +14,22 @@ use hayro::kurbo::{Affine, BezPath, Point, Rect, Shape};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-const DEEPEST_FORM: usize = 32;
+const MAX_FORM_DEPTH: usize = 32;
 /// An operator put after the content. The parser stops at what it cannot read as it does at the end,
 /// so only reaching this shows that nothing was lost.
 const END: &[u8] = b"end-of-content";
 
+/// The part of the graphics state that `q` saves and `Q` restores.
 #[derive(Clone, Copy)]
 struct State {
     to_page: Affine,
-    pen: Pen,
+    text_state: TextState,
 }
 
 /// Marked content that is still open.
-struct Section {
+struct MarkedContent {
     was_hidden: bool,
-    replacement: Option<(String, Mark)>,
+    replacement: Option<(String, Checkpoint)>,
 }
 
 /// What belongs to one content stream: the page's, or a form's.
@@ -37,7 +38,7 @@ struct Scope<'r> {
     fonts: FxHashMap<Vec<u8>, Option<FontId>>,
     state: State,
     saved: Vec<State>,
-    sections: Vec<Section>,
+    sections: Vec<MarkedContent>,
     is_hidden: bool,
     path: BezPath,
 }
@@ -57,24 +58,28 @@ impl<'r> Scope<'r> {
     }
 }
 
-pub struct Reader<'r> {
+/// Runs the operators of a content stream that bear on text and layout.
+pub struct Interpreter<'r> {
     page: &'static Page<'static>,
     fonts: &'r mut Fonts,
     pub layers: &'r Layers,
     /// The dictionaries of the forms being read, to know one that holds itself.
     open_forms: Vec<*const u8>,
-    pub seen: Collector,
+    pub content: PageContent,
 }
 
-impl<'r> Reader<'r> {
+impl<'r> Interpreter<'r> {
     /// Reads the page's own content.
     pub fn run(page: &'static Page<'static>, fonts: &'r mut Fonts, layers: &'r Layers) -> Self {
-        let mut reader = Self {
+        let mut interpreter = Self {
             page,
             fonts,
             layers,
             open_forms: Vec::new(),
-            seen: Collector::new(page),
+            content: PageContent::new(
+                page.initial_transform(true).to_kurbo(),
+                page.render_dimensions(),
+            ),
         };
         let parts: Vec<_> = match page.raw().get::<Object<'_>>("Contents") {
             Some(Object::Array(parts)) => {
@@ -91,11 +96,11 @@ impl<'r> Reader<'r> {
             .filter(|part| !matches!(part, Some(Object::Null(_))));
         let parts: Vec<_> = parts.map(|part| part?.into_stream()).collect();
         let state = State {
-            to_page: reader.seen.to_page,
-            pen: Pen::default(),
+            to_page: interpreter.content.to_page,
+            text_state: TextState::default(),
         };
-        reader.follow(&parts, Scope::new(page.resources(), state, false));
-        reader
+        interpreter.interpret(&parts, Scope::new(page.resources(), state, false));
+        interpreter
     }
 
     /// Reads what an annotation draws. Its form is scaled to fill its place, and has `resources`
@@ -115,77 +120,78 @@ impl<'r> Reader<'r> {
             .then_scale_non_uniform(place.width() / own.width(), place.height() / own.height())
             .then_translate(place.origin().to_vec2());
         let state = State {
-            to_page: self.seen.to_page * fitted,
-            pen: Pen::default(),
+            to_page: self.content.to_page * fitted,
+            text_state: TextState::default(),
         };
         self.form(form, &Scope::new(resources, state, false));
         Some(())
     }
 
-    fn follow(&mut self, parts: &[Option<Stream<'static>>], mut scope: Scope<'_>) {
-        let mut content = Vec::new();
+    /// Runs the streams as one. A stream that is `None` could not be found.
+    fn interpret(&mut self, parts: &[Option<Stream<'static>>], mut scope: Scope<'_>) {
+        let mut stream = Vec::new();
         for part in parts {
             match part.as_ref().map(|part| (part, part.decoded_data())) {
-                Some((_, Ok(decoded))) => content.extend_from_slice(&decoded),
+                Some((_, Ok(decoded))) => stream.extend_from_slice(&decoded),
                 Some((part, Err(_))) if part.raw_data().trim_ascii().is_empty() => {}
-                _ => self.seen.is_damaged = true,
+                _ => self.content.is_damaged = true,
             }
-            content.push(b'\n');
+            stream.push(b'\n');
         }
-        content.extend_from_slice(END);
-        let mut instructions = UntypedIter::new(&content);
+        stream.extend_from_slice(END);
+        let mut instructions = UntypedIter::new(&stream);
         while let Some(instruction) = instructions.next() {
             if **instruction.operator == *END {
                 return;
             }
             let operands: SmallVec<[_; 6]> = instruction.operands().collect();
-            self.step(instruction.operator, &operands, &mut scope);
+            self.operator(instruction.operator, &operands, &mut scope);
         }
-        self.seen.is_damaged = true;
+        self.content.is_damaged = true;
     }
 
     /// An instruction with the wrong operands is skipped, as viewers skip it.
-    fn step(
+    fn operator(
         &mut self,
         operator: &[u8],
         operands: &[&Object<'_>],
         scope: &mut Scope<'_>,
     ) -> Option<()> {
-        let (pen, last) = (&mut scope.state.pen, operands.last().copied());
+        let (text_state, last) = (&mut scope.state.text_state, operands.last().copied());
         let number = || numbers(operands).map(|[number]| number);
         // Some programs write forms that use the page's resources without listing them.
-        let in_reach = [scope.resources, self.page.resources()];
+        let resource_chain = [scope.resources, self.page.resources()];
         match (operator, last) {
             (b"q", _) => scope.saved.push(scope.state),
             (b"Q", _) => scope.state = scope.saved.pop()?,
             (b"cm", _) => scope.state.to_page *= Affine::new(numbers(operands)?),
-            (b"BT", _) => pen.start_line(Affine::IDENTITY),
-            (b"Tm", _) => pen.start_line(Affine::new(numbers(operands)?)),
+            (b"BT", _) => text_state.start_line(Affine::IDENTITY),
+            (b"Tm", _) => text_state.start_line(Affine::new(numbers(operands)?)),
             (b"Td" | b"TD", _) => {
                 let [x, y] = numbers(operands)?;
-                pen.move_line(x, y);
+                text_state.move_line(x, y);
                 if operator == b"TD" {
-                    pen.leading = -y;
+                    text_state.leading = -y;
                 }
             }
-            (b"T*", _) => pen.next_line(),
-            (b"Tc", _) => pen.letter_spacing = number()?,
-            (b"Tw", _) => pen.word_spacing = number()?,
-            (b"Tz", _) => pen.stretch = number()? / 100.0,
-            (b"TL", _) => pen.leading = number()?,
-            (b"Ts", _) => pen.rise = number()?,
+            (b"T*", _) => text_state.next_line(),
+            (b"Tc", _) => text_state.letter_spacing = number()?,
+            (b"Tw", _) => text_state.word_spacing = number()?,
+            (b"Tz", _) => text_state.stretch = number()? / 100.0,
+            (b"TL", _) => text_state.leading = number()?,
+            (b"Ts", _) => text_state.rise = number()?,
             (b"Tf", _) => {
                 let [.., Object::Name(name), Object::Number(size)] = operands else {
                     return None;
                 };
                 if !scope.fonts.contains_key(&**name) {
-                    let font = in_reach
+                    let font = resource_chain
                         .iter()
                         .find_map(|resources| resources.get_font(name));
                     let font = font.and_then(|font| self.fonts.load(font));
                     scope.fonts.insert(name.to_vec(), font);
                 }
-                (pen.font, pen.size) = (scope.fonts[&**name], size.as_f64());
+                (text_state.font, text_state.size) = (scope.fonts[&**name], size.as_f64());
             }
             (b"gs", Some(Object::Name(name))) => {
                 let setting = scope
@@ -193,63 +199,70 @@ impl<'r> Reader<'r> {
                     .get_ext_g_state(name)?
                     .get::<Array<'_>>("Font")?;
                 let mut setting = setting.flex_iter();
-                (pen.font, pen.size) = (self.fonts.load(setting.next()?), setting.next()?);
+                (text_state.font, text_state.size) =
+                    (self.fonts.load(setting.next()?), setting.next()?);
             }
             (b"Tj" | b"'" | b"\"", Some(Object::String(string))) => {
                 if operator == b"\"" {
-                    [pen.word_spacing, pen.letter_spacing] = numbers(operands.split_last()?.1)?;
+                    [text_state.word_spacing, text_state.letter_spacing] =
+                        numbers(operands.split_last()?.1)?;
                 }
                 if operator != b"Tj" {
-                    pen.next_line();
+                    text_state.next_line();
                 }
                 self.write(string.as_bytes(), scope);
             }
             (b"TJ", Some(Object::Array(items))) => {
-                let is_vertical = pen.font.is_some_and(|font| self.fonts.is_vertical(font));
-                let thousandth = pen.size / 1000.0;
+                let is_vertical = text_state
+                    .font
+                    .is_some_and(|font| self.fonts.is_vertical(font));
+                let thousandth = text_state.size / 1000.0;
                 for item in items.iter::<Object<'_>>() {
                     match item {
                         Object::String(string) => self.write(string.as_bytes(), scope),
                         Object::Number(back) => scope
                             .state
-                            .pen
+                            .text_state
                             .advance(-back.as_f64() * thousandth, is_vertical),
                         _ => {}
                     }
                 }
             }
-            (b"BMC" | b"BDC", _) => self.open_section(last.filter(|_| operator == b"BDC"), scope),
+            (b"BMC" | b"BDC", _) => {
+                self.begin_marked_content(last.filter(|_| operator == b"BDC"), scope)
+            }
             (b"EMC", _) => {
                 let section = scope.sections.pop()?;
                 scope.is_hidden = section.was_hidden;
                 let (text, since) = section.replacement?;
-                self.seen.replace(since, &text);
+                self.content.replace(since, &text);
             }
             (b"Do", Some(Object::Name(name))) => {
-                let object = in_reach
+                let object = resource_chain
                     .iter()
                     .find_map(|resources| resources.get_x_object(name));
-                self.seen.is_damaged |= object.is_none() && !scope.is_hidden;
+                self.content.is_damaged |= object.is_none() && !scope.is_hidden;
                 let object = object?;
                 match object.dict().get::<Name<'_>>("Subtype").as_deref() {
                     Some(b"Form") => self.form(object, scope),
                     Some(b"Image")
-                        if !scope.is_hidden && !self.layers.hide(object.dict(), b"OC") =>
+                        if !scope.is_hidden && !self.layers.hides(object.dict(), b"OC") =>
                     {
-                        self.seen.add_picture(scope.state.to_page)
+                        self.content.add_picture(scope.state.to_page)
                     }
                     _ => {}
                 }
             }
             _ if scope.is_hidden => {}
-            (b"BI", _) => self.seen.add_picture(scope.state.to_page),
-            (b"sh", _) => self.seen.has_graphics = true,
-            _ => self.trace(operator, operands, scope)?,
+            (b"BI", _) => self.content.add_picture(scope.state.to_page),
+            (b"sh", _) => self.content.has_graphics = true,
+            _ => self.path_operator(operator, operands, scope)?,
         }
         Some(())
     }
 
-    fn trace(
+    /// Builds and paints paths, keeping those that could be the borders of a table.
+    fn path_operator(
         &mut self,
         operator: &[u8],
         operands: &[&Object<'_>],
@@ -278,14 +291,14 @@ impl<'r> Reader<'r> {
                 }
                 let (to_page, painting) = (scope.state.to_page, operator[0].to_ascii_lowercase());
                 if painting != b's' {
-                    self.seen
+                    self.content
                         .rules
                         .add_area(to_page.transform_rect_bbox(path.control_box()));
                 }
                 if painting != b'f' {
-                    self.seen.rules.add_outline(path, to_page);
+                    self.content.rules.add_outline(path, to_page);
                 }
-                self.seen.has_graphics = true;
+                self.content.has_graphics = true;
                 path.truncate(0);
             }
             _ => {}
@@ -294,47 +307,48 @@ impl<'r> Reader<'r> {
     }
 
     fn write(&mut self, string: &[u8], scope: &mut Scope<'_>) {
-        let pen = &mut scope.state.pen;
-        self.seen.has_bad_font |= pen.font.is_none() && !string.trim_ascii().is_empty();
+        let text_state = &mut scope.state.text_state;
+        self.content.has_bad_font |= text_state.font.is_none() && !string.trim_ascii().is_empty();
         // Only ASCII is likely to mean the same in a font that stands in for another.
-        let Some(font) = pen
+        let Some(font) = text_state
             .font
-            .or_else(|| self.fonts.stand_in().filter(|_| string.is_ascii()))
+            .or_else(|| self.fonts.fallback().filter(|_| string.is_ascii()))
         else {
             return;
         };
-        self.seen.has_hidden_text |= scope.is_hidden;
-        pen.write(
+        self.content.has_hidden_text |= scope.is_hidden;
+        text_state.write(
             string,
             (self.fonts, font),
             scope.state.to_page,
-            (!scope.is_hidden).then_some(&mut self.seen),
+            (!scope.is_hidden).then_some(&mut self.content),
         );
     }
 
-    fn open_section(&mut self, properties: Option<&Object<'_>>, scope: &mut Scope<'_>) {
+    fn begin_marked_content(&mut self, properties: Option<&Object<'_>>, scope: &mut Scope<'_>) {
         let named = &scope.resources.properties;
         let replacement = |properties: &Dict<'_>| strings::get(properties, "ActualText");
         let (hides, text) = match properties {
             Some(Object::Name(name)) => (
-                self.layers.hide(named, name),
+                self.layers.hides(named, name),
                 named.get(name).as_ref().and_then(replacement),
             ),
             Some(Object::Dict(properties)) => (false, replacement(properties)),
             _ => (false, None),
         };
-        let replacement = text.map(|text| (text, self.seen.mark()));
-        scope.sections.push(Section {
+        let replacement = text.map(|text| (text, self.content.checkpoint()));
+        scope.sections.push(MarkedContent {
             was_hidden: scope.is_hidden,
             replacement,
         });
         scope.is_hidden |= hides;
     }
 
+    /// Runs a form XObject, unless it contains itself or is nested too deeply.
     fn form(&mut self, form: Stream<'static>, outer: &Scope<'_>) {
         let identity = form.dict().data().as_ptr();
-        if self.open_forms.len() == DEEPEST_FORM || self.open_forms.contains(&identity) {
-            self.seen.is_damaged = true;
+        if self.open_forms.len() == MAX_FORM_DEPTH || self.open_forms.contains(&identity) {
+            self.content.is_damaged = true;
             return;
         }
         let resources = form.dict().get("Resources").map(Resources::new);
@@ -342,9 +356,9 @@ impl<'r> Reader<'r> {
             to_page: outer.state.to_page * matrix(&form),
             ..outer.state
         };
-        let is_hidden = outer.is_hidden || self.layers.hide(form.dict(), b"OC");
+        let is_hidden = outer.is_hidden || self.layers.hides(form.dict(), b"OC");
         self.open_forms.push(identity);
-        self.follow(
+        self.interpret(
             &[Some(form)],
             Scope::new(
                 resources.as_ref().unwrap_or(outer.resources),

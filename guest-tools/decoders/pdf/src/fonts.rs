@@ -1,7 +1,7 @@
 //! What each code of a font stands for. That is slow to find out, so it is kept for the whole file.
 
 use crate::recover::Recovery;
-use crate::strings;
+use filecell_layout::{Glyph, push_expanded};
 use hayro::hayro_interpret::InterpreterSettings;
 use hayro::hayro_interpret::hayro_cmap::BfString;
 use hayro::hayro_syntax::object::Dict;
@@ -10,22 +10,6 @@ use hayro_font::{FontCache, FontGlyph, GlyphId, OutlineGlyph, StandardFont};
 use rustc_hash::FxHashMap;
 
 const UNITS_PER_EM: f64 = hayro_font::UNITS_PER_EM as f64;
-
-/// Lengths are in ems.
-pub struct Glyph {
-    pub text: String,
-    /// How far it moves the pen.
-    pub advance: Vec2,
-    /// From the pen to its origin, which differ in vertical text.
-    pub offset: Vec2,
-    pub width: f64,
-    pub is_space: bool,
-    pub is_unmapped: bool,
-    pub is_guess: bool,
-    pub is_undrawable: bool,
-    /// A Type 3 font has units of its own, so its nominal size may mean nothing.
-    pub has_own_units: bool,
-}
 
 #[derive(Clone, Copy)]
 pub struct FontId(usize);
@@ -42,7 +26,7 @@ pub struct Fonts {
     programs: FontCache<'static>,
     /// By the bytes of a font's dictionary. `None` is one that cannot be read.
     ids: FxHashMap<&'static [u8], Option<FontId>>,
-    stand_in: Option<FontId>,
+    fallback: Option<FontId>,
     loaded: Vec<Font>,
     recovery: Recovery,
 }
@@ -64,14 +48,14 @@ impl Fonts {
     }
 
     /// What viewers use where a page names no font, or one that it does not have.
-    pub fn stand_in(&mut self) -> Option<FontId> {
-        if self.stand_in.is_none() {
+    pub fn fallback(&mut self) -> Option<FontId> {
+        if self.fallback.is_none() {
             let program = self
                 .programs
                 .standard_font(StandardFont::Helvetica, &self.settings.font_resolver)?;
-            self.stand_in = Some(self.keep(program, Dict::empty()));
+            self.fallback = Some(self.keep(program, Dict::empty()));
         }
-        self.stand_in
+        self.fallback
     }
 
     fn keep(&mut self, program: hayro_font::Font<'static>, dict: Dict<'static>) -> FontId {
@@ -135,7 +119,7 @@ fn look_up(
     let raw = mapped.as_deref().or(guess.as_deref()).unwrap_or("\u{FFFD}");
     let is_space = raw.chars().next().is_none_or(char::is_whitespace);
     let mut text = String::new();
-    strings::spell_out(raw, &mut text);
+    push_expanded(raw, &mut text);
     let is_private = text.starts_with(|c| ('\u{E000}'..='\u{F8FF}').contains(&c));
     Glyph {
         advance: program.code_advance(code) / UNITS_PER_EM,
@@ -166,7 +150,7 @@ fn guess(glyph: &FontGlyph<'_>) -> Option<String> {
 /// A font that is not in the file is replaced by a standard one, which has only Latin letters.
 fn is_undrawable(glyph: &OutlineGlyph, text: &str) -> bool {
     use StandardFont::*;
-    const STAND_INS: [StandardFont; 12] = [
+    const FALLBACK_FONTS: [StandardFont; 12] = [
         Helvetica,
         HelveticaBold,
         HelveticaOblique,
@@ -183,8 +167,8 @@ fn is_undrawable(glyph: &OutlineGlyph, text: &str) -> bool {
     let is_latin = text.starts_with(
         |c| matches!(c, ..'\u{370}' | '\u{2000}'..'\u{2300}' | '\u{FB00}'..='\u{FB06}'),
     );
-    let is_stand_in = |own: &[u8]| {
-        STAND_INS
+    let is_fallback = |own: &[u8]| {
+        FALLBACK_FONTS
             .iter()
             .any(|font| (*font.get_font_data().0).as_ref() == own)
     };
@@ -192,5 +176,5 @@ fn is_undrawable(glyph: &OutlineGlyph, text: &str) -> bool {
         || (!is_latin
             && glyph
                 .font_data()
-                .is_some_and(|font| is_stand_in((*font.data).as_ref())))
+                .is_some_and(|font| is_fallback((*font.data).as_ref())))
 }

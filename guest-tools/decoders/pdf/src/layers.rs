@@ -3,7 +3,7 @@
 use hayro::hayro_syntax::object::{Array, Dict, Name, ObjRef, Object};
 use rustc_hash::FxHashSet;
 
-const DEEPEST_FORMULA: u32 = 16;
+const MAX_EXPRESSION_DEPTH: u32 = 16;
 
 #[derive(Default)]
 pub struct Layers {
@@ -24,15 +24,15 @@ fn listed(holder: &Dict<'_>, key: &str) -> Vec<ObjRef> {
 impl Layers {
     pub fn of(catalog: &Dict<'_>) -> Option<Self> {
         let all = catalog.get::<Dict<'_>>("OCProperties")?;
-        let at_first = all.get::<Dict<'_>>("D")?;
+        let defaults = all.get::<Dict<'_>>("D")?;
         let mut off = FxHashSet::default();
-        if at_first.get::<Name<'_>>("BaseState").as_deref() == Some(b"OFF") {
+        if defaults.get::<Name<'_>>("BaseState").as_deref() == Some(b"OFF") {
             off.extend(listed(&all, "OCGs"));
-            for layer in listed(&at_first, "ON") {
+            for layer in listed(&defaults, "ON") {
                 off.remove(&layer);
             }
         }
-        off.extend(listed(&at_first, "OFF"));
+        off.extend(listed(&defaults, "OFF"));
         Some(Self { off })
     }
 
@@ -56,7 +56,7 @@ impl Layers {
     }
 
     /// Whether what `holder` has under `key`, a layer or a rule about several, hides its content.
-    pub fn hide(&self, holder: &Dict<'_>, key: &[u8]) -> bool {
+    pub fn hides(&self, holder: &Dict<'_>, key: &[u8]) -> bool {
         let rule = holder.get::<Dict<'_>>(key);
         let Some(rule) =
             rule.filter(|rule| rule.get::<Name<'_>>("Type").as_deref() == Some(b"OCMD"))
@@ -67,7 +67,7 @@ impl Layers {
         };
         if let Some(shows) = rule
             .get::<Array<'_>>("VE")
-            .and_then(|formula| self.holds(&formula, DEEPEST_FORMULA))
+            .and_then(|formula| self.holds(&formula, MAX_EXPRESSION_DEPTH))
         {
             return !shows;
         }

@@ -1,25 +1,20 @@
 //! PDF: a page's text in reading order, or the page drawn.
 
 mod annotations;
-mod cells;
-mod collect;
 mod content;
 mod fonts;
 mod layers;
-mod layout;
-mod line;
-mod pen;
 mod recover;
-mod rules;
 mod strings;
+mod text_state;
 
-use collect::Collector;
-use content::Reader;
+use content::Interpreter;
 use filecell_decoder_contract::{
     DecodeError, File, Format, Guest, GuestFile, Lock, Outline, Page, Picture, corrupt, format,
     source,
 };
 use filecell_decoder_raster::{Raster, longest_side};
+use filecell_layout::PageContent;
 use fonts::Fonts;
 use hayro::hayro_interpret::{InterpreterSettings, InterpreterWarning};
 use hayro::hayro_syntax::object::Dict;
@@ -128,17 +123,17 @@ impl GuestFile for Document {
     }
 
     fn page(&self, number: u32) -> Result<(Page, String), DecodeError> {
-        let (seen, comments) = self.collect(self.nth(number)?);
+        let (content, comments) = self.collect(self.nth(number)?);
         let (letters, picture_share, mut notes) =
-            (seen.letters(), seen.picture_share(), Vec::new());
-        let is_garbled = seen.unmapped * 5 > letters;
-        if seen.unmapped > 0 {
+            (content.letters(), content.picture_share(), Vec::new());
+        let is_garbled = content.unmapped * 5 > letters;
+        if content.unmapped > 0 {
             let picture = if is_garbled {
                 "so it comes as a picture too"
             } else {
                 "see them with view \"image\""
             };
-            notes.push(format!("{} of its {letters} characters could not be mapped to text, and are guessed or shown as U+FFFD; {picture}.", seen.unmapped));
+            notes.push(format!("{} of its {letters} characters could not be mapped to text, and are guessed or shown as U+FFFD; {picture}.", content.unmapped));
         }
         let is_scan = letters > 0 && letters < STAMP_LENGTH && picture_share > 0.5;
         if is_scan {
@@ -148,18 +143,21 @@ impl GuestFile for Document {
         } else if letters > 0 && picture_share > 0.25 {
             notes.push("Much of it is pictures; see them with view \"image\".".into());
         }
-        notes.extend(damage(&seen));
-        if seen.has_hidden_text {
+        notes.extend(damage(&content));
+        if content.has_hidden_text {
             notes.push("Text in a layer that is switched off is left out, as in a viewer.".into());
         }
-        let incomplete =
-            seen.unmapped > 0 || seen.is_damaged || seen.has_bad_font || self.has_unread_parts;
-        let pictorial =
-            is_garbled || is_scan || (letters == 0 && (seen.has_graphics || seen.has_bad_font));
-        let text = if seen.unmapped == letters && !seen.has_guesses {
+        let incomplete = content.unmapped > 0
+            || content.is_damaged
+            || content.has_bad_font
+            || self.has_unread_parts;
+        let pictorial = is_garbled
+            || is_scan
+            || (letters == 0 && (content.has_graphics || content.has_bad_font));
+        let text = if content.unmapped == letters && !content.has_guesses {
             String::new()
         } else {
-            layout::text(&seen)
+            filecell_layout::text(&content)
         };
         Ok((
             Page {
@@ -218,10 +216,10 @@ impl GuestFile for Document {
             pixels,
         }
         .encode(false)?;
-        let (seen, _) = self.collect(page);
-        let mut notes = Vec::from_iter(damage(&seen));
-        if seen.undrawable > 0 {
-            notes.push(format!("{} characters could not be drawn and are blank or wrong, since their font is not in the file; the text view may have them.", seen.undrawable));
+        let (content, _) = self.collect(page);
+        let mut notes = Vec::from_iter(damage(&content));
+        if content.undrawable > 0 {
+            notes.push(format!("{} characters could not be drawn and are blank or wrong, since their font is not in the file; the text view may have them.", content.undrawable));
         }
         if has_bad_picture.load(Ordering::Relaxed) {
             notes.push(
@@ -241,28 +239,28 @@ impl Document {
     }
 
     /// What is on a page, and its comments.
-    fn collect(&self, page: &'static PdfPage<'static>) -> (Collector, String) {
+    fn collect(&self, page: &'static PdfPage<'static>) -> (PageContent, String) {
         let mut fonts = self.fonts.borrow_mut();
-        let mut reader = Reader::run(page, &mut fonts, &self.layers);
+        let mut interpreter = Interpreter::run(page, &mut fonts, &self.layers);
         let resources = self.field_resources.as_ref().unwrap_or(page.resources());
-        let comments = annotations::add(&mut reader, page, resources);
-        reader.seen.rules.sort();
-        (reader.seen, comments)
+        let comments = annotations::add(&mut interpreter, page, resources);
+        interpreter.content.rules.sort();
+        (interpreter.content, comments)
     }
 }
 
-fn damage(seen: &Collector) -> impl Iterator<Item = String> {
-    let content = match seen.is_damaged {
-        true if seen.glyphs.is_empty() && !seen.has_graphics => {
+fn damage(content: &PageContent) -> impl Iterator<Item = String> {
+    let damaged = match content.is_damaged {
+        true if content.glyphs.is_empty() && !content.has_graphics => {
             Some("Its content is damaged and could not be read.")
         }
         true => Some("Part of its content is damaged and could not be read."),
         false => None,
     };
-    let font = seen
+    let font = content
         .has_bad_font
         .then_some("A font on it could not be read, so some text may be wrong or missing.");
-    content.into_iter().chain(font).map(String::from)
+    damaged.into_iter().chain(font).map(String::from)
 }
 
 filecell_decoder_contract::export_decoder!(Document);

@@ -1,10 +1,9 @@
-//! Text as a PDF holds it: field values, comments, and what glyphs stand for.
+//! Text as a PDF holds it: field values and comments.
 
 use hayro::hayro_syntax::object::{Dict, Object};
-use unicode_normalization::char::decompose_compatible;
 
 /// Where PDFDocEncoding differs from Latin-1: the codes from 0x80 to 0xA0.
-const HIGH: [char; 33] = [
+const PDF_DOC_HIGH: [char; 33] = [
     '•', '†', '‡', '…', '—', '–', 'ƒ', '⁄', '‹', '›', '−', '‰', '„', '“', '”', '‘', '’', '‚', '™',
     'ﬁ', 'ﬂ', 'Ł', 'Œ', 'Š', 'Ÿ', 'Ž', 'ı', 'ł', 'œ', 'š', 'ž', '\u{FFFD}', '€',
 ];
@@ -15,7 +14,8 @@ fn decode(bytes: &[u8]) -> String {
         None => bytes
             .iter()
             .map(|byte| {
-                HIGH.get(usize::from(*byte).wrapping_sub(0x80))
+                PDF_DOC_HIGH
+                    .get(usize::from(*byte).wrapping_sub(0x80))
                     .copied()
                     .unwrap_or((*byte).into())
             })
@@ -41,20 +41,4 @@ pub fn of(object: Object<'_>) -> Option<String> {
 
 pub fn get(dict: &Dict<'_>, key: &str) -> Option<String> {
     of(dict.get::<Object<'_>>(key)?)
-}
-
-/// Appends text with ligatures and presentation forms spelled out, and no line breaks.
-pub fn spell_out(text: &str, out: &mut String) {
-    for c in text.chars() {
-        match c {
-            '\u{FEFF}' | '\u{200B}' => {}
-            '\u{FB00}'..='\u{FDFF}' | '\u{FE70}'..='\u{FEFE}' | '\u{2F00}'..='\u{2FDF}' => {
-                decompose_compatible(c, |part| out.push(part))
-            }
-            // The bullets of Word's symbol fonts.
-            '\u{F0B7}' | '\u{F0A7}' | '\u{F076}' | '\u{F0D8}' => out.push('\u{2022}'),
-            _ if c.is_whitespace() => out.push(' '),
-            _ => out.push(c),
-        }
-    }
 }

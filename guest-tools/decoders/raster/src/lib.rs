@@ -6,7 +6,7 @@ use fast_image_resize::{FilterType, PixelType, ResizeAlg, ResizeOptions, Resizer
 use filecell_decoder_contract::{DecodeError, context};
 
 /// A PNG larger than this is worth trying as a JPEG, since it stays in the model's history.
-const LIGHT_PNG: usize = 1 << 20;
+const LARGE_PNG_BYTES: usize = 1 << 20;
 
 /// Opaque pixels: one byte each for grey, three for colour.
 pub struct Raster {
@@ -93,7 +93,9 @@ impl Raster {
             .transpose()?
             .filter(|png| png.len() <= most);
         if let Some(png) = png {
-            let jpeg = (png.len() > LIGHT_PNG).then(|| self.jpeg(90)).transpose()?;
+            let jpeg = (png.len() > LARGE_PNG_BYTES)
+                .then(|| self.jpeg(90))
+                .transpose()?;
             return Ok((
                 jpeg.filter(|jpeg| jpeg.len() < png.len() / 2)
                     .unwrap_or(png),

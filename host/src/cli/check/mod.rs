@@ -18,7 +18,7 @@ use std::time::{Duration, Instant};
 use trial::{Finding, Trial};
 
 /// Where a tool fails alike on every path, a few examples say it all.
-const MOST_FINDINGS: usize = 5;
+const MAX_FINDINGS: usize = 5;
 
 #[derive(Default, Serialize)]
 struct Report {
@@ -72,7 +72,7 @@ pub(super) async fn run(settings: &Settings, check: args::Check) -> anyhow::Resu
             < if check.fuzz.is_some() {
                 1
             } else {
-                MOST_FINDINGS
+                MAX_FINDINGS
             }
         {
             report.findings.extend(trial.attempt(&arguments).await?);

@@ -9,7 +9,7 @@ use serde_json::json;
 
 const CALLER: &str = "doctor";
 /// Of each kind, in the text report.
-const MOST_SHOWN: usize = 20;
+const MAX_SHOWN: usize = 20;
 
 pub(super) async fn run(settings: &Settings, path: Option<&str>) -> anyhow::Result<bool> {
     let workspace = settings.workspace().await?;
@@ -30,7 +30,7 @@ pub(super) async fn run(settings: &Settings, path: Option<&str>) -> anyhow::Resu
     ))?;
     for group in findings.chunk_by(|a, b| a.kind == b.kind) {
         print::line(format!("\n{} ({}):", group[0].kind.wording(), group.len()))?;
-        for finding in group.iter().take(MOST_SHOWN) {
+        for finding in group.iter().take(MAX_SHOWN) {
             print::line(format!(
                 "  {}",
                 finding
@@ -41,7 +41,7 @@ pub(super) async fn run(settings: &Settings, path: Option<&str>) -> anyhow::Resu
                     .join("  and  ")
             ))?;
         }
-        if group.len() > MOST_SHOWN {
+        if group.len() > MAX_SHOWN {
             print::line("  and more; --json gives all")?;
         }
     }

@@ -1,17 +1,18 @@
 //! Reading order. The order in which a page is drawn keeps columns of prose apart, so that is
 //! followed; but what stands side by side and is not prose is a table, and is read by rows.
 
-use crate::collect::Collector;
 use crate::line::{self, Span};
+use crate::page::PageContent;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 /// From this many words a span on average, text is prose and not a cell.
 const PROSE_WORDS: f32 = 4.5;
 /// Bounds the search for a line's neighbours on a page of scattered labels.
-const MOST_NEIGHBOURS: usize = 200;
-const MOST_ORDERED: usize = 2000;
+const MAX_NEIGHBOURS: usize = 200;
+const MAX_SORTED_BLOCKS: usize = 2000;
 
+/// Spans that share a baseline, and the box around them.
 struct Line<'a> {
     spans: Vec<Span<'a>>,
     angle: i16,
@@ -26,10 +27,11 @@ struct Line<'a> {
     row: usize,
 }
 
-pub fn text(seen: &Collector) -> String {
-    let mut spans = line::spans(seen);
-    crate::cells::unwrap(&mut spans, &seen.rules);
-    let mut drawn = lines(untangle_columns(rows_as_drawn(spans)));
+/// A page's text in reading order, with a blank line where the vertical gap is large.
+pub fn text(content: &PageContent) -> String {
+    let mut spans = line::spans(content);
+    crate::cells::join_wrapped(&mut spans, &content.rules);
+    let mut drawn = lines(split_interleaved_columns(rows_as_drawn(spans)));
     let drawn_blocks = blocks(&mut drawn);
     join_rows(&mut drawn, &drawn_blocks);
     let mut rows: Vec<Vec<Span<'_>>> = drawn.iter().map(|_| Vec::new()).collect();
@@ -46,14 +48,14 @@ pub fn text(seen: &Collector) -> String {
             text.push('\n');
         }
         above = Some(line.base);
-        line::write(&mut line.spans, &seen.rules, &mut text);
+        line::write(&mut line.spans, &content.rules, &mut text);
     }
     text
 }
 
 /// The order drawn, but a block goes before any that lies under it: titles are often drawn last.
 fn top_down(lines: &[Line<'_>], blocks: Vec<Range<usize>>) -> Vec<Range<usize>> {
-    if blocks.len() > MOST_ORDERED {
+    if blocks.len() > MAX_SORTED_BLOCKS {
         return blocks;
     }
     let mut ordered: Vec<(Range<usize>, f32, f32)> = Vec::new();
@@ -96,8 +98,8 @@ fn rows_as_drawn(spans: Vec<Span<'_>>) -> Vec<Vec<Span<'_>>> {
     rows
 }
 
-/// Some programs draw columns of prose line by line across the page. Such a run is parted again.
-fn untangle_columns(rows: Vec<Vec<Span<'_>>>) -> Vec<Vec<Span<'_>>> {
+/// Some programs draw columns of prose line by line across the page. Such a run is split again.
+fn split_interleaved_columns(rows: Vec<Vec<Span<'_>>>) -> Vec<Vec<Span<'_>>> {
     let is_alike = |a: &Vec<Span<'_>>, b: &Vec<Span<'_>>| {
         a.len() == b.len()
             && a.iter()
@@ -107,7 +109,7 @@ fn untangle_columns(rows: Vec<Vec<Span<'_>>>) -> Vec<Vec<Span<'_>>> {
     let is_prose = |run: &[Vec<Span<'_>>], column: usize| {
         run.iter().map(|row| row[column].words()).sum::<f32>() >= PROSE_WORDS * run.len() as f32
     };
-    let is_tangled = |run: &[Vec<Span<'_>>]| {
+    let is_interleaved = |run: &[Vec<Span<'_>>]| {
         run.len() >= 3
             && run[0].len() > 1
             && !run.iter().flatten().any(|span| span.continues)
@@ -115,20 +117,20 @@ fn untangle_columns(rows: Vec<Vec<Span<'_>>>) -> Vec<Vec<Span<'_>>> {
     };
     let runs: Vec<_> = rows
         .chunk_by(is_alike)
-        .map(|run| (run.len(), is_tangled(run)))
+        .map(|run| (run.len(), is_interleaved(run)))
         .collect();
-    let (mut rows, mut untangled) = (rows.into_iter(), Vec::new());
-    for (length, is_tangled) in runs {
+    let (mut rows, mut split) = (rows.into_iter(), Vec::new());
+    for (length, is_interleaved) in runs {
         let run = rows.by_ref().take(length);
-        if is_tangled {
+        if is_interleaved {
             let mut spans: Vec<_> = run.flat_map(|row| row.into_iter().enumerate()).collect();
             spans.sort_by_key(|(column, _)| *column);
-            untangled.extend(spans.into_iter().map(|(_, span)| vec![span]));
+            split.extend(spans.into_iter().map(|(_, span)| vec![span]));
         } else {
-            untangled.extend(run);
+            split.extend(run);
         }
     }
-    untangled
+    split
 }
 
 fn lines(rows: Vec<Vec<Span<'_>>>) -> Vec<Line<'_>> {
@@ -228,12 +230,14 @@ fn nearest_level(
         .iter()
         .copied()
         .take_while(|other| lines[*other].base <= line.base + tolerance)
-        .take(MOST_NEIGHBOURS);
+        .take(MAX_NEIGHBOURS);
     level
         .filter(|other| *other < before && lines[*other].angle == line.angle)
         .min_by(|a, b| line.gap(&lines[*a]).total_cmp(&line.gap(&lines[*b])))
 }
 
+/// Whether two blocks whose lines are level in these `pairs` are columns of one table, and not
+/// separate columns of text.
 fn is_table(
     lines: &[Line<'_>],
     [earlier, later]: [&Range<usize>; 2],

@@ -4,9 +4,9 @@
 use crate::line::Span;
 use crate::rules::Rules;
 
-const TALLEST_CELL: usize = 16;
+const MAX_CELL_LINES: usize = 16;
 
-pub fn unwrap(spans: &mut [Span<'_>], rules: &Rules) {
+pub fn join_wrapped(spans: &mut [Span<'_>], rules: &Rules) {
     let band = |span: &Span<'_>| {
         rules
             .band(span.start, span.end, span.middle())
@@ -21,16 +21,16 @@ pub fn unwrap(spans: &mut [Span<'_>], rules: &Rules) {
     for run in bands.chunk_by(is_same) {
         let row;
         (row, rest) = rest.split_at_mut(run.len());
-        unwrap_row(row, rules);
+        join_cell_lines(row, rules);
     }
 }
 
-fn unwrap_row(row: &mut [Span<'_>], rules: &Rules) {
+fn join_cell_lines(row: &mut [Span<'_>], rules: &Rules) {
     let is_level = |a: &Span<'_>, b: &Span<'_>| (b.base - a.base).abs() < 0.5 * a.size;
     let is_same_cell = |a: &Span<'_>, b: &Span<'_>| {
-        let is_walled = rules.walls(a.end.min(b.end), a.start.max(b.start), b.middle()) > 0;
+        let is_separated = rules.borders(a.end.min(b.end), a.start.max(b.start), b.middle()) > 0;
         let is_under = !is_level(a, b) && b.base > a.base && b.start < a.end;
-        !is_walled
+        !is_separated
             && (is_under || (is_level(a, b) && (0.0..2.0 * a.size).contains(&(b.start - a.end))))
     };
     let cells: Vec<&[Span<'_>]> = row.chunk_by(is_same_cell).collect();
@@ -51,7 +51,7 @@ fn unwrap_row(row: &mut [Span<'_>], rules: &Rules) {
         || cells
             .iter()
             .any(|cell| height(cell) > 1 && cell.iter().all(Span::is_number));
-    if !is_side_by_side || is_grid || !(2..=TALLEST_CELL).contains(&tallest) {
+    if !is_side_by_side || is_grid || !(2..=MAX_CELL_LINES).contains(&tallest) {
         return;
     }
     let base = row.iter().map(|span| span.base).fold(f32::MAX, f32::min);

@@ -1,25 +1,25 @@
 //! What was found on a page: each glyph's text and place, and what could not be read.
 
-use crate::fonts::Glyph;
+use crate::glyph::{Glyph, push_expanded};
 use crate::rules::Rules;
-use crate::strings;
-use hayro::hayro_interpret::TransformExt;
-use hayro::hayro_syntax::page::Page;
-use hayro::kurbo::{Affine, Point, Rect, Vec2};
+use kurbo::{Affine, Point, Rect, Vec2};
 use std::ops::Range;
 
 /// The height of a [`Row`], in points.
 const ROW: f64 = 4.0;
 
+/// The glyphs in one thin strip of the page.
 #[derive(Clone, Default)]
 struct Row {
+    /// The rightmost glyph so far.
     reach: f64,
     glyphs: Vec<(char, Point)>,
 }
 
+/// One glyph on the page.
 #[derive(Clone)]
 pub struct Letter {
-    /// In [`Collector::text`].
+    /// In [`PageContent::text`].
     pub text: Range<u32>,
     /// On the page, with y downwards.
     pub origin: Point,
@@ -67,16 +67,19 @@ fn degrees(way: Vec2) -> i16 {
 }
 
 /// How much had been collected at some moment.
-pub struct Mark {
+pub struct Checkpoint {
     glyphs: usize,
     unmapped: usize,
 }
 
+/// Everything that the interpreter found on a page.
 #[derive(Default)]
-pub struct Collector {
+pub struct PageContent {
     pub text: String,
     pub glyphs: Vec<Letter>,
+    /// How many glyphs have no known text.
     pub unmapped: usize,
+    /// How many glyphs the renderer would draw blank or wrong.
     pub undrawable: usize,
     pub has_guesses: bool,
     pub has_graphics: bool,
@@ -91,11 +94,11 @@ pub struct Collector {
     drawn: Vec<Row>,
 }
 
-impl Collector {
-    pub fn new(page: &Page<'_>) -> Self {
-        let (width, height) = page.render_dimensions();
+impl PageContent {
+    /// An empty page. `to_page` maps the file's own coordinates to points, with y downwards.
+    pub fn new(to_page: Affine, (width, height): (f32, f32)) -> Self {
         Self {
-            to_page: page.initial_transform(true).to_kurbo(),
+            to_page,
             bounds: Rect::new(0.0, 0.0, width.into(), height.into()),
             drawn: vec![Row::default(); (f64::from(height) / ROW).min(4096.0) as usize + 1],
             ..Self::default()
@@ -117,12 +120,14 @@ impl Collector {
         self.picture_area / self.bounds.area().max(1.0)
     }
 
+    /// Adds to the shared text, and gives the range for a [`Letter`].
     pub fn store(&mut self, text: &str) -> Range<u32> {
         let start = self.text.len() as u32;
-        strings::spell_out(text, &mut self.text);
+        push_expanded(text, &mut self.text);
         start..self.text.len() as u32
     }
 
+    /// Notes a glyph, and says whether the same one was already drawn at almost the same point.
     fn is_repeat(&mut self, first: char, origin: Point, size: f64) -> bool {
         let tolerance = (size * 0.08).min(ROW / 2.0);
         let row = |y: f64| ((y / ROW) as usize).min(self.drawn.len() - 1);
@@ -178,15 +183,15 @@ impl Collector {
             .area();
     }
 
-    pub fn mark(&self) -> Mark {
-        Mark {
+    pub fn checkpoint(&self) -> Checkpoint {
+        Checkpoint {
             glyphs: self.glyphs.len(),
             unmapped: self.unmapped,
         }
     }
 
     /// Puts the text that the file gives for them in the place of the glyphs since a mark.
-    pub fn replace(&mut self, since: Mark, replacement: &str) {
+    pub fn replace(&mut self, since: Checkpoint, replacement: &str) {
         let Some((first, last)) = self
             .glyphs
             .get(since.glyphs)

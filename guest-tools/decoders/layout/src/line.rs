@@ -1,17 +1,17 @@
 //! Glyphs into spans of text, and spans into one line in logical order.
 
-use crate::collect::{Collector, Letter};
+use crate::page::{Letter, PageContent};
 use crate::rules::Rules;
 use unicode_bidi::{BidiClass, Level, ParagraphBidiInfo, bidi_class};
 use unicode_normalization::UnicodeNormalization;
 
-/// Gaps, in ems: one that is a space, and one that parts two cells or columns.
+/// Gaps, in ems: one that is a space, and one that separates two cells or columns.
 const WORD_GAP: f32 = 0.13;
 const CELL_GAP: f32 = 1.1;
 
 /// A glyph in its line's own frame: `start` and `end` along it, `base` across.
 #[derive(Clone, Copy)]
-pub struct Placed<'a> {
+pub struct PlacedGlyph<'a> {
     text: &'a str,
     start: f32,
     end: f32,
@@ -21,7 +21,7 @@ pub struct Placed<'a> {
 
 /// Glyphs drawn one after another on a baseline, with no wide gap.
 pub struct Span<'a> {
-    glyphs: Vec<Placed<'a>>,
+    glyphs: Vec<PlacedGlyph<'a>>,
     pub angle: i16,
     pub start: f32,
     pub end: f32,
@@ -41,15 +41,15 @@ fn is_right_to_left(c: char) -> bool {
 }
 
 /// Which way each glyph's line runs. Some programs set vertical text as lines of one character.
-fn angles(seen: &Collector) -> Vec<i16> {
+fn angles(content: &PageContent) -> Vec<i16> {
     let is_below = |above: &Letter, below: &Letter| {
         let (step, size) = (below.origin - above.origin, f64::from(above.size));
         above.angle == 0
             && step.x.abs() < 0.1 * size
             && (0.8 * size..1.25 * size).contains(&step.y)
-            && is_cjk(seen.text_of(above))
+            && is_cjk(content.text_of(above))
     };
-    let stacks = seen.glyphs.chunk_by(is_below);
+    let stacks = content.glyphs.chunk_by(is_below);
     stacks
         .flat_map(|stack| {
             stack
@@ -59,10 +59,10 @@ fn angles(seen: &Collector) -> Vec<i16> {
         .collect()
 }
 
-pub fn spans(seen: &Collector) -> Vec<Span<'_>> {
+pub fn spans(content: &PageContent) -> Vec<Span<'_>> {
     let mut spans: Vec<Span<'_>> = Vec::new();
     let mut after_space = false;
-    for (letter, angle) in seen.glyphs.iter().zip(angles(seen)) {
+    for (letter, angle) in content.glyphs.iter().zip(angles(content)) {
         let (x, y) = (letter.origin.x as f32, letter.origin.y as f32);
         let (sin, cos) = if angle == 0 {
             (0.0, 1.0)
@@ -70,8 +70,8 @@ pub fn spans(seen: &Collector) -> Vec<Span<'_>> {
             f32::from(angle).to_radians().sin_cos()
         };
         let start = x * cos + y * sin;
-        let glyph = Placed {
-            text: seen.text_of(letter),
+        let glyph = PlacedGlyph {
+            text: content.text_of(letter),
             start,
             end: start + letter.advance,
             base: y * cos - x * sin,
@@ -80,7 +80,7 @@ pub fn spans(seen: &Collector) -> Vec<Span<'_>> {
         let is_space = glyph.text == " ";
         match spans
             .last_mut()
-            .filter(|span| span.angle == angle && span.takes(&glyph, &seen.rules))
+            .filter(|span| span.angle == angle && span.takes(&glyph, &content.rules))
         {
             // A run of spaces can stand for a gap between cells, so a space does not stretch a span.
             Some(span) if is_space => span.glyphs.push(glyph),
@@ -121,7 +121,7 @@ impl Span<'_> {
             .any(|glyph| glyph.text.starts_with(char::is_alphabetic))
     }
 
-    fn takes(&self, glyph: &Placed<'_>, rules: &Rules) -> bool {
+    fn takes(&self, glyph: &PlacedGlyph<'_>, rules: &Rules) -> bool {
         let em = self.size.max(glyph.size);
         let is_level = (glyph.base - self.base).abs() < 0.5 * em;
         let follows = (-0.8 * em..CELL_GAP * em).contains(&(glyph.start - self.end));
@@ -129,12 +129,12 @@ impl Span<'_> {
             (-0.5 * em..CELL_GAP * em).contains(&(self.start - glyph.end))
                 && self.glyphs[0].text.starts_with(is_right_to_left)
         };
-        let is_walled = || {
+        let is_separated = || {
             self.angle == 0
                 && glyph.start - self.end > 0.3 * em
-                && rules.walls(self.end, glyph.start, self.middle()) > 0
+                && rules.borders(self.end, glyph.start, self.middle()) > 0
         };
-        is_level && (follows || precedes()) && !is_walled()
+        is_level && (follows || precedes()) && !is_separated()
     }
 
     pub fn words(&self) -> f32 {
@@ -152,7 +152,7 @@ impl Span<'_> {
                 / 2.0
     }
 
-    /// The gap that parts words: more than the usual one if the letters are spaced out.
+    /// The gap that separates words: more than the usual one if the letters are spaced out.
     fn word_gap(&self) -> f32 {
         let pairs = self
             .glyphs
@@ -196,10 +196,10 @@ fn combining(accent: &str) -> Option<&'static str> {
         .map(|(_, mark)| *mark)
 }
 
-fn attach_accents(glyphs: &mut [Placed<'_>]) {
+fn attach_accents(glyphs: &mut [PlacedGlyph<'_>]) {
     for index in 1..glyphs.len() {
         let (first, second) = (glyphs[index - 1], glyphs[index]);
-        let is_over = |accent: &Placed<'_>, letter: &Placed<'_>| {
+        let is_over = |accent: &PlacedGlyph<'_>, letter: &PlacedGlyph<'_>| {
             (letter.start..letter.end).contains(&f32::midpoint(accent.start, accent.end))
         };
         let order = [(first, second), (second, first)]
@@ -209,7 +209,7 @@ fn attach_accents(glyphs: &mut [Placed<'_>]) {
             .filter_map(|(accent, letter)| Some((combining(accent.text)?, letter)))
             .next()
         {
-            glyphs[index - 1] = Placed {
+            glyphs[index - 1] = PlacedGlyph {
                 text: if letter.text == "ı" {
                     "i"
                 } else {
@@ -217,7 +217,7 @@ fn attach_accents(glyphs: &mut [Placed<'_>]) {
                 },
                 ..letter
             };
-            glyphs[index] = Placed {
+            glyphs[index] = PlacedGlyph {
                 text: mark,
                 start: letter.end,
                 ..letter
@@ -226,7 +226,7 @@ fn attach_accents(glyphs: &mut [Placed<'_>]) {
     }
 }
 
-/// Cells are parted by tabs: one for each wall between them, so that an empty cell shows.
+/// Cells are separated by tabs: one for each border between them, so that an empty cell shows.
 pub fn write(spans: &mut [Span<'_>], rules: &Rules, out: &mut String) {
     spans.sort_by(|a, b| a.start.total_cmp(&b.start));
     let mut pieces: Vec<&str> = Vec::new();
@@ -241,21 +241,23 @@ pub fn write(spans: &mut [Span<'_>], rules: &Rules, out: &mut String) {
                 .sort_by(|a, b| (a.start + a.end).total_cmp(&(b.start + b.end)));
         }
         attach_accents(&mut span.glyphs);
-        let walls = reach
+        let borders = reach
             .filter(|_| span.angle == 0)
-            .map_or(0, |(end, _)| rules.walls(end, span.start, span.middle()));
+            .map_or(0, |(end, _)| rules.borders(end, span.start, span.middle()));
         match reach.map(|(end, size)| (span.start - end) / size.max(span.size)) {
             Some(_) if span.continues && pieces.last().is_some_and(|last| is_cjk(last)) => {}
-            Some(gap) if gap >= CELL_GAP || walls > 0 => {
-                part(&mut pieces, "\t");
-                pieces.extend(std::iter::repeat_n("\t", walls.saturating_sub(1).min(16)));
+            Some(gap) if gap >= CELL_GAP || borders > 0 => {
+                push_separator(&mut pieces, "\t");
+                pieces.extend(std::iter::repeat_n("\t", borders.saturating_sub(1).min(16)));
             }
-            Some(gap) if gap.abs() > WORD_GAP || span.after_space => part(&mut pieces, " "),
+            Some(gap) if gap.abs() > WORD_GAP || span.after_space => {
+                push_separator(&mut pieces, " ")
+            }
             _ => {}
         }
-        let (word_gap, mut previous) = (span.word_gap(), None::<Placed<'_>>);
+        let (word_gap, mut previous) = (span.word_gap(), None::<PlacedGlyph<'_>>);
         for glyph in &span.glyphs {
-            let is_apart = |previous: &Placed<'_>| {
+            let is_apart = |previous: &PlacedGlyph<'_>| {
                 let least = if is_cjk(previous.text) && is_cjk(glyph.text) {
                     0.45 * span.size
                 } else {
@@ -270,12 +272,12 @@ pub fn write(spans: &mut [Span<'_>], rules: &Rules, out: &mut String) {
                         && glyph.text.starts_with(|c: char| c.is_ascii_digit()))
             };
             if glyph.text == " " || previous.as_ref().is_some_and(is_apart) {
-                part(&mut pieces, " ");
+                push_separator(&mut pieces, " ");
             }
             if glyph.text != " " {
                 pieces.push(glyph.text);
             }
-            previous = Some(Placed {
+            previous = Some(PlacedGlyph {
                 end: previous.map_or(glyph.end, |previous| previous.end.max(glyph.end)),
                 ..*glyph
             });
@@ -294,7 +296,8 @@ pub fn write(spans: &mut [Span<'_>], rules: &Rules, out: &mut String) {
     out.push('\n');
 }
 
-fn part<'a>(pieces: &mut Vec<&'a str>, separator: &'a str) {
+/// Adds a space or a tab. A tab replaces a space before it, and neither is doubled.
+fn push_separator<'a>(pieces: &mut Vec<&'a str>, separator: &'a str) {
     match pieces.last_mut() {
         Some(last @ &mut " ") => *last = separator,
         Some(&mut "\t") => {}

@@ -1,11 +1,11 @@
 //! The text state of a content stream: where the next glyph goes.
 
-use crate::collect::{Collector, Frame};
 use crate::fonts::{FontId, Fonts};
+use filecell_layout::{Frame, PageContent};
 use hayro::kurbo::{Affine, Vec2};
 
 #[derive(Clone, Copy)]
-pub struct Pen {
+pub struct TextState {
     pub font: Option<FontId>,
     pub size: f64,
     pub stretch: f64,
@@ -18,7 +18,7 @@ pub struct Pen {
     moved: Vec2,
 }
 
-impl Default for Pen {
+impl Default for TextState {
     fn default() -> Self {
         Self {
             font: None,
@@ -34,7 +34,7 @@ impl Default for Pen {
     }
 }
 
-impl Pen {
+impl TextState {
     pub fn start_line(&mut self, line: Affine) {
         (self.line, self.moved) = (line, Vec2::ZERO);
     }
@@ -55,28 +55,33 @@ impl Pen {
         }
     }
 
-    /// Moves over a string, and gives its glyphs to `seen` if there is one.
+    /// Moves over a string, and gives its glyphs to `content` if there is one.
     pub fn write(
         &mut self,
         string: &[u8],
         (fonts, font): (&mut Fonts, FontId),
         to_page: Affine,
-        mut seen: Option<&mut Collector>,
+        mut content: Option<&mut PageContent>,
     ) {
         let (line, is_vertical) = (to_page * self.line, fonts.is_vertical(font));
         let em = Vec2::new(self.size * self.stretch, self.size);
         let frame = Frame::new(line.pre_scale_non_uniform(em.x, em.y), is_vertical);
-        fonts.each_glyph(font, string, |glyph, parts_words| {
-            if let Some(seen) = &mut seen {
+        fonts.each_glyph(font, string, |glyph, is_word_space| {
+            if let Some(content) = &mut content {
                 let offset = Vec2::new(glyph.offset.x * em.x, glyph.offset.y * em.y + self.rise);
-                seen.add(glyph, line * (self.moved + offset).to_point(), &frame);
+                content.add(glyph, line * (self.moved + offset).to_point(), &frame);
             }
             let own = if is_vertical {
                 glyph.advance.y
             } else {
                 glyph.advance.x
             };
-            let spacing = self.letter_spacing + if parts_words { self.word_spacing } else { 0.0 };
+            let spacing = self.letter_spacing
+                + if is_word_space {
+                    self.word_spacing
+                } else {
+                    0.0
+                };
             self.advance(own * self.size + spacing, is_vertical);
         });
     }
