@@ -192,3 +192,68 @@ fn too_large(path: &str, allowed: u64, actual: Option<u64>) -> Error {
         actual,
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn buffer(stored: &[u8]) -> Buffer {
+        Buffer::from_bytes("a", stored.into()).unwrap()
+    }
+
+    #[test]
+    fn what_is_not_replaced_is_stored_as_it_was() {
+        let cases: [(&[u8], &str, &str, &[u8]); 8] = [
+            (b"a b a", "a", "c", b"c b c"),
+            (b"aaa", "aa", "b", b"ba"),
+            (b"a\r\nb\r\n", "a\nb", "x\ny\nz", b"x\r\ny\r\nz\r\n"),
+            (b"a\nb\r\nc", "a\r\nb\nc", "1\n2\n3", b"1\n2\r\n3"),
+            (b"a", "a", "x\r\ny", b"x\r\ny"),
+            (b"\xef\xbb\xbfa", "a", "b", b"\xef\xbb\xbfb"),
+            (b"\xff\xfea\0", "a", "\u{e4}", b"\xff\xfe\xe4\0"),
+            (b"M\xe4rz a", " a", " b", b"M\xe4rz b"),
+        ];
+        for (before, old, new, after) in cases {
+            let mut buffer = buffer(before);
+            buffer.replace(&buffer.find(old, true), new, 100).unwrap();
+            assert_eq!(
+                buffer.stored(),
+                after,
+                "{old:?} in {}",
+                before.escape_ascii()
+            );
+        }
+    }
+
+    #[test]
+    fn overlapping_matches_make_a_text_ambiguous() {
+        let buffer = buffer(b"x\r\naaa\r\naa");
+        assert_eq!(buffer.lines_of(&buffer.find("aa", false)), [2, 2, 3]);
+    }
+
+    #[test]
+    fn a_legacy_encoding_is_neither_mixed_nor_split() {
+        // In Shift_JIS, the second byte of this character is a backslash.
+        let legacy = buffer(b"\x95\\ a");
+        assert!(legacy.accepts("b") && !legacy.accepts("\u{e4}"));
+        assert!(legacy.may_split_a_character(&legacy.find("\\", false)));
+        assert!(!legacy.may_split_a_character(&legacy.find("a", false)));
+    }
+
+    #[test]
+    fn what_is_not_text_is_refused() {
+        for stored in [&b"a\0b"[..], b"%PDF-1.7", b"\xff\xfe\x00\xd8"] {
+            assert!(
+                Buffer::from_bytes("a", stored.into()).is_err(),
+                "{stored:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_result_far_past_the_limit_is_not_built() {
+        let mut buffer = buffer(&[b'a'; 100]);
+        let replaced = buffer.replace(&buffer.find("a", true), "long text", 100);
+        assert!(matches!(replaced, Err(Error::TooLarge(_))));
+    }
+}

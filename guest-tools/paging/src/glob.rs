@@ -137,3 +137,56 @@ fn expand_braces(pattern: String) -> Result<Vec<String>, Error> {
     }
     Ok(expanded)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn patterns_match_as_models_mean_them() {
+        for (pattern, path, expected) in [
+            ("*.pdf", "docs/a.pdf", true),
+            ("*.pdf", "a.PDF", false),
+            ("*.{jpg,png}", "a.png", true),
+            ("{a}.txt", "{a}.txt", true),
+            ("docs/*.md", "docs/a.md", true),
+            ("docs/*.md", "docs/old/a.md", false),
+            ("docs/**/*.md", "docs/old/a.md", true),
+            ("./docs/", "docs/old/a.md", true),
+            ("/workspace/*.md", "a.md", true),
+            ("[^a].txt", "b.txt", true),
+            ("!vendor", "vendor/a.rs", false),
+            ("!vendor", "src/a.rs", true),
+            ("M\u{e4}rz*", "Ma\u{308}rz.txt", true),
+            ("Ma\u{308}rz*", "M\u{e4}rz.txt", true),
+            ("* AM.png", "9.41\u{202f}AM.png", true),
+            ("\u{ff3b}ab\u{ff3d}", "a", false),
+        ] {
+            let matches = Glob::new(pattern)
+                .unwrap()
+                .matches(path.as_bytes(), path.as_bytes());
+            assert_eq!(matches, expected, "{pattern} on {path}");
+        }
+    }
+
+    #[test]
+    fn a_pattern_says_how_deep_to_walk() {
+        for (pattern, depth) in [
+            ("*.rs", None),
+            ("a/*/c", Some(3)),
+            ("{a/b,a/b/c}", Some(3)),
+            ("**/*.rs", Some(usize::MAX)),
+            ("!a/b", None),
+        ] {
+            assert_eq!(Glob::new(pattern).unwrap().depth(), depth, "{pattern}");
+        }
+    }
+
+    #[test]
+    fn a_malformed_or_explosive_pattern_is_refused() {
+        for pattern in ["[a".into(), "{a,b}".repeat(9), "x".repeat(5000)] {
+            let refused = matches!(Glob::new(&pattern), Err(Error::InvalidArguments(_)));
+            assert!(refused, "{pattern:.20}");
+        }
+    }
+}

@@ -1,4 +1,5 @@
 //! A decoder for files that start with `ROGUE `, which does what the rest of the file says.
+//! It is offered files named `*.rogue` too, and declines those that start otherwise.
 
 use filecell_decoder_contract::{
     DecodeError, File, Format, Guest, GuestFile, Outline, Page, Picture, context, format, source,
@@ -11,12 +12,15 @@ impl Guest for Rogue {
     type File = Self;
 
     fn formats() -> Vec<Format> {
-        vec![format("Rogue", &[&[(0, b"ROGUE ")]], &[])]
+        vec![format("Rogue", &[&[(0, b"ROGUE ")]], &["rogue"])]
     }
 }
 
 impl GuestFile for Rogue {
     fn open(_: Option<String>) -> Result<(File, Outline), DecodeError> {
+        if source::read(0, 6) != b"ROGUE " {
+            return Err(DecodeError::NotMine);
+        }
         let order = String::from_utf8_lossy(&source::read(6, u64::MAX)).into_owned();
         if order == "decline" {
             return Err(DecodeError::NotMine);
