@@ -165,10 +165,10 @@ impl<'a, B: Bytes> Text<'a, B> {
         Ok(None)
     }
 
-    /// At max_bytes `room` bytes and `lines` lines from `offset`. It ends with a line, unless one line
+    /// At most `room` bytes and `lines` lines from `offset`. It ends with a line, unless one line
     /// alone is too long; and it is empty only at the end of the text.
     pub fn chunk(&self, offset: u64, room: usize, lines: Option<u64>) -> Result<Chunk, Error> {
-        // Four stored bytes hold any character, and become at max_bytes twelve of UTF-8.
+        // Four stored bytes hold any character, and become at most twelve of UTF-8.
         const MAX_CHAR_BYTES: usize = 4;
         let room = room.max(3 * MAX_CHAR_BYTES);
         let mut raw = self.read(offset, room.saturating_mul(self.unit()))?;

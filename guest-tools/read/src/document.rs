@@ -119,7 +119,7 @@ impl<'a> AnswerBuilder<'a> {
             notes: outline.notes.clone(),
             pictures: Vec::new(),
             text_room,
-            picture_room: filecell_sdk::limit("builder")
+            picture_room: filecell_sdk::limit("reply")
                 .unwrap_or(u64::MAX)
                 .saturating_sub(besides_pictures),
             lines_left: arguments.limit,

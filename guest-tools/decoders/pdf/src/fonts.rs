@@ -5,7 +5,6 @@ use filecell_layout::{Glyph, push_expanded};
 use hayro::hayro_interpret::InterpreterSettings;
 use hayro::hayro_interpret::hayro_cmap::BfString;
 use hayro::hayro_syntax::object::Dict;
-use hayro::kurbo::Vec2;
 use hayro_font::{FontCache, FontGlyph, GlyphId, OutlineGlyph, StandardFont};
 use rustc_hash::FxHashMap;
 
