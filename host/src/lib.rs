@@ -41,6 +41,8 @@ pub mod cli;
 mod config;
 mod effects;
 mod error;
+#[allow(dead_code, unused_imports, reason = "the host moves onto it next")]
+mod fs;
 mod host;
 mod ingest;
 mod limits;
@@ -54,6 +56,10 @@ mod sandbox;
 mod state;
 mod tree;
 mod workspace;
+#[allow(dead_code, reason = "the host moves onto it next")]
+mod lru;
+#[allow(dead_code, reason = "the host moves onto it next")]
+mod util;
 
 pub use audit::{AuditSink, Record};
 #[cfg(feature = "webhook")]

@@ -1,0 +1,69 @@
+//! The one module that opens paths on the host. Each of them comes from the operator, never from a
+//! model or a guest, so links on them are followed.
+
+use super::dir::Dir;
+use super::metadata::Metadata;
+use super::sys;
+use rustix::fs::{Mode, OFlags};
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+pub(crate) fn open_dir(path: &Path) -> io::Result<Dir> {
+    let flags = sys::SEARCH_ONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
+    Ok(Dir::new(rustix::fs::open(path, flags, Mode::empty())?))
+}
+
+/// Opens one of filecell's own folders. Any folder on the path that is missing is made, for its
+/// owner alone.
+pub(crate) fn create_private_dir(path: &Path) -> io::Result<Dir> {
+    let path = std::path::absolute(path)?;
+    match (open_dir(&path), path.parent().zip(path.file_name())) {
+        (Err(error), Some((parent, name))) if error.kind() == io::ErrorKind::NotFound => {
+            create_private_dir(parent)?.create_dir(name.as_bytes(), Some(0o700))
+        }
+        (opened, _) => opened,
+    }
+}
+
+/// Opens a file for reading, without waiting if it turns out to be a pipe.
+pub(crate) fn open_file(path: &Path) -> io::Result<File> {
+    let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
+    Ok(rustix::fs::open(path, flags, Mode::empty())?.into())
+}
+
+/// Up to `max_bytes` from the start of a file, which may be a pipe.
+pub(crate) fn read(path: &Path, max_bytes: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(max_bytes).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+pub(crate) fn metadata(path: &Path) -> io::Result<Metadata> {
+    Ok(Metadata::from_stat(&rustix::fs::stat(path)?))
+}
+
+pub(crate) fn canonicalize(path: &Path) -> io::Result<PathBuf> {
+    path.canonicalize()
+}
+
+/// The canonical path, also of something that is yet to be made.
+pub(crate) fn real_path(path: &Path) -> Option<PathBuf> {
+    let path = std::path::absolute(path).ok()?;
+    path.ancestors().find_map(|existing| {
+        let mut real = existing.canonicalize().ok()?;
+        real.extend(path.strip_prefix(existing).ok()?);
+        Some(real)
+    })
+}
+
+/// The parts of a path that are links: the path itself, or folders above it.
+pub(super) fn links_on(path: &Path) -> Vec<PathBuf> {
+    // Without a trailing slash, which would make the system follow a final link.
+    let path: PathBuf = path.components().collect();
+    path.ancestors()
+        .filter(|part| part.is_symlink())
+        .map(PathBuf::from)
+        .collect()
+}

@@ -1,0 +1,182 @@
+//! Changing a workspace, so that a file is always wholly old or wholly new and no other change is
+//! lost.
+
+use super::dir::{DirLock, one_name};
+use super::draft::Draft;
+use super::error::FsError;
+use super::folder::Folder;
+use super::metadata::{FileKind, Version};
+use super::path::join;
+use super::policy::Access;
+use super::root::Root;
+use super::source::Source;
+use super::walk::Location;
+use rustix::fs::AtFlags;
+use rustix::io::Errno;
+use std::time::Duration;
+
+/// A write that is on disk and holds its folder's lock, but is not visible yet. The caller records
+/// its intent, and then commits or drops it.
+pub(crate) struct PreparedWrite {
+    location: Location,
+    draft: Draft,
+    /// What must still be at the location: that version of a file, or nothing.
+    expected: Option<Version>,
+    _lock: DirLock,
+}
+
+/// What has a name that an upload could get.
+pub(crate) enum Occupant {
+    Nothing,
+    File(Source),
+    Other,
+}
+
+impl Root {
+    /// Checks early what [`Self::prepare_write`] will check again, so that a tool hears of it.
+    pub fn check_write(&self, path: &[u8], replaces: Option<&Source>) -> Result<(), FsError> {
+        let location = self.locate(&self.top, path, true, Access::Write)?;
+        match (location.metadata, replaces) {
+            (Some(metadata), None) if metadata.kind == FileKind::Directory => {
+                Err(FsError::IsDirectory)
+            }
+            (Some(_), None) => Err(FsError::AlreadyExists),
+            _ => Ok(()),
+        }
+    }
+
+    /// Prepares a new file, or new content for the file that `replaces` was opened on. Blocks.
+    pub fn prepare_write(
+        &self,
+        path: &[u8],
+        replaces: Option<&Source>,
+        content: &[u8],
+        lock_timeout: Duration,
+    ) -> Result<PreparedWrite, FsError> {
+        let location = self.locate(&self.top, path, true, Access::Write)?;
+        let lock = location
+            .folder
+            .dir
+            .try_lock_for(lock_timeout)?
+            .ok_or(FsError::Changed)?;
+        let expected = replaces.map(Source::version);
+        check_unchanged(&location, expected)?;
+        let draft = match replaces {
+            Some(old) => draft_replacement(&location, old, content)?,
+            None => {
+                let mut draft = location.folder.draft(0o666)?;
+                draft.write_all(content)?;
+                draft
+            }
+        };
+        draft.sync()?;
+        Ok(PreparedWrite {
+            location,
+            draft,
+            expected,
+            _lock: lock,
+        })
+    }
+
+    /// Opens the folder that would hold a new file at `path`, and makes it if need be. New folders
+    /// get exactly `mode_bits`.
+    pub fn create_parent(&self, path: &[u8], mode_bits: u32) -> Result<Folder, FsError> {
+        create_missing(
+            &self.locate(&self.top, path, false, Access::Write)?,
+            Some(mode_bits),
+        )
+    }
+
+    /// Looks at a name that is about to be written, without following a link.
+    pub fn occupant(&self, folder: &Folder, name: &[u8]) -> Result<Occupant, FsError> {
+        let location = self.locate(folder, one_name(name)?, false, Access::Write)?;
+        if location.metadata.is_none() {
+            return Ok(Occupant::Nothing);
+        }
+        match folder.open_file(name, join(&folder.path, name)) {
+            Ok(file) => Ok(Occupant::File(file)),
+            Err(FsError::Exhausted) => Err(FsError::Exhausted),
+            Err(_) => Ok(Occupant::Other),
+        }
+    }
+
+    /// Gives a draft a name in `folder`, or fails with [`FsError::AlreadyExists`].
+    pub fn publish(&self, draft: &mut Draft, folder: &Folder, name: &[u8]) -> Result<(), FsError> {
+        self.locate(folder, name, false, Access::Write)?;
+        draft.publish_new(&folder.dir, name)?;
+        folder.dir.sync_or_warn();
+        Ok(())
+    }
+}
+
+impl PreparedWrite {
+    /// Where the file will be, after links.
+    pub fn path(&self) -> Vec<u8> {
+        self.location.path()
+    }
+
+    pub fn commit(mut self) -> Result<(), FsError> {
+        // Other programs do not take the lock, so look once more at the last moment.
+        check_unchanged(&self.location, self.expected)?;
+        let folder = create_missing(&self.location, None)?;
+        let name = &self.location.name;
+        let placed = match self.expected {
+            Some(_) => self.draft.replace(name),
+            None => self.draft.publish_new(&folder.dir, name),
+        };
+        match placed.map_err(FsError::from) {
+            Err(FsError::AlreadyExists) => return Err(FsError::Changed),
+            other => other?,
+        }
+        folder.dir.sync_or_warn();
+        Ok(())
+    }
+}
+
+fn check_unchanged(location: &Location, expected: Option<Version>) -> Result<(), FsError> {
+    let mut current = None;
+    if location.missing.is_empty()
+        && let Ok(metadata) = location.folder.dir.metadata_of(&location.name)
+    {
+        current = Some(metadata.version());
+    }
+    if current == expected {
+        Ok(())
+    } else {
+        Err(FsError::Changed)
+    }
+}
+
+fn draft_replacement(location: &Location, old: &Source, content: &[u8]) -> Result<Draft, FsError> {
+    // A rename would get past the file's own permissions, so ask about them. Root passes every such
+    // check, and should not overwrite a file that is marked read-only either.
+    let write = rustix::fs::Access::WRITE_OK;
+    let access = rustix::fs::accessat(
+        location.folder.dir.fd(),
+        &location.name[..],
+        write,
+        AtFlags::EACCESS,
+    );
+    if old.metadata.mode & 0o222 == 0 || access == Err(Errno::ACCESS) {
+        return Err(FsError::ReadOnlyFile);
+    }
+    // Private until it has the old file's permissions.
+    let mut draft = location.folder.draft(0o600)?;
+    draft.write_all(content)?;
+    draft
+        .copy_attributes(&old.file, &old.metadata)
+        .map_err(|_| FsError::OtherOwner)?;
+    Ok(draft)
+}
+
+/// Makes the folders that a location lacks, and gives the one that holds its name.
+fn create_missing(location: &Location, exact_mode: Option<u32>) -> Result<Folder, FsError> {
+    let mut folder = location.folder.clone();
+    for name in &location.missing {
+        folder = Folder {
+            dir: folder.dir.create_dir(name, exact_mode)?,
+            path: join(&folder.path, name),
+        };
+    }
+    Ok(folder)
+}

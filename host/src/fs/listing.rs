@@ -1,0 +1,192 @@
+//! A folder's entries, sorted and without the denied ones.
+
+use super::draft::is_temporary_name;
+use super::error::FsError;
+use super::folder::Folder;
+use super::metadata::{FileKind, Version};
+use super::path::join;
+use super::policy::{Access, Known};
+use super::root::Root;
+use crate::lru::Lru;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// A smaller folder is read again so quickly that it is not worth keeping.
+const MIN_CACHED_ENTRIES: usize = 1024;
+/// How often the caller is asked whether to go on.
+const ENTRIES_PER_CHECK: usize = 4096;
+
+/// Large folders that are being paged through, so that each page need not read them again. Denied
+/// entries are already left out, so a cache serves one set of deny patterns.
+#[derive(Default)]
+pub(crate) struct ListingCache(Lru<CacheKey, Arc<Snapshot>>);
+
+#[derive(PartialEq)]
+struct CacheKey {
+    root: PathBuf,
+    folder: Vec<u8>,
+    version: Version,
+}
+
+/// One reading of a folder. The names are in one buffer, since there can be millions.
+#[derive(Default)]
+struct Snapshot {
+    names: Vec<u8>,
+    slots: Vec<Slot>,
+    denied: u64,
+}
+
+struct Slot {
+    start: usize,
+    length: u16,
+    kind: FileKind,
+}
+
+impl Snapshot {
+    fn memory_bytes(&self) -> usize {
+        self.names.len() + self.slots.len() * size_of::<Slot>()
+    }
+}
+
+impl Slot {
+    fn name<'a>(&self, names: &'a [u8]) -> &'a [u8] {
+        &names[self.start..][..self.length.into()]
+    }
+}
+
+/// A position in a folder's entries.
+pub(crate) struct Listing {
+    folder: Folder,
+    snapshot: Arc<Snapshot>,
+    position: usize,
+}
+
+pub(crate) struct Entry<'a> {
+    pub name: &'a [u8],
+    pub kind: FileKind,
+    /// A regular file's length, if it was asked for.
+    pub size: Option<u64>,
+}
+
+impl Root {
+    /// Lists a folder from the first name that is not less than `start`.
+    ///
+    /// `may_continue` is told from time to time how much memory the listing holds. If it returns
+    /// false, the result is `None`.
+    pub fn list(
+        &self,
+        folder: &Folder,
+        start: &[u8],
+        cache: &ListingCache,
+        may_continue: impl Fn(usize) -> bool,
+    ) -> Result<Option<Listing>, FsError> {
+        let key = CacheKey {
+            root: self.host_path().into(),
+            folder: folder.path.clone(),
+            version: folder.metadata()?.version(),
+        };
+        // A folder's times can be too coarse to show a change, so a first page is always read afresh.
+        let cached = cache.0.take(&key).filter(|_| !start.is_empty());
+        let snapshot = match cached {
+            Some(snapshot) => snapshot,
+            None => match self.read_folder(folder, &may_continue)? {
+                Some(snapshot) => Arc::new(snapshot),
+                None => return Ok(None),
+            },
+        };
+        if snapshot.slots.len() >= MIN_CACHED_ENTRIES {
+            cache.0.put(key, snapshot.clone(), snapshot.memory_bytes());
+        }
+        if !may_continue(snapshot.memory_bytes()) {
+            return Ok(None);
+        }
+        let position = snapshot
+            .slots
+            .partition_point(|slot| slot.name(&snapshot.names) < start);
+        Ok(Some(Listing {
+            folder: folder.clone(),
+            snapshot,
+            position,
+        }))
+    }
+
+    fn read_folder(
+        &self,
+        folder: &Folder,
+        may_continue: impl Fn(usize) -> bool,
+    ) -> Result<Option<Snapshot>, FsError> {
+        let mut snapshot = Snapshot::default();
+        let mut path = join(&folder.path, b"");
+        let prefix_length = path.len();
+        let mut is_stopped = false;
+        folder.dir.visit(|name, kind| {
+            if is_temporary_name(name) {
+                return true;
+            }
+            path.truncate(prefix_length);
+            path.extend(name);
+            let known = match kind {
+                FileKind::Directory => Known::Directory,
+                FileKind::Link => Known::Neither,
+                _ => Known::NotDirectory,
+            };
+            if self.policy.denies(&path, known, Access::Read) {
+                snapshot.denied += 1;
+                return true;
+            }
+            snapshot.slots.push(Slot {
+                start: snapshot.names.len(),
+                length: name.len() as u16,
+                kind,
+            });
+            snapshot.names.extend(name);
+            is_stopped = snapshot.slots.len().is_multiple_of(ENTRIES_PER_CHECK)
+                && !may_continue(snapshot.memory_bytes());
+            !is_stopped
+        })?;
+        if is_stopped {
+            return Ok(None);
+        }
+        let names = &snapshot.names;
+        snapshot
+            .slots
+            .sort_unstable_by(|a, b| a.name(names).cmp(b.name(names)));
+        Ok(Some(snapshot))
+    }
+}
+
+impl Listing {
+    /// The next entry. A size costs a system call, so it is optional.
+    pub fn next(&mut self, with_size: bool) -> Option<Entry<'_>> {
+        let slot = self.snapshot.slots.get(self.position)?;
+        self.position += 1;
+        let name = slot.name(&self.snapshot.names);
+        let mut size = None;
+        // The entry may have become a link, whose size would tell the length of its target.
+        if with_size
+            && slot.kind == FileKind::File
+            && let Ok(metadata) = self.folder.dir.metadata_of(name)
+            && metadata.kind == FileKind::File
+        {
+            size = Some(metadata.size);
+        }
+        Some(Entry {
+            name,
+            kind: slot.kind,
+            size,
+        })
+    }
+
+    pub fn total(&self) -> u64 {
+        self.snapshot.slots.len() as u64
+    }
+
+    /// How many entries the deny patterns keep out.
+    pub fn denied(&self) -> u64 {
+        self.snapshot.denied
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        self.snapshot.memory_bytes()
+    }
+}

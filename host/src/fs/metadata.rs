@@ -1,0 +1,133 @@
+//! What is known about a file, in the same types on every platform.
+
+use rustix::fs::{FileType, Stat};
+use std::fs::File;
+use std::io;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum FileKind {
+    File,
+    Directory,
+    Link,
+    Pipe,
+    Socket,
+    CharacterDevice,
+    BlockDevice,
+    Unknown,
+}
+
+/// Equal for two names, or two handles, of one file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct FileId {
+    device: u64,
+    inode: u64,
+}
+
+/// A time since the Unix epoch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Timestamp {
+    pub seconds: i64,
+    pub nanoseconds: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Metadata {
+    pub kind: FileKind,
+    pub id: FileId,
+    pub size: u64,
+    pub hard_links: u64,
+    pub accessed: Timestamp,
+    pub modified: Timestamp,
+    /// The last change to the content or to the metadata.
+    pub changed: Timestamp,
+    /// The permission bits, without the set-id ones.
+    pub(super) mode: u32,
+    pub(super) owner: u32,
+    pub(super) group: u32,
+}
+
+/// Equal only while a file is the same file, and unchanged.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Version {
+    id: FileId,
+    size: u64,
+    modified: Timestamp,
+    changed: Timestamp,
+}
+
+impl Metadata {
+    pub fn of(file: &File) -> io::Result<Self> {
+        Ok(Self::from_stat(&rustix::fs::fstat(file)?))
+    }
+
+    #[allow(
+        clippy::unnecessary_cast,
+        reason = "the field types differ between platforms"
+    )]
+    pub(super) fn from_stat(stat: &Stat) -> Self {
+        let time = |seconds: i64, nanoseconds: u32| Timestamp {
+            seconds,
+            nanoseconds,
+        };
+        Self {
+            kind: FileKind::from_file_type(FileType::from_raw_mode(stat.st_mode)),
+            id: FileId {
+                device: stat.st_dev as u64,
+                inode: stat.st_ino as u64,
+            },
+            size: stat.st_size as u64,
+            hard_links: stat.st_nlink as u64,
+            accessed: time(stat.st_atime as i64, stat.st_atime_nsec as u32),
+            modified: time(stat.st_mtime as i64, stat.st_mtime_nsec as u32),
+            changed: time(stat.st_ctime as i64, stat.st_ctime_nsec as u32),
+            mode: stat.st_mode as u32 & 0o777,
+            owner: stat.st_uid,
+            group: stat.st_gid,
+        }
+    }
+
+    pub fn version(&self) -> Version {
+        Version {
+            id: self.id,
+            size: self.size,
+            modified: self.modified,
+            changed: self.changed,
+        }
+    }
+
+    /// Whether it belongs to this process's user, and nobody else may write to it.
+    pub fn is_private(&self) -> bool {
+        self.owner == rustix::process::geteuid().as_raw() && self.mode & 0o022 == 0
+    }
+}
+
+impl Version {
+    /// The version without the device, so that it is the same on every machine that mounts the
+    /// volume. Cursors are made from it, and must work on any replica.
+    pub fn portable_bytes(&self) -> Vec<u8> {
+        let numbers = [
+            self.id.inode,
+            self.size,
+            self.modified.seconds.cast_unsigned(),
+            self.modified.nanoseconds.into(),
+            self.changed.seconds.cast_unsigned(),
+            self.changed.nanoseconds.into(),
+        ];
+        numbers.map(u64::to_le_bytes).concat()
+    }
+}
+
+impl FileKind {
+    pub(super) fn from_file_type(file_type: FileType) -> Self {
+        match file_type {
+            FileType::RegularFile => Self::File,
+            FileType::Directory => Self::Directory,
+            FileType::Symlink => Self::Link,
+            FileType::Fifo => Self::Pipe,
+            FileType::Socket => Self::Socket,
+            FileType::CharacterDevice => Self::CharacterDevice,
+            FileType::BlockDevice => Self::BlockDevice,
+            FileType::Unknown => Self::Unknown,
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! The filesystem layer. Every handle and system call for files is in here, and nothing here knows
+//! of calls or WebAssembly.
+//!
+//! [`ambient`] is the only module that opens a path on the host. Everything else goes through a
+//! directory handle, one name at a time: a workspace through its [`Root`], which applies the deny
+//! patterns, and filecell's own folders through a plain [`Dir`].
+
+pub(crate) mod ambient;
+mod change;
+mod dir;
+mod draft;
+mod error;
+mod folder;
+mod listing;
+mod metadata;
+pub(crate) mod path;
+mod policy;
+mod root;
+mod source;
+mod sys;
+mod walk;
+mod workspace_dir;
+
+pub(crate) use change::Occupant;
+pub(crate) use dir::Dir;
+pub(crate) use draft::Draft;
+pub(crate) use error::{FsError, is_exhaustion};
+pub(crate) use folder::Folder;
+pub(crate) use listing::{Listing, ListingCache};
+pub(crate) use metadata::{FileId, FileKind, Metadata, Timestamp, Version};
+pub(crate) use policy::{DenyPatterns, compiled_code_stem};
+pub(crate) use root::{GUEST_ROOT, Root};
+pub(crate) use source::Source;
+pub(crate) use walk::Node;
+pub(crate) use workspace_dir::WorkspaceDir;

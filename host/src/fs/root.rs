@@ -1,0 +1,109 @@
+//! The top of a workspace: its handle, its rules and its names on the host.
+
+use super::ambient;
+use super::folder::Folder;
+use super::metadata::FileId;
+use super::policy::{DenyPatterns, Policy};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use unicode_normalization::UnicodeNormalization;
+
+/// Where a guest sees the workspace.
+pub(crate) const GUEST_ROOT: &str = "/workspace";
+
+/// An open workspace. Everything in it is reached from `top`, by the walk.
+pub(crate) struct Root {
+    pub(super) top: Folder,
+    pub(super) id: FileId,
+    pub(super) policy: Policy,
+    /// Canonical.
+    host_path: PathBuf,
+    /// Absolute, but with the links that the operator named it by.
+    given_path: PathBuf,
+}
+
+impl Root {
+    /// `protected` are canonical host paths that no tool may reach, should they lie inside.
+    pub fn open_ambient(
+        path: &Path,
+        patterns: Arc<DenyPatterns>,
+        protected: &[PathBuf],
+    ) -> io::Result<Self> {
+        let host_path = ambient::canonicalize(path)?;
+        let dir = ambient::open_dir(&host_path)?;
+        Ok(Self {
+            id: dir.metadata()?.id,
+            top: Folder {
+                dir,
+                path: Vec::new(),
+            },
+            policy: Policy::new(patterns, &host_path, protected),
+            host_path,
+            given_path: std::path::absolute(path)?,
+        })
+    }
+
+    pub fn top(&self) -> &Folder {
+        &self.top
+    }
+
+    /// Canonical.
+    pub fn host_path(&self) -> &Path {
+        &self.host_path
+    }
+
+    /// What follows the root in an absolute path that a model wrote, in whatever normal form.
+    pub fn strip_asked(&self, path: &str) -> Option<String> {
+        let roots = [&self.host_path, &self.given_path, Path::new(GUEST_ROOT)];
+        // A host path can itself start with `/workspace`, so the longest root wins.
+        let rest = roots
+            .into_iter()
+            .filter_map(|root| strip_prefix(path.as_bytes(), root, is_same_text))
+            .min_by_key(|rest| rest.len())?;
+        Some(if rest.is_empty() {
+            ".".into()
+        } else {
+            String::from_utf8_lossy(rest).into()
+        })
+    }
+
+    /// What follows the root in an absolute host path, such as a link's target.
+    pub fn strip_host<'a>(&self, path: &'a [u8]) -> Option<&'a [u8]> {
+        [&self.host_path, &self.given_path]
+            .into_iter()
+            .find_map(|root| strip_prefix(path, root, |a, b| a == b))
+    }
+}
+
+fn is_same_text(a: &[u8], b: &[u8]) -> bool {
+    match (str::from_utf8(a), str::from_utf8(b)) {
+        (Ok(a), Ok(b)) => a == b || a.nfc().eq(b.nfc()),
+        _ => a == b,
+    }
+}
+
+/// Unlike [`Path::strip_prefix`], this keeps a trailing slash and lets the caller compare names.
+fn strip_prefix<'a>(
+    path: &'a [u8],
+    root: &Path,
+    is_same: fn(&[u8], &[u8]) -> bool,
+) -> Option<&'a [u8]> {
+    let mut rest = skip_separators(path.strip_prefix(b"/")?);
+    for wanted in root.iter().skip(1) {
+        let (name, after) = rest.split_at(memchr::memchr(b'/', rest).unwrap_or(rest.len()));
+        if !is_same(name, wanted.as_bytes()) {
+            return None;
+        }
+        rest = skip_separators(after);
+    }
+    Some(rest)
+}
+
+fn skip_separators(mut path: &[u8]) -> &[u8] {
+    while let Some(rest) = path.strip_prefix(b"/").or_else(|| path.strip_prefix(b"./")) {
+        path = rest;
+    }
+    path
+}

@@ -1,0 +1,361 @@
+//! Following a path one name at a time.
+//!
+//! The kernel is never asked to follow a link or a `..`. Each name is looked at and checked against
+//! the deny patterns here, and then opened with `O_NOFOLLOW` from its parent's handle. So if an
+//! entry is swapped between the look and the open, the walk can fail, but it cannot be led outside.
+
+use super::error::FsError;
+use super::folder::Folder;
+use super::metadata::{FileKind, Metadata};
+use super::path::{MAX_NAME_BYTES, MAX_PATH_BYTES, join};
+use super::policy::{Access, Known};
+use super::root::{GUEST_ROOT, Root};
+use super::source::Source;
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::sync::Arc;
+use unicode_normalization::UnicodeNormalization;
+
+/// As on Linux.
+const MAX_LINKS: usize = 40;
+/// Bounds the work that links and `..` can multiply one path into.
+const MAX_STEPS: usize = 8192;
+
+/// Something that is open in a workspace.
+#[derive(Clone)]
+pub(crate) enum Node {
+    File(Arc<Source>),
+    Folder(Folder),
+}
+
+/// Where a path ends. Nothing need be there.
+pub(super) struct Location {
+    /// The deepest folder that exists on the way.
+    pub folder: Folder,
+    /// The folders between that one and `name`, which do not exist.
+    pub missing: Vec<Vec<u8>>,
+    /// `.` if the path ends at `folder` itself.
+    pub name: Vec<u8>,
+    /// `None` if nothing is there.
+    pub metadata: Option<Metadata>,
+}
+
+impl Location {
+    /// Relative to the root, and free of links.
+    pub fn path(&self) -> Vec<u8> {
+        let mut path = self.folder.path.clone();
+        for name in self.missing.iter().chain([&self.name]) {
+            if name != b"." {
+                path = join(&path, name);
+            }
+        }
+        path
+    }
+
+    fn existing(&self) -> Result<Metadata, FsError> {
+        self.metadata.ok_or(FsError::NotFound)
+    }
+}
+
+impl Root {
+    /// Opens a file or a folder. `follow` says whether a link at the end of the path is followed.
+    pub fn open(&self, from: &Folder, path: &[u8], follow: bool) -> Result<Node, FsError> {
+        let location = self.locate(from, path, follow, Access::Read)?;
+        match location.existing()?.kind {
+            FileKind::Directory => Ok(Node::Folder(location.folder.enter(&location.name)?)),
+            FileKind::File => {
+                let source = location
+                    .folder
+                    .open_file(&location.name, join(&from.path, path))?;
+                Ok(Node::File(source.into()))
+            }
+            FileKind::Link => Err(FsError::LinkLoop),
+            _ => Err(FsError::Special),
+        }
+    }
+
+    pub fn metadata(&self, from: &Folder, path: &[u8], follow: bool) -> Result<Metadata, FsError> {
+        self.locate(from, path, follow, Access::Read)?.existing()
+    }
+
+    /// A link's target as a guest may know it: the workspace path that it leads to. The stored
+    /// target could reveal the host's paths.
+    pub fn read_link(&self, from: &Folder, path: &[u8]) -> Result<Vec<u8>, FsError> {
+        let link = self.locate(from, path, false, Access::Read)?;
+        if link.existing()?.kind != FileKind::Link {
+            return Err(FsError::InvalidName);
+        }
+        let target = self.locate(&link.folder, &link.name, true, Access::Read)?;
+        Ok(join(GUEST_ROOT.as_bytes(), &target.path()))
+    }
+
+    /// Walks a relative path to its end.
+    pub(super) fn locate(
+        &self,
+        from: &Folder,
+        path: &[u8],
+        follow: bool,
+        access: Access,
+    ) -> Result<Location, FsError> {
+        match path {
+            [] => return Err(FsError::NotFound),
+            [b'/', ..] => return Err(FsError::Outside),
+            _ if path.len() > MAX_PATH_BYTES => return Err(FsError::NameTooLong),
+            _ if path.contains(&0) => return Err(FsError::InvalidName),
+            _ => {}
+        }
+        let mut walk = Walk {
+            root: self,
+            access,
+            follow_last: follow,
+            folder: from.clone(),
+            pending: Vec::new(),
+            links_followed: 0,
+        };
+        walk.push_path(path, Origin::Caller);
+        for _ in 0..MAX_STEPS {
+            if let Break(location) = walk.step()? {
+                return Ok(location);
+            }
+        }
+        Err(FsError::LinkLoop)
+    }
+}
+
+/// The state of one walk.
+struct Walk<'a> {
+    root: &'a Root,
+    /// Selects the deny patterns, and whether new names are composed.
+    access: Access,
+    /// Whether a link that is the last component is followed. Links before it always are.
+    follow_last: bool,
+    /// Where the walk has got to.
+    folder: Folder,
+    /// The components still to be walked, with the next one at the end.
+    pending: Vec<Component>,
+    links_followed: usize,
+}
+
+enum Component {
+    /// A trailing `/` or `/.`, which requires the name before it to be a directory.
+    Current,
+    Parent,
+    Normal(Vec<u8>, Origin),
+}
+
+/// Who spelled a name.
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    /// It is in the path that was asked for. If it is to be created, it is composed first.
+    Caller,
+    /// It was read from the disk, as a link's target is, and must be kept byte for byte.
+    Disk,
+}
+
+type Step = Result<ControlFlow<Location>, FsError>;
+
+impl Walk<'_> {
+    /// Puts a path's components in front of those that are pending.
+    fn push_path(&mut self, path: &[u8], origin: Origin) {
+        for (index, name) in path.rsplit(|byte| *byte == b'/').enumerate() {
+            let is_last = index == 0;
+            match name {
+                b"" | b"." if is_last => self.pending.push(Component::Current),
+                b"" | b"." => {}
+                b".." => self.pending.push(Component::Parent),
+                name => self.pending.push(Component::Normal(name.into(), origin)),
+            }
+        }
+    }
+
+    fn step(&mut self) -> Step {
+        match self.pending.pop() {
+            None => self.end_at_folder(),
+            Some(Component::Current) => Ok(Continue(())),
+            Some(Component::Parent) => self.parent(),
+            Some(Component::Normal(name, origin)) => self.normal(name, origin),
+        }
+    }
+
+    fn end_at_folder(&self) -> Step {
+        Ok(self.end_at(b".".into(), self.folder.metadata()?))
+    }
+
+    fn end_at(&self, name: Vec<u8>, metadata: Metadata) -> ControlFlow<Location> {
+        Break(Location {
+            folder: self.folder.clone(),
+            missing: Vec::new(),
+            name,
+            metadata: Some(metadata),
+        })
+    }
+
+    /// Goes up by walking down from the root again. Opening `..` would leave the workspace if this
+    /// folder had just been moved out of it.
+    fn parent(&mut self) -> Step {
+        let here = std::mem::replace(&mut self.folder, self.root.top.clone());
+        let mut names: Vec<_> = here
+            .path
+            .split(|byte| *byte == b'/')
+            .filter(|name| !name.is_empty())
+            .collect();
+        names.pop().ok_or(FsError::Outside)?;
+        // A run of `..` is taken at once, so that it costs one descent and not one each.
+        while self
+            .pending
+            .pop_if(|next| matches!(next, Component::Parent))
+            .is_some()
+        {
+            names.pop().ok_or(FsError::Outside)?;
+        }
+        for name in names.into_iter().rev() {
+            self.pending
+                .push(Component::Normal(name.into(), Origin::Disk));
+        }
+        Ok(Continue(()))
+    }
+
+    fn normal(&mut self, name: Vec<u8>, origin: Origin) -> Step {
+        let is_last = self.pending.is_empty();
+        let path = join(&self.folder.path, &name);
+        let metadata = self.folder.dir.metadata_of(&name).map_err(FsError::from);
+
+        // This comes before any other error, so that a denied name gets the same answer whether or
+        // not it exists.
+        let known = match metadata.map(|metadata| metadata.kind) {
+            Ok(FileKind::Directory) => Known::Directory,
+            Ok(FileKind::Link) | Err(_) => known_from_position(is_last),
+            Ok(_) => Known::NotDirectory,
+        };
+        self.check_allowed(&path, known)?;
+
+        let metadata = match metadata {
+            Ok(metadata) => metadata,
+            Err(error) => return self.lookup_failed(name, origin, error),
+        };
+        if path.len() > MAX_PATH_BYTES {
+            return Err(FsError::NameTooLong);
+        }
+        match metadata.kind {
+            FileKind::Link if self.follow_last || !is_last => self.link(&name, path),
+            _ if is_last => Ok(self.end_at(name, metadata)),
+            FileKind::Directory => {
+                self.folder = self.folder.enter(&name)?;
+                Ok(Continue(()))
+            }
+            _ => Err(FsError::NotDirectory),
+        }
+    }
+
+    /// Replaces a link by the components of its target.
+    fn link(&mut self, name: &[u8], path: Vec<u8>) -> Step {
+        self.links_followed += 1;
+        if self.links_followed > MAX_LINKS {
+            return Err(FsError::LinkLoop);
+        }
+        self.check_rest_as_spelled(path)?;
+        let target = match self.folder.dir.read_link(name).map_err(FsError::from) {
+            // It was a link a moment ago.
+            Err(FsError::InvalidName) => return Err(FsError::Changed),
+            other => other?,
+        };
+        if target.starts_with(b"/") {
+            let inside = self.root.strip_host(&target).ok_or(FsError::Outside)?;
+            self.folder = self.root.top.clone();
+            self.push_path(inside, Origin::Disk);
+        } else {
+            self.push_path(&target, Origin::Disk);
+        }
+        Ok(Continue(()))
+    }
+
+    fn lookup_failed(&mut self, name: Vec<u8>, origin: Origin, error: FsError) -> Step {
+        let stored = self.stored_form(&name, origin);
+        match error {
+            // The composed name is the one that would be created, so it must be looked at too.
+            FsError::NotFound | FsError::NameTooLong if stored != name => {
+                self.pending.push(Component::Normal(stored, origin));
+                Ok(Continue(()))
+            }
+            FsError::NotFound => self.end_at_missing(name),
+            error => Err(error),
+        }
+    }
+
+    /// Ends a walk that has met a name which is not there, by saying what a write would create.
+    fn end_at_missing(&self, first: Vec<u8>) -> Step {
+        self.check_rest_as_spelled(join(&self.folder.path, &first))?;
+        // Such a path names a directory, and only files are created.
+        if matches!(self.pending.first(), Some(Component::Current)) {
+            return Err(FsError::NotFound);
+        }
+        let (mut missing, mut name) = (Vec::new(), first);
+        for component in self.pending.iter().rev() {
+            match component {
+                Component::Current => {}
+                Component::Parent => return Err(FsError::NotFound),
+                Component::Normal(next, origin) => {
+                    missing.push(name);
+                    name = self.stored_form(next, *origin);
+                }
+            }
+        }
+        let has_long_name = missing
+            .iter()
+            .chain([&name])
+            .any(|name| name.len() > MAX_NAME_BYTES);
+        let location = Location {
+            folder: self.folder.clone(),
+            missing,
+            name,
+            metadata: None,
+        };
+        if has_long_name || location.path().len() > MAX_PATH_BYTES {
+            return Err(FsError::NameTooLong);
+        }
+        Ok(Break(location))
+    }
+
+    /// Checks the pending names as they are spelled below `path`. They will not be met under that
+    /// spelling, because `path` is a link or is missing, but a pattern may be written for it.
+    fn check_rest_as_spelled(&self, mut path: Vec<u8>) -> Result<(), FsError> {
+        for (remaining, component) in self.pending.iter().enumerate().rev() {
+            match component {
+                Component::Current => {}
+                Component::Parent => break,
+                // It is refused for its length later; checking on would be quadratic.
+                Component::Normal(..) if path.len() > MAX_PATH_BYTES => break,
+                Component::Normal(name, _) => {
+                    path = join(&path, name);
+                    self.check_allowed(&path, known_from_position(remaining == 0))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn check_allowed(&self, path: &[u8], known: Known) -> Result<(), FsError> {
+        if self.root.policy.denies(path, known, self.access) {
+            return Err(FsError::Denied);
+        }
+        Ok(())
+    }
+
+    /// The bytes under which a name would be created.
+    fn stored_form(&self, name: &[u8], origin: Origin) -> Vec<u8> {
+        match str::from_utf8(name) {
+            Ok(text) if self.access == Access::Write && origin == Origin::Caller => {
+                text.nfc().collect::<String>().into()
+            }
+            _ => name.into(),
+        }
+    }
+}
+
+/// For a name that cannot be looked at: if more follows it, it is being used as a directory.
+fn known_from_position(is_last: bool) -> Known {
+    if is_last {
+        Known::Neither
+    } else {
+        Known::Directory
+    }
+}
