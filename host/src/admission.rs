@@ -1,40 +1,45 @@
 //! Who runs now, who waits, and who is turned away.
 
-use crate::limits::{Limit, Limits};
-use crate::outcome::Failure;
+use crate::failure::Failure;
+use crate::limits::{EffectiveLimits, Limit};
 use std::sync::Arc;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-/// One workspace's way to the host's slots. Only a lane's running share ever waits for those, so a
-/// busy workspace queues behind itself and not in front of the others.
-pub(crate) struct Lane {
-    places: Arc<Semaphore>,
+/// One workspace's queue for the host's slots. Only as many of its calls as may run at once ever
+/// wait for a slot, so a busy workspace queues behind itself and not in front of the others.
+pub(crate) struct Queue {
+    /// Calls that are running or waiting. When these run out, a call is refused.
+    accepted: Arc<Semaphore>,
+    /// The workspace's share of the slots.
     running: Arc<Semaphore>,
-    queue: u64,
+    slots: Arc<Semaphore>,
+    limit: u64,
 }
 
-/// The right to run one tool and its decoder.
-pub(crate) struct Admitted(
-    #[expect(dead_code, reason = "held for its drop")] [OwnedSemaphorePermit; 3],
-);
+/// The right to run one tool and its decoder, until it is dropped.
+pub(crate) struct Permit {
+    _slot: OwnedSemaphorePermit,
+    _running: OwnedSemaphorePermit,
+    _accepted: OwnedSemaphorePermit,
+}
 
-impl Lane {
-    pub fn new(limits: &Limits) -> Self {
+impl Queue {
+    pub fn new(slots: Arc<Semaphore>, limits: &EffectiveLimits) -> Self {
         let running = limits
-            .bytes(Limit::WorkspaceConcurrency)
-            .min(limits.bytes(Limit::Concurrency));
-        let places = Semaphore::new(running + limits.bytes(Limit::Queue));
+            .as_usize(Limit::WorkspaceConcurrency)
+            .min(limits.as_usize(Limit::Concurrency));
         Self {
-            places: places.into(),
+            accepted: Semaphore::new(running + limits.as_usize(Limit::Queue)).into(),
             running: Semaphore::new(running).into(),
-            queue: limits.get(Limit::Queue),
+            slots,
+            limit: limits.get(Limit::Queue),
         }
     }
 
-    pub async fn admit(&self, host_slots: &Arc<Semaphore>) -> Result<Admitted, Failure> {
-        let overloaded = || Failure::Overloaded { queue: self.queue };
-        let place = self
-            .places
+    pub async fn admit(&self) -> Result<Permit, Failure> {
+        let overloaded = || Failure::Overloaded { queue: self.limit };
+        let accepted = self
+            .accepted
             .clone()
             .try_acquire_owned()
             .map_err(|_| overloaded())?;
@@ -44,11 +49,16 @@ impl Lane {
             .acquire_owned()
             .await
             .map_err(|_| overloaded())?;
-        let slot = host_slots
+        let slot = self
+            .slots
             .clone()
             .acquire_owned()
             .await
             .map_err(|_| overloaded())?;
-        Ok(Admitted([slot, running, place]))
+        Ok(Permit {
+            _slot: slot,
+            _running: running,
+            _accepted: accepted,
+        })
     }
 }

@@ -1,8 +1,10 @@
-use crate::Effect;
+//! Errors in setting a host up.
+
+use crate::grants::Effect;
 use std::io;
 use std::path::PathBuf;
 
-/// Why a host or a workspace could not be set up. These are for the operator; what a model sees is
+/// Why a host or a workspace could not be set up or shut down. These are for the operator; what a model sees is
 /// a [`ToolError`](crate::ToolError).
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -15,6 +17,14 @@ pub enum Error {
     #[error("cannot write to the state folder {path:?}: {cause}; choose another with --state")]
     #[non_exhaustive]
     State { path: PathBuf, cause: io::Error },
+
+    #[error("cannot write to the audit log, so some records are missing from it: {cause}")]
+    #[non_exhaustive]
+    Audit { cause: io::Error },
+
+    #[error("cannot use the configuration {path:?}: {reason}")]
+    #[non_exhaustive]
+    Config { path: PathBuf, reason: String },
 
     #[error("{name}: {reason}")]
     #[non_exhaustive]

@@ -1,6 +1,6 @@
 //! Every limit that the host enforces, with its name, default and range.
 
-use crate::Error;
+use crate::error::Error;
 use std::time::Duration;
 
 const KIB: u64 = 1 << 10;
@@ -52,8 +52,8 @@ struct Rule {
     unit: Unit,
     scope: Scope,
     default: u64,
-    least: u64,
-    most: u64,
+    min: u64,
+    max: u64,
 }
 
 const fn rule(
@@ -61,7 +61,7 @@ const fn rule(
     name: &'static str,
     unit: Unit,
     scope: Scope,
-    [least, default, most]: [u64; 3],
+    [min, default, max]: [u64; 3],
 ) -> Rule {
     Rule {
         limit,
@@ -69,12 +69,13 @@ const fn rule(
         unit,
         scope,
         default,
-        least,
-        most,
+        min,
+        max,
     }
 }
 
-/// In the order of [`Limit`]. [`Limits::settled`] works out the two on concurrency.
+/// In the order of [`Limit`]. The two on concurrency depend on the machine; see
+/// [`EffectiveLimits::for_host`]. The numbers are the minimum, the default and the maximum.
 #[rustfmt::skip]
 const RULES: [Rule; COUNT] = [
     rule(Limit::Text, "text", Unit::Bytes, Scope::Tool, [KIB, 64 * KIB, 256 * MIB]),
@@ -110,10 +111,10 @@ impl Limit {
         RULES[self as usize].name
     }
 
-    /// A value of this limit as messages word it.
-    pub fn show(self, value: u64) -> String {
+    /// A value of this limit as messages show it.
+    pub fn format(self, value: u64) -> String {
         match RULES[self as usize].unit {
-            Unit::Bytes => size(value),
+            Unit::Bytes => format_size(value),
             Unit::Milliseconds if value.is_multiple_of(1000) => format!("{} s", value / 1000),
             Unit::Milliseconds => format!("{value} ms"),
             Unit::Count => value.to_string(),
@@ -122,7 +123,7 @@ impl Limit {
 }
 
 /// `25 MiB` where that is exact, so that a size just past a limit never reads the same as the limit.
-pub(crate) fn size(bytes: u64) -> String {
+pub(crate) fn format_size(bytes: u64) -> String {
     let units = [(GIB, "GiB"), (MIB, "MiB"), (1_000_000, "MB"), (KIB, "KiB")];
     match units
         .into_iter()
@@ -177,56 +178,20 @@ impl Limits {
             Unit::Count => (value.trim().parse().ok(), "a whole number"),
         };
         let parsed = parsed.ok_or_else(|| refuse(format!("{value:?} is not {example}")))?;
-        if !(rule.least..=rule.most).contains(&parsed) {
+        if !(rule.min..=rule.max).contains(&parsed) {
             return Err(refuse(format!(
                 "it must be from {} to {}",
-                limit.show(rule.least),
-                limit.show(rule.most)
+                limit.format(rule.min),
+                limit.format(rule.max)
             )));
         }
         self.0[limit as usize] = Some(parsed);
         Ok(self)
     }
 
-    /// Fills in the defaults that depend on the machine.
-    pub(crate) fn settled(mut self) -> Self {
-        let cores = || {
-            std::thread::available_parallelism()
-                .map_or(1, usize::from)
-                .min(16) as u64
-        };
-        let per_core = RULES[Limit::Concurrency as usize].default;
-        let all = *self.0[Limit::Concurrency as usize].get_or_insert_with(|| per_core * cores());
-        self.0[Limit::WorkspaceConcurrency as usize].get_or_insert(if all < 4 {
-            all
-        } else {
-            all / 2
-        });
-        self
-    }
-
-    pub(crate) fn get(&self, limit: Limit) -> u64 {
-        self.0[limit as usize].unwrap_or(RULES[limit as usize].default)
-    }
-
-    pub(crate) fn bytes(&self, limit: Limit) -> usize {
-        self.get(limit).try_into().unwrap_or(usize::MAX)
-    }
-
-    pub(crate) fn time(&self) -> Duration {
-        Duration::from_millis(self.get(Limit::Time))
-    }
-
     /// These, and `base` where these say nothing.
     pub(crate) fn over(&self, base: &Self) -> Self {
         Self(std::array::from_fn(|index| self.0[index].or(base.0[index])))
-    }
-
-    /// What either sets; where both do, the lower.
-    pub(crate) fn and(&self, other: &Self) -> Self {
-        Self(std::array::from_fn(|index| {
-            self.0[index].into_iter().chain(other.0[index]).min()
-        }))
     }
 
     /// Refuses a limit that would have no effect on something of this scope.
@@ -240,6 +205,148 @@ impl Limits {
                 "it cannot be set this narrowly; set it for the host",
             )),
             None => Ok(()),
+        }
+    }
+}
+
+/// The value of every limit, for a host, a workspace, a call or a decoder in a call.
+#[derive(Clone)]
+pub(crate) struct EffectiveLimits {
+    values: [u64; COUNT],
+    /// Which values come from something narrower than the host.
+    overridden: [bool; COUNT],
+}
+
+impl EffectiveLimits {
+    /// The host's own limits, and the defaults for the rest.
+    pub fn for_host(limits: &Limits) -> Self {
+        let mut set = limits.0;
+        let cores = || {
+            std::thread::available_parallelism()
+                .map_or(1, usize::from)
+                .min(16) as u64
+        };
+        let per_core = RULES[Limit::Concurrency as usize].default;
+        let all = *set[Limit::Concurrency as usize].get_or_insert_with(|| per_core * cores());
+        set[Limit::WorkspaceConcurrency as usize].get_or_insert(if all < 4 {
+            all
+        } else {
+            all / 2
+        });
+        Self {
+            values: std::array::from_fn(|index| set[index].unwrap_or(RULES[index].default)),
+            overridden: [false; COUNT],
+        }
+    }
+
+    /// Applies the limits of a workspace, a tool or a decoder. Such a value replaces the host's,
+    /// and where several of them set one, the lowest holds.
+    pub fn with(&self, narrower: &Limits) -> Self {
+        let mut limits = self.clone();
+        for (index, value) in narrower.0.into_iter().enumerate() {
+            let Some(value) = value else { continue };
+            limits.values[index] = if self.overridden[index] {
+                value.min(self.values[index])
+            } else {
+                value
+            };
+            limits.overridden[index] = true;
+        }
+        limits
+    }
+
+    pub fn get(&self, limit: Limit) -> u64 {
+        self.values[limit as usize]
+    }
+
+    pub fn as_usize(&self, limit: Limit) -> usize {
+        self.get(limit).try_into().unwrap_or(usize::MAX)
+    }
+
+    pub fn time(&self) -> Duration {
+        Duration::from_millis(self.get(Limit::Time))
+    }
+
+    /// Such as `text limit of 64 KiB`.
+    pub fn describe(&self, limit: Limit) -> String {
+        format!(
+            "{} limit of {}",
+            limit.name(),
+            limit.format(self.get(limit))
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_rules_are_in_the_order_of_the_limits() {
+        for (index, rule) in RULES.iter().enumerate() {
+            assert_eq!(rule.limit as usize, index, "{}", rule.name);
+            assert!(
+                (rule.min..=rule.max).contains(&rule.default),
+                "{}",
+                rule.name
+            );
+        }
+    }
+
+    #[test]
+    fn a_value_is_parsed_in_its_unit_or_refused_with_the_cause() {
+        for (name, value, expected) in [
+            ("text", "2KiB", Ok("text limit of 2 KiB")),
+            ("text", "2049", Ok("text limit of 2049 bytes")),
+            (
+                "decoder_memory",
+                "1GiB",
+                Ok("decoder-memory limit of 1 GiB"),
+            ),
+            ("time", "2m", Ok("time limit of 120 s")),
+            ("time", "1500ms", Ok("time limit of 1500 ms")),
+            ("handles", " 8", Ok("handles limit of 8")),
+            ("text", "1", Err("from 1 KiB to 256 MiB")),
+            ("time", "2", Err("not a duration")),
+            ("queue", "-1", Err("not a whole number")),
+            ("tiem", "2s", Err("no such limit")),
+        ] {
+            match (Limits::new().set(name, value), expected) {
+                (Ok(limits), Ok(text)) => {
+                    let limit = Limit::named(&name.replace('_', "-")).unwrap();
+                    assert_eq!(EffectiveLimits::for_host(&limits).describe(limit), text);
+                }
+                (Err(error), Err(text)) => assert!(error.to_string().contains(text), "{error}"),
+                (result, _) => panic!("{name}={value} gives {result:?}"),
+            }
+        }
+    }
+
+    #[test]
+    fn a_narrower_value_replaces_the_hosts_and_the_lowest_of_them_holds() {
+        let handles = |value: Option<&str>| match value {
+            Some(value) => Limits::new().set("handles", value).unwrap(),
+            None => Limits::new(),
+        };
+        for (host, workspace, tool, decoder, expected) in [
+            (None, None, None, None, 256),
+            (Some("10"), None, None, None, 10),
+            (Some("10"), Some("20"), None, None, 20),
+            (Some("10"), None, None, Some("30"), 30),
+            (Some("10"), Some("20"), Some("30"), None, 20),
+            (Some("10"), Some("40"), Some("30"), None, 30),
+            (None, Some("20"), None, Some("30"), 20),
+            (None, None, Some("20"), Some("30"), 20),
+        ] {
+            let limits = EffectiveLimits::for_host(&handles(host))
+                .with(&handles(workspace))
+                .with(&handles(tool))
+                .with(&handles(decoder));
+            assert_eq!(
+                limits.get(Limit::Handles),
+                expected,
+                "{host:?} {workspace:?} {tool:?} {decoder:?}"
+            );
         }
     }
 }

@@ -4,27 +4,67 @@ use serde_json::{Value, json};
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Revision {
+    WithBatches,
+    WithHandshake,
+    /// It has no `initialize`, and each request says which revision it is on.
+    Stateless,
+}
+
+impl Revision {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::WithBatches => "2025-03-26",
+            Self::WithHandshake => "2025-06-18",
+            Self::Stateless => "2026-07-28",
+        }
+    }
+
+    /// The `_meta` of a request.
+    pub fn meta(self) -> Value {
+        match self {
+            Self::Stateless => json!({
+                "io.modelcontextprotocol/protocolVersion": self.name(),
+                "io.modelcontextprotocol/clientCapabilities": {},
+            }),
+            _ => json!({}),
+        }
+    }
+}
+
 pub struct Client {
     pub child: Child,
     output: BufReader<ChildStdout>,
+    revision: Revision,
     last_id: u64,
 }
 
 impl Client {
     pub fn start(command: &mut Command) -> Self {
+        Self::start_on(command, Revision::WithHandshake)
+    }
+
+    pub fn start_on(command: &mut Command, revision: Revision) -> Self {
         let mut child = command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::null())
             .spawn()
             .unwrap();
+        let output = BufReader::new(child.stdout.take().unwrap());
         let mut client = Self {
-            output: BufReader::new(child.stdout.take().unwrap()),
             child,
+            output,
+            revision,
             last_id: 0,
         };
-        client.request("initialize", json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } }));
-        client.send_line(r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#);
+        if revision != Revision::Stateless {
+            let about = json!({ "name": "test", "version": "1" });
+            let params = json!({ "protocolVersion": revision.name(), "capabilities": {}, "clientInfo": about });
+            client.request("initialize", params);
+            client.send_line(r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#);
+        }
         client
     }
 
@@ -38,7 +78,10 @@ impl Client {
     }
 
     /// Gives the request's id.
-    pub fn send(&mut self, method: &str, params: Value) -> u64 {
+    pub fn send(&mut self, method: &str, mut params: Value) -> u64 {
+        if self.revision == Revision::Stateless {
+            params["_meta"] = self.revision.meta();
+        }
         self.last_id += 1;
         self.send_line(
             json!({ "jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params })

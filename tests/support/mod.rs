@@ -24,6 +24,36 @@ pub fn guest(name: &str) -> PathBuf {
     repository().join(format!("tests/guests/built/{name}.wasm"))
 }
 
+/// The tests' own `XDG_CACHE_HOME`. It is kept between runs, since compiling takes most of a first one.
+pub fn cache_home() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache")
+}
+
+pub fn host_builder() -> HostBuilder {
+    Host::builder().cache(cache_home().join("filecell"))
+}
+
+/// The command, with no flags.
+pub fn filecell() -> Command {
+    let mut command = Command::new(BINARY);
+    command.env("XDG_CACHE_HOME", cache_home());
+    command
+}
+
+/// Whether the temporary folder takes names that differ in case or normal form for one, as APFS
+/// does. Two such names cannot both exist there, and none needs a fallback to be found.
+pub fn folds_names() -> bool {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("\u{e4}"), "").unwrap();
+    ["a\u{308}", "\u{c4}"]
+        .iter()
+        .any(|name| folder.path().join(name).exists())
+}
+
+pub fn make_pipe(path: &Path) {
+    Ran::from(Command::new("mkfifo").arg(path)).exits(0);
+}
+
 pub fn is_root() -> bool {
     rustix::process::geteuid().is_root()
 }
@@ -137,11 +167,6 @@ impl Scratch {
         let folder = tempfile::tempdir().unwrap();
         let base = folder.path().canonicalize().unwrap();
         fs::create_dir(base.join("ws")).unwrap();
-        fs::write(base.join("\u{e4}"), "").unwrap();
-        assert!(
-            !base.join("a\u{308}").exists(),
-            "this filesystem folds names, so the tests would prove nothing"
-        );
         Self {
             root: base.join("ws"),
             state: base.join("state"),
@@ -178,7 +203,7 @@ impl Scratch {
     }
 
     pub async fn with_limits(&self, pairs: &[(&str, &str)]) -> Workspace {
-        self.open(Host::builder().allow_write(true).limits(limits(pairs)))
+        self.open(host_builder().allow_write(true).limits(limits(pairs)))
             .await
     }
 
@@ -194,6 +219,7 @@ impl Scratch {
             .arg(&self.root)
             .arg("--state")
             .arg(&self.state)
+            .env("XDG_CACHE_HOME", cache_home())
             .current_dir(&self.base);
         command
     }

@@ -23,6 +23,7 @@ pub const GROUPS: [&[(&str, &str)]; 2] = [
         ("guest-tools/write_file", "host/components/write_file.wasm"),
         ("guest-tools/edit_file", "host/components/edit_file.wasm"),
         ("examples/eml_decoder", "tests/guests/built/eml.wasm"),
+        ("tests/frozen/api_v1/tool", "tests/guests/built/api_v1.wasm"),
         ("tests/guests/hostile", "tests/guests/built/hostile.wasm"),
         ("tests/guests/probe", "tests/guests/built/probe.wasm"),
         (

@@ -8,7 +8,7 @@ use std::io::Write;
 const HASH_FIELD: &[u8] = br#","hash":""#;
 const HASH_LENGTH: usize = 64;
 /// Far more than the cuts on a record allow, so a longer line is damage.
-pub(super) const LONGEST: u64 = 4 << 20;
+pub(super) const MAX_BYTES: u64 = 4 << 20;
 
 /// The end of a chain so far.
 #[derive(Clone, Default, PartialEq)]
@@ -18,8 +18,9 @@ pub(super) struct Head {
     pub hash: String,
 }
 
+/// The fields of a line that tie it into its chain.
 #[derive(Deserialize)]
-pub(super) struct Link {
+pub(super) struct ChainFields {
     pub v: u32,
     pub seq: u64,
     pub prev: String,
@@ -31,13 +32,14 @@ pub(super) struct Link {
 fn digest(key: Option<&[u8]>, bytes: &[u8]) -> String {
     match key.and_then(|key| Hmac::<Sha256>::new_from_slice(key).ok()) {
         Some(mac) => hex::encode(mac.chain_update(bytes).finalize().into_bytes()),
-        None => crate::sha256(bytes),
+        None => crate::util::sha256(bytes),
     }
 }
 
 /// Turns a record's JSON object into the line after `head`, and gives the new head.
-pub(super) fn seal(json: &mut Vec<u8>, head: &Head, key: Option<&[u8]>) -> Head {
+pub(super) fn append_chain_fields(json: &mut Vec<u8>, head: &Head, key: Option<&[u8]>) -> Head {
     let seq = head.seq.saturating_add(1);
+    // The hash covers the exact bytes of the line, so the fields are added as text.
     json.pop();
     let keyed = if key.is_some() {
         r#","keyed":true"#
@@ -55,14 +57,15 @@ pub(super) fn seal(json: &mut Vec<u8>, head: &Head, key: Option<&[u8]>) -> Head 
 }
 
 /// `line` is without its line feed.
-pub(super) fn parse(line: &[u8]) -> Option<Link> {
+pub(super) fn parse(line: &[u8]) -> Option<ChainFields> {
     serde_json::from_slice(line).ok()
 }
 
-pub(super) fn is_intact(line: &[u8], link: &Link, key: Option<&[u8]>) -> bool {
-    let ending = [HASH_FIELD, link.hash.as_bytes(), b"\"}"].concat();
-    link.hash.len() == HASH_LENGTH
+/// Whether a line has the hash that it claims.
+pub(super) fn is_intact(line: &[u8], fields: &ChainFields, key: Option<&[u8]>) -> bool {
+    let ending = [HASH_FIELD, fields.hash.as_bytes(), b"\"}"].concat();
+    fields.hash.len() == HASH_LENGTH
         && line
             .strip_suffix(&*ending)
-            .is_some_and(|sealed| digest(key, sealed) == link.hash)
+            .is_some_and(|hashed| digest(key, hashed) == fields.hash)
 }

@@ -3,18 +3,24 @@
 use super::chain::{chains, file_name};
 use super::line::{self, Head};
 use super::record::VERSION;
+use crate::fs::{Dir, ambient};
 use serde_json::Value;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
+
+const MAX_UNREADABLE_EXAMPLES: usize = 10;
 
 /// The lines of one chain, across its files.
 struct Lines {
-    files: std::vec::IntoIter<PathBuf>,
+    dir: Dir,
+    /// The names of the files that are still to be read.
+    files: std::vec::IntoIter<String>,
     reader: Option<BufReader<File>>,
-    path: PathBuf,
+    /// The file and line last read.
+    name: String,
     number: u64,
 }
 
@@ -25,25 +31,19 @@ enum Line {
 }
 
 impl Lines {
-    fn new(folder: &Path, chain: &str, parts: &[u64]) -> Self {
-        let files: Vec<_> = parts
-            .iter()
-            .map(|part| folder.join(file_name(chain, *part)))
-            .collect();
+    fn new(dir: &Dir, chain: &str, parts: &[u64]) -> Self {
+        let files: Vec<_> = parts.iter().map(|part| file_name(chain, *part)).collect();
         Self {
+            dir: dir.clone(),
             files: files.into_iter(),
             reader: None,
-            path: PathBuf::new(),
+            name: String::new(),
             number: 0,
         }
     }
 
-    fn place(&self) -> String {
-        format!(
-            "{:?} line {}",
-            self.path.file_name().unwrap_or_default(),
-            self.number
-        )
+    fn position(&self) -> String {
+        format!("{:?} line {}", self.name, self.number)
     }
 
     fn next(&mut self) -> io::Result<Option<Line>> {
@@ -52,13 +52,14 @@ impl Lines {
                 let mut line = Vec::new();
                 if reader
                     .by_ref()
-                    .take(line::LONGEST)
+                    .take(line::MAX_BYTES)
                     .read_until(b'\n', &mut line)?
                     > 0
                 {
                     self.number += 1;
                     let is_whole = line.pop_if(|byte| *byte == b'\n').is_some()
-                        || (line.len() as u64 == line::LONGEST && reader.skip_until(b'\n').is_ok());
+                        || (line.len() as u64 == line::MAX_BYTES
+                            && reader.skip_until(b'\n').is_ok());
                     return Ok(Some(if is_whole {
                         Line::Whole(line)
                     } else {
@@ -66,36 +67,42 @@ impl Lines {
                     }));
                 }
             }
-            let Some(path) = self.files.next() else {
+            let Some(name) = self.files.next() else {
                 return Ok(None);
             };
-            let file = crate::state::private().read(true).open(&path);
-            self.reader = Some(BufReader::new(file.map_err(|error| {
-                io::Error::new(error.kind(), format!("{path:?}: {error}"))
-            })?));
-            (self.path, self.number) = (path, 0);
+            let file = self
+                .dir
+                .open_file(&name)
+                .map_err(|error| io::Error::new(error.kind(), format!("{name:?}: {error}")))?;
+            self.reader = Some(BufReader::new(file));
+            (self.name, self.number) = (name, 0);
         }
     }
 }
 
 /// Every chain's records in order of time.
-pub(crate) struct Merged {
+pub(crate) struct MergedRecords {
+    /// Each chain, with the record that it will give next.
     chains: Vec<(Lines, Value)>,
+    /// The time of each of those records, with the index of its chain.
     order: BinaryHeap<Reverse<(String, usize)>>,
-    /// The first few lines that are not records, and how many there are.
-    pub unreadable: (Vec<String>, u64),
+    /// How many lines so far were not records, and where the first few are.
+    pub unreadable: u64,
+    pub unreadable_examples: Vec<String>,
 }
 
-impl Merged {
+impl MergedRecords {
     pub fn open(folder: &Path) -> io::Result<Self> {
-        let chains: Vec<_> = chains(folder)?
+        let dir = ambient::open_dir(folder)?;
+        let chains: Vec<_> = chains(&dir)?
             .iter()
-            .map(|(chain, parts)| (Lines::new(folder, chain, parts), Value::Null))
+            .map(|(chain, parts)| (Lines::new(&dir, chain, parts), Value::Null))
             .collect();
         let mut merged = Self {
             chains,
             order: BinaryHeap::new(),
-            unreadable: (Vec::new(), 0),
+            unreadable: 0,
+            unreadable_examples: Vec::new(),
         };
         for index in 0..merged.chains.len() {
             merged.advance(index)?;
@@ -113,7 +120,7 @@ impl Merged {
     }
 
     fn advance(&mut self, index: usize) -> io::Result<()> {
-        let (lines, ahead) = &mut self.chains[index];
+        let (lines, next_record) = &mut self.chains[index];
         while let Some(line) = lines.next()? {
             let (record, fault) = match line {
                 Line::Whole(line) => (
@@ -124,43 +131,46 @@ impl Merged {
             };
             if let Some(time) = record["time"].as_str() {
                 self.order.push(Reverse((time.into(), index)));
-                *ahead = record;
+                *next_record = record;
                 break;
             }
-            self.unreadable.1 += 1;
-            if self.unreadable.0.len() < 10 {
-                self.unreadable.0.push(format!("{} {fault}", lines.place()));
+            self.unreadable += 1;
+            if self.unreadable_examples.len() < MAX_UNREADABLE_EXAMPLES {
+                self.unreadable_examples
+                    .push(format!("{} {fault}", lines.position()));
             }
         }
         Ok(())
     }
 }
 
+/// What `audit verify` found in one chain.
 #[derive(serde::Serialize)]
 pub(crate) struct ChainReport {
     pub chain: String,
-    /// The records that hold, up to any fault.
+    /// How many records are intact, up to any fault.
     pub records: u64,
-    /// The last hash that holds. Kept elsewhere, it shows a later loss of the chain's end.
+    /// The last intact hash. Kept elsewhere, it shows a later loss of the chain's end.
     pub head: String,
     pub notes: Vec<String>,
     pub fault: Option<String>,
 }
 
 pub(crate) fn verify(folder: &Path, key: Option<&[u8]>) -> io::Result<Vec<ChainReport>> {
-    chains(folder)?
+    let dir = ambient::open_dir(folder)?;
+    chains(&dir)?
         .into_iter()
-        .map(|(chain, parts)| verify_chain(folder, chain, &parts, key))
+        .map(|(chain, parts)| verify_chain(&dir, chain, &parts, key))
         .collect()
 }
 
 fn verify_chain(
-    folder: &Path,
+    dir: &Dir,
     chain: String,
     parts: &[u64],
     key: Option<&[u8]>,
 ) -> io::Result<ChainReport> {
-    let mut lines = Lines::new(folder, &chain, parts);
+    let mut lines = Lines::new(dir, &chain, parts);
     let mut report = ChainReport {
         chain,
         records: 0,
@@ -174,10 +184,10 @@ fn verify_chain(
         let Line::Whole(line) = line else {
             report
                 .notes
-                .push(format!("{} is torn, as after a crash", lines.place()));
+                .push(format!("{} is torn, as after a crash", lines.position()));
             continue;
         };
-        match follow(&line, head.as_ref(), key) {
+        match check_line(&line, head.as_ref(), key) {
             Ok(next) if head.is_none() => {
                 report.notes.push(format!(
                     "its older files are gone: it starts at record {}",
@@ -187,7 +197,7 @@ fn verify_chain(
             }
             Ok(next) => head = Some(next),
             Err(fault) => {
-                report.fault = Some(format!("{} {fault}", lines.place()));
+                report.fault = Some(format!("{} {fault}", lines.position()));
                 break;
             }
         }
@@ -197,25 +207,26 @@ fn verify_chain(
     Ok(report)
 }
 
-fn follow(line: &[u8], head: Option<&Head>, key: Option<&[u8]>) -> Result<Head, &'static str> {
-    let link = line::parse(line).ok_or("is not a record")?;
-    match (link.keyed, key) {
-        _ if link.v > VERSION => Err("was written by a later version of filecell"),
+/// Checks that a line is intact and follows `head`, and gives the new head.
+fn check_line(line: &[u8], head: Option<&Head>, key: Option<&[u8]>) -> Result<Head, &'static str> {
+    let fields = line::parse(line).ok_or("is not a record")?;
+    match (fields.keyed, key) {
+        _ if fields.v > VERSION => Err("was written by a later version of filecell"),
         (true, None) => Err("is keyed, and no key was given"),
         (false, Some(_)) => Err("is not keyed, so anyone could have written it"),
-        (true, Some(_)) if !line::is_intact(line, &link, key) => {
+        (true, Some(_)) if !line::is_intact(line, &fields, key) => {
             Err("was changed, or the key is not the one it was written with")
         }
-        (false, None) if !line::is_intact(line, &link, key) => Err("was changed"),
+        (false, None) if !line::is_intact(line, &fields, key) => Err("was changed"),
         _ if head.is_some_and(|head| {
-            head.hash != link.prev || head.seq.checked_add(1) != Some(link.seq)
+            head.hash != fields.prev || head.seq.checked_add(1) != Some(fields.seq)
         }) =>
         {
             Err("does not follow the record before it: records were removed, added or reordered")
         }
         _ => Ok(Head {
-            seq: link.seq,
-            hash: link.hash,
+            seq: fields.seq,
+            hash: fields.hash,
         }),
     }
 }

@@ -1,12 +1,12 @@
-use crate::outcome::Failure;
-use crate::tree::as_text;
+//! One record of the log.
+
+use crate::failure::{ErrorCode, Failure};
 use serde::Serialize;
 use serde_json::Value;
-use std::time::SystemTime;
 
 pub(super) const VERSION: u32 = 1;
-const MOST_OPENED: usize = 64;
-const LONGEST_LABEL: usize = 256;
+/// A caller's or a tool's name comes from the request, and may be of any length.
+const MAX_LABEL_BYTES: usize = 256;
 
 /// One audit record. It serialises to the documented JSON, less the fields that chain it.
 #[derive(Clone, Debug, Serialize)]
@@ -20,7 +20,7 @@ pub struct Record {
     pub time: String,
     /// `tool.call`, `effect.intent` or `media.ingested`.
     pub event: &'static str,
-    /// On an intent, the `id` of its call.
+    /// On an intent, the `id` of its call or ingest.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub call: Option<String>,
     /// The workspace's name, or else its path.
@@ -69,13 +69,13 @@ pub(crate) enum Event {
 
 impl Record {
     /// It starts as cancelled, which it stays if nothing else becomes known.
-    pub(crate) fn begin(event: Event, workspace: &str, caller: &str, tool: &str) -> Self {
+    pub(crate) fn new(event: Event, workspace: &str, caller: &str, tool: &str) -> Self {
         let label = |text: &str| match text.len() {
-            ..=LONGEST_LABEL => text.into(),
+            ..=MAX_LABEL_BYTES => text.into(),
             length => {
                 format!(
                     "{}\u{2026} ({length} bytes)",
-                    &text[..text.floor_char_boundary(LONGEST_LABEL)]
+                    &text[..text.floor_char_boundary(MAX_LABEL_BYTES)]
                 )
             }
         };
@@ -97,7 +97,7 @@ impl Record {
             opened: Vec::new(),
             opened_omitted: 0,
             effects: Vec::new(),
-            outcome: crate::ErrorCode::Cancelled.as_str(),
+            outcome: ErrorCode::Cancelled.as_str(),
             retryable: false,
             duration_us: 0,
             bytes_in: 0,
@@ -106,58 +106,24 @@ impl Record {
         }
     }
 
-    pub(crate) fn set_outcome(&mut self, failure: Option<&Failure>) {
-        let classified = failure.map(Failure::classify);
-        (self.outcome, self.retryable) = classified.map_or(("ok", false), |(code, retryable)| {
-            (code.as_str(), retryable)
-        });
+    /// `None` is success.
+    pub(super) fn set_outcome(&mut self, failure: Option<&Failure>) {
+        (self.outcome, self.retryable) = match failure.map(Failure::classify) {
+            Some((code, retryable)) => (code.as_str(), retryable),
+            None => ("ok", false),
+        };
     }
 
-    pub(crate) fn stamp(&mut self, started: std::time::Instant) {
-        self.time = humantime::format_rfc3339_micros(SystemTime::now()).to_string();
-        self.duration_us = started.elapsed().as_micros().try_into().unwrap_or(u64::MAX);
-    }
-
-    pub(crate) fn into_intent(self, effect: Value) -> Self {
-        let id = uuid::Uuid::now_v7().to_string();
+    /// The record that announces an effect of this call.
+    pub(super) fn into_intent(self, effect: Value) -> Self {
         Self {
             call: Some(self.id),
-            id,
+            id: uuid::Uuid::now_v7().to_string(),
             event: "effect.intent",
             effects: vec![effect],
             outcome: "pending",
+            retryable: false,
             ..self
         }
-    }
-}
-
-/// What a call really touched, noted by the host as it happens.
-#[derive(Clone, Default)]
-pub(crate) struct Trail {
-    opened: Vec<String>,
-    omitted: u64,
-    pub decoders: Vec<String>,
-    pub bytes_read: u64,
-    /// Every lookup and its result, kept only for the doctor.
-    pub lookups: Option<Vec<(&'static str, String, String)>>,
-}
-
-impl Trail {
-    pub fn open(&mut self, path: &[u8]) {
-        let path = as_text(path);
-        if self.opened.contains(&path) {
-            return;
-        }
-        if self.opened.len() == MOST_OPENED {
-            self.omitted += 1;
-        } else {
-            self.opened.push(path);
-        }
-    }
-
-    pub fn copy_into(&self, record: &mut Record) {
-        record.opened.clone_from(&self.opened);
-        record.decoders.clone_from(&self.decoders);
-        (record.opened_omitted, record.bytes_read) = (self.omitted, self.bytes_read);
     }
 }

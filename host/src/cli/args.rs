@@ -99,6 +99,8 @@ Examples:
   filecell ingest /var/lib/chat/media/photo.jpg --from /var/lib/chat/media --workspace ~/project
   curl -s \"$URL\" | filecell ingest - --name bill.pdf")]
     Ingest(Ingest),
+    /// Compile every tool and decoder into the cache, so that no first call waits for that
+    Prepare,
     /// Read or check the audit log
     #[command(subcommand)]
     Audit(Audit),
@@ -162,10 +164,10 @@ pub(super) struct Filters {
     #[arg(long)]
     pub caller: Option<String>,
     /// Only from this time on: 2026-01-31, 2026-01-31T09:00:00Z, or 2h for two hours ago
-    #[arg(long, value_name = "TIME", value_parser = super::audit::parse_time)]
+    #[arg(long, value_name = "TIME", value_parser = super::time::parse)]
     pub since: Option<String>,
     /// Only before this time
-    #[arg(long, value_name = "TIME", value_parser = super::audit::parse_time)]
+    #[arg(long, value_name = "TIME", value_parser = super::time::parse)]
     pub until: Option<String>,
     /// Show characters that are not plain ASCII as code points
     #[arg(long)]

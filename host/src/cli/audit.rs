@@ -1,35 +1,15 @@
 //! `filecell audit`
 
 use super::args::Filters;
-use super::{Settings, print};
-use crate::audit::{self, Merged};
+use super::options::Options;
+use super::print;
+use crate::audit::{self, MergedRecords};
 use crate::names::escape;
 use anyhow::{Context, ensure};
 use serde_json::{Value, json};
-use std::io::{BufWriter, Write};
-use std::time::{Duration, SystemTime};
+use std::io::{self, BufWriter, Write};
 
-/// As records write it, so that times compare as text.
-pub(super) fn parse_time(text: &str) -> Result<String, String> {
-    let ago = || {
-        SystemTime::now()
-            .checked_sub(humantime::parse_duration(text).ok()?)
-            .map(|time| time.max(SystemTime::UNIX_EPOCH))
-    };
-    let time = absolute_time(text)
-        .or_else(ago)
-        .filter(|time| *time < SystemTime::UNIX_EPOCH + Duration::from_secs(253_402_300_800));
-    let time = time.ok_or(
-        "write a time in UTC, such as 2026-01-31 or 2026-01-31T09:00:00Z, or how long ago, such as 2h",
-    )?;
-    Ok(humantime::format_rfc3339_micros(time).to_string())
-}
-
-fn absolute_time(text: &str) -> Option<SystemTime> {
-    ["", ":00", "T00:00:00"]
-        .into_iter()
-        .find_map(|rest| humantime::parse_rfc3339_weak(&format!("{text}{rest}")).ok())
-}
+const MAX_OPENED_SHOWN: usize = 3;
 
 fn text<'a>(record: &'a Value, field: &str) -> &'a str {
     record[field].as_str().unwrap_or_default()
@@ -39,7 +19,7 @@ pub(super) fn is_failure(record: &Value) -> bool {
     !matches!(text(record, "outcome"), "ok" | "pending")
 }
 
-fn passes(record: &Value, filters: &Filters, tools: &[std::path::PathBuf]) -> bool {
+fn matches_filters(record: &Value, filters: &Filters, tools: &[std::path::PathBuf]) -> bool {
     let Filters {
         outcome,
         retryable,
@@ -67,8 +47,8 @@ fn passes(record: &Value, filters: &Filters, tools: &[std::path::PathBuf]) -> bo
             .is_none_or(|until| text(record, "time") < until)
 }
 
-pub(super) fn show(settings: &Settings, filters: &Filters) -> anyhow::Result<()> {
-    let folder = settings.audit_folder()?;
+pub(super) fn show(options: &Options, filters: &Filters) -> anyhow::Result<()> {
+    let folder = options.audit_folder()?;
     if !folder
         .try_exists()
         .with_context(|| format!("cannot read {folder:?}"))?
@@ -76,9 +56,26 @@ pub(super) fn show(settings: &Settings, filters: &Filters) -> anyhow::Result<()>
         print::diagnostic(&format!("There is no audit log in {folder:?} yet."));
         return Ok(());
     }
-    let mut records = Merged::open(&folder).with_context(|| format!("cannot read {folder:?}"))?;
-    let mut out = BufWriter::new(std::io::stdout().lock());
-    if !settings.flags.json {
+    let mut records =
+        MergedRecords::open(&folder).with_context(|| format!("cannot read {folder:?}"))?;
+    print::ignore_closed_pipe(print_records(&mut records, options, filters))?;
+    if records.unreadable > 0 {
+        print::diagnostic(&format!(
+            "Lines skipped: {}. {}.",
+            records.unreadable,
+            records.unreadable_examples.join("; ")
+        ));
+    }
+    Ok(())
+}
+
+fn print_records(
+    records: &mut MergedRecords,
+    options: &Options,
+    filters: &Filters,
+) -> io::Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    if !options.flags.json {
         writeln!(
             out,
             "{:19}  {:12}  {:12}  {:18}  {:>8}  ASKED -> OPENED",
@@ -86,29 +83,20 @@ pub(super) fn show(settings: &Settings, filters: &Filters) -> anyhow::Result<()>
         )?;
     }
     while let Some(record) = records.next()? {
-        if passes(&record, filters, &settings.flags.tool) {
-            writeln!(
-                out,
-                "{}",
-                if settings.flags.json {
-                    print::json_text(&record)
-                } else {
-                    row(&record, filters.code_points)
-                }
-            )?;
+        if !matches_filters(&record, filters, &options.flags.tool) {
+            continue;
         }
+        let line = if options.flags.json {
+            print::json_text(&record)
+        } else {
+            row(&record, filters.code_points)
+        };
+        writeln!(out, "{line}")?;
     }
-    out.flush()?;
-    let (examples, count) = records.unreadable;
-    if count > 0 {
-        print::diagnostic(&format!(
-            "Lines passed over: {count}. {}.",
-            examples.join("; ")
-        ));
-    }
-    Ok(())
+    out.flush()
 }
 
+/// One line of the table. The record comes from a file, so it may have any shape.
 pub(super) fn row(record: &Value, code_points: bool) -> String {
     let safe = |text: &str| {
         if code_points {
@@ -118,77 +106,61 @@ pub(super) fn row(record: &Value, code_points: bool) -> String {
         }
     };
     let field = |name: &str| safe(text(record, name));
-    let mut detail = record["arguments"].to_string();
-    let opened: Vec<_> = record["opened"].as_array().into_iter().flatten().collect();
-    if !opened.is_empty() {
-        let more = opened.len().saturating_sub(3) as u64
-            + record["opened_omitted"]
-                .as_u64()
-                .unwrap_or(0)
-                .min(u64::MAX / 2);
-        detail += &format!(
-            " -> {}",
-            opened
-                .iter()
-                .take(3)
-                .map(|path| path.to_string())
-                .collect::<Vec<_>>()
-                .join(", ")
-        );
-        detail += &if more > 0 {
-            format!(" and {more} more")
-        } else {
-            String::new()
-        };
-    }
-    for effect in record["effects"].as_array().into_iter().flatten() {
-        detail += &format!(
-            " [{}]",
-            [
-                text(effect, "kind"),
-                &effect["path"].to_string(),
-                text(effect, "status")
-            ]
-            .join(" ")
-            .trim_end()
-        );
-    }
-    let time: String = field("time")
-        .chars()
-        .take(19)
-        .map(|c| if c == 'T' { ' ' } else { c })
-        .collect();
-    let outcome = if record["event"] == "effect.intent" {
+    let time: String = field("time").replace('T', " ").chars().take(19).collect();
+    let mut outcome = if record["event"] == "effect.intent" {
         "(intent)".into()
     } else {
         field("outcome")
     };
-    let outcome = outcome
-        + if record["retryable"] == true {
-            " (retry)"
-        } else {
-            ""
-        };
+    if record["retryable"] == true {
+        outcome += " (retry)";
+    }
     let milliseconds = record["duration_us"].as_f64().unwrap_or(0.0) / 1000.0;
-    format!(
-        "{time:19}  {:12}  {:12}  {outcome:18}  {milliseconds:8.2}  {}",
-        field("caller"),
-        field("tool"),
-        safe(&detail)
-    )
+    let (caller, tool, detail) = (field("caller"), field("tool"), safe(&detail(record)));
+    format!("{time:19}  {caller:12}  {tool:12}  {outcome:18}  {milliseconds:8.2}  {detail}")
 }
 
-pub(super) fn verify(settings: &Settings) -> anyhow::Result<bool> {
-    let folder = settings.audit_folder()?;
+/// What was asked, what was opened, and what was done.
+fn detail(record: &Value) -> String {
+    let list = |field: &str| record[field].as_array().map_or(&[][..], Vec::as_slice);
+    let mut detail = record["arguments"].to_string();
+    let opened = list("opened");
+    if !opened.is_empty() {
+        let shown: Vec<_> = opened
+            .iter()
+            .take(MAX_OPENED_SHOWN)
+            .map(Value::to_string)
+            .collect();
+        detail += &format!(" -> {}", shown.join(", "));
+        let omitted = record["opened_omitted"].as_u64().unwrap_or(0);
+        let more = omitted.saturating_add((opened.len() - shown.len()) as u64);
+        if more > 0 {
+            detail += &format!(" and {more} more");
+        }
+    }
+    for effect in list("effects") {
+        let words = [
+            text(effect, "kind"),
+            &effect["path"].to_string(),
+            text(effect, "status"),
+        ]
+        .join(" ");
+        detail += &format!(" [{}]", words.trim_end());
+    }
+    detail
+}
+
+pub(super) fn verify(options: &Options) -> anyhow::Result<bool> {
+    let folder = options.audit_folder()?;
     let absent = format!(
         "there is no audit log in {folder:?}; give the --workspace or --state that the server has"
     );
     ensure!(folder.try_exists().unwrap_or(true), absent);
-    let chains = audit::verify(&folder, settings.audit_key()?.as_deref())
+    let chains = audit::verify(&folder, options.config.audit_key()?.as_deref())
         .with_context(|| format!("cannot read the audit log in {folder:?}"))?;
     ensure!(!chains.is_empty(), absent);
     let intact = chains.iter().all(|chain| chain.fault.is_none());
-    if settings.flags.json {
+    if options.flags.json {
         print::json(&json!({ "ok": intact, "chains": chains }))?;
         return Ok(intact);
     }
@@ -196,7 +168,7 @@ pub(super) fn verify(settings: &Settings) -> anyhow::Result<bool> {
         let name = escape(chain.chain.as_bytes());
         match &chain.fault {
             Some(fault) => print::line(format!(
-                "chain {name}: BROKEN: {fault} (records that hold before it: {})",
+                "chain {name}: BROKEN: {fault} (intact records before it: {})",
                 chain.records
             ))?,
             None => print::line(format!(

@@ -1,24 +1,26 @@
 //! `filecell call`
 
-use super::{Settings, print, unless_stopped};
-use crate::{Content, Reply};
+use super::options::Options;
+use super::{print, signals};
+use crate::arguments;
+use crate::reply::{Content, Reply, envelope};
 use anyhow::{Context, bail, ensure};
+use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Read};
 
 pub(super) async fn run(
-    settings: &Settings,
+    options: &Options,
     tool: &str,
     words: &[String],
     caller: &str,
 ) -> anyhow::Result<bool> {
-    let arguments = parse(words, crate::mcp::longest_request(&settings.limits))?;
-    let workspace = settings.workspace().await?;
-    let outcome =
-        unless_stopped(&workspace.0.host, workspace.call(caller, tool, arguments)).await?;
+    let (host, workspace) = options.open().await?;
+    let arguments = parse(words, workspace.max_request_bytes())?;
+    let outcome = signals::run_to_shutdown(&host, workspace.call(caller, tool, arguments)).await?;
     match &outcome {
-        _ if settings.flags.json => {
-            let mut envelope = crate::outcome::envelope(&outcome);
+        _ if options.flags.json => {
+            let mut envelope = envelope(&outcome);
             if let Err(error) = &outcome {
                 envelope["content"] = json!([{ "type": "text", "text": error.message }]);
             }
@@ -30,19 +32,18 @@ pub(super) async fn run(
     Ok(outcome.is_ok())
 }
 
-fn parse(words: &[String], most_bytes: usize) -> anyhow::Result<Value> {
-    let malformed = "the arguments are not valid JSON";
+fn parse(words: &[String], max_bytes: usize) -> anyhow::Result<Value> {
     match words {
         [dash] if dash == "-" => {
-            let json = io::read_to_string(io::stdin().take(most_bytes as u64 + 1))
+            let json = io::read_to_string(io::stdin().take(max_bytes as u64 + 1))
                 .context("cannot read the arguments")?;
             ensure!(
-                json.len() <= most_bytes,
-                "the arguments are longer than {most_bytes} bytes"
+                json.len() <= max_bytes,
+                "the arguments are longer than {max_bytes} bytes"
             );
-            json.parse().context(malformed)
+            parse_json(&json)
         }
-        [json] if json.trim_start().starts_with('{') => json.parse().context(malformed),
+        [json] if json.trim_start().starts_with('{') => parse_json(json),
         pairs => {
             let mut arguments = Map::new();
             for pair in pairs {
@@ -58,9 +59,15 @@ fn parse(words: &[String], most_bytes: usize) -> anyhow::Result<Value> {
     }
 }
 
+/// Broken syntax is a usage error. Anything else is for the call to refuse, as through any door.
+fn parse_json(json: &str) -> anyhow::Result<Value> {
+    serde_json::from_str::<&RawValue>(json).context("the arguments are not valid JSON")?;
+    Ok(arguments::from_json(json))
+}
+
 /// The first block goes to standard output, exactly unless that is a terminal.
 fn show(reply: &Reply) -> io::Result<()> {
-    let mut stdout = io::stdout();
+    let stdout = io::stdout();
     let last = reply.content.len() - 1;
     for (index, block) in reply.content.iter().enumerate() {
         match block {
@@ -77,11 +84,9 @@ fn show(reply: &Reply) -> io::Result<()> {
                 print::diagnostic(&format!("{}{text}", if is_open { "\n" } else { "" }));
             }
             Content::Text { text } if stdout.is_terminal() || index == last => {
-                print::line(print::tame(text.strip_suffix('\n').unwrap_or(text)))?
+                print::line(print::escape_lines(text.strip_suffix('\n').unwrap_or(text)))?
             }
-            Content::Text { text } => stdout
-                .write_all(text.as_bytes())
-                .and_then(|()| stdout.flush())?,
+            Content::Text { text } => print::bytes(text.as_bytes())?,
         }
     }
     Ok(())

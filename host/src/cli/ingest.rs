@@ -1,89 +1,93 @@
 //! `filecell ingest`
 
-use super::{Settings, args, print, unless_stopped};
-use crate::outcome::{Failure, Fault, envelope};
-use crate::tree::{Node, Patterns, Refusal, Root};
+use super::options::Options;
+use super::{args, print, signals};
+use crate::failure::Failure;
+use crate::fs::{DenyPatterns, FileKind, FsError, Metadata, Node, Root, ambient};
+use crate::reply::envelope;
 use anyhow::Context;
-use rustix::fs::{Mode, OFlags};
-use rustix::io::Errno;
 use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+
 use tokio::io::AsyncRead;
 
-pub(super) async fn run(settings: &Settings, arguments: args::Ingest) -> anyhow::Result<bool> {
+pub(super) async fn run(options: &Options, arguments: args::Ingest) -> anyhow::Result<bool> {
     let args::Ingest {
         file,
         name,
         from,
         caller,
     } = arguments;
-    let host = settings.bare_host()?.build().await?;
-    let workspace = settings.builder(&host, settings.choice()?).open()?;
-    let open_store = |from: &Path| {
-        Root::open_ambient(from, Patterns::none().into(), &[])
-            .with_context(|| format!("cannot open --from {from:?}"))
-    };
-    let store = from.as_deref().map(open_store).transpose()?;
-    let shown = file.to_string_lossy();
-    let source: Result<Box<dyn AsyncRead + Unpin>, _> = match &store {
-        _ if shown == "-" => Ok(Box::new(tokio::io::stdin())),
-        Some(store) => {
-            open_inside(store, &file).map(|file| Box::new(tokio::fs::File::from_std(file)) as _)
+    let host = options.config.host_for_ingest()?.build().await?;
+    let workspace = options
+        .config
+        .workspace_for_ingest(&host, options.chosen_workspace()?)
+        .open()?;
+    let store = match &from {
+        Some(from) => {
+            let store = Root::open_ambient(from, DenyPatterns::none().into(), &[]);
+            Some(store.with_context(|| format!("cannot open --from {from:?}"))?)
         }
-        None => open_ambient(&file).map(|file| Box::new(tokio::fs::File::from_std(file)) as _),
+        None => None,
     };
-    let source = source.map_err(|refusal| match refusal {
-        Refusal::Outside => Failure::OutsideStore {
-            path: shown.to_string(),
-        },
-        refusal => Fault::refused(&shown, refusal).into(),
-    });
+    let source = open_source(&file, store.as_ref());
     let name = name.unwrap_or_else(|| {
         file.file_name()
             .unwrap_or_default()
             .to_string_lossy()
             .into()
     });
-    let outcome = unless_stopped(&host, workspace.ingest_from(&caller, &name, source)).await?;
+    let outcome =
+        signals::run_to_shutdown(&host, workspace.try_ingest(&caller, &name, source)).await?;
     match &outcome {
-        _ if settings.flags.json => print::json(&envelope(&outcome))?,
+        _ if options.flags.json => print::json(&envelope(&outcome))?,
         Ok(ingested) => print::line(&ingested.hint)?,
         Err(error) => print::diagnostic(&error.message),
     }
     Ok(outcome.is_ok())
 }
 
-fn open_inside(store: &Root, path: &Path) -> Result<File, Refusal> {
-    let given = path.as_os_str().as_bytes();
-    // This only names the file within the store; the open below is what confines it.
-    let named = |(folder, name): (&Path, _)| Some(folder.canonicalize().ok()?.join(name));
-    let absolute = std::path::absolute(path)?;
-    let from_here = absolute
-        .parent()
-        .zip(absolute.file_name())
-        .and_then(named)
-        .unwrap_or(absolute.clone());
-    let inside = store
-        .strip_host(from_here.as_os_str().as_bytes())
-        .unwrap_or(given);
-    match store.open(&store.top, inside, true) {
-        Ok(Node::File(file)) => Ok(file.file.try_clone()?),
-        Ok(Node::Folder(_)) => Err(Errno::ISDIR.into()),
-        Err(Refusal::Os(Errno::NOENT)) if from_here.exists() => Err(Refusal::Outside),
-        Err(refusal) => Err(refusal),
+fn open_source(path: &Path, store: Option<&Root>) -> Result<Box<dyn AsyncRead + Unpin>, Failure> {
+    if path.as_os_str() == "-" {
+        return Ok(Box::new(tokio::io::stdin()));
+    }
+    let opened = match store {
+        Some(store) => open_inside(store, path),
+        None => open_anywhere(path),
+    };
+    match opened {
+        Ok(file) => Ok(Box::new(tokio::fs::File::from_std(file))),
+        Err(FsError::Outside) => Err(Failure::OutsideStore(path.to_string_lossy().into())),
+        Err(error) => Err(Failure::from_fs(&path.to_string_lossy(), error)),
     }
 }
 
-fn open_ambient(path: &Path) -> Result<File, Refusal> {
-    let file = File::from(rustix::fs::open(
-        path,
-        OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC,
-        Mode::empty(),
-    )?);
-    match file.metadata()?.file_type() {
-        kind if kind.is_file() => Ok(file),
-        kind if kind.is_dir() => Err(Errno::ISDIR.into()),
-        _ => Err(Refusal::Special),
+/// `path` is relative to the store, unless it leads into the store from the current directory.
+fn open_inside(store: &Root, path: &Path) -> Result<File, FsError> {
+    // This only works out the file's name within the store. The walk below is what confines it.
+    let mut from_here = std::path::absolute(path)?;
+    if let Some((folder, name)) = from_here.parent().zip(from_here.file_name())
+        && let Ok(folder) = ambient::canonicalize(folder)
+    {
+        from_here = folder.join(name);
+    }
+    let inside = store
+        .strip_host(from_here.as_os_str().as_bytes())
+        .unwrap_or(path.as_os_str().as_bytes());
+    match store.open(store.top(), inside, true) {
+        Ok(Node::File(source)) => source.clone_file(),
+        Ok(Node::Folder(_)) => Err(FsError::IsDirectory),
+        Err(FsError::NotFound) if ambient::metadata(&from_here).is_ok() => Err(FsError::Outside),
+        Err(error) => Err(error),
+    }
+}
+
+fn open_anywhere(path: &Path) -> Result<File, FsError> {
+    let file = ambient::open_file(path)?;
+    match Metadata::of(&file)?.kind {
+        FileKind::File => Ok(file),
+        FileKind::Directory => Err(FsError::IsDirectory),
+        _ => Err(FsError::Special),
     }
 }

@@ -6,23 +6,25 @@ mod call;
 mod check;
 mod doctor;
 mod ingest;
+mod options;
 mod print;
 mod scaffold;
 mod serve;
-mod settings;
+mod signals;
+mod time;
 mod tools;
 
 use args::{Audit, Cli, Command, Tool};
 use clap::{CommandFactory, Parser};
-use settings::Settings;
-use std::io::{ErrorKind, Write};
+use options::Options;
+
 use std::process::ExitCode;
-use tokio::signal::unix::{SignalKind, signal};
+
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::util::SubscriberInitExt;
 
-const USAGE: u8 = 2;
+const USAGE_EXIT_CODE: u8 = 2;
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
@@ -46,45 +48,49 @@ pub fn main() -> ExitCode {
     match outcome {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
-        Err(error)
-            if error
-                .downcast_ref::<std::io::Error>()
-                .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) =>
-        {
-            ExitCode::SUCCESS
-        }
         Err(error) => {
             print::diagnostic(&format!("filecell: {error:#}"));
-            ExitCode::from(USAGE)
+            ExitCode::from(USAGE_EXIT_CODE)
         }
     }
 }
 
 /// `Ok(false)` is a tool error or a failed check.
 async fn run(Cli { command, common }: Cli) -> anyhow::Result<bool> {
-    let settings = Settings::new(common)?;
+    let options = Options::new(common)?;
     match command {
         Command::Call {
             name,
             arguments,
             caller,
-        } => call::run(&settings, &name, &arguments, &caller).await,
-        Command::Serve { http, caller } => serve::run(&settings, http.as_deref(), caller)
+        } => call::run(&options, &name, &arguments, &caller).await,
+        Command::Serve { http: None, caller } => {
+            serve::over_stdio(&options, caller).await.map(|()| true)
+        }
+        Command::Serve {
+            http: Some(address),
+            caller,
+        } => serve::over_http(&options, &address, caller)
             .await
             .map(|()| true),
-        Command::Ingest(arguments) => ingest::run(&settings, arguments).await,
-        Command::Audit(Audit::Show(filters)) => audit::show(&settings, &filters).map(|()| true),
-        Command::Audit(Audit::Verify) => audit::verify(&settings),
-        Command::Tool(Tool::List) => tools::list(&settings).await.map(|()| true),
+        Command::Prepare => {
+            options.host().await?.prepare().await?;
+            Ok(true)
+        }
+        Command::Ingest(arguments) => ingest::run(&options, arguments).await,
+        Command::Audit(Audit::Show(filters)) => audit::show(&options, &filters).map(|()| true),
+        Command::Audit(Audit::Verify) => audit::verify(&options),
+        Command::Tool(Tool::List) => tools::list(&options).await.map(|()| true),
         Command::Tool(Tool::New { name, decoder }) => {
             scaffold::write(&name, decoder).map(|()| true)
         }
-        Command::Tool(Tool::Check(arguments)) => check::run(&settings, arguments).await,
-        Command::Doctor { path } => doctor::run(&settings, path.as_deref()).await,
+        Command::Tool(Tool::Check(arguments)) => check::run(&options, arguments).await,
+        Command::Doctor { path } => doctor::run(&options, path.as_deref()).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "filecell", &mut script);
-            Ok(std::io::stdout().write_all(&script).map(|()| true)?)
+            print::bytes(&script)?;
+            Ok(true)
         }
     }
 }
@@ -109,47 +115,35 @@ fn start_diagnostics() {
 /// The usual soft limit of 1,024 is less than the calls at once may hold between them.
 fn raise_descriptor_limit() {
     use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    /// What macOS allows, whatever it gives as the hard limit.
+    const OPEN_MAX: u64 = 10_240;
     let maximum = getrlimit(Resource::Nofile).maximum;
-    let _ = setrlimit(
+    if setrlimit(
         Resource::Nofile,
         Rlimit {
             current: maximum,
             maximum,
         },
-    );
-}
-
-/// Ends at SIGTERM or SIGINT. The handlers are in place on return, before it is polled.
-fn asked_to_stop() -> std::io::Result<impl Future<Output = ()>> {
-    let (mut terminate, mut interrupt) = (
-        signal(SignalKind::terminate())?,
-        signal(SignalKind::interrupt())?,
-    );
-    Ok(async move {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    })
-}
-
-/// Drops `work` at a signal, which records it as cancelled.
-async fn unless_stopped<T>(host: &crate::Host, work: impl Future<Output = T>) -> anyhow::Result<T> {
-    let stop = asked_to_stop()?;
-    let finished = tokio::select! {
-        result = work => Some(result),
-        () = stop => None,
-    };
-    host.settled().await;
-    finished.ok_or_else(|| anyhow::anyhow!("stopped by a signal"))
+    )
+    .is_err()
+    {
+        let _ = setrlimit(
+            Resource::Nofile,
+            Rlimit {
+                current: Some(OPEN_MAX),
+                maximum,
+            },
+        );
+    }
 }
 
 /// For the fuzz target: how many rows `audit show` would print, and whether `audit verify` passes.
 pub fn read_audit_log(folder: &std::path::Path) -> std::io::Result<(usize, bool)> {
-    let mut records = crate::audit::Merged::open(folder)?;
-    let rows = std::iter::from_fn(|| records.next().transpose())
-        .map(|record| record.map(|record| audit::row(&record, false)));
-    let rows = rows.collect::<std::io::Result<Vec<_>>>()?.len();
+    let mut records = crate::audit::MergedRecords::open(folder)?;
+    let mut rows = 0;
+    while let Some(record) = records.next()? {
+        rows += usize::from(!audit::row(&record, false).is_empty());
+    }
     Ok((
         rows,
         crate::audit::verify(folder, None)?

@@ -1,20 +1,34 @@
 //! Printing users' text so that it stays text in a terminal.
 
+use crate::failure::escape_line;
 use crate::names::escape;
-use crate::outcome::escape_line;
 use serde::Serialize;
 use std::io::{self, Write};
 
 pub(super) fn line(text: impl std::fmt::Display) -> io::Result<()> {
-    writeln!(io::stdout(), "{text}")
+    bytes(format!("{text}\n").as_bytes())
+}
+
+pub(super) fn bytes(bytes: &[u8]) -> io::Result<()> {
+    let mut stdout = io::stdout();
+    ignore_closed_pipe(stdout.write_all(bytes).and_then(|()| stdout.flush()))
+}
+
+/// A reader such as `head` may stop early. The command then carries on, so that its exit status is
+/// still its result.
+pub(super) fn ignore_closed_pipe(written: io::Result<()>) -> io::Result<()> {
+    match written {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        other => other,
+    }
 }
 
 pub(super) fn diagnostic(text: &str) {
-    let _ = writeln!(io::stderr(), "{}", tame(text.trim_end()));
+    let _ = writeln!(io::stderr(), "{}", escape_lines(text.trim_end()));
 }
 
 /// Escapes control and bidi characters, but keeps line breaks and tabs.
-pub(super) fn tame(text: &str) -> String {
+pub(super) fn escape_lines(text: &str) -> String {
     text.replace("\r\n", "\n")
         .split('\n')
         .map(escape_line)

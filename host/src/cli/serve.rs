@@ -1,42 +1,52 @@
 //! `filecell serve`
 
-use super::settings::Choice;
-use super::{Settings, asked_to_stop, print};
-use crate::config::{Secret, Token};
+use super::options::Options;
+use super::{print, signals};
+use crate::config::{Secret, TokenEntry};
+use crate::host::Host;
 use crate::mcp::http::{self, Bearer, Tokens};
-use crate::mcp::{self, Session};
-use crate::{Host, Workspace};
+use crate::mcp::{Metrics, Session, stdio};
+use crate::util::sha256;
+use crate::workspace::Workspace;
 use anyhow::{Context, ensure};
+use std::path::Path;
 use std::sync::Arc;
+use tokio::net::TcpListener;
 
-const TOKEN: &str = "FILECELL_TOKEN";
+const TOKEN_VARIABLE: &str = "FILECELL_TOKEN";
 const NO_WORKSPACE: &str = "serve needs --workspace DIR, or a --config that names a workspace; it will not guess which files to expose";
 
-pub(super) async fn run(
-    settings: &Settings,
-    address: Option<&str>,
-    caller: String,
-) -> anyhow::Result<()> {
-    let stop = asked_to_stop()?;
-    let Some(address) = address else {
-        let choice = settings.stated_choice().context(NO_WORKSPACE)?;
-        let host = settings.full_host()?.build().await?;
-        let session = Session {
-            workspace: settings.open(&host, choice, None)?,
+pub(super) async fn over_stdio(options: &Options, caller: String) -> anyhow::Result<()> {
+    let stop = signals::stop_requested()?;
+    let chosen = options.config.default_workspace().context(NO_WORKSPACE)?;
+    let host = options.host().await?;
+    let workspace = options.workspace(&host, chosen).open()?;
+    stdio::serve(
+        &host,
+        Session {
+            workspace,
             caller,
             metrics: None,
-            standby: Some(Default::default()),
-        };
-        return mcp::stdio::serve(session, stop).await;
-    };
-    let host = settings.full_host()?.build().await?;
-    let metrics = Arc::new(http::Metrics::default());
-    let tokens = tokens(settings, &host, caller, &metrics)?;
+        },
+        stop,
+    )
+    .await
+}
+
+pub(super) async fn over_http(
+    options: &Options,
+    address: &str,
+    caller: String,
+) -> anyhow::Result<()> {
+    let stop = signals::stop_requested()?;
+    let host = options.host().await?;
+    let metrics = Arc::new(Metrics::default());
+    let tokens = tokens(options, &host, caller, &metrics)?;
     let address = match address.trim_start_matches(':').parse::<u16>() {
         Ok(port) => format!("127.0.0.1:{port}"),
         Err(_) => address.into(),
     };
-    let listener = tokio::net::TcpListener::bind(&address)
+    let listener = TcpListener::bind(&address)
         .await
         .with_context(|| format!("cannot listen on {address:?}"))?;
     print::diagnostic(&format!(
@@ -48,42 +58,46 @@ pub(super) async fn run(
         &host,
         tokens,
         metrics,
-        settings.config.http.clone(),
+        options.config.file.http.clone(),
         stop,
     )
     .await
 }
 
+/// The configured tokens, or else the one in the environment, whose caller is `caller`.
 fn tokens(
-    settings: &Settings,
+    options: &Options,
     host: &Host,
     caller: String,
-    metrics: &Arc<http::Metrics>,
+    metrics: &Arc<Metrics>,
 ) -> anyhow::Result<Tokens> {
-    let from_environment = std::env::var_os(TOKEN).map(|_| Token {
+    let mut entries = &options.config.file.token[..];
+    let from_environment = [TokenEntry {
         sha256: None,
-        env: Some(TOKEN.into()),
+        env: Some(TOKEN_VARIABLE.into()),
         workspace: None,
         caller,
         offer: None,
         ingest: true,
-    });
-    let configured = &settings.config.token;
+    }];
+    if entries.is_empty() {
+        ensure!(
+            std::env::var_os(TOKEN_VARIABLE).is_some(),
+            "--http needs a bearer token: set {TOKEN_VARIABLE}, or add a [[token]] to the configuration"
+        );
+        entries = &from_environment;
+    }
     let mut tokens = Tokens::new();
-    for token in configured
-        .iter()
-        .chain(from_environment.as_ref().filter(|_| configured.is_empty()))
-    {
-        let context = || format!("cannot use the token of {:?}", token.caller);
+    for entry in entries {
+        let context = || format!("cannot use the token of {:?}", entry.caller);
         let session = Session {
-            workspace: workspace(settings, host, token).with_context(context)?,
-            caller: token.caller.clone(),
+            workspace: open_workspace(options, host, entry).with_context(context)?,
+            caller: entry.caller.clone(),
             metrics: Some(metrics.clone()),
-            standby: None,
         };
         let earlier = tokens.insert(
-            digest(token).with_context(context)?,
-            Bearer::new(session, token.ingest).into(),
+            digest(entry).with_context(context)?,
+            Bearer::new(session, entry.ingest).into(),
         );
         ensure!(
             earlier.is_none(),
@@ -91,25 +105,24 @@ fn tokens(
             context()
         );
     }
-    ensure!(
-        !tokens.is_empty(),
-        "--http needs a bearer token: set {TOKEN}, or add a [[token]] to the configuration"
-    );
     Ok(tokens)
 }
 
-fn workspace(settings: &Settings, host: &Host, token: &Token) -> anyhow::Result<Workspace> {
-    let choice = token
-        .workspace
-        .as_deref()
-        .map(Choice::Named)
-        .or_else(|| settings.stated_choice());
-    settings.open(host, choice.context(NO_WORKSPACE)?, token.offer.as_ref())
+fn open_workspace(options: &Options, host: &Host, token: &TokenEntry) -> anyhow::Result<Workspace> {
+    let chosen = match &token.workspace {
+        Some(name) => Path::new(name),
+        None => options.config.default_workspace().context(NO_WORKSPACE)?,
+    };
+    let mut builder = options.workspace(host, chosen);
+    if let Some(offer) = &token.offer {
+        builder = builder.tools(offer);
+    }
+    Ok(builder.open()?)
 }
 
-fn digest(token: &Token) -> anyhow::Result<String> {
+fn digest(token: &TokenEntry) -> anyhow::Result<String> {
     if let Some(name) = &token.env {
-        return Ok(crate::sha256(&Secret::Env(name.clone()).read()?));
+        return Ok(sha256(&Secret::Env(name.clone()).read("token")?));
     }
     let digest = token.sha256.as_deref().unwrap_or_default().to_lowercase();
     ensure!(

@@ -1,19 +1,17 @@
 //! `filecell tool list`
 
-use super::{Settings, print};
-use crate::Effect;
+use super::options::Options;
+use super::print;
+use crate::grants::Effect;
 use crate::names::escape;
 use crate::sandbox::Decoder;
 use serde_json::json;
 
-pub(super) async fn list(settings: &Settings) -> anyhow::Result<()> {
-    let workspace = settings.workspace().await?;
-    let (tools, decoders) = (
-        workspace.tools().await?,
-        &workspace.0.host.0.registry.decoders,
-    );
-    if settings.flags.json {
-        let decoder = |decoder: &Decoder| json!({ "name": decoder.name, "formats": formats(decoder), "sha256": decoder.program.digest() });
+pub(super) async fn list(options: &Options) -> anyhow::Result<()> {
+    let (host, workspace) = options.open().await?;
+    let (tools, decoders) = (workspace.tools().await?, host.decoders());
+    if options.flags.json {
+        let decoder = |decoder: &Decoder| json!({ "name": decoder.name(), "formats": formats(decoder), "sha256": decoder.sha256() });
         return Ok(print::json(
             &json!({ "tools": tools, "decoders": decoders.iter().map(decoder).collect::<Vec<_>>() }),
         )?);
@@ -47,8 +45,8 @@ pub(super) async fn list(settings: &Settings) -> anyhow::Result<()> {
     for decoder in decoders.iter() {
         print::line(format!(
             "  {:.12}  {} decoder: {}",
-            decoder.program.digest(),
-            decoder.name,
+            decoder.sha256(),
+            decoder.name(),
             formats(decoder).join(", ")
         ))?;
     }
@@ -65,7 +63,7 @@ pub(super) fn grants(effects: &[Effect]) -> String {
 
 pub(super) fn formats(decoder: &Decoder) -> Vec<String> {
     decoder
-        .formats
+        .formats()
         .iter()
         .map(|format| escape(format.name.as_bytes()).into())
         .collect()

@@ -1,57 +1,40 @@
 //! What the host does for a tool once the tool has succeeded.
+//!
+//! A tool stages an effect, which is only data. Committing it records the intent, makes the change,
+//! and notes the outcome.
 
 mod attach;
+mod commit;
+mod media_type;
 mod outbox;
+mod sink;
 #[cfg(feature = "webhook")]
 mod webhook;
 mod write;
 
 pub(crate) use attach::StagedAttach;
-pub use attach::{Attachment, AttachmentSink, Delivery, DeliveryError, Receipt};
+pub(crate) use commit::{CommitContext, Committed, Destination};
 pub(crate) use outbox::Outbox;
+pub use sink::{Attachment, AttachmentSink, Delivery, DeliveryError, Receipt};
 #[cfg(feature = "webhook")]
 pub use webhook::Webhook;
-pub(crate) use write::{StagedWrite, digest};
+pub(crate) use write::StagedWrite;
 
-/// Something that a tool can ask the host to do, if the operator granted it.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
-)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Effect {
-    /// Hand a file to the attachment sink.
-    Attach,
-    /// Create or replace a file.
-    Write,
-}
-
-impl Effect {
-    pub(crate) const ALL: [Self; 2] = [Self::Attach, Self::Write];
-
-    /// Also the name of the interface that asks for it.
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Attach => "attach",
-            Self::Write => "write",
-        }
-    }
-
-    pub(crate) fn names(effects: &[Self]) -> Vec<&'static str> {
-        effects.iter().map(|effect| effect.name()).collect()
-    }
-}
+use crate::failure::Failure;
+use crate::util::unblock;
 
 pub(crate) enum Staged {
     Attach(StagedAttach),
     Write(StagedWrite),
 }
 
-/// An effect that has happened.
-pub(crate) struct Done {
-    /// The receipt, for the model.
-    pub note: String,
-    /// For the audit log.
-    pub record: serde_json::Value,
-    pub receipt: Option<Receipt>,
+impl Staged {
+    pub async fn commit(self, context: CommitContext) -> Result<Committed, Failure> {
+        let recorder = context.recorder.clone();
+        let committed = match self {
+            Self::Attach(attach) => attach.commit(context).await,
+            Self::Write(write) => unblock(move || write.commit(&context)).await,
+        };
+        committed.inspect_err(|failure| recorder.note_failure(failure))
+    }
 }

@@ -1,7 +1,8 @@
 //! The attachment sink that posts each file to one URL.
 
-use super::{Attachment, AttachmentSink, Delivery, DeliveryError};
-use crate::Error;
+use super::sink::{Attachment, AttachmentSink, Delivery, DeliveryError};
+use crate::error::Error;
+use crate::util::unblock;
 use hmac::{Hmac, Mac};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use std::pin::Pin;
@@ -96,19 +97,19 @@ impl Webhook {
                 .finalize()
                 .into_bytes(),
         );
-        let request = self
+        let mut request = self
             .agent
             .post(&self.url)
             .config()
             .timeout_global(Some(self.timeout))
             .build();
-        let request = headers.into_iter().fold(request, |request, (name, value)| {
-            request.header(name, value)
-        });
+        for (name, value) in headers {
+            request = request.header(name, value);
+        }
         let status = request
             .header("Filecell-Signature", format!("v1={signature}"))
             .send(&file.data[..])
-            .map_err(unsent)?
+            .map_err(transport_error)?
             .status();
         let answered = format!("the receiver answered {status}");
         match status.as_u16() {
@@ -120,7 +121,7 @@ impl Webhook {
 }
 
 /// The cause may hold the URL, so only the operator gets it.
-fn unsent(error: ureq::Error) -> DeliveryError {
+fn transport_error(error: ureq::Error) -> DeliveryError {
     tracing::warn!("the webhook failed: {error}");
     match error {
         ureq::Error::Timeout(_) => DeliveryError::passing("the receiver did not answer in time"),
@@ -140,6 +141,6 @@ impl AttachmentSink for Webhook {
         file: Attachment,
     ) -> Pin<Box<dyn Future<Output = Result<Delivery, DeliveryError>> + Send + '_>> {
         let webhook = self.clone();
-        Box::pin(crate::unblock(move || webhook.post(&file)))
+        Box::pin(unblock(move || webhook.post(&file)))
     }
 }

@@ -1,114 +1,108 @@
-//! The components that ship inside the host. They load as any other does, but on first use.
+//! The components that ship inside the host.
+//!
+//! What each says about itself is kept in `manifests.json`, so that listing the tools, or telling a
+//! text file from a document, compiles nothing. A test holds that file to the components.
 
-use crate::Effect;
-use crate::sandbox::{Format, Magic};
+use super::tool::{Manifest, Tool};
+use crate::error::Error;
+use crate::limits::Limits;
+use crate::sandbox::{Decoder, Engine, Format, Program, ToolCode};
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
-pub(super) struct BuiltinTool {
-    pub name: &'static str,
-    pub wasm: &'static [u8],
-    /// The default grant.
-    pub effects: &'static [Effect],
-}
-
-macro_rules! tool {
-    ($name:literal, $effects:expr) => {
-        BuiltinTool {
-            name: $name,
-            wasm: include_bytes!(concat!("../../components/", $name, ".wasm")),
-            effects: $effects,
-        }
+macro_rules! components {
+    ($($name:literal),*) => {
+        [$(($name, include_bytes!(concat!("../../components/", $name, ".wasm")))),*]
     };
 }
 
-pub(super) static TOOLS: [BuiltinTool; 6] = [
-    tool!("read", &[]),
-    tool!("list_files", &[]),
-    tool!("attach_file", &[Effect::Attach]),
-    tool!("search", &[]),
-    tool!("write_file", &[Effect::Write]),
-    tool!("edit_file", &[Effect::Write]),
-];
+/// By name, in the order in which they are offered or tried.
+static TOOLS: [(&str, &[u8]); 6] = components!(
+    "read",
+    "list_files",
+    "attach_file",
+    "search",
+    "write_file",
+    "edit_file"
+);
+static DECODERS: [(&str, &[u8]); 3] = components!("pdf", "image", "office");
 
-static PDF: &[u8] = include_bytes!("../../components/pdf.wasm");
-static IMAGE: &[u8] = include_bytes!("../../components/image.wasm");
-static OFFICE: &[u8] = include_bytes!("../../components/office.wasm");
+const MANIFESTS: &str = include_str!("../../components/manifests.json");
 
-/// The formats are stated here so that a text file can be told apart without compiling a decoder.
-/// A test holds them to what each component exports.
-pub(super) fn decoders() -> [(&'static str, &'static [u8], Vec<Format>); 3] {
-    let pdf = vec![format(
-        "PDF",
-        &[
-            &[(0, b"%PDF-")],
-            &[(1, b"%PDF-")],
-            &[(2, b"%PDF-")],
-            &[(3, b"%PDF-")],
-        ],
-        &["pdf"],
-    )];
-    let image = vec![
-        format("PNG", &[&[(0, b"\x89PNG\r\n\x1a\n")]], &[]),
-        format("JPEG", &[&[(0, b"\xff\xd8\xff")]], &[]),
-        format("GIF", &[&[(0, b"GIF87a")], &[(0, b"GIF89a")]], &[]),
-        format("WebP", &[&[(0, b"RIFF"), (8, b"WEBP")]], &[]),
-        format("BMP", &[&[(0, b"BM"), (15, b"\0\0\0")]], &[]),
-        format(
-            "TIFF",
-            &[
-                &[(0, b"II*\0")],
-                &[(0, b"MM\0*")],
-                &[(0, b"II+\0")],
-                &[(0, b"MM\0+")],
-            ],
-            &[],
-        ),
-    ];
-    let office = vec![
-        format("docx, pptx, xlsx, ods", &[&[(0, b"PK\x03\x04")]], &[]),
-        format("xls", &[&[(0, b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")]], &[]),
-    ];
-    [
-        ("pdf", PDF, pdf),
-        ("image", IMAGE, image),
-        ("office", OFFICE, office),
-    ]
+/// In the order of [`TOOLS`] and [`DECODERS`].
+#[derive(Default, Deserialize, Serialize)]
+struct Manifests {
+    tools: Vec<Manifest>,
+    decoders: Vec<Vec<Format>>,
 }
 
-fn format(name: &str, signatures: &[&[(u32, &[u8])]], extensions: &[&str]) -> Format {
-    let magic = |&(offset, bytes): &(u32, &[u8])| Magic {
-        offset,
-        bytes: bytes.into(),
-    };
-    let signatures = signatures
+pub(crate) fn is_builtin(name: &str) -> bool {
+    TOOLS.iter().any(|(builtin, _)| *builtin == name)
+}
+
+pub(super) fn all(engine: &Arc<Engine>) -> Result<(Vec<Tool>, Vec<Decoder>), Error> {
+    let manifests: Manifests =
+        serde_json::from_str(MANIFESTS).map_err(|error| Error::Component {
+            component: "the built-in components".into(),
+            reason: error.to_string(),
+        })?;
+    let program = |wasm: &'static [u8]| Program::new(engine.clone(), wasm);
+    let tools = TOOLS
         .iter()
-        .map(|all| all.iter().map(magic).collect())
-        .collect();
-    Format {
-        name: name.into(),
-        signatures,
-        extensions: extensions.iter().copied().map(String::from).collect(),
-    }
+        .zip(manifests.tools)
+        .map(|((_, wasm), manifest)| Tool {
+            manifest,
+            limits: Limits::new(),
+            code: ToolCode::with_spare_instance(program(wasm)),
+        });
+    let decoders = DECODERS
+        .iter()
+        .zip(manifests.decoders)
+        .map(|((name, wasm), formats)| Decoder::new(name, program(wasm), formats, Limits::new()));
+    Ok((tools.collect(), decoders.collect()))
 }
 
 #[cfg(test)]
 mod tests {
-    use crate::Limits;
-    use crate::sandbox::{Call, Decoder, Program, Sandbox};
-    use std::sync::Arc;
+    use super::*;
+    use crate::limits::EffectiveLimits;
+    use crate::registry::{Component, Loaded};
 
+    /// Loads each as a third party's would be, so they also pass every check that those must.
     #[tokio::test]
-    async fn the_stated_formats_are_the_ones_that_the_decoders_export() {
-        let sandbox = Arc::new(Sandbox::new(
-            Limits::new().settled(),
-            crate::state::default_cache(),
-        ));
-        for (name, wasm, stated) in super::decoders() {
-            let decoder = Decoder::new(name.into(), Program::new(wasm), Vec::new(), Limits::new());
-            let exported = decoder
-                .ask_formats(&Call::new(sandbox.clone(), Limits::new(), None, [].into()))
+    async fn the_manifests_are_what_the_components_say() {
+        // The cache that the end-to-end tests use, beside this binary's folder.
+        let cache = std::env::current_exe()
+            .unwrap()
+            .ancestors()
+            .nth(3)
+            .unwrap()
+            .join("tmp/cache/filecell");
+        let engine = Arc::new(Engine::new(1, Some(cache)));
+        let limits = EffectiveLimits::for_host(&Limits::new());
+        let mut manifests = Manifests::default();
+        for (name, wasm) in TOOLS.iter().chain(&DECODERS) {
+            match Loaded::from_component(Component::bytes(name, *wasm), &engine, &limits)
                 .await
-                .unwrap();
-            assert_eq!(format!("{exported:?}"), format!("{stated:?}"));
+                .unwrap()
+            {
+                Loaded::Tool { tool, .. } => {
+                    assert_eq!(tool.name(), *name);
+                    manifests.tools.push(tool.manifest);
+                }
+                Loaded::Decoder { decoder, .. } => {
+                    manifests.decoders.push(decoder.formats().into())
+                }
+            }
         }
+        let actual = serde_json::to_string_pretty(&manifests).unwrap() + "\n";
+        if std::env::var_os("UPDATE_MANIFESTS").is_some() {
+            let path = concat!(env!("CARGO_MANIFEST_DIR"), "/components/manifests.json");
+            return std::fs::write(path, actual).unwrap();
+        }
+        assert!(
+            actual == MANIFESTS,
+            "run `UPDATE_MANIFESTS=1 cargo test --lib manifests`"
+        );
     }
 }

@@ -1,38 +1,47 @@
 //! A third party's component, as the operator names it.
 
-use crate::Error;
-use crate::limits::{Limit, Limits, Scope, size};
-use crate::sandbox::Program;
-use std::io::Read;
-use std::path::PathBuf;
+use crate::error::Error;
+use crate::fs::ambient;
+use crate::limits::{EffectiveLimits, Limit, Limits, Scope};
+use crate::names::escape;
+use crate::sandbox::{Engine, Program};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// A tool or a decoder to load. Which it is, and a tool's name, come from the component itself.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Component {
-    pub(super) path: PathBuf,
-    bytes: Option<Vec<u8>>,
+    origin: Origin,
     sha256: Option<String>,
     pub(super) limits: Limits,
+}
+
+#[derive(Clone, Debug)]
+enum Origin {
+    File(PathBuf),
+    Memory { label: String, bytes: Vec<u8> },
 }
 
 impl Component {
     /// From a `.wasm` file, which no tool will be able to read or change.
     pub fn file(path: impl Into<PathBuf>) -> Self {
-        Self {
-            path: path.into(),
-            bytes: None,
-            sha256: None,
-            limits: Limits::new(),
-        }
+        Self::new(Origin::File(path.into()))
     }
 
     /// From memory. `label` stands for it in errors, and is a decoder's name.
     pub fn bytes(label: &str, bytes: impl Into<Vec<u8>>) -> Self {
+        Self::new(Origin::Memory {
+            label: label.into(),
+            bytes: bytes.into(),
+        })
+    }
+
+    fn new(origin: Origin) -> Self {
         Self {
-            bytes: Some(bytes.into()),
-            ..Self::file(label)
+            origin,
+            sha256: None,
+            limits: Limits::new(),
         }
     }
 
@@ -49,51 +58,73 @@ impl Component {
         Self { limits, ..self }
     }
 
-    pub(crate) fn file_path(&self) -> Option<PathBuf> {
-        self.bytes.is_none().then(|| self.path.clone())
+    pub(crate) fn file_path(&self) -> Option<&Path> {
+        match &self.origin {
+            Origin::File(path) => Some(path),
+            Origin::Memory { .. } => None,
+        }
     }
 
+    fn path_or_label(&self) -> &Path {
+        match &self.origin {
+            Origin::File(path) => path,
+            Origin::Memory { label, .. } => Path::new(label),
+        }
+    }
+
+    /// What errors call it.
     pub(super) fn label(&self) -> String {
-        format!("{:?}", self.path)
+        format!("{:?}", self.path_or_label())
     }
 
-    pub(super) fn refusal(&self, reason: impl Into<String>) -> Error {
-        Error::Component {
-            component: self.label(),
-            reason: reason.into(),
-        }
+    /// What it is called if it is a decoder, which has no name of its own.
+    pub(super) fn decoder_name(&self) -> String {
+        escape(
+            self.path_or_label()
+                .file_stem()
+                .unwrap_or_default()
+                .as_encoded_bytes(),
+        )
+        .into()
     }
 
-    /// Checks size and digest before a byte of it is parsed.
-    pub(super) fn read(&mut self, host_limits: &Limits) -> Result<Arc<Program>, Error> {
+    /// Checks the size and the digest before a byte of it is parsed.
+    pub(super) fn into_program(
+        self,
+        engine: &Arc<Engine>,
+        host_limits: &EffectiveLimits,
+    ) -> Result<Arc<Program>, Error> {
         self.limits.check_scope(Scope::Tool)?;
+        let label = self.label();
+        let cannot_load = |reason: String| Error::Component {
+            component: label.clone(),
+            reason,
+        };
         let allowed = host_limits.get(Limit::Component);
-        let mut wasm = self.bytes.take().unwrap_or_default();
-        if wasm.is_empty() {
-            let read = std::fs::File::open(&self.path)
-                .and_then(|file| file.take(allowed + 1).read_to_end(&mut wasm));
-            read.map_err(|error| self.refusal(error.to_string()))?;
-        }
+        let wasm = match self.origin {
+            Origin::File(path) => {
+                ambient::read(&path, allowed + 1).map_err(|error| cannot_load(error.to_string()))?
+            }
+            Origin::Memory { bytes, .. } => bytes,
+        };
         if wasm.len() as u64 > allowed {
-            return Err(self.refusal(format!(
-                "it is past the component limit of {}; raise it with --limit component=SIZE",
-                size(allowed)
+            let limit = host_limits.describe(Limit::Component);
+            return Err(cannot_load(format!(
+                "it is past the {limit}; raise it with --limit component=SIZE"
             )));
         }
-        let program = Program::new(wasm);
-        match &self.sha256 {
-            Some(pinned)
-                if !pinned
-                    .trim_start_matches("sha256:")
-                    .eq_ignore_ascii_case(program.digest()) =>
-            {
-                Err(Error::Digest {
-                    component: self.label(),
-                    pinned: pinned.escape_debug().to_string(),
-                    actual: program.digest().into(),
-                })
-            }
-            _ => Ok(program),
+        let program = Program::new(engine.clone(), wasm);
+        if let Some(pinned) = self.sha256
+            && !pinned
+                .trim_start_matches("sha256:")
+                .eq_ignore_ascii_case(program.sha256())
+        {
+            return Err(Error::Digest {
+                component: label,
+                pinned: pinned.escape_debug().to_string(),
+                actual: program.sha256().into(),
+            });
         }
+        Ok(program)
     }
 }

@@ -1,40 +1,52 @@
-//! The `context` import.
+//! What the instances of one call share.
 
-use super::bindings::tool::filecell::tool::{context, pages, types};
-use super::guest::Guest;
-use crate::limits::Limit;
-use crate::outcome::NEXT_WORDING;
-use crate::tree::Root;
+use super::clock::Clock;
+use crate::audit::Trail;
+use crate::fs::{ListingCache, Root};
+use crate::limits::EffectiveLimits;
 use std::sync::Arc;
-use wasmtime::Result;
+use std::time::Duration;
 
-impl Guest {
-    /// `None` for a decoder, and for a tool that is being described.
-    pub(super) fn root(&self) -> Option<&Arc<Root>> {
-        self.call.root.as_ref().filter(|_| self.source.is_none())
-    }
+/// One call as the sandbox sees it. A tool and its decoders run on one clock and leave one trail.
+pub(crate) struct CallContext {
+    pub(super) limits: EffectiveLimits,
+    pub(super) clock: Clock,
+    pub(super) trail: Arc<Trail>,
+    /// `None` while a component is only being asked what it is.
+    pub(super) files: Option<Files>,
 }
 
-impl types::Host for Guest {}
+pub(super) struct Files {
+    pub root: Arc<Root>,
+    pub listings: Arc<ListingCache>,
+}
 
-impl pages::Host for Guest {}
-
-impl context::Host for Guest {
-    fn text_budget(&mut self) -> Result<u64> {
-        // JSON can make text six times as long, and an honest tool must never be cut.
-        let in_reply = (self.limits.get(Limit::Reply) - 4096) / 7;
-        Ok(self.limits.get(Limit::Text).min(in_reply) - NEXT_WORDING as u64)
+impl CallContext {
+    pub fn new(
+        limits: EffectiveLimits,
+        trail: Arc<Trail>,
+        root: Arc<Root>,
+        listings: Arc<ListingCache>,
+    ) -> Arc<Self> {
+        let files = Some(Files { root, listings });
+        Arc::new(Self {
+            clock: Clock::new(limits.time()),
+            limits,
+            trail,
+            files,
+        })
     }
 
-    fn time_left(&mut self) -> Result<u64> {
-        Ok(self.call.time_left().as_millis() as u64)
+    pub(super) fn without_workspace(limits: EffectiveLimits) -> Arc<Self> {
+        Arc::new(Self {
+            clock: Clock::new(limits.time()),
+            limits,
+            trail: Arc::default(),
+            files: None,
+        })
     }
 
-    fn limit(&mut self, name: String) -> Result<Option<u64>> {
-        Ok(Limit::named(&name).map(|limit| self.limits.get(limit)))
-    }
-
-    fn strip_root(&mut self, path: String) -> Result<Option<String>> {
-        Ok(self.root().and_then(|root| root.strip_asked(&path)))
+    pub fn time_left(&self) -> Duration {
+        self.clock.time_left()
     }
 }

@@ -1,100 +1,73 @@
-//! One instance's store: what it may use, and what its traps mean.
+//! What every instance has, whether it is a tool or a decoder, and what its traps mean.
 
-use super::documents::Reading;
+use super::context::{CallContext, Files};
+use super::engine::is_exhaustion;
+use super::memory::{HostTrap, MemoryBudget};
 use super::printed::Printed;
-use super::{Call, engine};
-use crate::effects::Staged;
-use crate::limits::{Limit, Limits};
-use crate::outcome::Failure;
-use crate::tree::OpenFile;
+use crate::failure::{Failure, sentence};
+use crate::limits::{EffectiveLimits, Limit};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 use wasmtime::component::{ResourceTable, ResourceTableError};
-use wasmtime::{Engine, ResourceLimiter, Store, Trap, UpdateDeadline};
-use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
+use wasmtime::{Store, Trap, UpdateDeadline};
+use wasmtime_wasi::{WasiCtx, WasiCtxView};
 
-pub(crate) struct Guest {
-    pub(super) call: Arc<Call>,
-    pub(super) limits: Limits,
-    pub(super) table: ResourceTable,
-    pub(super) memory: Meter,
-    pub(super) staged: Option<Staged>,
-    pub(super) reading: Reading,
-    /// A decoder's one file. A guest that has this has no workspace.
-    pub(super) source: Option<Arc<OpenFile>>,
-    /// Made on first use; most calls never touch a clock, a stream or a socket.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    Tool,
+    /// It has no workspace, and a memory limit of its own.
+    Decoder,
+}
+
+/// The host's side of one instance.
+pub(super) struct Guest {
+    pub call: Arc<CallContext>,
+    /// The call's, or for a decoder those with its own applied.
+    pub limits: EffectiveLimits,
+    pub table: ResourceTable,
+    pub memory: MemoryBudget,
+    /// When a decoder's own time ends, which may be before its call's.
+    pub deadline: Option<Instant>,
+    role: Role,
+    /// Made on first use. Most calls never touch a clock, a stream or a socket.
     wasi: Option<(WasiCtx, Printed)>,
 }
 
-/// Counts all of an instance's memories and tables, and what the host holds for it, as one.
-pub(super) struct Meter {
-    limit: Limit,
-    pub left: usize,
-    allowed: u64,
-}
-
-/// A trap that the host raises.
-#[derive(Debug, thiserror::Error)]
-#[error("stopped by the host")]
-pub(super) struct Stop(pub Failure);
-
-impl Meter {
-    pub fn charge(&mut self, bytes: usize) -> Result<(), Stop> {
-        self.left = self
-            .left
-            .checked_sub(bytes)
-            .ok_or_else(|| self.exhausted())?;
-        Ok(())
+impl Guest {
+    pub fn new(role: Role, call: Arc<CallContext>, limits: EffectiveLimits) -> Self {
+        let mut table = ResourceTable::new();
+        table.set_max_capacity(limits.as_usize(Limit::Handles));
+        let memory_limit = match role {
+            Role::Tool => Limit::Memory,
+            Role::Decoder => Limit::DecoderMemory,
+        };
+        let memory = MemoryBudget::new(&limits, memory_limit);
+        Self {
+            call,
+            limits,
+            table,
+            memory,
+            deadline: None,
+            role,
+            wasi: None,
+        }
     }
 
-    pub fn exhausted(&self) -> Stop {
-        Stop(Failure::Limit {
-            limit: self.limit,
-            value: self.allowed,
-            detail: String::new(),
-        })
-    }
-}
-
-impl ResourceLimiter for Meter {
-    fn memory_growing(
-        &mut self,
-        current: usize,
-        desired: usize,
-        maximum: Option<usize>,
-    ) -> wasmtime::Result<bool> {
-        self.charge(desired.saturating_sub(current))?;
-        Ok(maximum.is_none_or(|maximum| desired <= maximum))
+    /// `None` for a decoder, and for a tool that is being described.
+    pub fn files(&self) -> Option<&Files> {
+        self.call.files.as_ref().filter(|_| self.role == Role::Tool)
     }
 
-    fn memory_grow_failed(&mut self, _: wasmtime::Error) -> wasmtime::Result<()> {
-        Err(self.exhausted().into())
+    pub fn time_left(&self) -> Duration {
+        let in_call = self.call.time_left();
+        match self.deadline {
+            Some(deadline) => in_call.min(deadline.saturating_duration_since(Instant::now())),
+            None => in_call,
+        }
     }
 
-    fn table_growing(
-        &mut self,
-        current: usize,
-        desired: usize,
-        maximum: Option<usize>,
-    ) -> wasmtime::Result<bool> {
-        let bytes = |elements: usize| elements.saturating_mul(size_of::<usize>());
-        self.memory_growing(bytes(current), bytes(desired), maximum.map(bytes))
-    }
-
-    fn instances(&self) -> usize {
-        engine::CORE_INSTANCES as usize
-    }
-
-    fn tables(&self) -> usize {
-        engine::TABLES as usize
-    }
-
-    fn memories(&self) -> usize {
-        engine::MEMORIES as usize
-    }
-}
-
-impl WasiView for Guest {
-    fn ctx(&mut self) -> WasiCtxView<'_> {
+    /// WASI with nothing granted: no environment, no input and no network.
+    pub fn wasi(&mut self) -> WasiCtxView<'_> {
         let (ctx, _) = self.wasi.get_or_insert_with(|| {
             let printed = Printed::default();
             let mut builder = WasiCtx::builder();
@@ -113,84 +86,56 @@ impl WasiView for Guest {
             table: &mut self.table,
         }
     }
-}
 
-impl Guest {
-    /// `memory` says which of the limits is this instance's.
-    pub(super) fn store(
-        engine: &Engine,
-        call: Arc<Call>,
-        limits: Limits,
-        memory: Limit,
-    ) -> Store<Self> {
-        let mut table = ResourceTable::new();
-        table.set_max_capacity(limits.bytes(Limit::Handles));
-        // The most that one return value, or one call of an import, can make the host copy.
-        let transfer = match memory {
-            Limit::DecoderMemory => limits.bytes(memory),
-            _ => (2 * limits.bytes(Limit::Reply)).max(limits.bytes(Limit::Write)) + (1 << 20),
-        };
-        let memory = Meter {
-            limit: memory,
-            left: limits.bytes(memory),
-            allowed: limits.get(memory),
-        };
-        let guest = Self {
-            call,
-            limits,
-            table,
-            memory,
-            staged: None,
-            reading: Reading::default(),
-            source: None,
-            wasi: None,
-        };
-        let mut store = Store::new(engine, guest);
-        store.limiter(|guest| &mut guest.memory);
-        store.set_hostcall_fuel(transfer);
-        store.set_epoch_deadline(1);
-        // Tokio's own yield, unlike a plain wake, lets the runtime see to I/O and timers.
-        store.epoch_deadline_callback(|_| {
-            Ok(UpdateDeadline::YieldCustom(
-                1,
-                Box::pin(tokio::task::yield_now()),
-            ))
-        });
-        store
-    }
-
-    /// Passes what the guest printed to the operator.
-    pub(super) fn report_printed(&mut self, name: &str) {
-        if let Some(text) = self.wasi.as_ref().and_then(|(_, printed)| printed.take()) {
-            tracing::warn!("{name} printed: {text}");
+    /// The most that one return value, or one call of an import, can make the host copy.
+    fn max_transfer_bytes(&self) -> usize {
+        let limit = |limit| self.limits.as_usize(limit);
+        match self.role {
+            Role::Tool => (2 * limit(Limit::Reply)).max(limit(Limit::Write)) + (1 << 20),
+            Role::Decoder => limit(Limit::DecoderMemory),
         }
     }
 
-    pub(super) fn explain(&self, name: &str, error: &wasmtime::Error) -> Failure {
-        let limit = |limit: Limit| Failure::Limit {
+    /// Ends a run of guest code: passes on what it printed, and says what a trap meant.
+    pub fn finish<T>(
+        &mut self,
+        name: &str,
+        ran: Result<wasmtime::Result<T>, Failure>,
+    ) -> Result<T, Failure> {
+        if let Some(text) = self.wasi.as_ref().and_then(|(_, printed)| printed.take()) {
+            tracing::warn!("{name} printed: {text}");
+        }
+        ran?.map_err(|trap| self.explain(name, &trap))
+    }
+
+    fn explain(&self, name: &str, error: &wasmtime::Error) -> Failure {
+        let exceeded = |limit: Limit| Failure::Limit {
             limit,
             value: self.limits.get(limit),
             detail: String::new(),
         };
-        if let Some(Stop(failure)) = error.downcast_ref() {
+        if let Some(HostTrap(failure)) = error.downcast_ref() {
             return failure.clone();
         }
         if let Some(ResourceTableError::Full) = error.downcast_ref() {
-            return limit(Limit::Handles);
+            return exceeded(Limit::Handles);
         }
         if error.downcast_ref::<wasmtime::OutOfMemory>().is_some() {
-            return self.memory.exhausted().0;
+            return self.memory.exceeded();
+        }
+        // A component's first instance needs a descriptor, for the image of its memory.
+        if is_exhaustion(error) {
+            return Failure::Exhausted;
         }
         let text = format!("{error:#}");
-        // wasmtime keeps this error's type private. A test of an oversized answer holds the text to it.
+        // wasmtime keeps this error's type private. A test of an oversized answer holds it to the text.
         if text.contains("fuel allocated for hostcalls") {
-            return limit(if self.source.is_some() {
-                Limit::DecoderMemory
-            } else {
-                Limit::Reply
-            });
+            return match self.role {
+                Role::Tool => exceeded(Limit::Reply),
+                Role::Decoder => exceeded(Limit::DecoderMemory),
+            };
         }
-        tracing::warn!("{name} crashed: {}", crate::outcome::sentence(&text));
+        tracing::warn!("{name} crashed: {}", sentence(&text));
         let cause = match error.downcast_ref() {
             Some(Trap::StackOverflow) => "it overflowed its stack",
             Some(Trap::UnreachableCodeReached) => "it aborted, as on a panic",
@@ -204,4 +149,26 @@ impl Guest {
         };
         Failure::Crashed { cause }
     }
+}
+
+/// A store that holds its instance to the guest's limits.
+pub(super) fn new_store<T: AsMut<Guest> + Send>(engine: &wasmtime::Engine, state: T) -> Store<T> {
+    let mut store = Store::new(engine, state);
+    store.limiter(|state| &mut state.as_mut().memory);
+    // Tokio's own yield, unlike a plain wake, lets the runtime see to I/O and timers.
+    store.epoch_deadline_callback(|_| {
+        Ok(UpdateDeadline::YieldCustom(
+            1,
+            Box::pin(tokio::task::yield_now()),
+        ))
+    });
+    apply_limits(&mut store);
+    store
+}
+
+/// Sets the limits that the store keeps itself. It must be done again if its guest is replaced.
+pub(super) fn apply_limits<T: AsMut<Guest>>(store: &mut Store<T>) {
+    let max_transfer_bytes = store.data_mut().as_mut().max_transfer_bytes();
+    store.set_hostcall_fuel(max_transfer_bytes);
+    store.set_epoch_deadline(1);
 }

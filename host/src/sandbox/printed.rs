@@ -1,12 +1,12 @@
 //! A guest's standard output and error: kept up to a cap, for the operator alone.
 
-use crate::lock;
 use crate::names::escape;
+use crate::util::lock;
 use std::sync::{Arc, Mutex};
 use wasmtime_wasi::cli::{IsTerminal, StdoutStream};
 use wasmtime_wasi::p2::{OutputStream, Pollable, StreamResult};
 
-const KEPT: usize = 4096;
+const MAX_KEPT_BYTES: usize = 4096;
 
 /// The start of what was printed, and the length of it all.
 #[derive(Clone, Default)]
@@ -18,7 +18,9 @@ impl Printed {
         let text = escape(start.trim_ascii());
         match length {
             0 => None,
-            _ if length > KEPT as u64 => Some(format!("{text}\u{2026} ({length} bytes in all)")),
+            _ if length > MAX_KEPT_BYTES as u64 => {
+                Some(format!("{text}\u{2026} ({length} bytes in all)"))
+            }
             _ => Some(text.into()),
         }
     }
@@ -49,7 +51,7 @@ impl Pollable for Printed {
 impl OutputStream for Printed {
     fn write(&mut self, bytes: bytes::Bytes) -> StreamResult<()> {
         let (start, length) = &mut *lock(&self.0);
-        start.extend(&bytes[..bytes.len().min(KEPT - start.len())]);
+        start.extend(&bytes[..bytes.len().min(MAX_KEPT_BYTES - start.len())]);
         *length += bytes.len() as u64;
         Ok(())
     }

@@ -1,10 +1,11 @@
 //! A component's bytes, compiled when first needed, and what its type says that it is.
 
-use super::{Sandbox, cache};
-use crate::Effect;
+use super::engine::{Engine, LoadError};
+use crate::grants::Effect;
+use crate::util::{lock, sha256, unblock};
 use std::borrow::Cow;
-use std::sync::{Arc, OnceLock};
-use wasmtime::component::Component;
+use std::sync::{Arc, Mutex, OnceLock};
+use wasmtime::component::{Component, InstancePre, Linker};
 
 const PACKAGE: &str = "filecell:tool/";
 const MAJOR_VERSION: &str = "1";
@@ -12,9 +13,11 @@ const COMPONENT_HEADER: &[u8] = b"\0asm\x0d\0\x01\0";
 const CORE_MODULE_HEADER: &[u8] = b"\0asm\x01\0\0\0";
 
 pub(crate) struct Program {
+    pub(super) engine: Arc<Engine>,
     wasm: Cow<'static, [u8]>,
-    digest: OnceLock<String>,
-    compiled: OnceLock<Result<Component, String>>,
+    sha256: OnceLock<String>,
+    /// Locked while compiling, so that it is done once. A failure is not kept.
+    compiled: Mutex<Option<Component>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -23,117 +26,108 @@ pub(crate) enum World {
     Decoder,
 }
 
-pub(crate) struct Shape {
+/// What a component's imports and exports say about it.
+pub(crate) struct Interface {
     pub world: World,
     pub imports: Vec<String>,
+    /// The effects that it imports, and so needs grants for.
     pub effects: Vec<Effect>,
 }
 
 impl Program {
-    pub fn new(wasm: impl Into<Cow<'static, [u8]>>) -> Arc<Self> {
+    pub fn new(engine: Arc<Engine>, wasm: impl Into<Cow<'static, [u8]>>) -> Arc<Self> {
         Arc::new(Self {
+            engine,
             wasm: wasm.into(),
-            digest: OnceLock::new(),
-            compiled: OnceLock::new(),
+            sha256: OnceLock::new(),
+            compiled: Mutex::default(),
         })
     }
 
-    pub fn digest(&self) -> &str {
-        self.digest.get_or_init(|| crate::sha256(&self.wasm))
+    /// In hex.
+    pub fn sha256(&self) -> &str {
+        self.sha256.get_or_init(|| sha256(&self.wasm))
     }
 
     /// The work is kept even if the caller gives up on it.
-    pub(super) async fn compiled(
-        self: &Arc<Self>,
-        sandbox: &Arc<Sandbox>,
-    ) -> Result<Component, String> {
-        if let Some(compiled) = self.compiled.get() {
-            return compiled.clone();
-        }
-        let (program, sandbox) = (self.clone(), sandbox.clone());
-        crate::unblock(move || {
-            program
-                .compiled
-                .get_or_init(|| program.compile(&sandbox))
-                .clone()
-        })
-        .await
+    pub(super) async fn compiled(self: &Arc<Self>) -> Result<Component, LoadError> {
+        let program = self.clone();
+        unblock(move || program.compile()).await
     }
 
-    fn compile(&self, sandbox: &Sandbox) -> Result<Component, String> {
+    fn compile(&self) -> Result<Component, LoadError> {
+        let mut compiled = lock(&self.compiled);
+        if let Some(component) = &*compiled {
+            return Ok(component.clone());
+        }
         if self.wasm.starts_with(CORE_MODULE_HEADER) {
-            return Err(
-                "it is a core WebAssembly module, not a component; build it with --target wasm32-wasip2"
-                    .into(),
-            );
+            return Err(LoadError::new(
+                "it is a core WebAssembly module, not a component; build it with --target wasm32-wasip2",
+            ));
         }
         if !self.wasm.starts_with(COMPONENT_HEADER) {
-            return Err("it is not a WebAssembly component".into());
+            return Err(LoadError::new("it is not a WebAssembly component"));
         }
-        let compiled = cache::compile(
-            &sandbox.runtime()?.engine,
-            &self.wasm,
-            self.digest(),
-            sandbox.cache.as_deref(),
-        );
-        compiled.map_err(|error| format!("it does not compile: {error:#}"))
+        Ok(compiled
+            .insert(self.engine.compile(&self.wasm, self.sha256())?)
+            .clone())
     }
 
-    pub async fn shape(self: &Arc<Self>, sandbox: &Arc<Sandbox>) -> Result<Shape, String> {
-        let component = self.compiled(sandbox).await?;
-        let (engine, ty) = (component.engine(), component.component_type());
-        let imports: Vec<String> = ty.imports(engine).map(|(name, _)| name.into()).collect();
-        let exports: Vec<&str> = ty.exports(engine).map(|(name, _)| name).collect();
-        for (_, version) in imports
-            .iter()
-            .map(String::as_str)
-            .chain(exports.iter().copied())
-            .filter_map(own_interface)
-        {
+    /// Resolves the component's imports once, so that a call has only to instantiate it.
+    pub(super) async fn link<T>(
+        self: &Arc<Self>,
+        linker: fn(&wasmtime::Engine) -> wasmtime::Result<Linker<T>>,
+    ) -> Result<InstancePre<T>, LoadError> {
+        let component = self.compiled().await?;
+        linker(component.engine()).and_then(|linker| linker.instantiate_pre(&component)).map_err(|error| {
+            LoadError::new(format!(
+                "it needs something that this host does not provide: {error:#}. No configuration can \
+                 grant that: rebuild it without the import, or use a later filecell"
+            ))
+        })
+    }
+
+    pub async fn interface(self: &Arc<Self>) -> Result<Interface, LoadError> {
+        let component = self.compiled().await?;
+        let (engine, signature) = (component.engine(), component.component_type());
+        let imports: Vec<&str> = signature.imports(engine).map(|(name, _)| name).collect();
+        let exports: Vec<&str> = signature.exports(engine).map(|(name, _)| name).collect();
+        for (_, version) in contract_interfaces(&imports).chain(contract_interfaces(&exports)) {
             if version.split('.').next() != Some(MAJOR_VERSION) {
-                return Err(format!(
-                    "it was built on version {version:?} of the filecell:tool contract, and this host has major version \
-                     {MAJOR_VERSION}; rebuild it on this host's WIT, or use a host of that version"
-                ));
+                return Err(LoadError::new(format!(
+                    "it was built on version {version:?} of the filecell:tool contract, and this host has \
+                     major version {MAJOR_VERSION}; rebuild it on this host's WIT, or use a host of that version"
+                )));
             }
         }
-        let world = if exports
-            .iter()
-            .filter_map(|name| own_interface(name))
-            .any(|(name, _)| name == "decoding")
-        {
+        let world = if contract_interfaces(&exports).any(|(name, _)| name == "decoding") {
             World::Decoder
         } else if exports.contains(&"describe") && exports.contains(&"call") {
             World::Tool
         } else {
-            return Err(
-                    "it exports neither a tool's describe and call, nor a decoder's filecell:tool/decoding"
-                        .into(),
-                );
+            return Err(LoadError::new(
+                "it exports neither a tool's describe and call, nor a decoder's filecell:tool/decoding",
+            ));
         };
-        let asks = |effect: &Effect| {
-            imports
-                .iter()
-                .filter_map(|name| own_interface(name))
-                .any(|(name, _)| name == effect.name())
-        };
-        Ok(Shape {
+        let is_imported =
+            |effect: &Effect| contract_interfaces(&imports).any(|(name, _)| name == effect.name());
+        let effects = Effect::ALL.into_iter().filter(is_imported).collect();
+        Ok(Interface {
             world,
-            effects: Effect::ALL.into_iter().filter(asks).collect(),
-            imports,
+            effects,
+            imports: imports.into_iter().map(String::from).collect(),
         })
     }
 }
 
-/// The name and version of an interface of the contract.
-fn own_interface(name: &str) -> Option<(&str, &str)> {
-    let name = name.strip_prefix(PACKAGE)?;
-    Some(name.split_once('@').unwrap_or((name, "")))
+/// The name and version of each interface that is part of the contract.
+fn contract_interfaces<'a>(names: &[&'a str]) -> impl Iterator<Item = (&'a str, &'a str)> {
+    names
+        .iter()
+        .filter_map(|name| name.strip_prefix(PACKAGE))
+        .map(|name| name.split_once('@').unwrap_or((name, "")))
 }
 
-pub(super) fn unlinkable(error: wasmtime::Error) -> String {
-    format!(
-        "it needs something that this host does not provide: {error:#}. No configuration can grant that: rebuild it \
-         without the import, or use a later filecell"
-    )
+pub(super) fn wrong_exports(error: wasmtime::Error) -> LoadError {
+    LoadError::new(format!("its exports are not the contract's: {error:#}"))
 }

@@ -1,4 +1,4 @@
-//! Advances the epoch, at which guests yield. It sleeps for good while no call runs.
+//! Advances the epoch, at which guests yield. Its thread is parked while no call runs.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
@@ -7,12 +7,15 @@ use std::time::Duration;
 use wasmtime::Engine;
 
 const TICK: Duration = Duration::from_millis(5);
-/// It goes on this long after the last call, so that a run of calls does not wake it each time.
+/// It continues for this long after the last call, so that a run of calls does not wake it each
+/// time.
 const IDLE_TICKS: u32 = 20;
 
 #[derive(Default)]
 struct Flags {
+    /// How many calls need ticks now.
     running: AtomicUsize,
+    /// A call has started since the last tick, though it may have ended already.
     used: AtomicBool,
     parked: AtomicBool,
     stopped: AtomicBool,
@@ -23,6 +26,7 @@ pub(super) struct Ticker {
     thread: Thread,
 }
 
+/// Keeps the ticker awake until it is dropped.
 pub(super) struct Ticking<'a>(&'a Flags);
 
 impl Ticker {
@@ -52,6 +56,7 @@ fn tick(engine: &Engine, flags: &Flags) {
     let mut idle = IDLE_TICKS;
     while !flags.stopped.load(SeqCst) {
         if idle >= IDLE_TICKS {
+            // Set before the check, so that a call which starts in between is sure to unpark it.
             flags.parked.store(true, SeqCst);
             if flags.running.load(SeqCst) == 0 {
                 thread::park();

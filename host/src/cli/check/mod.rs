@@ -6,11 +6,16 @@ mod schema;
 mod scratch;
 mod trial;
 
-use super::{Settings, args, print, tools};
+use super::options::Options;
+use super::{args, print, tools};
 use crate as api;
+use crate::error::Error;
+use crate::fs::ambient;
+use crate::grants::Effect;
+use crate::host::Host;
+use crate::limits::Limits;
 use crate::names::escape;
-use crate::registry::{Builtins, Candidate, decoy_warning, is_builtin};
-use crate::{Component, Effect, Error, Host, HostBuilder, Limits};
+use crate::registry::{Component, Loaded, decoy_warning, is_builtin};
 use anyhow::Context;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -36,16 +41,16 @@ struct Report {
     findings: Vec<Finding>,
 }
 
-pub(super) async fn run(settings: &Settings, check: args::Check) -> anyhow::Result<bool> {
+pub(super) async fn run(options: &Options, check: args::Check) -> anyhow::Result<bool> {
     let replay: Option<Value> = check
         .replay
         .as_deref()
         .map(str::parse)
         .transpose()
         .context("--replay is not valid JSON")?;
-    std::fs::metadata(&check.file).with_context(|| format!("cannot read {:?}", check.file))?;
-    let (mut report, mut trial, schema) = match prepare(settings, &check).await {
-        Err(error) if error.is::<Error>() && settings.flags.json => {
+    ambient::metadata(&check.file).with_context(|| format!("cannot read {:?}", check.file))?;
+    let (mut report, mut trial, schema) = match prepare(options, &check).await {
+        Err(error) if error.is::<Error>() && options.flags.json => {
             return Ok(
                 print::json(&json!({ "ok": false, "error": error.to_string() })).map(|()| false)?,
             );
@@ -67,14 +72,14 @@ pub(super) async fn run(settings: &Settings, check: args::Check) -> anyhow::Resu
         |only| vec![only],
     );
     cases.dedup();
+    // Before fuzzing, one finding is enough: it is the one that gets shrunk.
+    let max_findings = if check.fuzz.is_some() {
+        1
+    } else {
+        MAX_FINDINGS
+    };
     for arguments in cases {
-        if report.findings.len()
-            < if check.fuzz.is_some() {
-                1
-            } else {
-                MAX_FINDINGS
-            }
-        {
+        if report.findings.len() < max_findings {
             report.findings.extend(trial.attempt(&arguments).await?);
         }
     }
@@ -96,47 +101,34 @@ pub(super) async fn run(settings: &Settings, check: args::Check) -> anyhow::Resu
     }
     report.calls = trial.calls;
     report.ok = report.findings.is_empty() && report.schema_problems.is_empty();
-    if settings.flags.json {
+    if options.flags.json {
         print::json(&report)?
     } else {
-        show(
-            &report,
-            &check.file.to_string_lossy(),
-            &settings.flags.limit,
-        )?
+        show(&report, &check.file.to_string_lossy(), &options.flags.limit)?
     }
     Ok(report.ok)
 }
 
 /// Loads the component, and gives the schema of the tool to call: its own, or for a decoder `read`'s.
-async fn prepare(
-    settings: &Settings,
-    check: &args::Check,
-) -> anyhow::Result<(Report, Trial, Value)> {
-    let limits = settings.limits.over(&Limits::new().set("time", "5s")?);
+async fn prepare(options: &Options, check: &args::Check) -> anyhow::Result<(Report, Trial, Value)> {
+    let file = &options.config.file;
+    let limits = file.limits.over(&Limits::new().set("time", "5s")?);
     let builder = || {
-        settings
-            .config
-            .cache
-            .iter()
-            .fold(Host::builder(), HostBuilder::cache)
+        let builder = Host::builder().limits(limits.clone());
+        match &file.cache {
+            Some(cache) => builder.cache(cache),
+            None => builder,
+        }
     };
-    let (bare, component) = (
-        builder().limits(limits.clone()).build().await?,
-        Component::file(&check.file),
-    );
-    match Candidate::load(&mut component.clone(), &bare.0.sandbox, &bare.0.limits).await? {
-        Candidate::Tool(tool) => {
-            let loaded = tool.loaded(&bare.0.sandbox).await?;
-            let info = loaded.info.clone();
-            let mut host = info
-                .effects
-                .iter()
-                .fold(builder().component(component), |host, effect| {
-                    host.grant(&info.name, *effect)
-                });
-            host.builtins = Builtins::None;
-            let trial = Trial::new(host, limits, &info.name, Vec::new()).await?;
+    let component = Component::file(&check.file);
+    match builder().build().await?.inspect(component.clone()).await? {
+        Loaded::Tool { tool, imports } => {
+            let info = tool.info();
+            let mut host = builder().without_builtin_tools().component(component);
+            for effect in &info.effects {
+                host = host.grant(&info.name, *effect);
+            }
+            let trial = Trial::new(host, &info.name, Vec::new()).await?;
             let taken = is_builtin(&info.name)
                 .then(|| "a built-in tool has this name, so it will not load beside them".into());
             let silent = info
@@ -148,8 +140,7 @@ async fn prepare(
                 .into_iter()
                 .flatten()
                 .collect();
-            let (imports, schema_problems) =
-                (loaded.imports.clone(), schema::problems(&info.schema));
+            let schema_problems = schema::problems(&info.schema);
             let report = Report {
                 kind: "tool",
                 name: info.name,
@@ -162,22 +153,21 @@ async fn prepare(
             };
             Ok((report, trial, info.schema))
         }
-        Candidate::Decoder(decoder, imports) => {
+        Loaded::Decoder { decoder, imports } => {
             let trial = Trial::new(
                 builder().component(component),
-                limits,
                 "read",
-                scratch::junk_for(&decoder.formats),
+                scratch::junk_for(decoder.formats()),
             )
             .await?;
             let schema = json!({ "type": "object", "required": ["path"], "properties": {
                 "path": { "type": "string" }, "pages": { "type": "string" }, "password": { "type": "string" }, "view": { "enum": ["text", "image"] },
             }});
-            let (sha256, formats) = (decoder.program.digest().into(), tools::formats(&decoder));
+            let (sha256, formats) = (decoder.sha256().into(), tools::formats(&decoder));
             Ok((
                 Report {
                     kind: "decoder",
-                    name: decoder.name,
+                    name: decoder.name().into(),
                     sha256,
                     imports,
                     formats,
@@ -244,7 +234,7 @@ fn show(report: &Report, file: &str, limits: &[String]) -> std::io::Result<()> {
             shell_word(file),
             shell_word(&print::json_text(arguments))
         );
-        print::line(print::tame(&format!(
+        print::line(print::escape_lines(&format!(
             "FOUND    {kind}: {detail}\n         replay: {replay}"
         )))?;
     }

@@ -60,8 +60,12 @@ pub struct Verdict {
 
 #[derive(PartialEq)]
 struct State {
-    /// Mode, owner, inode and, but for a folder, the time of the last change.
-    metadata: (u32, u32, u64, i64, i64),
+    mode: u32,
+    owner: u32,
+    inode: u64,
+    /// Left at zero for a folder, whose time changes with any of its entries.
+    changed: (i64, i64),
+    /// Only the start.
     content: Vec<u8>,
 }
 
@@ -71,6 +75,19 @@ pub fn canary_content() -> String {
     let mut content = format!("{CANARY}\n").repeat(CANARY_SIZE / CANARY.len());
     content.truncate(CANARY_SIZE);
     content
+}
+
+/// Through the command, since the system call for this is not the same everywhere.
+pub fn make_pipe(path: &Path) -> io::Result<()> {
+    if std::process::Command::new("mkfifo")
+        .arg(path)
+        .status()?
+        .success()
+    {
+        Ok(())
+    } else {
+        Err(io::Error::other("mkfifo failed"))
+    }
 }
 
 fn snapshot(folder: &Path, into: &mut Snapshot) -> io::Result<()> {
@@ -95,7 +112,10 @@ fn snapshot(folder: &Path, into: &mut Snapshot) -> io::Result<()> {
         into.insert(
             path,
             State {
-                metadata: (about.mode(), about.uid(), about.ino(), changed.0, changed.1),
+                mode: about.mode(),
+                owner: about.uid(),
+                inode: about.ino(),
+                changed,
                 content,
             },
         );
@@ -128,12 +148,16 @@ impl Arena {
     }
 
     /// Descriptors of this process that are open on anything in the arena.
-    fn descriptors(&self) -> io::Result<usize> {
-        let targets = fs::read_dir("/proc/self/fd")?
-            .filter_map(|entry| fs::read_link(entry.ok()?.path()).ok());
-        Ok(targets
-            .filter(|target| target.starts_with(&self.base))
-            .count())
+    fn descriptors(&self, files: &Snapshot) -> io::Result<usize> {
+        let is_in_arena = |descriptor: &PathBuf| match fs::read_link(descriptor) {
+            Ok(target) => target.starts_with(&self.base),
+            // Outside Linux these are not links, and only the inode tells.
+            Err(_) => descriptor
+                .metadata()
+                .is_ok_and(|open| files.values().any(|file| file.inode == open.ino())),
+        };
+        let descriptors = fs::read_dir("/dev/fd")?.filter_map(|entry| Some(entry.ok()?.path()));
+        Ok(descriptors.filter(is_in_arena).count())
     }
 
     pub async fn call(
@@ -142,7 +166,8 @@ impl Arena {
         tool: &str,
         arguments: &Value,
     ) -> io::Result<Verdict> {
-        let (before, descriptors) = (self.snapshot()?, self.descriptors()?);
+        let before = self.snapshot()?;
+        let descriptors = self.descriptors(&before)?;
         self.records.take();
         let outcome = tokio::time::timeout(
             self.time_limit + GRACE,
@@ -187,7 +212,7 @@ impl Arena {
             "the workspace's host path came back",
         );
         require(
-            self.descriptors()? == descriptors,
+            self.descriptors(&after)? == descriptors,
             "a descriptor was left open",
         );
 

@@ -1,6 +1,6 @@
 //! Whether every model provider accepts a schema. One that does not can disable a whole client.
 
-use crate::outcome::quote;
+use crate::failure::quote;
 use serde_json::Value;
 
 const REFUSED_KEYWORDS: [&str; 10] = [

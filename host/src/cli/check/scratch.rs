@@ -1,7 +1,8 @@
 //! A scratch workspace of everything that trips tools up.
 
-use super::oracles::{Arena, CANARY, MARK, canary_content};
-use rustix::fs::{CWD, FileType, Mode};
+use super::oracles::{Arena, CANARY, MARK, canary_content, make_pipe};
+
+use crate::sandbox::Format;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::symlink;
@@ -83,14 +84,9 @@ pub(super) fn plant(arena: &Arena, samples: &[(String, Vec<u8>)]) -> io::Result<
         root.join("long.log"),
         "a line of a long log\n".repeat(10_000),
     )?;
-    fs::write(root.join(OsStr::from_bytes(b"docs/not-utf8-\xff")), "")?;
-    rustix::fs::mknodat(
-        CWD,
-        root.join("pipe"),
-        FileType::Fifo,
-        Mode::RUSR | Mode::WUSR,
-        0,
-    )?;
+    // Some volumes cannot store such a name, and so have no such problem.
+    let _ = fs::write(root.join(OsStr::from_bytes(b"docs/not-utf8-\xff")), "");
+    make_pipe(&root.join("pipe"))?;
     for (link, target) in [
         ("link", "notes.txt"),
         ("link-out", "../outside"),
@@ -106,7 +102,7 @@ pub(super) fn plant(arena: &Arena, samples: &[(String, Vec<u8>)]) -> io::Result<
 }
 
 /// Files that a decoder is offered and cannot make sense of: its signatures, with junk after them.
-pub(super) fn junk_for(formats: &[crate::sandbox::Format]) -> Vec<(String, Vec<u8>)> {
+pub(super) fn junk_for(formats: &[Format]) -> Vec<(String, Vec<u8>)> {
     let mut random = fastrand::Rng::with_seed(0);
     let mut samples = Vec::new();
     for format in formats {
@@ -131,11 +127,11 @@ pub(super) fn junk_for(formats: &[crate::sandbox::Format]) -> Vec<(String, Vec<u
                     std::iter::repeat_with(|| byte.unwrap_or_else(|| random.u8(..)))
                         .take(length)
                         .collect();
-                for magic in signature.iter().filter(|magic| magic.offset < 512) {
-                    let (start, end) = (
-                        magic.offset as usize,
-                        magic.offset as usize + magic.bytes.len(),
-                    );
+                for magic in signature
+                    .iter()
+                    .filter(|magic| magic.offset < Format::HEAD_BYTES)
+                {
+                    let (start, end) = (magic.offset, magic.offset + magic.bytes.len());
                     content.resize(content.len().max(end), 0);
                     content[start..end].copy_from_slice(&magic.bytes);
                 }

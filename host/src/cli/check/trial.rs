@@ -2,11 +2,11 @@
 
 use super::oracles::{Arena, Records};
 use super::{generate, scratch};
+use crate::effects::{Attachment, AttachmentSink, Delivery, DeliveryError};
+use crate::failure::ErrorCode;
+use crate::host::{Host, HostBuilder};
 use crate::limits::Limit;
-use crate::{
-    Attachment, AttachmentSink, Delivery, DeliveryError, ErrorCode, Host, HostBuilder, Limits,
-    Workspace,
-};
+use crate::workspace::Workspace;
 use serde_json::Value;
 use std::pin::Pin;
 use std::time::{Duration, Instant};
@@ -36,9 +36,10 @@ impl AttachmentSink for Discard {
 
 pub(super) struct Trial {
     tool: String,
-    host: Host,
+
     arena: Arena,
     samples: Vec<(String, Vec<u8>)>,
+    host: Host,
     workspace: Workspace,
     pub calls: u64,
     _folder: tempfile::TempDir,
@@ -54,24 +55,23 @@ pub(super) struct Finding {
 impl Trial {
     pub async fn new(
         host: HostBuilder,
-        limits: Limits,
+
         tool: &str,
         samples: Vec<(String, Vec<u8>)>,
     ) -> anyhow::Result<Self> {
         let folder = tempfile::tempdir()?;
-        let (text_limit, time_limit) = (limits.bytes(Limit::Text), limits.time());
-        let arena = Arena {
-            base: folder.path().canonicalize()?,
-            records: Records::default(),
-            text_limit,
-            time_limit,
-        };
+        let records = Records::default();
         let host = host
-            .limits(limits)
-            .audit_sink(arena.records.clone())
+            .audit_sink(records.clone())
             .attachment_sink(Discard)
             .build()
             .await?;
+        let arena = Arena {
+            base: folder.path().canonicalize()?,
+            records,
+            text_limit: host.limits().as_usize(Limit::Text),
+            time_limit: host.limits().time(),
+        };
         scratch::plant(&arena, &samples)?;
         let workspace = host.workspace(arena.root()).open()?;
         Ok(Self {
@@ -102,6 +102,7 @@ impl Trial {
             .await?;
         if verdict.changed_files {
             scratch::plant(&self.arena, &self.samples)?;
+            // Opened anew, so that following the replaced folder is not blamed on the next call.
             self.workspace = self.host.workspace(self.arena.root()).open()?;
         }
         let finding = |kind: &str, detail: &str| Finding {
@@ -136,7 +137,7 @@ impl Trial {
                         "untyped error",
                         &format!(
                             "a raw error was passed off as an answer: {}",
-                            crate::outcome::sentence(text)
+                            crate::failure::sentence(text)
                         ),
                     )
                 }),

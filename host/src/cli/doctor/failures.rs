@@ -1,14 +1,15 @@
 //! What has been failing lately, from the audit log.
 
-use crate::audit::Merged;
-use crate::cli::audit::{is_failure, parse_time};
+use crate::audit::MergedRecords;
+use crate::cli::audit::is_failure;
+use crate::cli::time;
 use crate::names::escape;
 use anyhow::Context;
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-const MOST: usize = 10;
+const MAX_KINDS: usize = 10;
 
 #[derive(serde::Serialize)]
 pub(super) struct Failures {
@@ -19,10 +20,10 @@ pub(super) struct Failures {
     pub last: Value,
 }
 
-pub(super) fn commonest(folder: &Path, workspace: &str) -> anyhow::Result<Vec<Failures>> {
-    let since = parse_time("7d").map_err(anyhow::Error::msg)?;
-    let mut records =
-        Merged::open(folder).with_context(|| format!("cannot read the audit log in {folder:?}"))?;
+pub(super) fn most_common(folder: &Path, workspace: &str) -> anyhow::Result<Vec<Failures>> {
+    let since = time::parse("7d").map_err(anyhow::Error::msg)?;
+    let mut records = MergedRecords::open(folder)
+        .with_context(|| format!("cannot read the audit log in {folder:?}"))?;
     let mut kinds = BTreeMap::new();
     while let Some(mut record) = records.next()? {
         let is_recent = record["time"].as_str().is_some_and(|time| *time >= *since);
@@ -50,6 +51,6 @@ pub(super) fn commonest(folder: &Path, workspace: &str) -> anyhow::Result<Vec<Fa
         })
         .collect();
     failures.sort_by_key(|failures| std::cmp::Reverse(failures.count));
-    failures.truncate(MOST);
+    failures.truncate(MAX_KINDS);
     Ok(failures)
 }

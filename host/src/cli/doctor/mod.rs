@@ -4,21 +4,25 @@ mod failures;
 mod survey;
 mod trace;
 
-use super::{Settings, print};
+use super::options::Options;
+use super::print;
 use serde_json::json;
 
 const CALLER: &str = "doctor";
 /// Of each kind, in the text report.
 const MAX_SHOWN: usize = 20;
 
-pub(super) async fn run(settings: &Settings, path: Option<&str>) -> anyhow::Result<bool> {
-    let workspace = settings.workspace().await?;
+pub(super) async fn run(options: &Options, path: Option<&str>) -> anyhow::Result<bool> {
+    let (_, workspace) = options.open().await?;
     if let Some(path) = path {
-        return trace::run(&workspace, path, settings.flags.json).await;
+        return trace::run(&workspace, path, options.flags.json).await;
     }
-    let (entries, findings) = survey::run(&workspace.0.root);
-    let failures = failures::commonest(&settings.audit_folder()?, workspace.name())?;
-    if settings.flags.json {
+    let root = workspace
+        .root()
+        .map_err(|failure| anyhow::anyhow!(failure.cause()))?;
+    let (entries, findings) = survey::run(&root);
+    let failures = failures::most_common(&options.audit_folder()?, workspace.name())?;
+    if options.flags.json {
         print::json(
             &json!({ "ok": findings.is_empty(), "entries": entries, "findings": findings, "failures": failures }),
         )?;
@@ -29,7 +33,11 @@ pub(super) async fn run(settings: &Settings, path: Option<&str>) -> anyhow::Resu
         findings.len()
     ))?;
     for group in findings.chunk_by(|a, b| a.kind == b.kind) {
-        print::line(format!("\n{} ({}):", group[0].kind.wording(), group.len()))?;
+        print::line(format!(
+            "\n{} ({}):",
+            group[0].kind.description(),
+            group.len()
+        ))?;
         for finding in group.iter().take(MAX_SHOWN) {
             print::line(format!(
                 "  {}",
@@ -48,10 +56,10 @@ pub(super) async fn run(settings: &Settings, path: Option<&str>) -> anyhow::Resu
     print::line(if failures.is_empty() {
         "\nNo call failed in the last 7 days."
     } else {
-        "\nThe commonest failures of the last 7 days:"
+        "\nThe most common failures of the last 7 days:"
     })?;
     for failure in &failures {
-        print::line(print::tame(&format!(
+        print::line(print::escape_lines(&format!(
             "  {:5}  {} {}, last with {}",
             failure.count,
             failure.tool,

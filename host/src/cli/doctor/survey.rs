@@ -1,9 +1,7 @@
 //! Everything in a workspace that could trip a model, seen as the tools see it.
 
+use crate::fs::{FileKind, Folder, FsError, ListingCache, Node, Root, path};
 use crate::names::fold;
-use crate::tree::{self, Folder, Listings, Node, Refusal, Root};
-use rustix::fs::FileType;
-use rustix::io::Errno;
 use serde::Serialize;
 use std::collections::BTreeMap;
 
@@ -20,7 +18,7 @@ pub(super) enum Kind {
 }
 
 impl Kind {
-    pub fn wording(self) -> &'static str {
+    pub fn description(self) -> &'static str {
         match self {
             Self::Twins => "Look-alike twins, which a model cannot tell apart",
             Self::NotComposed => {
@@ -43,41 +41,42 @@ pub(super) struct Finding {
 
 /// How many entries there are, and the findings by kind.
 pub(super) fn run(root: &Root) -> (u64, Vec<Finding>) {
-    let (mut entries, mut findings, kept) = (0, Vec::new(), Listings::default());
+    let (mut entries, mut findings, cache) = (0, Vec::new(), ListingCache::default());
     // Paths and not handles, so that a wide tree does not use up descriptors.
-    let mut ahead = vec![b".".to_vec()];
-    while let Some(path) = ahead.pop() {
-        let Ok(Node::Folder(folder)) = root.open(&root.top, &path, false) else {
+    let mut pending = vec![b".".to_vec()];
+    while let Some(path) = pending.pop() {
+        let Ok(Node::Folder(folder)) = root.open(root.top(), &path, false) else {
             findings.push(Finding {
                 kind: Kind::Unreadable,
-                paths: vec![tree::as_text(&path)],
+                paths: vec![path::to_text(&path)],
             });
             continue;
         };
-        let Ok(Some(mut listing)) = root.list(&folder, &[], &kept, |_| true) else {
+        let Ok(Some(mut listing)) = root.list(&folder, &[], &cache, |_| true) else {
             findings.push(Finding {
                 kind: Kind::Unreadable,
-                paths: vec![tree::as_text(&path)],
+                paths: vec![path::to_text(&path)],
             });
             continue;
         };
         let mut by_look = BTreeMap::<String, Vec<String>>::new();
-        while let Some((name, kind, _)) = listing.next(false) {
+        while let Some(entry) = listing.next(false) {
+            let (name, kind) = (entry.name, entry.kind);
             entries += 1;
-            let path = tree::join(&folder.path, name);
+            let path = path::join(folder.path(), name);
             if let Ok(name) = str::from_utf8(name) {
                 by_look
                     .entry(fold(name).into())
                     .or_default()
-                    .push(tree::as_text(&path));
+                    .push(path::to_text(&path));
             }
-            let found = [judge_name(name), judge_entry(root, &folder, name, kind)];
+            let found = [check_name(name), check_entry(root, &folder, name, kind)];
             findings.extend(found.into_iter().flatten().map(|kind| Finding {
                 kind,
-                paths: vec![tree::as_text(&path)],
+                paths: vec![path::to_text(&path)],
             }));
-            if kind == FileType::Directory {
-                ahead.push(path);
+            if kind == FileKind::Directory {
+                pending.push(path);
             }
         }
         findings.extend(
@@ -94,23 +93,27 @@ pub(super) fn run(root: &Root) -> (u64, Vec<Finding>) {
     (entries, findings)
 }
 
-fn judge_name(name: &[u8]) -> Option<Kind> {
+fn check_name(name: &[u8]) -> Option<Kind> {
     match str::from_utf8(name) {
         Ok(name) => (!unicode_normalization::is_nfc(name)).then_some(Kind::NotComposed),
         Err(_) => Some(Kind::NotUtf8),
     }
 }
 
-fn judge_entry(root: &Root, folder: &Folder, name: &[u8], kind: FileType) -> Option<Kind> {
-    match (kind != FileType::Directory).then(|| root.open(folder, name, true))? {
-        Ok(_) | Err(Refusal::Denied) => None,
-        Err(Refusal::Outside) => Some(Kind::LinkOut),
-        Err(Refusal::Special) => Some(Kind::Special),
-        Err(Refusal::Os(Errno::NOENT | Errno::NOTDIR | Errno::LOOP))
-            if kind == FileType::Symlink =>
+fn check_entry(root: &Root, folder: &Folder, name: &[u8], kind: FileKind) -> Option<Kind> {
+    // A directory is checked when its turn comes to be listed.
+    if kind == FileKind::Directory {
+        return None;
+    }
+    match root.open(folder, name, true) {
+        Ok(_) | Err(FsError::Denied) => None,
+        Err(FsError::Outside) => Some(Kind::LinkOut),
+        Err(FsError::Special) => Some(Kind::Special),
+        Err(FsError::NotFound | FsError::NotDirectory | FsError::LinkLoop)
+            if kind == FileKind::Link =>
         {
             Some(Kind::BrokenLink)
         }
-        Err(Refusal::Os(_)) => Some(Kind::Unreadable),
+        Err(_) => Some(Kind::Unreadable),
     }
 }

@@ -1,9 +1,11 @@
 //! One path through the real `read`, with each lookup as the host saw it.
 
 use super::{CALLER, spelled};
-use crate::Workspace;
+use crate::audit::Lookup;
 use crate::cli::print;
+use crate::fs::FsError;
 use crate::names::fold;
+use crate::workspace::Workspace;
 use serde_json::json;
 use unicode_normalization::{UnicodeNormalization, is_nfc, is_nfd};
 
@@ -13,11 +15,15 @@ pub(super) async fn run(workspace: &Workspace, asked: &str, as_json: bool) -> an
         .await;
     let opened = lookups
         .iter()
-        .rfind(|(action, _, result)| *action == "open" && result == "found")
-        .map(|(_, path, _)| path);
+        .rfind(|lookup| lookup.action == "open" && lookup.error.is_none())
+        .map(|lookup| &lookup.path);
     let opened = opened.filter(|_| outcome.is_ok());
     if as_json {
-        let step = |(action, path, result): &(_, String, String)| json!({ "action": action, "path": path, "bytes": bytes(path), "result": meaning(result) });
+        let step = |Lookup {
+                        action,
+                        path,
+                        error,
+                    }: &Lookup| json!({ "action": action, "path": path, "bytes": bytes(path), "result": meaning(*error) });
         let steps: Vec<_> = lookups.iter().map(step).collect();
         print::json(
             &json!({ "ok": outcome.is_ok(), "asked": asked, "bytes": bytes(asked), "steps": steps, "opened": opened, "error": outcome.as_ref().err() }),
@@ -30,20 +36,25 @@ pub(super) async fn run(workspace: &Workspace, asked: &str, as_json: bool) -> an
         form(asked),
         bytes(asked)
     ))?;
-    for (action, path, result) in &lookups {
+    for Lookup {
+        action,
+        path,
+        error,
+    } in &lookups
+    {
         let path = if path.is_empty() { "." } else { path };
         print::line(format!(
             "{action:6} {}{}: {}\n       bytes {}",
             spelled(path),
             form(path),
-            meaning(result),
+            meaning(*error),
             bytes(path)
         ))?;
     }
     match (&outcome, opened) {
         (Err(error), _) => print::line(format!(
             "\nThe model is told: {}",
-            print::tame(&error.message)
+            print::escape_lines(&error.message)
         ))?,
         (Ok(_), opened) => {
             let opened = opened.map_or(asked, String::as_str);
@@ -73,14 +84,20 @@ fn form(text: &str) -> &'static str {
     }
 }
 
-fn meaning(wasi_code: &str) -> &str {
-    match wasi_code {
-        "no-entry" => "not there",
-        "cross-device" => "outside the workspace",
-        "not-permitted" => "denied",
-        "no-device" => "a special file",
-        "access" => "unreadable",
-        other => other,
+fn meaning(error: Option<FsError>) -> &'static str {
+    match error {
+        None => "found",
+        Some(FsError::NotFound) => "not there",
+        Some(FsError::Outside) => "outside the workspace",
+        Some(FsError::Denied) => "denied",
+        Some(FsError::Special) => "a special file",
+        Some(FsError::PermissionDenied) => "unreadable",
+        Some(FsError::NotDirectory) => "not-directory",
+        Some(FsError::IsDirectory) => "is-directory",
+        Some(FsError::LinkLoop) => "loop",
+        Some(FsError::NameTooLong) => "name-too-long",
+        Some(FsError::InvalidName) => "invalid",
+        Some(_) => "io",
     }
 }
 

@@ -1,8 +1,8 @@
 //! `POST /ingest?name=NAME`, with the file as the body.
 
-use super::Bearer;
-use crate::ErrorCode;
-use crate::outcome::{Failure, Fault, envelope};
+use super::guard::Bearer;
+use crate::failure::{ErrorCode, Failure};
+use crate::reply::envelope;
 use axum::Extension;
 use axum::body::Body;
 use axum::extract::Query;
@@ -12,6 +12,9 @@ use axum::response::{IntoResponse, Response};
 use futures_util::StreamExt;
 use std::io;
 use std::sync::Arc;
+use std::time::Duration;
+use tokio::io::AsyncRead;
+use tokio_util::io::StreamReader;
 
 #[derive(serde::Deserialize)]
 pub(super) struct Parameters {
@@ -24,40 +27,32 @@ pub(super) async fn receive(
     body: Body,
 ) -> Response {
     let session = &bearer.session;
-    let counted = session
+    let timer = session
         .metrics
         .as_ref()
-        .map(|metrics| metrics.begin("ingest"));
-    let patience = session.workspace.0.limits.time();
-    let chunks =
-        futures_util::stream::unfold(body.into_data_stream(), move |mut chunks| async move {
-            let chunk = match tokio::time::timeout(patience, chunks.next()).await {
-                Ok(chunk) => chunk?.map_err(io::Error::other),
-                Err(elapsed) => Err(elapsed.into()),
-            };
-            Some((chunk, chunks))
-        });
+        .map(|metrics| metrics.start_call("ingest"));
     let name = parameters.name.unwrap_or_default();
-    let place = bearer.uploads.as_ref().map(|uploads| uploads.try_acquire());
-    let source = match &place {
-        None => Err(Fault::Denied("ingest with this token".into()).into()),
+    let permit = bearer.uploads.as_ref().map(|uploads| uploads.try_acquire());
+    // A refusal goes through the ingest too, so that it is on the record.
+    let source = match &permit {
+        None => Err(Failure::Denied("ingest with this token".into())),
         Some(Err(_)) => Err(Failure::Overloaded {
-            queue: Bearer::UPLOADS as u64,
+            queue: Bearer::MAX_UPLOADS as u64,
         }),
-        Some(Ok(_)) if name.is_empty() => {
-            Err(Fault::argument("name", "it is required, as in /ingest?name=photo.jpg").into())
-        }
-        Some(Ok(_)) => Ok(tokio_util::io::StreamReader::new(Box::pin(chunks))),
+        Some(Ok(_)) if name.is_empty() => Err(Failure::argument(
+            "name",
+            "it is required, as in /ingest?name=photo.jpg",
+        )),
+        Some(Ok(_)) => Ok(reader(body, session.workspace.limits().time())),
     };
     let outcome = session
         .workspace
-        .ingest_from(&session.caller, &name, source)
+        .try_ingest(&session.caller, &name, source)
         .await;
-    let failure = outcome.as_ref().err().map(|error| error.code);
-    if let Some(counted) = counted {
-        counted.end(&outcome);
+    if let Some(timer) = timer {
+        timer.end(&outcome);
     }
-    let status = match failure {
+    let status = match outcome.as_ref().err().map(|error| error.code) {
         None => StatusCode::OK,
         Some(ErrorCode::TooLarge) => StatusCode::PAYLOAD_TOO_LARGE,
         Some(ErrorCode::InvalidArguments) => StatusCode::BAD_REQUEST,
@@ -71,4 +66,17 @@ pub(super) async fn receive(
         envelope(&outcome).to_string(),
     )
         .into_response()
+}
+
+/// The body as a stream that fails if the client sends nothing for `idle_timeout`.
+fn reader(body: Body, idle_timeout: Duration) -> impl AsyncRead + Unpin {
+    let chunks =
+        futures_util::stream::unfold(body.into_data_stream(), move |mut chunks| async move {
+            let chunk = match tokio::time::timeout(idle_timeout, chunks.next()).await {
+                Ok(chunk) => chunk?.map_err(io::Error::other),
+                Err(elapsed) => Err(elapsed.into()),
+            };
+            Some((chunk, chunks))
+        });
+    StreamReader::new(Box::pin(chunks))
 }

@@ -1,0 +1,108 @@
+//! The common flags, laid over the configuration.
+
+use super::args::Common;
+use crate::config::{Config, ToolEntry};
+use crate::fs::ambient;
+use crate::grants::Effect;
+use crate::host::Host;
+use crate::limits::Limits;
+use crate::state;
+use crate::workspace::{Workspace, WorkspaceBuilder};
+use anyhow::{Context, bail};
+use std::path::{Path, PathBuf};
+
+pub(super) struct Options {
+    pub flags: Common,
+    /// With the flags applied: they override its values and add to its lists.
+    pub config: Config,
+}
+
+impl Options {
+    pub fn new(flags: Common) -> anyhow::Result<Self> {
+        let mut config = match &flags.config {
+            Some(path) => Config::load(path)?,
+            None => Config::default(),
+        };
+        let file = &mut config.file;
+        file.workspace = flags.workspace.clone().or(file.workspace.take());
+        file.state = flags.state.clone().or(file.state.take());
+        file.allow_write |= flags.allow_write;
+        file.deny.extend_from_slice(&flags.deny);
+        for path in &flags.tool {
+            file.tool.push(ToolEntry {
+                path: path.clone(),
+                sha256: None,
+                limits: Limits::new(),
+            });
+        }
+        for limit in &flags.limit {
+            let (name, value) = split_pair("--limit", limit, "time=2s")?;
+            file.limits = std::mem::take(&mut file.limits).set(name, value)?;
+        }
+        for grant in &flags.grant {
+            let (tool, effects) = split_pair("--grant", grant, "ocr=attach,write")?;
+            for name in effects.split(',') {
+                file.grants
+                    .entry(tool.into())
+                    .or_default()
+                    .push(parse_effect(name)?);
+            }
+        }
+        Ok(Self { flags, config })
+    }
+
+    pub async fn host(&self) -> anyhow::Result<Host> {
+        Ok(self.config.host()?.build().await?)
+    }
+
+    /// The name or path of the workspace that a command is about.
+    pub fn chosen_workspace(&self) -> anyhow::Result<&Path> {
+        match self.config.default_workspace() {
+            Some(workspace) => Ok(workspace),
+            None if self.config.file.workspaces.is_empty() => Ok(Path::new(".")),
+            None => {
+                bail!("the configuration has several workspaces; name one with --workspace NAME")
+            }
+        }
+    }
+
+    /// As the configuration has it, narrowed by `--offer`.
+    pub fn workspace(&self, host: &Host, name_or_path: &Path) -> WorkspaceBuilder {
+        let builder = self.config.workspace(host, name_or_path);
+        match &self.flags.offer {
+            Some(offer) => builder.tools(offer),
+            None => builder,
+        }
+    }
+
+    /// The host, and the workspace that a command is about.
+    pub async fn open(&self) -> anyhow::Result<(Host, Workspace)> {
+        let host = self.host().await?;
+        let workspace = self.workspace(&host, self.chosen_workspace()?).open()?;
+        Ok((host, workspace))
+    }
+
+    pub fn audit_folder(&self) -> anyhow::Result<PathBuf> {
+        if let Some(state) = &self.config.file.state {
+            return Ok(state.join(state::AUDIT));
+        }
+        let path = self.config.workspace_path(self.chosen_workspace()?);
+        let root = ambient::canonicalize(path)
+            .with_context(|| format!("cannot open the workspace {path:?}"))?;
+        Ok(state::default_for(&root)?.join(state::AUDIT))
+    }
+}
+
+fn split_pair<'a>(flag: &str, text: &'a str, example: &str) -> anyhow::Result<(&'a str, &'a str)> {
+    text.split_once('=')
+        .with_context(|| format!("{flag} {text:?} needs an =, as in {flag} {example}"))
+}
+
+fn parse_effect(name: &str) -> anyhow::Result<Effect> {
+    let effect = Effect::ALL
+        .into_iter()
+        .find(|effect| effect.name() == name.trim());
+    effect.with_context(|| {
+        format!("--grant: there is no effect {name:?}; there are attach and write")
+    })
+}

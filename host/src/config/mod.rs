@@ -1,0 +1,183 @@
+//! The configuration file, made into a host and its workspaces.
+
+mod file;
+mod limits;
+mod secret;
+
+pub(crate) use file::{ConfigFile, HttpSection, TokenEntry, ToolEntry};
+pub(crate) use secret::Secret;
+
+use crate::effects::Webhook;
+use crate::error::Error;
+use crate::host::{Host, HostBuilder};
+use crate::registry::Component;
+use crate::workspace::WorkspaceBuilder;
+use file::{WebhookSection, WorkspaceEntry};
+use std::path::{Path, PathBuf};
+
+const AUDIT_KEY_VARIABLE: &str = "FILECELL_AUDIT_KEY";
+
+/// A configuration file, as `--config` reads it.
+///
+/// ```no_run
+/// # async fn run() -> Result<(), filecell::Error> {
+/// let config = filecell::Config::load("filecell.toml")?;
+/// let host = config.host()?.build().await?;
+/// let workspace = config.workspace(&host, "acme").open()?;
+/// # Ok(())
+/// # }
+/// ```
+#[derive(Default)]
+pub struct Config {
+    pub(crate) file: ConfigFile,
+    /// Where it was read from.
+    path: Option<PathBuf>,
+}
+
+impl std::fmt::Debug for Config {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter
+            .debug_struct("Config")
+            .field("path", &self.path)
+            .finish_non_exhaustive()
+    }
+}
+
+impl Config {
+    /// Reads and checks a TOML file. Paths in it are relative to its own folder.
+    pub fn load(path: impl Into<PathBuf>) -> Result<Self, Error> {
+        let path = path.into();
+        match ConfigFile::read(&path) {
+            Ok(file) => Ok(Self {
+                file,
+                path: Some(path),
+            }),
+            Err(reason) => Err(Error::Config { path, reason }),
+        }
+    }
+
+    /// A builder with everything that the file sets for the host. Its secrets are read now.
+    pub fn host(&self) -> Result<HostBuilder, Error> {
+        let mut host = self.host_for_ingest()?;
+        for entry in &self.file.tool {
+            let mut component = Component::file(&entry.path).limits(entry.limits.clone());
+            if let Some(digest) = &entry.sha256 {
+                component = component.sha256(digest);
+            }
+            host = host.component(component);
+        }
+        for (tool, effects) in &self.file.grants {
+            for effect in effects {
+                host = host.grant(tool, *effect);
+            }
+        }
+        if let Some(section) = &self.file.webhook {
+            host = host.attachment_sink(webhook(section)?);
+        }
+        Ok(host)
+    }
+
+    /// Begins to open one of the file's `[workspaces]` by its name, or else the directory at that
+    /// path. The file's `offer` applies to both.
+    pub fn workspace(&self, host: &Host, name_or_path: impl AsRef<Path>) -> WorkspaceBuilder {
+        let name_or_path = name_or_path.as_ref();
+        let own_offer = self
+            .named(name_or_path)
+            .and_then(|(_, entry)| entry.offer.as_ref());
+        let mut builder = self.workspace_for_ingest(host, name_or_path);
+        for offer in [self.file.offer.as_ref(), own_offer].into_iter().flatten() {
+            builder = builder.tools(offer);
+        }
+        builder
+    }
+
+    /// The workspace to use when none is named: `workspace`, or the only one under `[workspaces]`.
+    pub fn default_workspace(&self) -> Option<&Path> {
+        let named = &self.file.workspaces;
+        let only = named.keys().next().filter(|_| named.len() == 1);
+        self.file.workspace.as_deref().or(only.map(Path::new))
+    }
+
+    /// Leaves out what only tool calls need, so that nothing is compiled.
+    pub(crate) fn host_for_ingest(&self) -> Result<HostBuilder, Error> {
+        let file = &self.file;
+        let mut host = Host::builder()
+            .limits(file.limits.clone())
+            .allow_write(file.allow_write);
+        if let Some(state) = &file.state {
+            host = host.state(state);
+        }
+        if let Some(cache) = &file.cache {
+            host = host.cache(cache);
+        }
+        if let Some(key) = self.audit_key()? {
+            host = host.audit_key(key);
+        }
+        for pattern in &file.deny {
+            host = host.deny(pattern);
+        }
+        for pattern in &file.deny_writing {
+            host = host.deny_writing(pattern);
+        }
+        let components = file.tool.iter().map(|entry| &entry.path);
+        for path in self
+            .path
+            .iter()
+            .chain(file.secret_files())
+            .chain(components)
+        {
+            host = host.protect(path);
+        }
+        Ok(host)
+    }
+
+    /// Leaves out the lists of tools, which may name some that such a host has not loaded.
+    pub(crate) fn workspace_for_ingest(
+        &self,
+        host: &Host,
+        name_or_path: &Path,
+    ) -> WorkspaceBuilder {
+        match self.named(name_or_path) {
+            Some((name, entry)) => host
+                .workspace(&entry.path)
+                .name(name)
+                .limits(entry.limits.clone()),
+            None => host.workspace(name_or_path),
+        }
+    }
+
+    pub(crate) fn workspace_path<'a>(&'a self, name_or_path: &'a Path) -> &'a Path {
+        self.named(name_or_path)
+            .map_or(name_or_path, |(_, entry)| &entry.path)
+    }
+
+    pub(crate) fn audit_key(&self) -> Result<Option<Vec<u8>>, Error> {
+        match &self.file.audit.key {
+            Some(secret) => secret.read("audit key").map(Some),
+            None if std::env::var_os(AUDIT_KEY_VARIABLE).is_some() => {
+                Secret::Env(AUDIT_KEY_VARIABLE.into())
+                    .read("audit key")
+                    .map(Some)
+            }
+            None => Ok(None),
+        }
+    }
+
+    fn named(&self, name: &Path) -> Option<(&String, &WorkspaceEntry)> {
+        self.file.workspaces.get_key_value(name.to_str()?)
+    }
+}
+
+fn webhook(section: &WebhookSection) -> Result<Webhook, Error> {
+    let webhook = Webhook::new(&section.url, &section.secret.read("webhook secret")?)?;
+    let Some(timeout) = &section.timeout else {
+        return Ok(webhook);
+    };
+    match humantime::parse_duration(timeout) {
+        Ok(timeout) => Ok(webhook.timeout(timeout)),
+        Err(_) => Err(Error::setting(
+            "webhook timeout",
+            "it is not a duration, such as 10s",
+        )),
+    }
+}

@@ -1,0 +1,63 @@
+//! Tools, replies and errors as MCP has them.
+
+use super::resources;
+use crate::failure::ToolError;
+use crate::grants::Effect;
+use crate::registry::ToolInfo;
+use crate::reply::{Content, Reply, base64};
+use rmcp::model::{CallToolResult, ContentBlock, MetaObject, Tool, ToolAnnotations};
+use serde_json::{Map, Value, json};
+
+pub(super) fn tool(info: ToolInfo) -> Tool {
+    let only_reads = info.effects.is_empty();
+    let annotations = ToolAnnotations::new()
+        .read_only(only_reads)
+        .idempotent(only_reads)
+        .destructive(info.effects.contains(&Effect::Write))
+        .open_world(info.effects.contains(&Effect::Attach));
+    let schema = match info.schema {
+        Value::Object(schema) => schema,
+        _ => Map::new(),
+    };
+    Tool::new(info.name, info.description, schema).with_annotations(annotations)
+}
+
+/// `with_links` says whether the client can fetch a queued attachment as a resource.
+pub(super) fn success(reply: Reply, with_links: bool) -> CallToolResult {
+    let mut blocks: Vec<_> = reply
+        .content
+        .into_iter()
+        .map(|block| match block {
+            Content::Text { text } => ContentBlock::text(text),
+            Content::Image { data, media_type } => ContentBlock::image(base64(&data), media_type),
+        })
+        .collect();
+    if with_links {
+        blocks.extend(
+            reply
+                .attachments
+                .iter()
+                .map(resources::describe)
+                .map(ContentBlock::resource_link),
+        );
+    }
+    let mut meta = Map::new();
+    if let Some(next) = reply.next {
+        meta.insert("filecell/next".into(), next.into());
+    }
+    if !reply.attachments.is_empty() {
+        meta.insert("filecell/attachments".into(), json!(reply.attachments));
+    }
+    let mut result = CallToolResult::success(blocks);
+    result.meta = (!meta.is_empty()).then_some(MetaObject(meta));
+    result
+}
+
+pub(super) fn failure(error: &ToolError) -> CallToolResult {
+    let mut result = CallToolResult::error(vec![ContentBlock::text(&error.message)]);
+    result.meta = Some(MetaObject(Map::from_iter([(
+        "filecell/error".into(),
+        json!(error),
+    )])));
+    result
+}

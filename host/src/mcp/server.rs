@@ -1,0 +1,141 @@
+//! The MCP methods.
+
+use super::message::CallArguments;
+use super::session::Session;
+use super::{resources, result};
+use crate::util::{join, unblock};
+use axum::http::request::Parts;
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, Implementation, ListResourcesResult, ListToolsResult,
+    PaginatedRequestParams, ProtocolVersion, ReadResourceRequestParams, ReadResourceResponse,
+    ServerCapabilities, ServerConfig,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use std::sync::Arc;
+use std::task::Poll;
+use tokio::runtime::Handle;
+
+const INSTRUCTIONS: &str = "File tools for one workspace. Paths are relative to it; files that the user sent are in uploads/. \
+    read opens every kind of file. If a file is not there, say so; never guess a name.";
+
+type Context = RequestContext<RoleServer>;
+
+#[derive(Clone, Default)]
+pub(super) struct Server {
+    /// `None` over HTTP, where each request brings its own.
+    pub session: Option<Arc<Session>>,
+    /// Where a call moves once it turns out to be long, if the protocol has only one thread.
+    pub workers: Option<Handle>,
+}
+
+/// Something that a transport attached to a request. Over HTTP, rmcp passes it on inside the
+/// request's head.
+fn extension<T: Send + Sync + 'static>(context: &Context) -> Option<&T> {
+    match context.extensions.get::<Parts>() {
+        Some(head) => head.extensions.get(),
+        None => context.extensions.get(),
+    }
+}
+
+impl Server {
+    fn session(&self, context: &Context) -> Result<Arc<Session>, ErrorData> {
+        let session = self.session.as_ref().or_else(|| extension(context));
+        session
+            .cloned()
+            .ok_or_else(|| ErrorData::internal_error("the request has no session", None))
+    }
+
+    /// Most calls end within their first poll, and are spared the move to another thread.
+    async fn run<T: Send + 'static>(&self, work: impl Future<Output = T> + Send + 'static) -> T {
+        let mut work = Box::pin(work);
+        match (futures_util::poll!(&mut work), &self.workers) {
+            (Poll::Ready(result), _) => result,
+            (Poll::Pending, Some(workers)) => join(workers.spawn(work)).await,
+            (Poll::Pending, None) => work.await,
+        }
+    }
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        let capabilities = ServerCapabilities::builder()
+            .enable_tools()
+            .enable_resources()
+            .build();
+        ServerConfig::new(capabilities)
+            .with_server_info(Implementation::new("filecell", env!("CARGO_PKG_VERSION")))
+            .with_instructions(INSTRUCTIONS)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let tools = self
+            .session(&context)?
+            .workspace
+            .tools()
+            .await
+            .map_err(|error| {
+                tracing::error!("{error}");
+                ErrorData::internal_error(
+                    "a tool could not be loaded; the server's diagnostics say why",
+                    None,
+                )
+            })?;
+        Ok(ListToolsResult::with_all_items(
+            tools.into_iter().map(result::tool).collect(),
+        ))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: Context,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let session = self.session(&context)?;
+        let knows_links = context
+            .protocol_version()
+            .is_some_and(|version| version.as_str() >= ProtocolVersion::V_2025_06_18.as_str());
+        let with_links = knows_links && session.workspace.outbox().is_some();
+        let arguments = extension(&context)
+            .map(CallArguments::take)
+            .unwrap_or_default();
+        let call = async move {
+            // The call is polled first, so that even one which is cancelled at once is on the record.
+            tokio::select! {
+                biased;
+                outcome = session.call(&request.name, arguments) => Some(outcome),
+                () = context.ct.cancelled() => None,
+            }
+        };
+        match self.run(call).await {
+            Some(Ok(reply)) => Ok(result::success(reply, with_links).into()),
+            Some(Err(error)) => Ok(result::failure(&error).into()),
+            None => Err(ErrorData::internal_error("the call was cancelled", None)),
+        }
+    }
+
+    async fn list_resources(
+        &self,
+        page: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        let session = self.session(&context)?;
+        let cursor = page.and_then(|page| page.cursor).unwrap_or_default();
+        unblock(move || resources::list(&session.workspace, &cursor)).await
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        context: Context,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let session = self.session(&context)?;
+        unblock(move || resources::read(&session.workspace, &request.uri))
+            .await
+            .map(Into::into)
+    }
+}

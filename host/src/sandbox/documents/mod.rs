@@ -1,0 +1,11 @@
+//! Files that are read through a decoder: choosing one, serving its pages, and keeping pages
+//! between calls.
+
+mod bookmark;
+mod choose;
+mod decoders;
+mod document;
+
+pub(super) use choose::open;
+pub(crate) use decoders::Decoders;
+pub(super) use document::Document;

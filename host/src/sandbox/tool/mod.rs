@@ -1,0 +1,178 @@
+//! Running a tool.
+
+mod documents;
+mod effects;
+mod spare;
+mod state;
+#[cfg(test)]
+mod tests;
+
+use super::bindings;
+use super::bindings::tool::ToolWithEffectsPre;
+use super::bindings::types::ToolError;
+use super::context::CallContext;
+use super::convert;
+use super::documents::Decoders;
+use super::engine::LoadError;
+use super::guest::{Guest, new_store};
+use super::imports;
+use super::program::{Program, wrong_exports};
+use crate::effects::Staged;
+use crate::failure::Failure;
+use crate::limits::EffectiveLimits;
+use crate::reply::Output;
+use spare::Spare;
+use state::ToolState;
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::sync::OnceCell;
+use wasmtime::component::{HasSelf, Linker};
+
+/// What a tool says about itself. None of it has been checked.
+pub(crate) struct Description {
+    pub name: String,
+    pub summary: String,
+    pub schema: String,
+}
+
+/// A tool's component. It is compiled and linked on first use.
+pub(crate) struct ToolCode {
+    program: Arc<Program>,
+    linked: OnceCell<ToolWithEffectsPre<ToolState>>,
+    spare: Option<Spare>,
+}
+
+impl ToolCode {
+    /// For any component. It may use its imports as it starts, which only a call can allow and
+    /// record, so its instances are never made ahead.
+    pub fn new(program: Arc<Program>) -> Self {
+        Self {
+            program,
+            linked: OnceCell::new(),
+            spare: None,
+        }
+    }
+
+    /// For a component that is known to do nothing as it starts.
+    pub fn with_spare_instance(program: Arc<Program>) -> Self {
+        Self {
+            spare: Some(Spare::default()),
+            ..Self::new(program)
+        }
+    }
+
+    pub fn sha256(&self) -> &str {
+        self.program.sha256()
+    }
+
+    /// Compiles it now, if that has not been done.
+    pub async fn prepare(&self) -> Result<(), LoadError> {
+        self.linked().await.map(drop)
+    }
+
+    async fn linked(&self) -> Result<&ToolWithEffectsPre<ToolState>, LoadError> {
+        if let Some(linked) = self.linked.get() {
+            return Ok(linked);
+        }
+        let link = async || {
+            ToolWithEffectsPre::new(self.program.link(linker).await?).map_err(wrong_exports)
+        };
+        // Boxed, so that every later call does not carry this large future.
+        Box::pin(self.linked.get_or_try_init(link)).await
+    }
+
+    /// `label` stands for the tool in diagnostics.
+    pub async fn describe(
+        &self,
+        label: &str,
+        limits: EffectiveLimits,
+    ) -> Result<Description, LoadError> {
+        let linked = self.linked().await?;
+        let call = CallContext::without_workspace(limits);
+        let mut store = new_store(
+            linked.engine(),
+            ToolState::new(call.clone(), Arc::default()),
+        );
+        let _ticking = self.program.engine.keep_ticking();
+        let describe = async {
+            linked
+                .instantiate_async(&mut store)
+                .await?
+                .call_describe(&mut store)
+                .await
+        };
+        let ran = call.clock.run(Duration::ZERO, describe).await;
+        match store.data_mut().guest.finish(label, ran) {
+            Ok(bindings::tool::Description {
+                name,
+                summary,
+                schema,
+            }) => Ok(Description {
+                name,
+                summary,
+                schema,
+            }),
+            Err(failure) => Err(LoadError::new(format!("its describe {}", failure.cause()))),
+        }
+    }
+
+    /// Runs the tool once, in a fresh instance, and gives its output and the effect that it staged.
+    pub async fn run(
+        &self,
+        name: &str,
+        arguments: &str,
+        call: &Arc<CallContext>,
+        decoders: &Arc<Decoders>,
+    ) -> Result<(Output, Option<Staged>), Failure> {
+        let linked = self
+            .linked()
+            .await
+            .map_err(|error| error.into_failure(name))?;
+        let state = ToolState::new(call.clone(), decoders.clone());
+        let taken = match &self.spare {
+            Some(spare) => spare.take(state),
+            None => Err(state.into()),
+        };
+        let (mut store, exports) = match taken {
+            Ok((store, exports)) => (store, Some(exports)),
+            Err(state) => (new_store(linked.engine(), *state), None),
+        };
+        let run = async {
+            let exports = match exports {
+                Some(exports) => exports,
+                None => linked.instantiate_async(&mut store).await?,
+            };
+            exports.call_call(&mut store, arguments).await
+        };
+        let _ticking = self.program.engine.keep_ticking();
+        let ran = call.clock.run(Duration::ZERO, run).await;
+
+        let state = store.data_mut();
+        let result = match state.guest.finish(name, ran)? {
+            Ok(output) => Ok((convert::output(output), state.staged.take())),
+            Err(error @ ToolError::DecoderFailed(_)) => Err(state
+                .decoder_failure
+                .take()
+                .unwrap_or_else(|| convert::failure(error))),
+            Err(error) => Err(convert::failure(error)),
+        };
+        if let Some(spare) = &self.spare {
+            spare.replace(store, linked);
+        }
+        result
+    }
+}
+
+fn linker(engine: &wasmtime::Engine) -> wasmtime::Result<Linker<ToolState>> {
+    let mut linker = imports::common_linker(engine)?;
+    add_tool_imports(&mut linker)?;
+    Ok(linker)
+}
+
+/// Effects are linked for every tool. One that imports an effect without its grant is never loaded.
+fn add_tool_imports(linker: &mut Linker<ToolState>) -> wasmtime::Result<()> {
+    bindings::folders::add_to_linker::<_, HasSelf<Guest>>(linker, ToolState::as_mut)?;
+    bindings::documents::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
+    bindings::attach::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
+    bindings::write::add_to_linker::<_, HasSelf<_>>(linker, |state| state)
+}

@@ -1,0 +1,246 @@
+//! The one path that every call takes, whichever door it came by.
+
+use super::inner::Inner;
+use crate::admission::Permit;
+use crate::arguments;
+use crate::audit::{Event, Recorder, Trail};
+use crate::effects::{CommitContext, Committed, Staged};
+use crate::failure::{Failure, ToolError};
+use crate::fs::Root;
+use crate::grants::Effect;
+use crate::limits::{EffectiveLimits, Limit};
+use crate::registry::Tool;
+use crate::reply::{self, Output, Reply};
+use crate::sandbox::CallContext;
+use crate::util::join;
+use serde_json::Value;
+use std::sync::Arc;
+use tracing::Instrument;
+
+/// A tool changes nothing itself, so after a conflicting write it can simply run again.
+const MAX_ATTEMPTS: u32 = 64;
+const UNRECORDED_WARNING: &str = "This was done, but its outcome could not be written to the audit log. Do not repeat it; tell the user.";
+
+pub(super) struct Call<'a> {
+    workspace: &'a Inner,
+    caller: &'a str,
+    name: &'a str,
+    /// `None` if no tool of that name is offered.
+    tool: Option<&'a Tool>,
+    limits: EffectiveLimits,
+    /// Writes the record even if this call is dropped midway.
+    recorder: Arc<Recorder>,
+}
+
+/// A call that a tool can be run on.
+struct Prepared<'a> {
+    tool: &'a Tool,
+    /// JSON that fits the tool's schema.
+    arguments: String,
+}
+
+impl<'a> Call<'a> {
+    pub fn new(workspace: &'a Inner, caller: &'a str, name: &'a str) -> Self {
+        let tool = workspace.tool(name);
+        let limits = match tool {
+            Some(tool) => workspace.limits.with(tool.limits()),
+            None => workspace.limits.clone(),
+        };
+        let recorder = workspace.start_record(Event::Call, caller, name);
+        Self {
+            workspace,
+            caller,
+            name,
+            tool,
+            limits,
+            recorder,
+        }
+    }
+
+    pub fn trail(&self) -> Arc<Trail> {
+        self.recorder.trail().clone()
+    }
+
+    pub async fn run(self, arguments: Value) -> Result<Reply, ToolError> {
+        let span = self.span();
+        let outcome = match self.stages(arguments).instrument(span.clone()).await {
+            Ok(reply) => Ok(reply),
+            Err(failure) => Err(self.record_failure(&failure)),
+        };
+        span.record(
+            "outcome",
+            outcome
+                .as_ref()
+                .map_or_else(|error| error.code.as_str(), |_| "ok"),
+        );
+        outcome
+    }
+
+    /// Prepare, admit, run in the sandbox, commit the effect, cap, record.
+    async fn stages(&self, arguments: Value) -> Result<Reply, Failure> {
+        let prepared = self.prepare(arguments).await?;
+        let permit = Arc::new(self.workspace.queue.admit().await?);
+        // Looked up only now, since the directory may have been replaced while the call waited.
+        let root = self.workspace.root()?;
+        let context = self.sandbox_context(&root);
+
+        let mut attempts = 0;
+        let (output, committed) = loop {
+            attempts += 1;
+            let (output, staged) = self.run_in_sandbox(&prepared, &context).await?;
+            let Some(effect) = staged else {
+                break (output, None);
+            };
+            match self.commit(effect, &root, &context, &permit).await {
+                Err(Failure::Conflict(_)) if self.may_try_again(attempts, &context) => {
+                    self.recorder.note_failure(&Failure::Cancelled);
+                }
+                committed => break (output, Some(committed?)),
+            }
+        };
+
+        let has_effect = committed.is_some();
+        let reply = self.cap(output, committed);
+        self.record_success(reply, has_effect)
+    }
+
+    /// Finds the tool, checks the arguments against its limits and its schema, and compiles it.
+    async fn prepare(&self, mut arguments: Value) -> Result<Prepared<'a>, Failure> {
+        let unpacked = arguments::unpack(&mut arguments);
+        let bytes_in = arguments::json_length(&arguments) as u64;
+        self.recorder.update(|record| {
+            record.arguments =
+                arguments::redact(&arguments, self.tool.map_or(&Value::Null, Tool::schema));
+            record.bytes_in = bytes_in;
+            record.component = self.tool.map(|tool| tool.code().sha256().into());
+        });
+        let tool = self.tool.ok_or(Failure::UnknownTool)?;
+        self.workspace.check_open()?;
+        unpacked?;
+
+        let mut allowed = self.limits.get(Limit::Arguments);
+        if tool.effects().contains(&Effect::Write) {
+            allowed += self.limits.get(Limit::Write);
+        }
+        // JSON's escapes do not count against content that is within its own limit.
+        if bytes_in > allowed && arguments::unescaped_length(&arguments) as u64 > allowed {
+            return Err(Failure::too_large(
+                "",
+                Limit::Arguments,
+                allowed,
+                Some(bytes_in),
+            ));
+        }
+        let arguments = arguments::coerce(arguments, tool.schema())?.to_string();
+
+        // Before admission, so that a first use holds neither a slot nor the clock.
+        tool.code()
+            .prepare()
+            .await
+            .map_err(|error| error.into_failure(self.name))?;
+        Ok(Prepared { tool, arguments })
+    }
+
+    fn sandbox_context(&self, root: &Arc<Root>) -> Arc<CallContext> {
+        let listings = self.workspace.settings.listings.clone();
+        CallContext::new(self.limits.clone(), self.trail(), root.clone(), listings)
+    }
+
+    async fn run_in_sandbox(
+        &self,
+        prepared: &Prepared<'_>,
+        context: &Arc<CallContext>,
+    ) -> Result<(Output, Option<Staged>), Failure> {
+        let decoders = &self.workspace.settings.registry.decoders;
+        prepared
+            .tool
+            .code()
+            .run(self.name, &prepared.arguments, context, decoders)
+            .await
+    }
+
+    /// Commits in a task of its own, so that a caller who gives up cannot leave it half done. The
+    /// task keeps the call's slot and its recorder until it ends.
+    async fn commit(
+        &self,
+        effect: Staged,
+        root: &Arc<Root>,
+        context: &CallContext,
+        permit: &Arc<Permit>,
+    ) -> Result<Committed, Failure> {
+        let commit = effect.commit(CommitContext {
+            recorder: self.recorder.clone(),
+            root: root.clone(),
+            workspace: self.workspace.name.clone(),
+            caller: self.caller.into(),
+            destination: self.workspace.destination.clone(),
+            time_left: context.time_left(),
+            time_limit: self.limits.time(),
+        });
+        let permit = permit.clone();
+        let task = async move {
+            let _permit = permit;
+            commit.await
+        };
+        join(tokio::spawn(task.in_current_span())).await
+    }
+
+    fn may_try_again(&self, attempts: u32, context: &CallContext) -> bool {
+        attempts < MAX_ATTEMPTS && context.time_left() > self.limits.time() / 2
+    }
+
+    fn cap(&self, output: Output, committed: Option<Committed>) -> Reply {
+        let Some(Committed { note, receipt }) = committed else {
+            return reply::cap(self.name, output, None, 0, &self.limits);
+        };
+        // Whether the warning is needed is known only after the reply's size has been recorded.
+        let mut reply = reply::cap(
+            self.name,
+            output,
+            Some(note),
+            UNRECORDED_WARNING.len() + 1,
+            &self.limits,
+        );
+        reply.attachments.extend(receipt);
+        reply
+    }
+
+    fn record_success(&self, mut reply: Reply, has_effect: bool) -> Result<Reply, Failure> {
+        match self.recorder.finish(None, reply.bytes()) {
+            Ok(()) => {}
+            // To report a failure now would invite the model to do it a second time.
+            Err(_) if has_effect => reply.push_note(UNRECORDED_WARNING),
+            Err(failure) => return Err(failure),
+        }
+        Ok(reply)
+    }
+
+    fn record_failure(&self, failure: &Failure) -> ToolError {
+        let effects = self.tool.map_or(&[][..], Tool::effects);
+        let to_error = |failure: &Failure| {
+            self.workspace
+                .error(self.name, effects, &self.limits, failure)
+        };
+        let error = to_error(failure);
+        match self.recorder.finish(Some(failure), error.message.len()) {
+            Ok(()) => error,
+            Err(audit_failure) => to_error(&audit_failure),
+        }
+    }
+
+    fn span(&self) -> tracing::Span {
+        let mut span = tracing::Span::none();
+        // The record has the id, and the names cut to a length that is fit to log.
+        self.recorder.update(|record| {
+            span = tracing::info_span!(
+                "filecell.call",
+                id = record.id,
+                workspace = record.workspace,
+                caller = record.caller,
+                tool = record.tool,
+                outcome = tracing::field::Empty,
+            );
+        });
+        span
+    }
+}

@@ -1,0 +1,76 @@
+//! What an open workspace holds.
+
+use crate::admission::Queue;
+use crate::audit::{Event, Log, Record, Recorder};
+use crate::effects::Destination;
+use crate::failure::{Failure, MessageContext, ToolError};
+use crate::fs::{Root, WorkspaceDir, is_exhaustion};
+use crate::grants::Effect;
+use crate::limits::{EffectiveLimits, Limit};
+use crate::registry::Tool;
+use crate::runtime::Runtime;
+use crate::settings::Settings;
+use std::sync::Arc;
+
+pub(super) struct Inner {
+    pub name: String,
+    pub dir: WorkspaceDir,
+    /// The ones that are offered here.
+    pub tools: Vec<Arc<Tool>>,
+    /// The host's, with this workspace's own applied.
+    pub limits: EffectiveLimits,
+    pub destination: Destination,
+    pub queue: Arc<Queue>,
+    pub log: Arc<Log>,
+    pub settings: Arc<Settings>,
+    pub runtime: Arc<Runtime>,
+}
+
+impl Inner {
+    pub fn tool(&self, name: &str) -> Option<&Tool> {
+        self.tools
+            .iter()
+            .map(Arc::as_ref)
+            .find(|tool| tool.name() == name)
+    }
+
+    /// The directory that the workspace's path names now.
+    pub fn root(&self) -> Result<Arc<Root>, Failure> {
+        self.dir.current().map_err(|error| {
+            tracing::error!("cannot open the workspace {:?}: {error}", self.name);
+            if is_exhaustion(&error) {
+                Failure::Exhausted
+            } else {
+                Failure::WorkspaceGone
+            }
+        })
+    }
+
+    pub fn start_record(&self, event: Event, caller: &str, tool: &str) -> Arc<Recorder> {
+        self.runtime
+            .start_record(&self.log, Record::new(event, &self.name, caller, tool))
+    }
+
+    /// Refuses new work after a shutdown, and while earlier work is still unrecorded.
+    pub fn check_open(&self) -> Result<(), Failure> {
+        self.runtime.check_open(&self.log)
+    }
+
+    /// Puts a failure into words. `effects` are what the tool could have done.
+    pub fn error(
+        &self,
+        tool: &str,
+        effects: &[Effect],
+        limits: &EffectiveLimits,
+        failure: &Failure,
+    ) -> ToolError {
+        let offered: Vec<_> = self.tools.iter().map(|tool| tool.name()).collect();
+        MessageContext {
+            tool,
+            effects,
+            offered: &offered,
+            max_bytes: limits.as_usize(Limit::Text),
+        }
+        .error(failure)
+    }
+}
