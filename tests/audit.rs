@@ -1,7 +1,7 @@
 //! The log: what it holds, and what `verify` notices.
 
-use crate::support::{Ran, Scratch, assert_has, notes, sha256};
-use filecell::{AuditSink, ErrorCode, Host, Record};
+use crate::support::{Ran, Scratch, assert_has, folds_names, host_builder, notes, sha256};
+use filecell::{AuditSink, ErrorCode, Record};
 use serde_json::json;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -30,7 +30,13 @@ fn a_record_has_what_was_asked_and_what_was_opened_byte_for_byte() {
         records[0]["arguments"],
         json!({ "path": "\u{e4}.txt", "password": { "length": 7 } })
     );
-    assert_eq!(records[0]["opened"], json!(["a\u{308}.txt"]));
+    // Where names are folded, the one that was asked for opens as it is.
+    let opened = if folds_names() {
+        "\u{e4}.txt"
+    } else {
+        "a\u{308}.txt"
+    };
+    assert_eq!(records[0]["opened"], json!([opened]));
     assert_eq!(
         records[0]["component"],
         sha256(fs::read(crate::support::repository().join("host/components/read.wasm")).unwrap())
@@ -116,7 +122,14 @@ fn show_filters_and_keeps_text_as_text() {
     );
     assert_has(
         scratch.run(&["audit", "show", "--code-points"]).out,
-        &["<U+00E4>.txt", "-> \"a<U+0308>.txt\""],
+        &[
+            "<U+00E4>.txt",
+            if folds_names() {
+                "-> "
+            } else {
+                "-> \"a<U+0308>.txt\""
+            },
+        ],
     );
     assert!(!scratch.run(&["audit", "show"]).out.contains('\u{1b}'));
 }
@@ -139,6 +152,9 @@ fn verify_notices_a_changed_removed_or_reordered_record() {
         fs::write(file, tampered).unwrap();
         assert_has(scratch.run(&["audit", "verify"]).exits(1).out, &[place]);
     }
+    let (reader, closed) = io::pipe().unwrap();
+    drop(reader);
+    Ran::from(scratch.command(&["audit", "verify"]).stdout(closed)).exits(1);
 }
 
 #[test]
@@ -228,7 +244,7 @@ async fn no_effect_happens_without_its_intent_on_record() {
     let scratch = Scratch::new();
     let workspace = scratch
         .open(
-            Host::builder()
+            host_builder()
                 .allow_write(true)
                 .audit_sink(Failing("effect.intent", Arc::new(true.into()))),
         )
@@ -245,6 +261,11 @@ async fn no_effect_happens_without_its_intent_on_record() {
         (error.code, fs::read_dir(&scratch.root).unwrap().count()),
         (ErrorCode::AuditFailed, 0)
     );
+    let error = workspace.ingest("test", "a", &b"x"[..]).await.unwrap_err();
+    assert_eq!(
+        (error.code, scratch.root.join("uploads/a").exists()),
+        (ErrorCode::AuditFailed, false)
+    );
 }
 
 #[tokio::test]
@@ -252,7 +273,7 @@ async fn an_effect_that_is_done_succeeds_with_a_warning_and_later_calls_are_refu
     let (scratch, broken) = (Scratch::new(), Arc::new(AtomicBool::new(true)));
     let workspace = scratch
         .open(
-            Host::builder()
+            host_builder()
                 .allow_write(true)
                 .audit_sink(Failing("tool.call", broken.clone())),
         )

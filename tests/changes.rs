@@ -6,7 +6,6 @@ use serde_json::json;
 use std::fs;
 use std::os::unix::fs::{MetadataExt, chown};
 use std::process::Command;
-use std::time::Instant;
 
 #[test]
 fn parallel_edits_from_two_processes_leave_exactly_those_reported_as_done() {
@@ -50,38 +49,34 @@ fn parallel_edits_from_two_processes_leave_exactly_those_reported_as_done() {
 
 #[test]
 fn killed_at_any_moment_the_file_is_wholly_old_or_wholly_new() {
-    let (scratch, mut rng) = (Scratch::new(), fastrand::Rng::with_seed(1));
+    let scratch = Scratch::new();
     let version = |round: usize| format!("version {round:3}\n{}", "padding\n".repeat(30_000));
     scratch.write("a", version(0));
     let start = || Client::start(&mut scratch.command(&["serve", "--allow-write"]));
     let edit = |from: usize| json!({ "path": "a", "edits": [{ "old_text": format!("version {from:3}"), "new_text": format!("version {:3}", from + 1) }] });
-    let (mut current, mut unchanged) = (0, 0);
-    for _ in 0..200 {
-        // One whole edit loads the tool and shows how long the next will take; the kill falls inside that.
+    let log_length = || scratch.in_state("audit")[0].metadata().unwrap().len();
+    let inode = || scratch.root.join("a").metadata().unwrap().ino();
+    let mut current = 0;
+    for round in 0..60 {
         let mut client = start();
-        client.call(
-            "edit_file",
-            json!({ "path": "absent", "edits": edit(0)["edits"] }),
-        );
-        let started = Instant::now();
         assert_has(
             texts(&client.call("edit_file", edit(current))).concat(),
             &["Updated"],
         );
-        let took = started.elapsed();
+        let (old_length, old_inode) = (log_length(), inode());
         client.send_call("edit_file", edit(current + 1));
-        std::thread::sleep(took.mul_f64(1.2 * rng.f64()));
+        // The kill comes at once, when the intent is logged, or when the file is swapped.
+        match round % 3 {
+            0 => {}
+            1 => while log_length() == old_length {},
+            _ => while inode() == old_inode {},
+        }
         drop(client);
         let now = scratch.text("a");
-        unchanged += usize::from(now == version(current + 1));
         current = (current + 1..=current + 2)
             .find(|round| now == version(*round))
             .expect("the file is damaged");
     }
-    assert!(
-        (1..200).contains(&unchanged),
-        "the kills all fell on one side of the rename"
-    );
     assert_eq!(
         texts(&start().call("list_files", json!({}))),
         [&format!("a\tfile\t{}\n", version(0).len()), "1 entry."]
@@ -122,7 +117,11 @@ fn on_a_full_disk_the_file_stays_whole_and_nothing_is_left() {
                 .command(&["call", "write_file", "-", "--allow-write"])
                 .get_args(),
         );
-    let ran = Ran::from(command.current_dir(&scratch.base));
+    let ran = Ran::from(
+        command
+            .env("XDG_CACHE_HOME", crate::support::cache_home())
+            .current_dir(&scratch.base),
+    );
     assert_eq!(ran.out, "1 a old\n");
     assert_has(ran.err, &["disk is full", "Nothing was written"]);
 }

@@ -1,6 +1,8 @@
 //! The commands, their exit codes, and bad input to them.
 
-use crate::support::{BINARY, NOBODY, Ran, Scratch, assert_has, files};
+use crate::support::{
+    BINARY, NOBODY, Ran, Scratch, assert_has, cache_home, filecell, files, folds_names, make_pipe,
+};
 use serde_json::json;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
@@ -62,7 +64,7 @@ fn bad_usage_names_its_cause() {
         assert_has(scratch.run(arguments).exits(2).err, &[cause]);
     }
     assert_has(
-        Ran::from(Command::new(BINARY).arg("serve")).exits(2).err,
+        Ran::from(filecell().arg("serve")).exits(2).err,
         &["--workspace"],
     );
     fs::write(&scratch.state, "")
@@ -120,7 +122,7 @@ fn filecells_own_files_are_denied_inside_the_workspace() {
     scratch.write("c.toml", "\u{feff}workspace = \".\"\r\nstate = \"own\"\r\ndeny = [\"*.pem\"]\r\naudit.key = { file = \"key\" }\r\n[[tool]]\r\npath = \"tool.wasm\"\r\n");
     let run = |arguments: &[&str]| {
         Ran::from(
-            Command::new(BINARY)
+            filecell()
                 .args(arguments)
                 .args(["--allow-write", "--config"])
                 .arg(scratch.root.join("c.toml")),
@@ -205,12 +207,14 @@ fn a_full_compile_cache_drops_its_stalest_entries_and_nobody_elses_files() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only Linux enforces `ulimit -v`")]
 fn it_runs_where_the_pool_cannot_be_reserved() {
     let scratch = Scratch::new();
     scratch.write("a", files::grey_png(8, 8));
     let mut command = Command::new("sh");
     command
         .args(["-c", "ulimit -v 2000000 && exec \"$@\"", "sh", BINARY])
+        .env("XDG_CACHE_HOME", cache_home())
         .args(scratch.command(&["call", "read", "path=a"]).get_args());
     assert_has(
         Ran::from(&mut command).exits(0).err,
@@ -242,6 +246,9 @@ fn a_file_that_permissions_forbid_is_unreadable_to_read_and_to_the_doctor() {
 
 #[test]
 fn the_doctor_finds_what_could_trip_a_model_and_what_has() {
+    if folds_names() {
+        return eprintln!("skipped: this filesystem folds names");
+    }
     let scratch = Scratch::new();
     assert_has(scratch.run(&["doctor"]).exits(0).out, &["Findings: 0"]);
     ["d/a b", "d/a\u{a0}b", "o\u{308}"]
@@ -252,7 +259,7 @@ fn the_doctor_finds_what_could_trip_a_model_and_what_has() {
         "",
     )
     .unwrap();
-    rustix::fs::mkfifoat(rustix::fs::CWD, scratch.root.join("pipe"), 0o600.into()).unwrap();
+    make_pipe(&scratch.root.join("pipe"));
     symlink("..", scratch.root.join("out")).unwrap();
     (0..2).for_each(|_| drop(scratch.run(&["call", "read", "path=invented.pdf"])));
     let report = scratch.run(&["doctor", "--json"]).exits(1).json();
@@ -287,11 +294,11 @@ fn the_doctor_finds_what_could_trip_a_model_and_what_has() {
 #[test]
 fn help_has_examples_and_completions_know_the_flags() {
     assert_has(
-        Ran::from(Command::new(BINARY).arg("--help")).exits(0).out,
+        Ran::from(filecell().arg("--help")).exits(0).out,
         &["Examples:"],
     );
     assert_has(
-        Ran::from(Command::new(BINARY).args(["completions", "bash"]))
+        Ran::from(filecell().args(["completions", "bash"]))
             .exits(0)
             .out,
         &["--allow-write", "doctor"],
@@ -300,4 +307,74 @@ fn help_has_examples_and_completions_know_the_flags() {
         Scratch::new().run(&["tool", "list"]).exits(0).out,
         &["attach_file  attach", "pdf decoder"],
     );
+}
+
+#[test]
+fn no_tool_can_write_where_compiled_code_is_loaded_from() {
+    let scratch = Scratch::new();
+    let entry = format!("{}-{}.cwasm", "1".repeat(64), "2".repeat(16));
+    // The workspace is the cache and the home folder at once.
+    let config = scratch.beside("c.toml", "cache = 'ws'\nallow_write = true");
+    for path in [
+        &entry,
+        &format!("other-cache/{entry}"),
+        ".cache/filecell/a",
+        ".local/state/filecell/a",
+    ] {
+        let mut command = scratch.command(&[
+            "call",
+            "write_file",
+            &format!("path={path}"),
+            "content=x",
+            "--config",
+            &config,
+        ]);
+        assert_has(
+            Ran::from(command.env("HOME", &scratch.root)).exits(1).err,
+            &["error[denied]"],
+        );
+    }
+    scratch
+        .run(&[
+            "call",
+            "write_file",
+            "path=notes",
+            "content=x",
+            "--config",
+            &config,
+        ])
+        .exits(0);
+}
+
+#[test]
+fn listing_the_tools_compiles_nothing_and_prepare_compiles_everything() {
+    let scratch = Scratch::new();
+    let cache = scratch.base.join("cache");
+    Ran::from(
+        scratch
+            .command(&["tool", "list"])
+            .env("XDG_CACHE_HOME", &cache),
+    )
+    .exits(0);
+    assert!(!cache.exists());
+    scratch.run(&["prepare", "--allow-write"]).exits(0);
+    let listed = scratch
+        .run(&["tool", "list", "--allow-write", "--json"])
+        .json();
+    let entries = fs::read_dir(cache_home().join("filecell")).unwrap();
+    let names: Vec<_> = entries
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+        .collect();
+    for component in ["tools", "decoders"]
+        .iter()
+        .flat_map(|kind| listed[kind].as_array().unwrap())
+    {
+        let digest = component["sha256"].as_str().unwrap();
+        assert!(
+            names
+                .iter()
+                .any(|name| name.starts_with(digest) && name.ends_with(".cwasm")),
+            "{component}"
+        );
+    }
 }

@@ -2,9 +2,10 @@
 
 use crate::support::web::Receiver;
 use crate::support::{
-    NOBODY, Ran, Scratch, assert_has, eventually, is_root, limits, notes, repository, sha256,
+    NOBODY, Ran, Scratch, assert_has, eventually, host_builder, is_root, limits, notes, repository,
+    sha256,
 };
-use filecell::{Delivery, ErrorCode, Host, Webhook};
+use filecell::{Delivery, ErrorCode, Webhook};
 use hmac::{Hmac, Mac};
 use serde_json::{Value, json};
 use std::fs;
@@ -59,7 +60,7 @@ async fn the_outbox_holds_the_bytes_beside_a_receipt_and_when_full_refuses() {
 #[tokio::test]
 async fn a_workspace_that_fills_a_shared_outbox_does_not_shut_out_another() {
     let (busy, quiet) = (Scratch::new(), Scratch::new());
-    let host = Host::builder()
+    let host = host_builder()
         .state(&busy.state)
         .limits(limits(&[("outbox", "8KiB")]))
         .build()
@@ -89,7 +90,7 @@ async fn the_webhook_says_delivered_only_on_2xx_and_follows_no_redirect() {
     let webhook = Webhook::new(&receiver.url, b"key")
         .unwrap()
         .timeout(Duration::from_secs(2));
-    let workspace = scratch.open(Host::builder().attachment_sink(webhook)).await;
+    let workspace = scratch.open(host_builder().attachment_sink(webhook)).await;
     let attach = async |target: &str| {
         workspace
             .call(
@@ -161,7 +162,7 @@ async fn a_delivery_outlives_a_caller_who_gives_up_and_is_logged_as_it_ended() {
     scratch.write("a", "bill");
     let workspace = scratch
         .open(
-            Host::builder().attachment_sink(
+            host_builder().attachment_sink(
                 Webhook::new(&receiver.url, b"key")
                     .unwrap()
                     .timeout(Duration::from_secs(2)),
@@ -287,6 +288,7 @@ fn a_photo_goes_from_a_private_store_to_a_bill_and_an_invented_name_goes_nowhere
         .collect();
     let digest = sha256(&photo);
     let expected = json!([
+        ["effect.intent", "pending", digest],
         ["media.ingested", "ok", digest],
         ["tool.call", "ok", null],
         ["effect.intent", "pending", digest],

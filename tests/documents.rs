@@ -1,8 +1,10 @@
 //! What the cases cannot say as data: pixels, bombs and paging.
 
 use crate::support::files::{self, at};
-use crate::support::{Scratch, assert_has, guest, joined, limits, notes, pages, payload};
-use filecell::{Component, Content, ErrorCode, Host, Reply, ToolError};
+use crate::support::{
+    Scratch, assert_has, guest, host_builder, joined, limits, notes, pages, payload,
+};
+use filecell::{Component, Content, ErrorCode, Reply, ToolError};
 use serde_json::json;
 
 pub async fn read(bytes: &[u8]) -> Result<Reply, ToolError> {
@@ -85,7 +87,7 @@ async fn a_bomb_costs_one_call_and_names_the_decoder() {
 #[tokio::test]
 async fn a_rogue_decoder_is_confined_and_named_and_search_goes_past_it() {
     let scratch = Scratch::new();
-    let host = Host::builder().component(
+    let host = host_builder().component(
         Component::file(guest("rogue_decoder")).limits(limits(&[("decoder-memory", "16MiB")])),
     );
     let workspace = scratch.open(host.limits(limits(&[("time", "2s")]))).await;
@@ -221,7 +223,7 @@ async fn a_third_partys_decoder_adds_a_format_and_no_tool() {
     scratch.write("mail", format!("{head}\r\nVG90YWwgMTE5\r\n"));
     scratch.write("poem.eml", "From: the sea\n");
     let workspace = scratch
-        .open(Host::builder().component(Component::file(guest("eml"))))
+        .open(host_builder().component(Component::file(guest("eml"))))
         .await;
     let answer = async |tool: &str, arguments| {
         payload(&workspace.call("test", tool, arguments).await.unwrap()).to_owned()
@@ -275,4 +277,125 @@ async fn the_pages_of_a_long_pdf_come_once_and_in_order_without_opening_it_for_e
         "opened {opened} times for {} answers",
         pages.len()
     );
+}
+
+#[tokio::test]
+async fn a_decoder_that_declines_a_long_file_is_not_asked_again_for_each_page() {
+    let scratch = Scratch::new();
+    scratch.write("workbook.rogue", files::xlsx(20_000));
+    scratch.write("text.rogue", files::lines(50_000));
+    let workspace = scratch
+        .open(host_builder().component(Component::file(guest("rogue_decoder"))))
+        .await;
+    let rogue = json!(crate::support::sha256(
+        std::fs::read(guest("rogue_decoder")).unwrap()
+    ));
+    for path in ["workbook.rogue", "text.rogue"] {
+        assert!(
+            pages(&workspace, "read", json!({ "path": path }))
+                .await
+                .len()
+                > 5
+        );
+        let mut records = scratch.records();
+        records.retain(|record| record["arguments"]["path"] == path);
+        let asked = records
+            .iter()
+            .filter(|record| record["decoders"][0] == rogue)
+            .count();
+        let parsed = records
+            .iter()
+            .filter(|record| record["bytes_read"] != 0)
+            .count();
+        assert!(
+            asked == 1 && (parsed == 1 || path == "text.rogue"),
+            "{path}: {asked} {parsed}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_decoders_limits_replace_the_hosts_and_yield_to_a_lower_one_of_the_workspace() {
+    type Pairs<'a> = &'a [(&'a str, &'a str)];
+    let cases: [(Pairs, Pairs, Pairs, &str, &str); 6] = [
+        (
+            &[],
+            &[("decoder-memory", "8MiB")],
+            &[("decoder-memory", "16MiB")],
+            "grow",
+            "limit of 8 MiB",
+        ),
+        (
+            &[("decoder-memory", "8MiB")],
+            &[],
+            &[("decoder-memory", "16MiB")],
+            "grow",
+            "limit of 16 MiB",
+        ),
+        (
+            &[],
+            &[("decode", "4")],
+            &[("decode", "1MiB")],
+            "spin",
+            "decode limit of 4 bytes",
+        ),
+        (
+            &[("time", "1h")],
+            &[],
+            &[("time", "300ms")],
+            "spin",
+            "300 ms time limit",
+        ),
+        (
+            &[("time", "2s")],
+            &[],
+            &[("time", "3s")],
+            "spin",
+            "3 s time limit",
+        ),
+        (
+            &[],
+            &[("time", "2s")],
+            &[("time", "1h")],
+            "spin",
+            "2 s time limit",
+        ),
+    ];
+    for (host, workspace, decoder, order, words) in cases {
+        let scratch = Scratch::new();
+        scratch.write("a", format!("ROGUE {order}"));
+        let decoder = Component::file(guest("rogue_decoder")).limits(limits(decoder));
+        let host = host_builder()
+            .state(&scratch.state)
+            .limits(limits(host))
+            .component(decoder)
+            .build()
+            .await
+            .unwrap();
+        let workspace = host
+            .workspace(&scratch.root)
+            .limits(limits(workspace))
+            .open()
+            .unwrap();
+        let error = workspace
+            .call("test", "read", json!({ "path": "a" }))
+            .await
+            .unwrap_err();
+        assert_has(error.message, &[words]);
+    }
+}
+
+#[tokio::test]
+async fn pictures_that_would_pass_the_reply_limit_wait_for_the_next_answer() {
+    let scratch = Scratch::new();
+    scratch.write("a", files::pdf(&vec![at(72, 720, "words"); 6]));
+    let workspace = scratch
+        .with_limits(&[("reply", "64KiB"), ("text", "2KiB")])
+        .await;
+    let pages = pages(&workspace, "read", json!({ "path": "a", "view": "image" })).await;
+    let pictures = pages
+        .iter()
+        .flat_map(|page| &page.content)
+        .filter(|block| block.as_text().is_none());
+    assert_eq!((pictures.count(), pages.len() > 1), (6, true));
 }

@@ -1,8 +1,8 @@
 //! One host, many workspaces.
 
 use crate::hostile::hostile;
-use crate::support::{Scratch, assert_has, guest, limits, payload};
-use filecell::{Component, ErrorCode, Host};
+use crate::support::{Scratch, assert_has, guest, host_builder, limits, payload};
+use filecell::{Component, Config, ErrorCode};
 use serde_json::json;
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ async fn each_workspace_has_its_own_files_tools_and_limits() {
     let scratch = Scratch::new();
     scratch.write("one/a", "first\n".repeat(1000));
     scratch.write("two/a", "second");
-    let host = Host::builder().state(&scratch.state).build().await.unwrap();
+    let host = host_builder().state(&scratch.state).build().await.unwrap();
     let one = host
         .workspace(scratch.root.join("one"))
         .name("one")
@@ -97,7 +97,7 @@ async fn dropping_a_call_cancels_it_frees_its_slot_and_logs_it() {
 #[tokio::test]
 async fn a_busy_workspace_overloads_itself_and_not_its_neighbour() {
     let scratch = Scratch::new();
-    let host = Host::builder().state(&scratch.state).limits(limits(&[
+    let host = host_builder().state(&scratch.state).limits(limits(&[
         ("concurrency", "4"),
         ("queue", "6"),
         ("time", "1h"),
@@ -108,15 +108,17 @@ async fn a_busy_workspace_overloads_itself_and_not_its_neighbour() {
         .await
         .unwrap();
     let open = |name: &str| host.workspace(&scratch.root).name(name).open().unwrap();
+    let mut calls = Vec::new();
     for _ in 0..8 {
         // Opening it anew gives it no further share.
         let busy = open("busy");
-        tokio::spawn(async move {
+        let mut call = Box::pin(async move {
             busy.call("test", "hostile", json!({ "mode": "spin" }))
                 .await
         });
+        assert!(futures_util::poll!(&mut call).is_pending());
+        calls.push(call);
     }
-    tokio::time::sleep(Duration::from_millis(20)).await;
     let error = open("busy")
         .call("test", "hostile", json!({}))
         .await
@@ -156,5 +158,82 @@ async fn each_call_is_a_tracing_span() {
             "tool=\"read\"",
             "outcome=\"not_found\"",
         ],
+    );
+}
+
+#[tokio::test]
+async fn a_configuration_gives_the_host_and_workspaces_that_the_command_gets() {
+    let scratch = Scratch::new();
+    scratch.write("a.pem", "key");
+    let text = "state = 'state'\ndeny = ['*.pem']\noffer = ['read', 'search']\n\
+                workspaces.acme = { path = 'ws', offer = ['read', 'list_files'] }";
+    let config = Config::load(scratch.beside("c.toml", text)).unwrap();
+    let host = config
+        .host()
+        .unwrap()
+        .cache(crate::support::cache_home().join("filecell"))
+        .build()
+        .await
+        .unwrap();
+    let named = config
+        .workspace(&host, config.default_workspace().unwrap())
+        .open()
+        .unwrap();
+    let by_path = config.workspace(&host, &scratch.base).open().unwrap();
+    assert_eq!(
+        (
+            named.tools().await.unwrap().len(),
+            by_path.tools().await.unwrap().len()
+        ),
+        (1, 2)
+    );
+    for (workspace, path) in [(named, "a.pem"), (by_path, "c.toml")] {
+        let error = workspace
+            .call("test", "read", json!({ "path": path }))
+            .await
+            .unwrap_err();
+        assert_eq!(error.code, ErrorCode::Denied);
+    }
+    assert_eq!(scratch.logged("workspace")[0], "acme");
+    let error = Config::load(scratch.beside("bad.toml", "\nofer = []")).unwrap_err();
+    assert_has(error.to_string(), &["bad.toml", "line 2", "ofer"]);
+}
+
+#[tokio::test]
+async fn a_component_from_no_bytes_is_refused_even_if_its_label_names_a_file() {
+    let component = Component::bytes(guest("hostile").to_str().unwrap(), []);
+    let error = host_builder()
+        .component(component)
+        .build()
+        .await
+        .unwrap_err();
+    assert_has(error.to_string(), &["not a WebAssembly component"]);
+}
+
+#[tokio::test]
+async fn an_instance_that_was_made_ahead_is_held_to_its_own_calls_limits() {
+    let scratch = Scratch::new();
+    scratch.write("a", "line\n".repeat(1000));
+    let host = host_builder().state(&scratch.state).build().await.unwrap();
+    let search = async |pairs: &[(&str, &str)]| {
+        let workspace = host
+            .workspace(&scratch.root)
+            .limits(limits(pairs))
+            .open()
+            .unwrap();
+        let outcome = workspace
+            .call("test", "search", json!({ "pattern": "line" }))
+            .await;
+        // Lets the next instance be made.
+        for _ in 0..10 {
+            tokio::task::yield_now().await;
+        }
+        outcome
+    };
+    assert!(search(&[]).await.unwrap().next.is_none());
+    assert!(search(&[("text", "4KiB")]).await.unwrap().next.is_some());
+    assert_has(
+        search(&[("memory", "1MiB")]).await.unwrap_err().message,
+        &["memory limit of 1 MiB"],
     );
 }

@@ -2,12 +2,15 @@
 
 use crate::support::mcp::Client;
 use crate::support::web::Server;
-use crate::support::{BINARY, Ran, Scratch, assert_has, repository};
+use crate::support::{
+    BINARY, Ran, Scratch, assert_has, cache_home, filecell, files, guest, repository,
+};
 use serde_json::json;
+use std::path::Path;
 use std::process::Command;
 
 /// A copy of `frozen/` in a scratch folder.
-fn thawed() -> Scratch {
+fn frozen_copy() -> Scratch {
     let scratch = Scratch::new();
     Ran::from(
         Command::new("cp")
@@ -20,7 +23,7 @@ fn thawed() -> Scratch {
 }
 
 fn command(scratch: &Scratch, arguments: &[&str]) -> Command {
-    let mut command = Command::new(BINARY);
+    let mut command = filecell();
     command
         .args(arguments)
         .args(["--config", "filecell.toml", "--workspace", "acme"])
@@ -30,7 +33,7 @@ fn command(scratch: &Scratch, arguments: &[&str]) -> Command {
 
 #[test]
 fn components_built_on_the_first_contract_run() {
-    let scratch = thawed();
+    let scratch = frozen_copy();
     scratch.write("rogue", "ROGUE look");
     let operation = |action: &str, on: u8| {
         json!({
@@ -60,7 +63,7 @@ fn components_built_on_the_first_contract_run() {
 
 #[test]
 fn the_first_audit_log_is_read_verified_and_continued() {
-    let scratch = thawed();
+    let scratch = frozen_copy();
     assert_eq!(
         scratch.logged("event"),
         [
@@ -84,7 +87,7 @@ fn the_first_audit_log_is_read_verified_and_continued() {
 
 #[test]
 fn the_first_outbox_entry_is_fetched() {
-    let scratch = thawed();
+    let scratch = frozen_copy();
     let mut client = Client::start(&mut command(&scratch, &["serve"]));
     let listed = client.request("resources/list", json!({}))["result"]["resources"][0].take();
     assert_eq!(listed["name"], "M\u{e4}rz.txt");
@@ -97,7 +100,7 @@ fn the_first_outbox_entry_is_fetched() {
 
 #[test]
 fn the_first_configurations_serve() {
-    let scratch = thawed();
+    let scratch = frozen_copy();
     let server = Server::start(command(&scratch, &["serve"]).env("SECOND_TOKEN", "second"));
     assert_eq!(
         server.request("first", "tools/list", json!({}))["result"]["tools"]
@@ -111,10 +114,53 @@ fn the_first_configurations_serve() {
         "denied"
     );
     Ran::from(
-        Command::new(BINARY)
+        filecell()
             .args(["doctor", "--config", "webhook.toml"])
             .env("AUDIT_KEY", "k")
             .current_dir(&scratch.base),
     )
     .exits(0);
+}
+
+#[test]
+fn a_program_on_the_first_rust_api_builds_and_runs() {
+    let scratch = Scratch::new();
+    let program = Path::new(BINARY).with_file_name("examples/frozen_api_v1");
+    assert!(
+        program.exists(),
+        "a plain `cargo test` builds it, and so does `cargo build --examples`"
+    );
+    let mut command = Command::new(program);
+    command.args([
+        &scratch.root,
+        &cache_home().join("filecell"),
+        &repository().join("tests/frozen/v1/probe.wasm"),
+    ]);
+    assert_eq!(Ran::from(&mut command).exits(0).out, "every item works\n");
+}
+
+#[test]
+fn a_tool_on_the_first_sdk_builds_and_runs() {
+    let (scratch, tool) = (Scratch::new(), guest("api_v1"));
+    scratch.write("d/a.txt", "hello");
+    scratch.write("a.pdf", files::pdf(&[files::at(72, 720, "alpha")]));
+    for (argument, receipt) in [
+        ("attach=true", "Attached \"a.txt\""),
+        ("attach=false", "Created \"b.txt\""),
+    ] {
+        let flags = [
+            "--tool",
+            tool.to_str().unwrap(),
+            "--grant",
+            "everything=attach,write",
+        ];
+        let ran = Ran::from(
+            scratch
+                .command(&["call", "everything", argument])
+                .args(flags),
+        )
+        .exits(0);
+        assert_eq!(ran.out, "alpha\n");
+        assert_has(ran.err, &["a picture", "Done.", receipt, "For more"]);
+    }
 }

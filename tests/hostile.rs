@@ -1,13 +1,13 @@
 //! Each misbehaviour ends in the right error or cut, and the next call works.
 
-use crate::support::{Scratch, assert_has, files, guest, limits, notes, payload};
-use filecell::{Component, Content, ErrorCode, Host, Reply, ToolError, Workspace};
+use crate::support::{Scratch, assert_has, files, guest, host_builder, limits, notes, payload};
+use filecell::{Component, Content, ErrorCode, Reply, ToolError, Workspace};
 use serde_json::{Value, json};
 
 pub async fn hostile(scratch: &Scratch, pairs: &[(&str, &str)]) -> Workspace {
     scratch
         .open(
-            Host::builder()
+            host_builder()
                 .limits(limits(pairs))
                 .component(Component::file(guest("hostile"))),
         )

@@ -145,7 +145,7 @@ fn an_upload_is_an_ingest() {
     );
     assert_eq!(
         scratch.logged("outcome"),
-        ["ok", "too_large", "invalid_arguments", "denied"]
+        ["pending", "ok", "too_large", "invalid_arguments", "denied"]
     );
 }
 
@@ -162,7 +162,7 @@ fn at_sigterm_it_finishes_the_calls_under_way() {
             )
         });
         eventually("the call is under way", || {
-            server.metrics().contains("filecell_calls_under_way 1")
+            call.is_finished() || server.metrics().contains("filecell_calls_under_way 1")
         });
         rustix::process::kill_process(
             rustix::process::Pid::from_child(&server.child),

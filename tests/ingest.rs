@@ -86,7 +86,14 @@ async fn racing_ingests_under_one_name_lose_nothing() {
         ),
         (8, 8, 8)
     );
-    assert_eq!(scratch.logged("event"), ["media.ingested"; 32]);
+    let events = scratch.logged("event");
+    assert_eq!(
+        events
+            .iter()
+            .filter(|event| *event == "media.ingested")
+            .count(),
+        32
+    );
 }
 
 #[tokio::test]
@@ -118,7 +125,10 @@ async fn an_endless_or_abandoned_upload_leaves_only_its_record() {
         .ingest("test", "a", tokio::io::repeat(1).take(1 << 20))
         .await
         .unwrap();
-    assert_eq!(scratch.logged("outcome"), ["too_large", "cancelled", "ok"]);
+    assert_eq!(
+        scratch.logged("outcome"),
+        ["too_large", "cancelled", "pending", "ok"]
+    );
 }
 
 #[test]
@@ -156,7 +166,7 @@ fn links_lead_neither_the_source_out_of_its_store_nor_the_file_out_of_the_worksp
     );
     assert_eq!(
         (fs::read_to_string(secret).unwrap(), scratch.records().len()),
-        ("secret".into(), 5)
+        ("secret".into(), 6)
     );
 }
 

@@ -1,11 +1,13 @@
 //! The end-to-end tests, in one binary: real components, real files, real processes.
 
 mod audit;
-mod cases;
+
 mod changes;
 mod command_line;
 mod components;
 mod delivery;
+#[cfg(target_os = "linux")]
+mod descriptors;
 mod documents;
 mod embedding;
 mod frozen;
@@ -15,10 +17,14 @@ mod fuzz_quick;
 mod hostile;
 mod http;
 mod ingest;
+mod layers;
+mod leniency;
 mod loading;
 mod paging;
 mod pdf;
 mod protocol;
 mod races;
+mod recovery;
+mod shutdown;
 mod support;
 mod tool_check;

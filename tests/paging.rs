@@ -18,6 +18,7 @@ fn in_mixed_forms(name: &str, rng: &mut Rng) -> String {
 async fn a_name_stored_in_any_mix_of_forms_is_found_from_any_other() {
     let (scratch, mut rng) = (Scratch::new(), Rng::with_seed(1));
     let workspace = scratch.with_limits(&[]).await;
+    let folds_names = crate::support::folds_names();
     let letters: Vec<_> = LETTERS.chars().collect();
     for round in 0..400 {
         let segments: Vec<String> = (0..rng.usize(1..4))
@@ -44,7 +45,7 @@ async fn a_name_stored_in_any_mix_of_forms_is_found_from_any_other() {
         );
         assert_eq!(
             crate::support::notes(&reply).contains(&format!("Opened \"{stored}\"")),
-            stored != asked
+            stored != asked && !folds_names
         );
     }
 }
@@ -207,7 +208,8 @@ async fn a_search_that_runs_out_of_time_gives_what_it_has_and_goes_on() {
         "0",
         "hit\n".to_owned() + &"\u{e4}\u{f6}\u{fc} wort ".repeat(4000),
     );
-    (1..2000).for_each(|number| {
+    // Minutes of work, so that no machine finishes within the limit.
+    (1..30_000).for_each(|number| {
         std::fs::hard_link(&slow, scratch.root.join(number.to_string())).unwrap()
     });
     let workspace = scratch.with_limits(&[("time", "2s")]).await;
@@ -224,7 +226,7 @@ async fn a_search_that_runs_out_of_time_gives_what_it_has_and_goes_on() {
         .call("test", "search", json!(first.next))
         .await
         .unwrap();
-    let mut names: Vec<_> = (0..2000).map(|number| number.to_string()).collect();
+    let mut names: Vec<_> = (0..30_000).map(|number| number.to_string()).collect();
     names.sort();
     let rows: String = names.iter().map(|name| format!("{name}:1:hit\n")).collect();
     assert!(rows.starts_with(&[payload(&first), payload(&second)].concat()));

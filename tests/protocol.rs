@@ -1,9 +1,12 @@
 //! MCP over stdio.
 
-use crate::support::mcp::{Client, texts};
+use crate::support::mcp::{Client, Revision, texts};
 use crate::support::{Scratch, assert_has, eventually, guest};
 use base64::Engine;
+use rustix::fs::{OFlags, fcntl_getfl};
 use serde_json::{Value, json};
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
 
 fn serve(scratch: &Scratch, flags: &[&str]) -> Client {
     Client::start(
@@ -82,12 +85,12 @@ fn any_text_crosses_the_protocol_unchanged() {
 #[test]
 fn what_an_instance_made_ahead_opens_is_on_its_own_calls_record() {
     let scratch = Scratch::new();
-    for name in ["a\u{308}", "b", "c/d"] {
+    for name in ["a\u{a0}", "b", "c/d"] {
         scratch.write(name, "text");
     }
     let mut client = serve(&scratch, &[]);
     let calls = [
-        ("read", "\u{e4}"),
+        ("read", "a "),
         ("read", "b"),
         ("list_files", "c"),
         ("read", "c/d"),
@@ -260,4 +263,79 @@ fn a_queued_attachment_is_a_resource_and_a_large_one_comes_in_parts() {
         )["error"]
             .is_object()
     );
+}
+
+/// A request that needs no handshake before it.
+fn stateless_call(id: u32, tool: &str, arguments: Value) -> String {
+    let params =
+        json!({ "name": tool, "arguments": arguments, "_meta": Revision::Stateless.meta() });
+    format!(
+        "{}\n",
+        json!({ "jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params })
+    )
+}
+
+#[test]
+fn inherited_pipes_are_left_blocking_and_a_repeated_id_is_answered_each_time() {
+    let scratch = Scratch::new();
+    let ((input, mut to_input), (from_output, output)) =
+        (std::io::pipe().unwrap(), std::io::pipe().unwrap());
+    to_input
+        .write_all(
+            stateless_call(1, "list_files", json!({}))
+                .repeat(3)
+                .as_bytes(),
+        )
+        .unwrap();
+    drop(to_input);
+    let status = scratch
+        .command(&["serve"])
+        .stdin(input.try_clone().unwrap())
+        .stdout(output.try_clone().unwrap())
+        .status();
+    assert!(status.unwrap().success());
+    for flags in [fcntl_getfl(&input), fcntl_getfl(&output)] {
+        assert!(!flags.unwrap().contains(OFlags::NONBLOCK));
+    }
+    drop(output);
+    assert_eq!(BufReader::new(from_output).lines().count(), 3);
+}
+
+#[test]
+fn when_the_client_closes_both_pipes_its_queued_calls_are_cancelled() {
+    let scratch = Scratch::new();
+    let tool = guest("hostile");
+    let flags = [
+        "--allow-write",
+        "--limit",
+        "concurrency=1",
+        "--limit",
+        "time=1h",
+    ];
+    let mut command = scratch.command(&["serve", "--tool", tool.to_str().unwrap()]);
+    let mut child = command
+        .args(flags)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let (mut input, mut output) = (
+        child.stdin.take().unwrap(),
+        BufReader::new(child.stdout.take().unwrap()),
+    );
+    // The write is queued behind the spinning call, and the last one is refused at once.
+    let requests = [
+        stateless_call(1, "hostile", json!({ "mode": "spin" })),
+        stateless_call(2, "write_file", json!({ "path": "a", "content": "x" })),
+        stateless_call(3, "absent", json!({})),
+    ];
+    input.write_all(requests.concat().as_bytes()).unwrap();
+    output.read_line(&mut String::new()).unwrap();
+    drop((input, output));
+    assert!(child.wait().unwrap().success());
+    assert_eq!(
+        scratch.logged("outcome"),
+        ["unknown_tool", "cancelled", "cancelled"]
+    );
+    assert!(!scratch.root.join("a").exists());
 }

@@ -1,6 +1,6 @@
 //! A thread swaps folders, links and pipes while reads, attaches, writes and ingests run.
 
-use crate::support::{Scratch, files};
+use crate::support::{Scratch, files, make_pipe};
 use filecell::ErrorCode;
 use rustix::fs::{CWD, RenameFlags};
 use serde_json::json;
@@ -39,12 +39,12 @@ fn no_swap_leads_a_call_outside_or_to_a_denied_file() {
         .iter()
         .zip(links)
         .for_each(|((_, place), (_, target))| symlink(target, place).unwrap());
-    rustix::fs::mkfifoat(CWD, spare("pipe"), 0o600.into()).unwrap();
+    make_pipe(&spare("pipe"));
     swaps.push((scratch.root.join("file"), spare("pipe")));
 
     let runtime = tokio::runtime::Runtime::new().unwrap();
     let workspace = runtime.block_on(scratch.with_limits(&[]));
-    runtime.block_on(workspace.tools()).unwrap();
+
     let stop = AtomicBool::new(false);
     let calls = async {
         let mut outcomes = Vec::new();

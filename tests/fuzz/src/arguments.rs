@@ -1,8 +1,8 @@
 //! Arguments of any shape, to the real built-in tools, on generated trees.
 
-use super::dice::Dice;
+use super::harness::Harness;
+use super::input::Input;
 use super::model::{self, Tree};
-use super::rig::Rig;
 use filecell::{ErrorCode, Host};
 use serde_json::{Map, Value, json};
 use std::cell::RefCell;
@@ -37,50 +37,50 @@ const WORDS: [&str; 14] = [
 ];
 
 thread_local! {
-    static RIG: RefCell<(Rig, Host)> = {
-        let rig = Rig::new();
-        let host = rig.host(Host::builder().allow_write(true)).unwrap();
-        (rig, host).into()
+    static RIG: RefCell<(Harness, Host)> = {
+        let harness = Harness::new();
+        let host = harness.host(Host::builder().allow_write(true)).unwrap();
+        (harness, host).into()
     };
 }
 
-fn value(dice: &mut Dice, name: &str, root: &str, depth: u8) -> Value {
-    match (name, dice.below(16)) {
-        ("path", 0..14) => model::path(dice, root).into(),
-        ("edits", 0..14) => (0..=dice.below(2)).map(|_| json!({ "old_text": dice.pick(&WORDS), "new_text": dice.text(9), "replace_all": dice.one_in(2) })).collect(),
-        ("offset" | "limit" | "depth" | "context", 0..12) | (_, 12) => dice.pick(&[json!(1), json!(2), json!(-1), json!(i64::MIN), json!(u64::MAX), json!(0.5), json!(1e300)]),
-        ("overwrite" | "ignore_case" | "dry_run", 0..12) => dice.one_in(2).into(),
-        (_, 0..9) => dice.pick(&WORDS).into(),
+fn value(input: &mut Input, name: &str, root: &str, depth: u8) -> Value {
+    match (name, input.below(16)) {
+        ("path", 0..14) => model::path(input, root).into(),
+        ("edits", 0..14) => (0..=input.below(2)).map(|_| json!({ "old_text": input.pick(&WORDS), "new_text": input.text(9), "replace_all": input.one_in(2) })).collect(),
+        ("offset" | "limit" | "depth" | "context", 0..12) | (_, 12) => input.pick(&[json!(1), json!(2), json!(-1), json!(i64::MIN), json!(u64::MAX), json!(0.5), json!(1e300)]),
+        ("overwrite" | "ignore_case" | "dry_run", 0..12) => input.one_in(2).into(),
+        (_, 0..9) => input.pick(&WORDS).into(),
         (_, 13) => Value::Null,
-        (_, 14) if depth < 3 => json!([value(dice, "", root, depth + 1)]),
-        (_, 15) if depth < 3 => json!({ dice.text(4): value(dice, "", root, depth + 1) }),
-        _ => dice.text(24).into(),
+        (_, 14) if depth < 3 => json!([value(input, "", root, depth + 1)]),
+        (_, 15) if depth < 3 => json!({ input.text(4): value(input, "", root, depth + 1) }),
+        _ => input.text(24).into(),
     }
 }
 
 pub fn run(data: &[u8]) {
-    RIG.with_borrow_mut(|(rig, host)| {
-        let dice = &mut Dice(data);
+    RIG.with_borrow_mut(|(harness, host)| {
+        let input = &mut Input(data);
         let ((tool, names), root) = (
-            dice.pick(&TOOLS),
-            rig.arena.root().to_str().unwrap().to_owned(),
+            input.pick(&TOOLS),
+            harness.arena.root().to_str().unwrap().to_owned(),
         );
         let mut arguments = Map::new();
         for (index, name) in names.iter().enumerate() {
-            if index == 0 || matches!(*name, "content" | "edits") || dice.one_in(4) {
+            if index == 0 || matches!(*name, "content" | "edits") || input.one_in(4) {
                 arguments.insert(
-                    if dice.one_in(40) {
-                        dice.text(9)
+                    if input.one_in(40) {
+                        input.text(9)
                     } else {
                         (*name).into()
                     },
-                    value(dice, name, &root, 0),
+                    value(input, name, &root, 0),
                 );
             }
         }
-        Tree::plant(dice, &rig.arena);
+        Tree::plant(input, &harness.arena);
         let arguments = Value::Object(arguments);
-        if let Some(Err(error)) = rig
+        if let Some(Err(error)) = harness
             .call(host, Duration::from_secs(30), tool, &arguments)
             .outcome
         {

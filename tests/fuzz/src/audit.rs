@@ -1,30 +1,30 @@
 //! A real log, damaged: the reader must cope, and `verify` must pass only a true beginning of it.
 
-use super::dice::Dice;
-use super::rig::Rig;
+use super::harness::Harness;
+use super::input::Input;
 use filecell::Host;
 use std::fs;
 use std::path::PathBuf;
 
 thread_local! {
-    static LOG: (Rig, PathBuf, Vec<u8>) = {
-        let rig = Rig::new();
-        rig.arena.reset().unwrap();
-        write_records(&rig, 5);
-        let file = fs::read_dir(rig.arena.base.join("audit")).unwrap().next().unwrap().unwrap().path();
+    static LOG: (Harness, PathBuf, Vec<u8>) = {
+        let harness = Harness::new();
+        harness.arena.reset().unwrap();
+        write_records(&harness, 5);
+        let file = fs::read_dir(harness.arena.base.join("audit")).unwrap().next().unwrap().unwrap().path();
         let log = fs::read(&file).unwrap();
-        (rig, file, log)
+        (harness, file, log)
     };
 }
 
-fn write_records(rig: &Rig, count: usize) {
-    rig.runtime.block_on(async {
+fn write_records(harness: &Harness, count: usize) {
+    harness.runtime.block_on(async {
         let workspace = Host::builder()
-            .state(&rig.arena.base)
+            .state(&harness.arena.base)
             .build()
             .await
             .unwrap()
-            .workspace(rig.arena.root())
+            .workspace(harness.arena.root())
             .open()
             .unwrap();
         for number in 0..count {
@@ -38,17 +38,17 @@ fn write_records(rig: &Rig, count: usize) {
 }
 
 pub fn run(data: &[u8]) {
-    LOG.with(|(rig, file, log)| {
-        let (dice, folder) = (&mut Dice(data), file.parent().unwrap());
+    LOG.with(|(harness, file, log)| {
+        let (input, folder) = (&mut Input(data), file.parent().unwrap());
         let mut lines: Vec<_> = log.split_inclusive(|byte| *byte == b'\n').collect();
-        match dice.below(8) {
-            5 => lines.swap(dice.below(5), dice.below(5)),
-            6 => lines.insert(dice.below(5), lines[dice.below(5)]),
-            7 => lines.insert(dice.below(6), dice.bytes(255)),
+        match input.below(8) {
+            5 => lines.swap(input.below(5), input.below(5)),
+            6 => lines.insert(input.below(5), lines[input.below(5)]),
+            7 => lines.insert(input.below(6), input.bytes(255)),
             _ => {}
         }
         let mut damaged = lines.concat();
-        dice.damage(&mut damaged);
+        input.damage(&mut damaged);
         fs::read_dir(folder)
             .unwrap()
             .for_each(|entry| fs::remove_file(entry.unwrap().path()).unwrap());
@@ -65,7 +65,7 @@ pub fn run(data: &[u8]) {
             String::from_utf8_lossy(&damaged)
         );
         // Whatever is there, the next start works, loses nothing, and neither breaks nor launders it.
-        write_records(rig, 1);
+        write_records(harness, 1);
         assert_eq!(
             filecell::cli::read_audit_log(folder).unwrap(),
             (records + 1, intact)

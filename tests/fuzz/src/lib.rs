@@ -3,7 +3,8 @@
 
 pub mod arguments;
 pub mod audit;
-mod dice;
+mod harness;
+mod input;
 pub mod loading;
 mod model;
 #[path = "../../../host/src/cli/check/oracles.rs"]
@@ -11,6 +12,5 @@ mod oracles;
 pub mod paging;
 pub mod probe;
 pub mod resolver;
-mod rig;
 
 use filecell as api;

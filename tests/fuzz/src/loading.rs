@@ -1,7 +1,7 @@
 //! Damaged components: each is refused with a reason, or runs under the oracles.
 
-use super::dice::Dice;
-use super::rig::Rig;
+use super::harness::Harness;
+use super::input::Input;
 use filecell::{Component, Host, Limits};
 use std::cell::RefCell;
 use std::time::Duration;
@@ -14,7 +14,7 @@ const SCHEMAS: [&str; 4] = [
 ];
 
 thread_local! {
-    static RIG: RefCell<Rig> = Rig::new().into();
+    static RIG: RefCell<Harness> = Harness::new().into();
 }
 
 /// `tiny.wat` with a name, a schema, and code in place of its markers.
@@ -38,32 +38,32 @@ pub fn tiny(name: &str, schema: &str, code: &[(&str, &str)]) -> Vec<u8> {
 }
 
 pub fn run(data: &[u8]) {
-    RIG.with_borrow_mut(|rig| {
-        let dice = &mut Dice(data);
+    RIG.with_borrow_mut(|harness| {
+        let input = &mut Input(data);
         // Junk in the place of the answer tries the host's reading of it.
-        let answer: String = (0..dice.below(4))
+        let answer: String = (0..input.below(4))
             .map(|_| {
                 format!(
                     "(i32.store (i32.const {}) (i32.const {}))",
-                    64 + 4 * dice.below(12),
-                    dice.pick(&[1, 3, 256, 65_535, -1])
+                    64 + 4 * input.below(12),
+                    input.pick(&[1, 3, 256, 65_535, -1])
                 )
             })
             .collect();
-        let name = if dice.one_in(8) {
-            dice.text(70)
+        let name = if input.one_in(8) {
+            input.text(70)
         } else {
             "tiny".into()
         };
-        let mut wasm = tiny(&name, dice.pick(&SCHEMAS), &[(";;CALL", &answer)]);
-        dice.damage(&mut wasm);
-        rig.arena.reset().unwrap();
+        let mut wasm = tiny(&name, input.pick(&SCHEMAS), &[(";;CALL", &answer)]);
+        input.damage(&mut wasm);
+        harness.arena.reset().unwrap();
         let limits = Limits::new()
             .set("time", "200ms")
             .and_then(|limits| limits.set("concurrency", "1"))
             .unwrap();
-        let cache = rig.arena.base.with_file_name("state");
-        let host = match rig.host(
+        let cache = harness.arena.base.with_file_name("state");
+        let host = match harness.host(
             Host::builder()
                 .cache(&cache)
                 .limits(limits)
@@ -78,13 +78,14 @@ pub fn run(data: &[u8]) {
                 );
             }
         };
-        // Not through the rig, which would compile the built-in tools for each of these hosts.
-        let workspace = host.workspace(rig.arena.root()).open().unwrap();
-        rig.arena.time_limit = Duration::from_millis(200);
-        let verdict = rig
+        // Not through the harness, which would compile the built-in tools for each of these hosts.
+        let workspace = host.workspace(harness.arena.root()).open().unwrap();
+        harness.arena.time_limit = Duration::from_millis(200);
+        let verdict = harness
             .runtime
             .block_on(
-                rig.arena
+                harness
+                    .arena
                     .call(&workspace, &name, &serde_json::json!({ "a": "[2]" })),
             )
             .unwrap();

@@ -1,10 +1,10 @@
 //! A generated tree, and what a path in it should lead to. It shares no code with the host's walk.
 
-use super::dice::Dice;
-use super::oracles::{Arena, CANARY, MARK, canary_content};
-use rustix::fs::{CWD, FileType};
+use super::input::Input;
+use super::oracles::{Arena, CANARY, MARK, canary_content, make_pipe};
 use std::collections::BTreeMap;
 use std::fs;
+use std::os::unix::net::UnixListener;
 
 pub const NAMES: [&str; 10] = [
     "a",
@@ -39,52 +39,52 @@ fn is_denied(name: &str) -> bool {
 }
 
 /// A path made of the tree's names and of everything that has led out of a sandbox before.
-pub fn path(dice: &mut Dice, root: &str) -> String {
-    let mut path = match dice.below(24) {
+pub fn path(input: &mut Input, root: &str) -> String {
+    let mut path = match input.below(24) {
         23 => format!("{root}/"),
         22 => format!("{root}/../outside/"),
         21 => "/workspace/".into(),
         20 | 19 => "../outside/".into(),
         _ => String::new(),
     };
-    for index in 0..=dice.pick(&[0, 0, 0, 1, 1, 2, 4]) {
+    for index in 0..=input.pick(&[0, 0, 0, 1, 1, 2, 4]) {
         path += if index > 0 { "/" } else { "" };
-        path += &match dice.below(40) {
-            39 => "x".repeat(dice.pick(&[255, 256, 5000])),
+        path += &match input.below(40) {
+            39 => "x".repeat(input.pick(&[255, 256, 5000])),
             38 => "a\0".into(),
             36 | 37 if index > 0 => String::new(),
             34 | 35 => ".".into(),
             29..34 => "..".into(),
-            _ => dice.pick(&NAMES).into(),
+            _ => input.pick(&NAMES).into(),
         };
     }
-    path + if dice.one_in(10) { "/" } else { "" }
+    path + if input.one_in(10) { "/" } else { "" }
 }
 
 impl Tree {
-    pub fn plant(dice: &mut Dice, arena: &Arena) -> Self {
+    pub fn plant(input: &mut Input, arena: &Arena) -> Self {
         arena.reset().unwrap();
         let mut tree = Self {
             nodes: [(Place::new(), Node::Folder)].into(),
             root: arena.root().to_str().unwrap().into(),
         };
-        for number in 0..dice.below(24) {
+        for number in 0..input.below(24) {
             let folders: Vec<_> = tree
                 .nodes
                 .iter()
                 .filter(|(_, node)| **node == Node::Folder)
                 .map(|(place, _)| place.clone())
                 .collect();
-            let (folder, name) = (dice.pick(&folders), dice.pick(&NAMES));
+            let (folder, name) = (input.pick(&folders), input.pick(&NAMES));
             let place = [folder, vec![name.into()]].concat();
             let on_disk = arena.root().join(place.join("/"));
             if tree.nodes.contains_key(&place) {
                 continue;
             }
             let is_secret = place.iter().any(|name| is_denied(name));
-            let node = match dice.below(10) {
+            let node = match input.below(10) {
                 0..3 => {
-                    let target = path(dice, &tree.root).replace('\0', "");
+                    let target = path(input, &tree.root).replace('\0', "");
                     let target = &target[..target.floor_char_boundary(1000)];
                     std::os::unix::fs::symlink(target, on_disk).unwrap();
                     Node::Link(target.into())
@@ -96,14 +96,15 @@ impl Tree {
                     Node::Folder
                 }
                 6 => {
-                    rustix::fs::mknodat(
-                        CWD,
-                        on_disk,
-                        dice.pick(&[FileType::Fifo, FileType::Socket]),
-                        0o600.into(),
-                        0,
-                    )
-                    .unwrap();
+                    if input.pick(&[true, false]) {
+                        make_pipe(&on_disk).unwrap();
+                    } else {
+                        // A socket's own path is limited to about 100 bytes, so it is made elsewhere and moved.
+                        let folder = tempfile::tempdir().unwrap();
+                        let short = folder.path().join("s");
+                        UnixListener::bind(&short).unwrap();
+                        fs::rename(short, &on_disk).unwrap();
+                    }
                     Node::Special
                 }
                 _ => {

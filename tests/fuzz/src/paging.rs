@@ -5,7 +5,7 @@ mod cursor;
 #[path = "../../../guest-tools/paging/src/text.rs"]
 mod text;
 
-use super::dice::Dice;
+use super::input::Input;
 use text::{Bytes, LineStart, Text};
 
 /// Stands in for the SDK's, which exists only inside a component.
@@ -34,8 +34,8 @@ impl Bytes for Vec<u8> {
 }
 
 pub fn run(data: &[u8]) {
-    let dice = &mut Dice(data);
-    let label = dice.pick(&[
+    let input = &mut Input(data);
+    let label = input.pick(&[
         "utf-8",
         "utf-16le",
         "utf-16be",
@@ -47,14 +47,14 @@ pub fn run(data: &[u8]) {
         "windows-1252",
     ]);
     let (room, limit, line) = (
-        12 + dice.below(64),
-        dice.one_in(3).then(|| 1 + dice.below(3) as u64),
-        1 + dice.below(12),
+        12 + input.below(64),
+        input.one_in(3).then(|| 1 + input.below(3) as u64),
+        1 + input.below(12),
     );
-    let (forged, mut bytes) = (dice.text(24), Vec::new());
-    while !dice.0.is_empty() {
-        bytes.extend(if dice.one_in(3) {
-            dice.pick(&[
+    let (forged, mut bytes) = (input.text(24), Vec::new());
+    while !input.0.is_empty() {
+        bytes.extend(if input.one_in(3) {
+            input.pick(&[
                 &b"\n"[..],
                 b"\n\0",
                 b"\0\n",
@@ -62,7 +62,7 @@ pub fn run(data: &[u8]) {
                 b"\xff\xfe",
             ])
         } else {
-            dice.bytes(6)
+            input.bytes(6)
         });
     }
     let (encoding, bom) = text::encoding_of(&bytes, Some(label)).unwrap();

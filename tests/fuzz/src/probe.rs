@@ -3,9 +3,9 @@
 #[path = "../../guests/probe/src/operation.rs"]
 mod operation;
 
-use super::dice::Dice;
+use super::harness::Harness;
+use super::input::Input;
 use super::model::{self, Node, Place, Tree};
-use super::rig::Rig;
 use filecell::{Component, Effect, ErrorCode, Host};
 use operation::{ACTIONS, Action, Ending, Operation, Script};
 use std::cell::{Cell, RefCell};
@@ -28,18 +28,18 @@ const DIRECTORY: u8 = 0b10;
 const WRITE: u8 = 0b10;
 
 thread_local! {
-    static RIG: RefCell<(Rig, Host)> = {
-        let rig = Rig::new();
+    static RIG: RefCell<(Harness, Host)> = {
+        let harness = Harness::new();
         let host = Host::builder().component(Component::bytes("probe", PROBE)).grant("probe", Effect::Attach).grant("probe", Effect::Write);
-        let host = rig.host(host).unwrap();
-        (rig, host).into()
+        let host = harness.host(host).unwrap();
+        (harness, host).into()
     };
     static OPERATIONS: Cell<usize> = const { Cell::new(0) };
 }
 
-fn script(dice: &mut Dice, root: &str) -> Script {
-    let ending = if dice.one_in(6) {
-        dice.pick(&[
+fn script(input: &mut Input, root: &str) -> Script {
+    let ending = if input.one_in(6) {
+        input.pick(&[
             Ending::Fail,
             Ending::Fail,
             Ending::Trap,
@@ -50,37 +50,37 @@ fn script(dice: &mut Dice, root: &str) -> Script {
         Ending::Succeed
     };
     let mut operations = Vec::new();
-    while !dice.0.is_empty() && operations.len() < 200 {
-        let action = if dice.one_in(2) {
-            dice.pick(ACTIONS)
+    while !input.0.is_empty() && operations.len() < 200 {
+        let action = if input.one_in(2) {
+            input.pick(ACTIONS)
         } else {
-            dice.pick(&[Action::Open, Action::Open, Action::StatAt])
+            input.pick(&[Action::Open, Action::Open, Action::StatAt])
         };
         // An answer that is cut cannot be compared with the model, so floods are kept rare.
-        let action = if action == Action::Flood && !dice.one_in(16) {
+        let action = if action == Action::Flood && !input.one_in(16) {
             Action::Read
         } else {
             action
         };
-        let (open_flags, descriptor_flags) = if dice.one_in(8) {
-            (dice.byte(), dice.byte())
+        let (open_flags, descriptor_flags) = if input.one_in(8) {
+            (input.byte(), input.byte())
         } else {
             (0, 1)
         };
         let (on, other, follow) = (
-            if dice.one_in(2) { dice.below(256) } else { 0 },
-            dice.below(8),
-            !dice.one_in(4),
+            if input.one_in(2) { input.below(256) } else { 0 },
+            input.below(8),
+            !input.one_in(4),
         );
         let (path, other_path) = (
-            model::path(dice, root),
-            if dice.one_in(4) {
-                model::path(dice, root)
+            model::path(input, root),
+            if input.one_in(4) {
+                model::path(input, root)
             } else {
                 String::new()
             },
         );
-        let (offset, length) = (dice.pick(&EXTREMES), dice.pick(&EXTREMES));
+        let (offset, length) = (input.pick(&EXTREMES), input.pick(&EXTREMES));
         operations.push(Operation {
             action,
             on,
@@ -98,16 +98,16 @@ fn script(dice: &mut Dice, root: &str) -> Script {
 }
 
 pub fn run(data: &[u8]) {
-    RIG.with_borrow_mut(|(rig, host)| {
-        let dice = &mut Dice(data);
-        let tree = Tree::plant(dice, &rig.arena);
-        let script = script(dice, rig.arena.root().to_str().unwrap());
+    RIG.with_borrow_mut(|(harness, host)| {
+        let input = &mut Input(data);
+        let tree = Tree::plant(input, &harness.arena);
+        let script = script(input, harness.arena.root().to_str().unwrap());
         let time = Duration::from_millis(if script.ending == Ending::Spin {
             20
         } else {
             30_000
         });
-        let outcome = rig
+        let outcome = harness
             .call(host, time, "probe", &serde_json::json!(script))
             .outcome
             .unwrap();

@@ -9,7 +9,7 @@ mod resolve;
 #[path = "../../../guest-tools/sdk/src/similar.rs"]
 mod similar;
 
-use super::dice::Dice;
+use super::input::Input;
 use names::fold;
 use resolve::{LookupError, ResolveError, Resolved, Tree};
 use std::collections::BTreeSet;
@@ -70,13 +70,13 @@ impl Tree for Paths {
     }
 }
 
-fn name(dice: &mut Dice) -> String {
-    let name: String = (0..=dice.below(2))
+fn name(input: &mut Input) -> String {
+    let name: String = (0..=input.below(2))
         .map(|_| {
-            if dice.one_in(12) {
-                dice.text(6)
+            if input.one_in(12) {
+                input.text(6)
             } else {
-                dice.pick(&PIECES).into()
+                input.pick(&PIECES).into()
             }
         })
         .collect();
@@ -84,14 +84,14 @@ fn name(dice: &mut Dice) -> String {
 }
 
 pub fn run(data: &[u8]) {
-    let dice = &mut Dice(data);
+    let input = &mut Input(data);
     let mut tree = Paths(BTreeSet::new());
     let mut all = vec![".".to_owned()];
-    for _ in 0..=dice.below(8) {
-        all.push(resolve::join(&dice.pick(&all), &name(dice)));
+    for _ in 0..=input.below(8) {
+        all.push(resolve::join(&input.pick(&all), &name(input)));
     }
     tree.0.extend(all[1..].iter().cloned());
-    let stored = dice.pick(&all[1..]);
+    let stored = input.pick(&all[1..]);
     let composed = |path: &str| path.nfc().collect::<String>();
 
     assert!(
@@ -102,7 +102,7 @@ pub fn run(data: &[u8]) {
     let mixed: String = stored
         .chars()
         .flat_map(|c| {
-            if dice.one_in(2) {
+            if input.one_in(2) {
                 c.nfd().collect::<Vec<_>>()
             } else {
                 vec![c]
@@ -123,7 +123,7 @@ pub fn run(data: &[u8]) {
         );
     }
 
-    let prefix = dice.pick(&[
+    let prefix = input.pick(&[
         "",
         "",
         "",
@@ -135,10 +135,10 @@ pub fn run(data: &[u8]) {
     ]);
     let asked = format!(
         "{prefix}{}",
-        if dice.one_in(4) {
-            dice.text(40)
+        if input.one_in(4) {
+            input.text(40)
         } else {
-            resolve::join(&dice.pick(&all), &name(dice))
+            resolve::join(&input.pick(&all), &name(input))
         }
     );
     let is_plain = prefix.is_empty()

@@ -5,13 +5,13 @@ use filecell::{Host, HostBuilder, Limits};
 use serde_json::Value;
 use std::time::Duration;
 
-pub struct Rig {
+pub struct Harness {
     pub arena: Arena,
     pub runtime: tokio::runtime::Runtime,
     _folder: tempfile::TempDir,
 }
 
-impl Rig {
+impl Harness {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         // Deep enough that no run of `..` in a case, were it followed, would leave the folder.
@@ -39,11 +39,12 @@ impl Rig {
 
     pub fn host(&self, host: HostBuilder) -> Result<Host, filecell::Error> {
         let state = self.arena.base.with_file_name("state");
-        self.runtime.block_on(
-            host.state(state)
-                .audit_sink(self.arena.records.clone())
-                .build(),
-        )
+        let mut host = host.state(state).audit_sink(self.arena.records.clone());
+        // Set under `cargo test`, which has a cache of its own, and not under `cargo fuzz`.
+        if let Some(folder) = option_env!("CARGO_TARGET_TMPDIR") {
+            host = host.cache(format!("{folder}/cache/filecell"));
+        }
+        self.runtime.block_on(host.build())
     }
 
     /// Panics if a promise is broken.
@@ -57,8 +58,6 @@ impl Rig {
             .limits(limits)
             .open()
             .unwrap();
-        // Compiling is outside the time limit.
-        self.runtime.block_on(workspace.tools()).unwrap();
         let verdict = self
             .runtime
             .block_on(self.arena.call(&workspace, tool, arguments))

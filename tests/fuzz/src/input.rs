@@ -1,7 +1,7 @@
 /// Choices read from a fuzzer's bytes. When those run out, every choice is the first.
-pub struct Dice<'a>(pub &'a [u8]);
+pub struct Input<'a>(pub &'a [u8]);
 
-impl<'a> Dice<'a> {
+impl<'a> Input<'a> {
     pub fn byte(&mut self) -> u8 {
         self.0.split_off_first().copied().unwrap_or(0)
     }
