@@ -1,6 +1,6 @@
 //! The library against the same job done natively, with no sandbox and no log.
 
-use crate::measure::{self, Bench, at_most, compare, payloads, timed};
+use crate::measure::{self, Bench, at_least, at_most, compare, payloads, timed};
 use cap_std::fs::Dir;
 use serde_json::json;
 use std::fmt::Write;
@@ -74,10 +74,7 @@ pub fn run(bench: &Bench) {
         });
     };
     let gain = thread_gain("filecell", 4000, ours);
-    println!(
-        "  => times the calls a second: {gain:.2} (target: at least 1.6) {}",
-        if gain >= 1.6 { "met" } else { "MISSED" }
-    );
+    at_least("times the calls a second", gain, 1.6);
     let theirs = |path: &str, calls: usize| {
         (0..calls).for_each(|_| assert_eq!(native.read_to_string(path).unwrap(), text))
     };

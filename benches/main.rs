@@ -16,7 +16,9 @@ mod peers;
 mod scaling;
 mod search;
 
-use measure::Bench;
+use measure::{Bench, MISSES};
+use std::process::ExitCode;
+use std::sync::atomic::Ordering;
 
 type Section = (&'static str, fn(&Bench));
 
@@ -29,11 +31,11 @@ const SECTIONS: [Section; 6] = [
     ("load", load::run),
 ];
 
-fn main() {
+fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     // `cargo test --all-targets` runs this too, unoptimised and without the flag.
     if !arguments.iter().any(|argument| argument == "--bench") {
-        return;
+        return ExitCode::SUCCESS;
     }
     let wanted: Vec<_> = arguments
         .iter()
@@ -50,5 +52,12 @@ fn main() {
     {
         println!("\n## {name}");
         run(&Bench::new());
+    }
+    match MISSES.load(Ordering::Relaxed) {
+        0 => ExitCode::SUCCESS,
+        misses => {
+            println!("\nFigures outside their bounds: {misses}");
+            ExitCode::FAILURE
+        }
     }
 }

@@ -6,9 +6,13 @@ use serde_json::Value;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_filecell");
+
+/// How many figures have been outside their bounds.
+pub static MISSES: AtomicUsize = AtomicUsize::new(0);
 
 pub struct Bench {
     pub base: PathBuf,
@@ -156,11 +160,20 @@ pub fn compare(job: &str, turns: usize, burst: usize, sides: &mut [Side<'_>]) ->
     times
 }
 
-pub fn at_most(what: &str, value: f64, target: f64) {
+pub fn at_most(what: &str, value: f64, bound: f64) {
+    report(what, value, &format!("at most {bound}"), value <= bound);
+}
+
+pub fn at_least(what: &str, value: f64, bound: f64) {
+    report(what, value, &format!("at least {bound}"), value >= bound);
+}
+
+fn report(what: &str, value: f64, bound: &str, is_met: bool) {
     println!(
-        "  => {what}: {value:.2} (target: at most {target}) {}",
-        if value <= target { "met" } else { "MISSED" }
+        "  => {what}: {value:.2} ({bound}) {}",
+        if is_met { "met" } else { "MISSED" }
     );
+    MISSES.fetch_add(usize::from(!is_met), Ordering::Relaxed);
 }
 
 /// A number from a process's status, such as `VmHWM`, in the kernel's own unit.

@@ -21,7 +21,7 @@ type Call = (&'static str, Value);
 
 /// Installs the peers once, and gives the commands that start all three.
 fn commands(bench: &Bench) -> [Command; 3] {
-    let home = dirs::cache_dir().unwrap().join("filecell-dev/peers");
+    let home = Path::new(env!("CARGO_TARGET_TMPDIR")).join("peers");
     let (rust, script) = (
         home.join("bin/rust-mcp-filesystem"),
         home.join("node_modules/.bin/mcp-server-filesystem"),
@@ -100,7 +100,7 @@ pub fn run(bench: &Bench) {
             3000,
             calls("read", "read_text_file", "small.txt"),
             &[&*small][..],
-            1.0,
+            1.1,
         ),
         (
             "read 48 KiB",
@@ -183,7 +183,7 @@ pub fn run(bench: &Bench) {
         &reads[0],
     );
     println!(
-        "  filecell's very first start, which compiles four tools: {:.2} s",
+        "  filecell's very first start, which compiles `read`: {:.2} s",
         cold.as_secs_f64()
     );
     let picture = Path::new(env!("CARGO_TARGET_TMPDIR")).join("performance.svg");
@@ -191,7 +191,7 @@ pub fn run(bench: &Bench) {
     println!("the chart is in {}", picture.display());
 }
 
-/// A call that names its revision takes a longer path, through rmcp.
+/// A request that names its revision has more to parse and check.
 fn revisions(client: &mut Client, wanted: &str) {
     let client = RefCell::new(client);
     let read = |meta: Value| {

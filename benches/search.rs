@@ -7,8 +7,8 @@ use std::process::Command;
 
 /// Real source to draw lines from.
 const SOURCE: &str = concat!(
-    include_str!("../host/src/call.rs"),
-    include_str!("../host/src/tree/walk.rs"),
+    include_str!("../host/src/workspace/call.rs"),
+    include_str!("../host/src/fs/walk.rs"),
     include_str!("../wit/tool.wit")
 );
 
