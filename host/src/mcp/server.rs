@@ -12,9 +12,11 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
+use std::pin::pin;
 use std::sync::Arc;
 use std::task::Poll;
 use tokio::runtime::Handle;
+use tokio_util::sync::CancellationToken;
 
 const INSTRUCTIONS: &str = "File tools for one workspace. Paths are relative to it; files that the user sent are in uploads/. \
     read opens every kind of file. If a file is not there, say so; never guess a name.";
@@ -27,6 +29,8 @@ pub(super) struct Server {
     pub session: Option<Arc<Session>>,
     /// Where a call moves once it turns out to be long, if the protocol has only one thread.
     pub workers: Option<Handle>,
+    /// Cancels every call at one stroke. Their own tokens follow it one by one.
+    pub stopping: CancellationToken,
 }
 
 /// Something that a transport attached to a request. Over HTTP, rmcp passes it on inside the
@@ -103,12 +107,20 @@ impl ServerHandler for Server {
         let arguments = extension(&context)
             .map(CallArguments::take)
             .unwrap_or_default();
+        let stopping = self.stopping.clone();
         let call = async move {
-            // The call is polled first, so that even one which is cancelled at once is on the record.
+            let mut call = pin!(session.call(&request.name, arguments));
+            // It is polled once first, so that even a call which is cancelled at once is on the record.
+            if let Poll::Ready(outcome) = futures_util::poll!(&mut call) {
+                return Some(outcome);
+            }
+            // From then on cancelling wins: a queued call must not take the place of one that was
+            // cancelled along with it.
             tokio::select! {
                 biased;
-                outcome = session.call(&request.name, arguments) => Some(outcome),
+                () = stopping.cancelled() => None,
                 () = context.ct.cancelled() => None,
+                outcome = call => Some(outcome),
             }
         };
         match self.run(call).await {

@@ -41,6 +41,7 @@ pub(crate) async fn serve(
     let server = Server {
         session: Some(session.into()),
         workers: Some(workers.handle().clone()),
+        stopping: cancel.clone(),
     };
 
     let serving = async {
