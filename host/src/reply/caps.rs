@@ -329,7 +329,9 @@ mod tests {
     #[test]
     fn an_answer_within_the_limits_gets_only_its_notes() {
         let unusable = "There is more, but the tool gave no usable way to get it.";
-        let cases: [(&[&str], &str, Option<&str>, &[&str]); 5] = [
+        /// The payload, the note, the next call, and the texts that the model gets.
+        type Case<'a> = (&'a [&'a str], &'a str, Option<&'a str>, &'a [&'a str]);
+        let cases: [Case<'_>; 5] = [
             (&["a"], "", None, &["a"]),
             (&["", "a"], "N.", None, &["a", "N."]),
             (&[], "", None, &["The tool succeeded, with no output."]),
