@@ -94,6 +94,11 @@ async fn a_stack_overflow_is_a_crash() {
 }
 
 #[tokio::test]
+async fn a_read_outside_its_memory_is_a_crash() {
+    assert_ends(&[], json!({ "mode": "stray" }), ErrorCode::ToolCrashed, &[]).await;
+}
+
+#[tokio::test]
 async fn an_exit_is_a_crash() {
     assert_ends(
         &[],

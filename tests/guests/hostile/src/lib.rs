@@ -54,6 +54,8 @@ fn act(mode: &str, amount: usize, path: &str) -> String {
             black_box(vec![1u8; 1 << 20]).leak();
         },
         "recurse" => return recurse(0).to_string(),
+        // SAFETY: it is not safe. The host is to stop it, since the address is outside the memory.
+        "stray" => return unsafe { (u32::MAX as *const u8).read_volatile() }.to_string(),
         "hoard" => loop {
             std::mem::forget(root.open_at(
                 PathFlags::empty(),
