@@ -1,4 +1,4 @@
-//! The `filecell` command. Public only so that the binary can reach it: it is not part of the API.
+//! The `filecell` command. Public only so that the binary and the packages can reach it: it is not part of the API.
 
 mod args;
 mod audit;
@@ -7,6 +7,7 @@ mod check;
 mod doctor;
 mod ingest;
 mod options;
+mod precompile;
 mod print;
 mod scaffold;
 mod serve;
@@ -17,7 +18,7 @@ mod tools;
 use args::{Audit, Cli, Command, Tool};
 use clap::{CommandFactory, Parser};
 use options::Options;
-
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use tracing::level_filters::LevelFilter;
@@ -28,7 +29,12 @@ const USAGE_EXIT_CODE: u8 = 2;
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    run(std::env::args_os()).into()
+}
+
+/// Runs a command line, whose first word is the program's name, and gives the exit code.
+pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
+    let cli = Cli::parse_from(arguments);
     start_diagnostics();
     raise_descriptor_limit();
     let mut runtime = match cli.command {
@@ -40,23 +46,23 @@ pub fn main() -> ExitCode {
         .build()
         .map_err(anyhow::Error::from)
         .and_then(|runtime| {
-            let outcome = runtime.block_on(run(cli));
+            let outcome = runtime.block_on(run_command(cli));
             // A read of a terminal, or a compilation nobody waits for, must not hold up the exit.
             runtime.shutdown_timeout(std::time::Duration::from_millis(200));
             outcome
         });
     match outcome {
-        Ok(true) => ExitCode::SUCCESS,
-        Ok(false) => ExitCode::FAILURE,
+        Ok(true) => 0,
+        Ok(false) => 1,
         Err(error) => {
             print::diagnostic(&format!("filecell: {error:#}"));
-            ExitCode::from(USAGE_EXIT_CODE)
+            USAGE_EXIT_CODE
         }
     }
 }
 
 /// `Ok(false)` is a tool error or a failed check.
-async fn run(Cli { command, common }: Cli) -> anyhow::Result<bool> {
+async fn run_command(Cli { command, common }: Cli) -> anyhow::Result<bool> {
     let options = Options::new(common)?;
     match command {
         Command::Call {
@@ -77,6 +83,7 @@ async fn run(Cli { command, common }: Cli) -> anyhow::Result<bool> {
             options.host().await?.prepare().await?;
             Ok(true)
         }
+        Command::Precompile { folder } => precompile::run(&folder).map(|()| true),
         Command::Ingest(arguments) => ingest::run(&options, arguments).await,
         Command::Audit(Audit::Show(filters)) => audit::show(&options, &filters).map(|()| true),
         Command::Audit(Audit::Verify) => audit::verify(&options),
@@ -96,7 +103,7 @@ async fn run(Cli { command, common }: Cli) -> anyhow::Result<bool> {
 }
 
 /// To standard error, since standard output may be the protocol's.
-fn start_diagnostics() {
+pub fn start_diagnostics() {
     let level = std::env::var("FILECELL_LOG")
         .ok()
         .and_then(|level| level.parse().ok())

@@ -40,6 +40,10 @@ pub(crate) fn is_builtin(name: &str) -> bool {
     TOOLS.iter().any(|(builtin, _)| *builtin == name)
 }
 
+pub(crate) fn builtin_components() -> impl Iterator<Item = &'static [u8]> {
+    TOOLS.iter().chain(&DECODERS).map(|(_, wasm)| *wasm)
+}
+
 pub(super) fn all(engine: &Arc<Engine>) -> Result<(Vec<Tool>, Vec<Decoder>), Error> {
     let manifests: Manifests =
         serde_json::from_str(MANIFESTS).map_err(|error| Error::Component {

@@ -6,7 +6,7 @@ mod decoy;
 mod load;
 mod tool;
 
-pub(crate) use builtin::is_builtin;
+pub(crate) use builtin::{builtin_components, is_builtin};
 pub use component::Component;
 pub(crate) use decoy::decoy_warning;
 pub(crate) use load::Loaded;

@@ -20,7 +20,7 @@ pub(super) fn load_or_compile(
     folder: Option<&Path>,
 ) -> wasmtime::Result<Component> {
     let Some(folder) = folder else {
-        return Component::from_binary(engine, wasm);
+        return compile(engine, wasm);
     };
     let warn_unused = |error: io::Error| {
         tracing::warn!("the compile cache {folder:?} is not used, so starts are slower: {error}");
@@ -30,7 +30,7 @@ pub(super) fn load_or_compile(
         Err(error) if is_exhaustion(&error) => return Err(error.into()),
         Err(error) => {
             warn_unused(error);
-            return Component::from_binary(engine, wasm);
+            return compile(engine, wasm);
         }
     };
     let mut settings = DefaultHasher::new();
@@ -56,11 +56,18 @@ pub(super) fn load_or_compile(
             );
         }
     }
-    let component = Component::from_binary(engine, wasm)?;
+    let component = compile(engine, wasm)?;
     if let Err(error) = store(&dir, &name, &component.serialize()?).and_then(|()| prune(&dir)) {
         warn_unused(error);
     }
     Ok(component)
+}
+
+/// On threads that end with the work. A forked child would wait for ever on rayon's global pool,
+/// whose threads it does not have.
+fn compile(engine: &Engine, wasm: &[u8]) -> wasmtime::Result<Component> {
+    let threads = rayon::ThreadPoolBuilder::new().build()?;
+    threads.install(|| Component::from_binary(engine, wasm))
 }
 
 /// The handle that is checked is the one that is used, so the folder cannot be swapped in between.

@@ -1,7 +1,7 @@
 //! wasmtime's engine, its instance pool and its compiler.
 
-use super::cache;
 use super::ticker::{Ticker, Ticking};
+use super::{cache, precompiled};
 use crate::failure::Failure;
 use crate::util::lock;
 use std::path::PathBuf;
@@ -16,6 +16,21 @@ pub(super) const MAX_CORE_INSTANCES: u32 = 256;
 const MAX_TABLE_ELEMENTS: usize = 100_000;
 /// Instances that belong to no call: each built-in tool's spare, and components being described.
 const EXTRA_SLOTS: u32 = 8;
+
+/// How a guest is stopped at an access outside its memory.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Traps {
+    /// By guard pages, and a handler for the signal.
+    Signals,
+    /// By checks in its code.
+    Checks,
+}
+
+const TRAPS: Traps = if cfg!(feature = "no-signal-handlers") {
+    Traps::Checks
+} else {
+    Traps::Signals
+};
 
 /// Why a component could not be made ready to run.
 #[derive(Debug)]
@@ -82,11 +97,14 @@ impl Engine {
         }
     }
 
-    /// Compiles a component, or takes it from the cache. Blocks.
+    /// Compiles a component, or takes its code from this binary or the cache. Blocks.
     pub(super) fn compile(&self, wasm: &[u8], sha256: &str) -> Result<Component, LoadError> {
         let running = self
             .running()
             .map_err(|error| LoadError::from_wasmtime("the engine did not start", &error))?;
+        if let Some(component) = precompiled::load(&running.engine, sha256) {
+            return Ok(component);
+        }
         cache::load_or_compile(&running.engine, wasm, sha256, self.cache.as_deref())
             .map_err(|error| LoadError::from_wasmtime("it does not compile", &error))
     }
@@ -105,8 +123,8 @@ impl Engine {
         }
         // A call is admitted with room for its decoder.
         let slots = 2 * self.concurrency + EXTRA_SLOTS;
-        let engine =
-            wasmtime::Engine::new(config().allocation_strategy(pool(slots))).or_else(|error| {
+        let engine = wasmtime::Engine::new(config(TRAPS).allocation_strategy(pool(slots)))
+            .or_else(|error| {
                 tracing::warn!(
                     "the instance pool could not be reserved, so calls will be slower: {error:#}"
                 );
@@ -117,20 +135,22 @@ impl Engine {
     }
 }
 
-fn config() -> Config {
+pub(super) fn config(traps: Traps) -> Config {
     let mut config = Config::new();
+    config.signals_based_traps(traps == Traps::Signals);
     config.epoch_interruption(true).wasm_memory64(false);
     // No backtrace is ever shown, so none of what it takes is kept.
     config
         .wasm_backtrace_max_frames(None)
         .generate_address_map(false)
+        .debug_symbols(false)
         .native_unwind_info(false);
     config
 }
 
 /// Checks bounds in code, in place of reserving 4 GiB for each memory.
 fn config_for_little_address_space() -> Config {
-    let mut config = config();
+    let mut config = config(TRAPS);
     config
         .memory_reservation(0)
         .memory_guard_size(64 << 10)
