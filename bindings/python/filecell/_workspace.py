@@ -1,0 +1,100 @@
+"""Calls and ingests, each in a blocking and an async form."""
+
+import asyncio
+import contextlib
+import json
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, InvalidStateError
+from functools import partial
+from typing import Any, TypeVar
+
+from . import _native, _sources
+from ._attachments import Courier
+from ._results import Reply, ToolInfo, Upload, parse_reply, parse_upload
+
+T = TypeVar("T")
+
+
+class Workspace:
+    """One directory, with the tools and limits that hold in it. `Host.workspace` opens one."""
+
+    def __init__(self, native: _native.Workspace, host: object, courier: Courier | None) -> None:
+        self._native = native
+        # Held so that the host is closed at exit even if the program kept only its workspaces.
+        self._host = host
+        self._courier = courier
+        self.name = native.name()
+        """What records and attachments call it."""
+
+    def tools(self) -> list[ToolInfo]:
+        """The tools offered here. Nothing is compiled for this."""
+        return [ToolInfo(**tool) for tool in json.loads(self._native.tools())]
+
+    def call(self, caller: str, tool: str, arguments: Mapping[str, Any] | str) -> Reply:
+        """Runs a tool for `caller`, and records the call. Raises `ToolError`."""
+        with _running(partial(self._native.call, caller, tool, _to_json(arguments))) as outcome:
+            return parse_reply(outcome.result())
+
+    async def acall(self, caller: str, tool: str, arguments: Mapping[str, Any] | str) -> Reply:
+        """As `call`. Cancelling the task cancels the call."""
+        with (
+            self._courier.on_this_loop(self.name, caller)
+            if self._courier
+            else contextlib.nullcontext(),
+            _running(partial(self._native.call, caller, tool, _to_json(arguments))) as outcome,
+        ):
+            return parse_reply(await asyncio.wrap_future(outcome))
+
+    def ingest(self, caller: str, name: str, source: _sources.Source) -> Upload:
+        """Stores bytes, a file or a stream as `uploads/NAME`, whole or not at all.
+
+        Raises `ToolError`, or whatever reading the source raised.
+        """
+        upload = _native.Upload()
+        with (
+            _running(partial(self._native.ingest, caller, name, upload)) as outcome,
+            contextlib.closing(_sources.chunks(source)) as chunks,
+        ):
+            for chunk in chunks:
+                if not _write(upload, chunk).result():
+                    break
+            upload.end()
+            return parse_upload(outcome.result())
+
+    async def aingest(self, caller: str, name: str, source: _sources.AsyncSource) -> Upload:
+        """As `ingest`, and the stream may be async. Cancelling the task cancels the upload."""
+        upload = _native.Upload()
+        with _running(partial(self._native.ingest, caller, name, upload)) as outcome:
+            async with contextlib.aclosing(_sources.async_chunks(source)) as chunks:
+                async for chunk in chunks:
+                    if not await asyncio.wrap_future(_write(upload, chunk)):
+                        break
+            upload.end()
+            return parse_upload(await asyncio.wrap_future(outcome))
+
+
+def _to_json(arguments: Mapping[str, Any] | str) -> str:
+    return json.dumps(dict(arguments) if isinstance(arguments, Mapping) else arguments)
+
+
+@contextlib.contextmanager
+def _running(start: Callable[[Callable[[str], None]], _native.Task]) -> Iterator[Future[str]]:
+    """Starts work in the host, and cancels it if the block is left before it has ended."""
+    outcome: Future[str] = Future()
+    task = start(partial(_settle, outcome))
+    try:
+        yield outcome
+    finally:
+        task.cancel()
+
+
+def _write(upload: _native.Upload, chunk: bytes) -> Future[bool]:
+    is_taken: Future[bool] = Future()
+    upload.write(chunk, partial(_settle, is_taken))
+    return is_taken
+
+
+def _settle(future: Future[T], result: T) -> None:
+    # It has been cancelled if the task that awaited it was.
+    with contextlib.suppress(InvalidStateError):
+        future.set_result(result)
