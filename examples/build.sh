@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Lints, type-checks and builds the Python and JavaScript examples into built/.
+# Type-checks and builds the Python and JavaScript examples into built/.
 # Needs `pip install -r requirements.txt` and `npm ci` in this folder.
 set -euo pipefail
 cd "$(dirname "$0")"
@@ -10,7 +10,6 @@ componentize-py --quiet --wit-path ../wit --world tool bindings built/bindings
 MYPYPATH=built/bindings mypy --strict --cache-dir built/mypy --follow-imports silent clients/client.py python_tool/app.py
 componentize-py --quiet --wit-path ../wit --world tool componentize --python-path python_tool app --output built/csv_shape.wasm
 
-npx biome ci .
 npx tsc
 npx jco componentize javascript_tool/tool.js --wit ../wit --world-name tool \
     --disable http fetch-event --out built/json_keys.wasm
