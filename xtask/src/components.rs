@@ -1,26 +1,15 @@
 //! `cargo components` rebuilds the committed components; `cargo components --check` rebuilds them
 //! and compares the bytes. Nothing else in the project needs the `wasm32-wasip2` target.
 
-mod sources;
-
-use anyhow::{Context, bail, ensure};
+use crate::sources;
+use anyhow::{Context, ensure};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
 const TARGET: &str = "wasm32-wasip2";
 
-fn main() -> anyhow::Result<()> {
-    let check = match env::args().nth(1).as_deref() {
-        None => false,
-        Some("--check") => true,
-        Some(_) => bail!("usage: cargo components [--check]"),
-    };
-    // Asked at run time: checkouts that share a target directory also share this binary.
-    let own_folder = env::var_os("CARGO_MANIFEST_DIR").context("run this as `cargo components`")?;
-    let root = Path::new(&own_folder).parent().context("no workspace")?;
-    let target_dir =
-        env::var_os("CARGO_TARGET_DIR").map_or_else(|| root.join("target"), PathBuf::from);
+pub fn run(root: &Path, target_dir: &Path, check: bool) -> anyhow::Result<()> {
     let mut outputs = Vec::new();
     for group in sources::GROUPS {
         let packages = group

@@ -1,0 +1,117 @@
+//! `cargo packages` builds the wheel, the npm tarballs and an archive of the binary, for this
+//! machine's platform. It needs maturin and npm. With `--dev` it shares its build with the tests.
+
+use crate::npm;
+use anyhow::ensure;
+use std::env::consts::{ARCH, DLL_PREFIX, DLL_SUFFIX, OS};
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs};
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+const PRECOMPILED_VARIABLE: &str = "FILECELL_PRECOMPILED";
+const MAX_PACKAGE_BYTES: u64 = 40_000_000;
+/// `filecell-bindings` is named too, for the features that let all these builds share wasmtime's.
+const BINARY: [&str; 6] = [
+    "--package",
+    "filecell",
+    "--package",
+    "filecell-bindings",
+    "--bin",
+    "filecell",
+];
+
+pub struct Profile {
+    name: &'static str,
+    folder: &'static str,
+    /// Whether the packages are for users, and so must keep to the size limit.
+    is_for_release: bool,
+}
+
+pub const RELEASE: Profile = Profile {
+    name: "release",
+    folder: "release",
+    is_for_release: true,
+};
+pub const DEV: Profile = Profile {
+    name: "dev",
+    folder: "debug",
+    is_for_release: false,
+};
+
+pub fn run(root: &Path, target_dir: &Path, profile: Profile) -> anyhow::Result<()> {
+    // maturin would be missed only after the longest build.
+    crate::run(Command::new("maturin").arg("--version"))?;
+    let (output, staging) = (target_dir.join("packages"), target_dir.join("staging"));
+    for folder in [&output, &staging] {
+        if folder.exists() {
+            fs::remove_dir_all(folder)?;
+        }
+        fs::create_dir_all(folder)?;
+    }
+    let built = target_dir.join(profile.folder);
+    let build = |program: &str, arguments: &[&str]| {
+        let mut command = Command::new(program);
+        command
+            .current_dir(root)
+            .args(["build", "--locked", "--profile", profile.name])
+            .args(arguments)
+            .env(PRECOMPILED_VARIABLE, &staging);
+        command
+    };
+
+    // A first binary compiles the components, and everything after it carries the result.
+    crate::run(build("cargo", &BINARY).env_remove(PRECOMPILED_VARIABLE))?;
+    crate::run(
+        Command::new(built.join("filecell"))
+            .arg("precompile")
+            .arg(&staging),
+    )?;
+
+    crate::run(&mut build("cargo", &BINARY))?;
+    archive(root, &built.join("filecell"), &staging, &output)?;
+
+    crate::run(build("maturin", &["--out"]).arg(&output))?;
+
+    crate::run(&mut build("cargo", &["--package", "filecell-node"]))?;
+    let addon = built.join(format!("{DLL_PREFIX}filecell_node{DLL_SUFFIX}"));
+    npm::pack_all(root, &addon, &staging, &output)?;
+
+    for entry in fs::read_dir(&output)? {
+        let path = entry?.path();
+        let bytes = path.metadata()?.len();
+        println!("{:5.1} MB  {}", bytes as f64 / 1e6, path.display());
+        ensure!(
+            !profile.is_for_release || bytes < MAX_PACKAGE_BYTES,
+            "{path:?} is 40 MB or more"
+        );
+    }
+    Ok(())
+}
+
+fn archive(root: &Path, binary: &Path, staging: &Path, output: &Path) -> anyhow::Result<()> {
+    let name = format!("filecell-{VERSION}-{ARCH}-{OS}");
+    let folder = staging.join(&name);
+    start_package(root, &folder)?;
+    copy_stripped(binary, &folder.join("filecell"))?;
+    crate::run(
+        Command::new("tar")
+            .current_dir(staging)
+            .arg("-czf")
+            .arg(output.join(format!("{name}.tar.gz")))
+            .arg(name),
+    )
+}
+
+/// Makes a folder with what every package has.
+pub fn start_package(root: &Path, folder: &Path) -> anyhow::Result<()> {
+    fs::create_dir_all(folder)?;
+    for name in ["README.md", "LICENSE-MIT", "LICENSE-APACHE"] {
+        fs::copy(root.join(name), folder.join(name))?;
+    }
+    Ok(())
+}
+
+pub fn copy_stripped(from: &Path, to: &Path) -> anyhow::Result<()> {
+    crate::run(Command::new("strip").args(["-x", "-o"]).args([to, from]))
+}
