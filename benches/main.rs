@@ -1,6 +1,7 @@
 //! `cargo bench [-- SECTION...]`. Every side of a comparison runs interleaved in this one process,
 //! and every answer is checked. docs/performance.md has the figures.
 
+mod bindings;
 mod chart;
 #[allow(dead_code, reason = "shared with the tests")]
 #[path = "../tests/support/mcp.rs"]
@@ -12,6 +13,8 @@ mod files;
 mod library;
 mod load;
 mod measure;
+#[path = "../tests/support/package.rs"]
+mod package;
 mod peers;
 mod scaling;
 mod search;
@@ -22,9 +25,10 @@ use std::sync::atomic::Ordering;
 
 type Section = (&'static str, fn(&Bench));
 
-const SECTIONS: [Section; 6] = [
+const SECTIONS: [Section; 7] = [
     ("library", library::run),
     ("peers", peers::run),
+    ("bindings", bindings::run),
     ("search", search::run),
     ("documents", documents::run),
     ("scaling", scaling::run),

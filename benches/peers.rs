@@ -5,7 +5,7 @@ use crate::measure::{Bench, Side, Times, at_most, compare, mebibytes, status, ti
 use crate::{chart, files};
 use serde_json::{Value, json};
 use std::cell::RefCell;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -19,40 +19,41 @@ pub const NAMES: [&str; 3] = [
 
 type Call = (&'static str, Value);
 
-/// Installs the peers once, and gives the commands that start all three.
-fn commands(bench: &Bench) -> [Command; 3] {
+/// Installs a peer if it is not there yet, and gives the folder that it is in.
+fn install(program: &str, arguments: &[&str]) -> PathBuf {
     let home = Path::new(env!("CARGO_TARGET_TMPDIR")).join("peers");
-    let (rust, script) = (
-        home.join("bin/rust-mcp-filesystem"),
-        home.join("node_modules/.bin/mcp-server-filesystem"),
+    let ran = Command::new(program).args(arguments).arg(&home).status();
+    assert!(
+        ran.is_ok_and(|status| status.success()),
+        "{program} could not install a peer"
     );
-    let install = |program: &str, arguments: &[&str]| {
-        let ran = Command::new(program).args(arguments).arg(&home).status();
-        assert!(
-            ran.is_ok_and(|status| status.success()),
-            "{program} could not install a peer"
-        );
-    };
-    install(
+    home
+}
+
+fn rust_server(bench: &Bench) -> Command {
+    let home = install(
         "cargo",
         &["install", "--quiet", "--locked", RUST_PEER, "--root"],
     );
-    install(
+    let mut command = Command::new(home.join("bin/rust-mcp-filesystem"));
+    command.arg(&bench.root);
+    command
+}
+
+pub fn node_server(bench: &Bench) -> Command {
+    let home = install(
         "npm",
         &["install", "--silent", "--save-exact", NODE_PEER, "--prefix"],
     );
-    let mut commands = [
-        bench.command(&["serve"]),
-        Command::new(rust),
-        Command::new("node"),
-    ];
-    commands[1].arg(&bench.root);
-    commands[2].arg(script).arg(&bench.root);
-    commands
+    let mut command = Command::new("node");
+    command
+        .arg(home.join("node_modules/.bin/mcp-server-filesystem"))
+        .arg(&bench.root);
+    command
 }
 
 /// From sending the request to having the answer's last byte.
-fn round_trip(client: &mut Client, (tool, arguments): &Call, wanted: &[&str]) -> Duration {
+pub fn round_trip(client: &mut Client, (tool, arguments): &Call, wanted: &[&str]) -> Duration {
     let exchange = || {
         client.send_call(tool, arguments.clone());
         client.receive_line()
@@ -80,7 +81,11 @@ pub fn run(bench: &Bench) {
     bench.write("large.txt", &large);
     bench.write("long.log", files::lines(3_000_000));
     bench.folder("folder", 500);
-    let mut commands = commands(bench);
+    let mut commands = [
+        bench.command(&["serve"]),
+        rust_server(bench),
+        node_server(bench),
+    ];
     let path = |name: &str| json!({ "path": bench.root.join(name) });
     let calls = |ours: &'static str, theirs: &'static str, name: &str| {
         vec![

@@ -2,11 +2,15 @@
 
 use crate::case::Case;
 use crate::support::mcp::{Client, Revision};
+use crate::support::package::{Gateway, Language, installed};
 use crate::support::web::Server;
-use crate::support::{Scratch, host_builder};
+use crate::support::{Scratch, cache_home, host_builder};
 use filecell::{Host, Limits, Workspace};
+use serde::Serialize;
 use serde_json::{Value, json};
+use std::collections::BTreeMap;
 use std::fs;
+use std::path::PathBuf;
 
 const CALLER: &str = "test";
 const TOKEN: &str = "token";
@@ -17,6 +21,7 @@ pub enum Door {
     Library,
     Stdio(Revision),
     Http,
+    Package(Language),
 }
 
 /// What a door said and recorded, without what differs from run to run.
@@ -36,12 +41,22 @@ impl std::fmt::Display for Transcript {
 }
 
 impl Door {
-    pub const ALL: [Self; 4] = [
-        Self::Library,
-        Self::Stdio(Revision::WithHandshake),
-        Self::Stdio(Revision::Stateless),
-        Self::Http,
-    ];
+    /// The library, and then the doors that are held to it.
+    pub fn all() -> Vec<Self> {
+        if installed().is_some() {
+            return vec![
+                Self::Library,
+                Self::Package(Language::Python),
+                Self::Package(Language::Node),
+            ];
+        }
+        vec![
+            Self::Library,
+            Self::Stdio(Revision::WithHandshake),
+            Self::Stdio(Revision::Stateless),
+            Self::Http,
+        ]
+    }
 
     pub fn run(self, case: &Case, scratch: &Scratch) -> Transcript {
         let mut serve = scratch.command(&["serve", "--caller", CALLER]);
@@ -52,26 +67,14 @@ impl Door {
                     .enable_all()
                     .build()
                     .unwrap();
-                let (_host, workspace) = runtime.block_on(open(&case.flags, scratch));
+                let (_host, workspace) = runtime.block_on(Setup::new(&case.flags, scratch).open());
                 follow(case, scratch, |arguments| {
-                    match runtime.block_on(workspace.call(CALLER, &case.call, arguments)) {
-                        Ok(reply) => {
-                            let attachments =
-                                Some(reply.attachments).filter(|list| !list.is_empty());
-                            common_form(
-                                json!(reply.content),
-                                json!(reply.next),
-                                json!(attachments),
-                                Value::Null,
-                            )
-                        }
-                        Err(error) => common_form(
-                            json!([{ "type": "text", "text": error.message }]),
-                            Value::Null,
-                            Value::Null,
-                            json!(error),
-                        ),
-                    }
+                    from_library(
+                        match runtime.block_on(workspace.call(CALLER, &case.call, arguments)) {
+                            Ok(reply) => json!(reply),
+                            Err(error) => json!({ "error": error }),
+                        },
+                    )
                 })
             }
             Self::Stdio(revision) => {
@@ -86,6 +89,15 @@ impl Door {
                     from_mcp(server.call(TOKEN, &case.call, arguments))
                 })
             }
+            Self::Package(language) => {
+                let setup = json!(Setup::new(&case.flags, scratch));
+                let mut gateway = Gateway::start(language, &setup, &cache_home());
+                let replies = follow(case, scratch, |arguments| {
+                    from_library(gateway.call(&case.call, arguments))
+                });
+                gateway.close();
+                replies
+            }
         };
         let records = scratch.records().into_iter().map(stable_record).collect();
         fs::remove_dir_all(&scratch.state).unwrap();
@@ -93,27 +105,54 @@ impl Door {
     }
 }
 
-/// The library's equivalent of `serve` with these flags.
-async fn open(flags: &[String], scratch: &Scratch) -> (Host, Workspace) {
-    let (mut host, mut offer) = (host_builder().state(&scratch.state), None);
-    let mut flags = flags.iter();
-    while let Some(flag) = flags.next() {
-        match flag.as_str() {
-            "--allow-write" => host = host.allow_write(true),
-            "--offer" => offer = flags.next(),
-            "--limit" => {
-                let (name, value) = flags.next().unwrap().split_once('=').unwrap();
-                host = host.limits(Limits::new().set(name, value).unwrap());
+/// A library's equivalent of `serve` with a case's flags.
+#[derive(Default, Serialize)]
+struct Setup {
+    root: PathBuf,
+    state: PathBuf,
+    allow_write: bool,
+    offer: Option<Vec<String>>,
+    limits: BTreeMap<String, String>,
+}
+
+impl Setup {
+    fn new(flags: &[String], scratch: &Scratch) -> Self {
+        let mut setup = Self {
+            root: scratch.root.clone(),
+            state: scratch.state.clone(),
+            ..Self::default()
+        };
+        let mut flags = flags.iter();
+        while let Some(flag) = flags.next() {
+            match flag.as_str() {
+                "--allow-write" => setup.allow_write = true,
+                "--offer" => {
+                    setup.offer = Some(flags.next().unwrap().split(',').map(Into::into).collect())
+                }
+                "--limit" => {
+                    let (name, value) = flags.next().unwrap().split_once('=').unwrap();
+                    setup.limits.insert(name.into(), value.into());
+                }
+                other => panic!("the library doors do not know {other}"),
             }
-            other => panic!("the library door does not know {other}"),
         }
+        setup
     }
-    let host = host.build().await.unwrap();
-    let mut workspace = host.workspace(&scratch.root);
-    if let Some(offer) = offer {
-        workspace = workspace.tools(offer.split(','));
+
+    async fn open(self) -> (Host, Workspace) {
+        let mut host = host_builder()
+            .state(self.state)
+            .allow_write(self.allow_write);
+        for (name, value) in &self.limits {
+            host = host.limits(Limits::new().set(name, value).unwrap());
+        }
+        let host = host.build().await.unwrap();
+        let mut workspace = host.workspace(self.root);
+        if let Some(offer) = self.offer {
+            workspace = workspace.tools(offer);
+        }
+        (host, workspace.open().unwrap())
     }
-    (host, workspace.open().unwrap())
 }
 
 fn follow(case: &Case, scratch: &Scratch, mut call: impl FnMut(Value) -> Value) -> Vec<Value> {
@@ -125,6 +164,20 @@ fn follow(case: &Case, scratch: &Scratch, mut call: impl FnMut(Value) -> Value) 
         replies.push(call(next.clone().into()));
     }
     replies
+}
+
+fn from_library(mut answer: Value) -> Value {
+    let error = answer["error"].take();
+    if error.is_object() {
+        answer["content"] = json!([{ "type": "text", "text": error["message"] }]);
+    }
+    let attachments = Some(answer["attachments"].take()).filter(|list| *list != json!([]));
+    common_form(
+        answer["content"].take(),
+        answer["next"].take(),
+        attachments.into(),
+        error,
+    )
 }
 
 fn from_mcp(mut result: Value) -> Value {

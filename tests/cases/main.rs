@@ -51,7 +51,7 @@ fn run(case: &Case) {
     let scratch = Scratch::new();
     let secret = scratch.write("../ws-outside/secret.txt", expect::CANARY);
     let mut first: Option<Transcript> = None;
-    for door in Door::ALL {
+    for door in Door::all() {
         // A cursor holds its file's identity, so the tree is made again only if it may have changed.
         if first.is_none() || case.may_write() {
             fs::remove_dir_all(&scratch.root).unwrap();

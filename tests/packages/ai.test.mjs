@@ -1,0 +1,51 @@
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { copyFileSync, writeFileSync } from "node:fs";
+import { test } from "node:test";
+import { createAnthropic } from "@ai-sdk/anthropic";
+import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
+import { generateText, stepCountIs } from "ai";
+import { tools } from "filecell/ai";
+import { open } from "./scratch.mjs";
+
+const CALLS = [
+  ["read", { path: "absent.txt" }],
+  ["read", { file_path: "a.txt", limit: "1" }],
+  ["read", { path: "a.jpg" }],
+  ["attach_file", { path: "a.txt" }],
+];
+
+/** Runs the agent, and gives the messages with the tools' results, as the model got them. */
+async function results(t, createProvider, options) {
+  const { workspace, root } = await open(t, { onAttachment() {} });
+  writeFileSync(`${root}/a.txt`, "first line\nsecond line\n");
+  copyFileSync("fixtures/sideways.jpg", `${root}/a.jpg`);
+  const model = spawn("venv/bin/python", ["scripted_model.py", JSON.stringify(CALLS)]);
+  t.after(() => model.kill());
+  const baseURL = `${await once(model.stdout, "data")}`.trim();
+  const { text } = await generateText({
+    model: createProvider({ name: "scripted", baseURL, apiKey: "none" })("scripted"),
+    tools: tools(workspace, "chat-7", options),
+    stopWhen: stepCountIs(10),
+    maxOutputTokens: 100,
+    prompt: "Look at the files.",
+  });
+  const { messages } = JSON.parse(text);
+  return [2, 4, 6, 8].map((index) => messages[index].content);
+}
+
+test("an error does not end the run, and a picture is said to be left out", async (t) => {
+  const [error, text, picture, receipt] = await results(t, createOpenAICompatible);
+  assert.match(error, /^error\[not_found\]/);
+  assert.match(text, /^first line\n/);
+  assert.ok(picture.includes("A picture was left out") && picture.length < 1000);
+  assert.match(receipt, /delivered/i);
+});
+
+test("a picture arrives as a picture", async (t) => {
+  const [[error], , [picture]] = await results(t, createAnthropic, { pictures: true });
+  assert.ok(error.is_error);
+  const { source } = picture.content.find((block) => block.type === "image");
+  assert.equal(Buffer.from(source.data, "base64").toString("hex", 0, 2), "ffd8");
+});
