@@ -1,12 +1,15 @@
 //! The `.gitignore` files in force at the walk's current directory.
 
-use filecell_paging::Step;
-use filecell_sdk::{Folder, Kind, Node};
+use filecell_paging::{Deadline, Step, Walk};
+use filecell_sdk::{Error, Folder, Kind, Node};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
-pub struct Ignored(Vec<Rules>);
+pub struct Ignored {
+    rules: Vec<Rules>,
+    reads_rules: bool,
+}
 
 struct Rules {
     /// The depth of the folder that holds the file; 0 for the top folder and those above it.
@@ -16,10 +19,46 @@ struct Rules {
     patterns: Gitignore,
 }
 
+/// Whether `path` is a folder in which the rules hide something, and leave no file to search.
+pub fn hides_everything(path: &str) -> Result<bool, Error> {
+    let Node::Folder(top) = Node::open(path)? else {
+        return Ok(false);
+    };
+    let deadline = Deadline::start();
+    let mut ignored = Ignored::down_to(&top);
+    let mut walk = Walk::new(top, &[], false)?;
+    let mut hides_something = false;
+    while let Some(step) = walk.next() {
+        // These are kept even in a folder whose content is all ignored.
+        if matches!(&step.entry.name[..], b".git" | b".gitignore" | b".gitkeep") {
+            continue;
+        }
+        if ignored.covers(&step) {
+            hides_something = true;
+        } else if step.entry.kind == Kind::File || deadline.is_near() {
+            return Ok(false);
+        } else if step.entry.kind == Kind::Folder && walk.enter(&step).is_ok() {
+            ignored.enter(walk.folder(), step.depth);
+        }
+    }
+    Ok(hides_something)
+}
+
 impl Ignored {
+    /// Covers nothing but git's own folder.
+    pub fn only_git() -> Self {
+        Self {
+            rules: Vec::new(),
+            reads_rules: false,
+        }
+    }
+
     /// The rules of `top` and of every folder above it in the workspace.
     pub fn down_to(top: &Folder) -> Self {
-        let mut ignored = Self(Vec::new());
+        let mut ignored = Self {
+            rules: Vec::new(),
+            reads_rules: true,
+        };
         let path = top.path();
         let is_still_above =
             |(at, _): &(usize, &str)| !path[*at..].split('/').any(|name| name == "..");
@@ -40,17 +79,19 @@ impl Ignored {
 
     /// Adds the rules of a folder that the walk has gone into.
     pub fn enter(&mut self, folder: Option<&Folder>, depth: usize) {
-        self.0
-            .extend(folder.and_then(|folder| Rules::read(folder, depth)));
+        if self.reads_rules {
+            self.rules
+                .extend(folder.and_then(|folder| Rules::read(folder, depth)));
+        }
     }
 
     /// Whether git would ignore this entry. The deepest rule that mentions it decides.
     pub fn covers(&mut self, step: &Step) -> bool {
-        self.0.retain(|rules| rules.depth < step.depth);
+        self.rules.retain(|rules| rules.depth < step.depth);
         if step.entry.name == b".git" {
             return true;
         }
-        let verdict = self.0.iter().rev().map(|rules| {
+        let verdict = self.rules.iter().rev().map(|rules| {
             let path = String::from_utf8_lossy(&step.path[rules.prefix..]);
             rules
                 .patterns

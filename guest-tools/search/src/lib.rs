@@ -16,6 +16,8 @@ use skipped::Reason;
 
 /// Kept free in every answer, for the notes that follow the payload.
 const NOTES_BYTES: usize = 200 + skipped::MAX_BYTES;
+const SEARCHED_ANYWAY: &str =
+    "Every file here is ignored by .gitignore, so they were searched anyway.";
 
 /// Find text in the workspace's files with a regular expression, also inside PDF and Office
 /// documents. Rows are path:line:text. Files that .gitignore names are passed over, unless path
@@ -55,12 +57,17 @@ impl Tool for Search {
             "search {:?}",
             (&self.pattern, &self.path, &self.glob, self.ignore_case)
         );
-        let (from, matches_before, searched_before): (Progress, u64, u64) = self
+        let resumed: Option<(Progress, u64, u64, bool)> = self
             .cursor
             .as_deref()
             .map(|text| cursor::decode(&scope, text))
-            .transpose()?
-            .unwrap_or_default();
+            .transpose()?;
+        let (from, matches_before, searched_before, is_all_ignored) = match (resumed, &self.path) {
+            (Some(resumed), _) => resumed,
+            // A gateway's folder of uploads may ignore all that it holds.
+            (None, Some(path)) => (Progress::default(), 0, 0, ignored::hides_everything(path)?),
+            (None, None) => Default::default(),
+        };
         let mut rest = Self {
             cursor: None,
             ..self
@@ -71,7 +78,14 @@ impl Tool for Search {
             payload_budget(&rest, NOTES_BYTES),
         );
         let stop = match top {
-            Node::Folder(folder) => search_tree(&mut scanner, folder, glob.as_ref(), &from)?,
+            Node::Folder(folder) => {
+                let ignored = if is_all_ignored {
+                    Ignored::only_git()
+                } else {
+                    Ignored::down_to(&folder)
+                };
+                search_tree(&mut scanner, folder, ignored, glob.as_ref(), &from)?
+            }
             Node::File(file) => scanner
                 .file(&file, from.position)?
                 .map(|position| Progress {
@@ -111,11 +125,15 @@ impl Tool for Search {
         let answer = Answer::text(results.rows)
             .note(summary)
             .notes(cut)
+            .notes(is_all_ignored.then(|| SEARCHED_ANYWAY.to_owned()))
             .notes(skipped.notes());
         let Some(progress) = stop else {
             return Ok(answer);
         };
-        rest.cursor = Some(cursor::encode(&scope, &(progress, matches, searched)));
+        rest.cursor = Some(cursor::encode(
+            &scope,
+            &(progress, matches, searched, is_all_ignored),
+        ));
         Ok(answer.next(&rest))
     }
 }
@@ -124,10 +142,10 @@ impl Tool for Search {
 fn search_tree(
     scanner: &mut Scanner,
     top: Folder,
+    mut ignored: Ignored,
     glob: Option<&Glob>,
     from: &Progress,
 ) -> Result<Option<Progress>, Error> {
-    let mut ignored = Ignored::down_to(&top);
     let mut walk = Walk::new(top, &from.file, false)?;
     let mut stop = None;
     // Even with no time left, each call moves on by one entry, or paging would never end.
