@@ -94,6 +94,10 @@ fn the_door_checks_token_host_origin_and_size() {
         ),
         (&[token, ("Host", "evil.example")], 403),
         (&[token, ("Origin", "https://evil.example")], 403),
+        (&[token, ("Origin", "http://localhost.evil.example")], 403),
+        (&[token, ("Origin", "null")], 403),
+        (&[token, ("Origin", "http://localhost:6274")], 200),
+        (&[token, ("Origin", "http://[::1]:6274")], 200),
         (
             &[
                 token,

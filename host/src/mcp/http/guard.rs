@@ -7,7 +7,7 @@ use crate::util::sha256;
 use axum::extract::{Request, State};
 use axum::http::header::{AUTHORIZATION, HOST, ORIGIN, WWW_AUTHENTICATE};
 use axum::http::uri::Authority;
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use std::collections::HashMap;
@@ -39,6 +39,7 @@ impl Bearer {
 pub(super) struct Guard {
     tokens: Tokens,
     allowed: HttpSection,
+    is_on_loopback: bool,
     metrics: Arc<Metrics>,
 }
 
@@ -49,6 +50,7 @@ impl Guard {
         bound: IpAddr,
         metrics: Arc<Metrics>,
     ) -> Self {
+        let is_on_loopback = bound.is_loopback();
         let bound = if bound.is_ipv6() {
             format!("[{bound}]")
         } else {
@@ -60,6 +62,7 @@ impl Guard {
         Self {
             tokens,
             allowed,
+            is_on_loopback,
             metrics,
         }
     }
@@ -98,11 +101,25 @@ impl Guard {
     }
 
     fn allows_origin(&self, origin: &str) -> bool {
-        self.allowed
+        let is_listed = self
+            .allowed
             .allowed_origins
             .iter()
-            .any(|known| known.eq_ignore_ascii_case(origin))
+            .any(|known| known.eq_ignore_ascii_case(origin));
+        is_listed || (self.is_on_loopback && is_loopback_origin(origin))
     }
+}
+
+/// A page that was served from this machine, as an MCP inspector's is.
+fn is_loopback_origin(origin: &str) -> bool {
+    let Ok(origin) = origin.parse::<Uri>() else {
+        return false;
+    };
+    let host = origin.host().unwrap_or_default();
+    let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
+    matches!(origin.scheme_str(), Some("http" | "https"))
+        && (host.eq_ignore_ascii_case("localhost")
+            || address.is_ok_and(|address| address.is_loopback()))
 }
 
 /// The header that a request was refused for.
