@@ -151,12 +151,15 @@ fn note(receipt: &Receipt) -> String {
         Some(target) => format!(" for {}", quote(&target[..target.floor_char_boundary(100)])),
         None => String::new(),
     };
-    let status = match receipt.status {
-        Delivery::Queued => "queued; the gateway has yet to send it",
-        Delivery::Delivered => "delivered",
-    };
-    format!(
-        "Attached {}{target} ({media_type}, {bytes} bytes, SHA-256 {sha256}): {status}.",
+    let file = format!(
+        "{}{target} ({media_type}, {bytes} bytes, SHA-256 {sha256})",
         quote(name)
-    )
+    );
+    match receipt.status {
+        // A model that reads "attached" tells the user that the file is there.
+        Delivery::Queued => {
+            format!("{file} is queued, and has not been sent yet. Do not say that the user has it.")
+        }
+        Delivery::Delivered => format!("Attached {file}: delivered."),
+    }
 }
