@@ -1,8 +1,8 @@
 //! The end-to-end tests, in one binary: real components, real files, real processes.
 
 mod audit;
-
 mod changes;
+mod clients;
 mod command_line;
 mod components;
 mod delivery;

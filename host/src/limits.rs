@@ -189,6 +189,10 @@ impl Limits {
         Ok(self)
     }
 
+    pub(crate) fn get(&self, limit: Limit) -> Option<u64> {
+        self.0[limit as usize]
+    }
+
     /// These, and `base` where these say nothing.
     pub(crate) fn over(&self, base: &Self) -> Self {
         Self(std::array::from_fn(|index| self.0[index].or(base.0[index])))
@@ -215,6 +219,8 @@ pub(crate) struct EffectiveLimits {
     values: [u64; COUNT],
     /// Which values come from something narrower than the host.
     overridden: [bool; COUNT],
+    /// Which values were set for the host, and are not the default.
+    set_for_host: [bool; COUNT],
 }
 
 impl EffectiveLimits {
@@ -236,6 +242,7 @@ impl EffectiveLimits {
         Self {
             values: std::array::from_fn(|index| set[index].unwrap_or(RULES[index].default)),
             overridden: [false; COUNT],
+            set_for_host: limits.0.map(|value| value.is_some()),
         }
     }
 
@@ -253,6 +260,16 @@ impl EffectiveLimits {
             limits.overridden[index] = true;
         }
         limits
+    }
+
+    /// Whether the operator chose its value, at any level.
+    pub fn is_set(&self, limit: Limit) -> bool {
+        self.set_for_host[limit as usize] || self.overridden[limit as usize]
+    }
+
+    pub fn lowered(mut self, limit: Limit, at_most: u64) -> Self {
+        self.values[limit as usize] = self.get(limit).min(at_most);
+        self
     }
 
     pub fn get(&self, limit: Limit) -> u64 {

@@ -37,6 +37,8 @@ pub struct Client {
     pub child: Child,
     output: BufReader<ChildStdout>,
     revision: Revision,
+    /// Its `clientInfo`.
+    about: Value,
     last_id: u64,
 }
 
@@ -46,6 +48,10 @@ impl Client {
     }
 
     pub fn start_on(command: &mut Command, revision: Revision) -> Self {
+        Self::start_as("test", command, revision)
+    }
+
+    pub fn start_as(name: &str, command: &mut Command, revision: Revision) -> Self {
         let mut child = command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -57,11 +63,11 @@ impl Client {
             child,
             output,
             revision,
+            about: json!({ "name": name, "version": "1" }),
             last_id: 0,
         };
         if revision != Revision::Stateless {
-            let about = json!({ "name": "test", "version": "1" });
-            let params = json!({ "protocolVersion": revision.name(), "capabilities": {}, "clientInfo": about });
+            let params = json!({ "protocolVersion": revision.name(), "capabilities": {}, "clientInfo": client.about });
             client.request("initialize", params);
             client.send_line(r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#);
         }
@@ -81,6 +87,7 @@ impl Client {
     pub fn send(&mut self, method: &str, mut params: Value) -> u64 {
         if self.revision == Revision::Stateless {
             params["_meta"] = self.revision.meta();
+            params["_meta"]["io.modelcontextprotocol/clientInfo"] = self.about.clone();
         }
         self.last_id += 1;
         self.send_line(

@@ -1,5 +1,6 @@
 //! The command line. This one definition feeds parsing, help and completions.
 
+use crate::config::Omit;
 use clap::{Args, Parser, Subcommand, ValueHint};
 use std::path::PathBuf;
 
@@ -49,6 +50,9 @@ pub(super) struct Common {
     /// Offer only these tools
     #[arg(long, global = true, value_name = "TOOLS", value_delimiter = ',')]
     pub offer: Option<Vec<String>>,
+    /// For serve: say in words, and do not send, what the client cannot pass on to its model
+    #[arg(long, global = true, value_name = "BLOCKS", value_delimiter = ',')]
+    pub omit: Vec<Omit>,
     /// Deny more paths, in gitignore syntax
     #[arg(long, global = true, value_name = "PATTERN")]
     pub deny: Vec<String>,

@@ -27,6 +27,7 @@ impl Options {
         file.workspace = flags.workspace.clone().or(file.workspace.take());
         file.state = flags.state.clone().or(file.state.take());
         file.allow_write |= flags.allow_write;
+        file.omit.extend_from_slice(&flags.omit);
         file.deny.extend_from_slice(&flags.deny);
         for path in &flags.tool {
             file.tool.push(ToolEntry {

@@ -4,6 +4,7 @@ use super::options::Options;
 use super::{print, signals};
 use crate::config::{Secret, TokenEntry};
 use crate::host::Host;
+use crate::limits::{Limit, Limits};
 use crate::mcp::http::{self, Bearer, Tokens};
 use crate::mcp::{Metrics, Session, stdio};
 use crate::util::sha256;
@@ -26,6 +27,8 @@ pub(super) async fn over_stdio(options: &Options, caller: String) -> anyhow::Res
         Session {
             workspace,
             caller,
+            max_text_bytes: None,
+            omit: options.config.file.omit.clone(),
             metrics: None,
         },
         stop,
@@ -79,6 +82,8 @@ fn tokens(
         caller,
         offer: None,
         ingest: true,
+        omit: Vec::new(),
+        text: Limits::new(),
     }];
     if entries.is_empty() {
         ensure!(
@@ -93,6 +98,8 @@ fn tokens(
         let session = Session {
             workspace: open_workspace(options, host, entry).with_context(context)?,
             caller: entry.caller.clone(),
+            max_text_bytes: entry.text.get(Limit::Text),
+            omit: [&options.config.file.omit[..], &entry.omit].concat(),
             metrics: Some(metrics.clone()),
         };
         let earlier = tokens.insert(

@@ -16,6 +16,7 @@ pub(crate) struct ConfigFile {
     pub cache: Option<PathBuf>,
     pub allow_write: bool,
     pub offer: Option<Vec<String>>,
+    pub omit: Vec<Omit>,
     pub deny: Vec<String>,
     pub deny_writing: Vec<String>,
     #[serde(deserialize_with = "super::limits::deserialize")]
@@ -27,6 +28,15 @@ pub(crate) struct ConfigFile {
     pub http: HttpSection,
     pub workspaces: BTreeMap<String, WorkspaceEntry>,
     pub token: Vec<TokenEntry>,
+}
+
+/// A kind of block that an MCP client cannot pass on to its model.
+#[derive(Clone, Copy, Deserialize, PartialEq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Omit {
+    Pictures,
+    Links,
 }
 
 #[derive(Deserialize)]
@@ -78,6 +88,11 @@ pub(crate) struct TokenEntry {
     pub offer: Option<Vec<String>>,
     #[serde(default)]
     pub ingest: bool,
+    #[serde(default)]
+    pub omit: Vec<Omit>,
+    /// Holds no other limit.
+    #[serde(default, deserialize_with = "super::limits::deserialize_text")]
+    pub text: Limits,
 }
 
 impl ConfigFile {

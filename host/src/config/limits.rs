@@ -9,6 +9,15 @@ pub(super) fn deserialize<'de, D: Deserializer<'de>>(table: D) -> Result<Limits,
     table.deserialize_map(TableVisitor)
 }
 
+/// The value of a lone `text` key.
+pub(super) fn deserialize_text<'de, D: Deserializer<'de>>(value: D) -> Result<Limits, D::Error> {
+    SetLimit {
+        name: "text".into(),
+        limits: Limits::new(),
+    }
+    .deserialize(value)
+}
+
 struct TableVisitor;
 
 impl<'de> Visitor<'de> for TableVisitor {

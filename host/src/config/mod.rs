@@ -4,7 +4,7 @@ mod file;
 mod limits;
 mod secret;
 
-pub(crate) use file::{ConfigFile, HttpSection, TokenEntry, ToolEntry};
+pub(crate) use file::{ConfigFile, HttpSection, Omit, TokenEntry, ToolEntry};
 pub(crate) use secret::Secret;
 
 use crate::effects::Webhook;

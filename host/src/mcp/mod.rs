@@ -3,6 +3,7 @@
 //! Both transports read a request with [`message`], and hand it through rmcp to the one
 //! [`server`], which makes the call.
 
+mod clients;
 pub(crate) mod http;
 mod message;
 mod metrics;

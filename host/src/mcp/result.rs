@@ -22,8 +22,20 @@ pub(super) fn tool(info: ToolInfo) -> Tool {
     Tool::new(info.name, info.description, schema).with_annotations(annotations)
 }
 
-/// `with_links` says whether the client can fetch a queued attachment as a resource.
-pub(super) fn success(reply: Reply, with_links: bool) -> CallToolResult {
+/// Whether an answer links to a queued attachment, as a resource that the client can fetch.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Links {
+    Given,
+    /// The operator said that this client cannot pass one on.
+    Omitted,
+    /// Its revision has no links, or attachments go elsewhere.
+    Unavailable,
+}
+
+pub(super) fn success(mut reply: Reply, links: Links) -> CallToolResult {
+    if links == Links::Omitted && !reply.attachments.is_empty() {
+        reply.push_note("A link to the file was left out, since this client cannot pass it on.");
+    }
     let mut blocks: Vec<_> = reply
         .content
         .into_iter()
@@ -32,7 +44,7 @@ pub(super) fn success(reply: Reply, with_links: bool) -> CallToolResult {
             Content::Image { data, media_type } => ContentBlock::image(base64(&data), media_type),
         })
         .collect();
-    if with_links {
+    if links == Links::Given {
         blocks.extend(
             reply
                 .attachments

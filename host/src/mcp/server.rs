@@ -1,8 +1,10 @@
 //! The MCP methods.
 
 use super::message::CallArguments;
+use super::result::Links;
 use super::session::Session;
 use super::{resources, result};
+use crate::config::Omit;
 use crate::util::{join, unblock};
 use axum::http::request::Parts;
 use rmcp::model::{
@@ -103,13 +105,20 @@ impl ServerHandler for Server {
         let knows_links = context
             .protocol_version()
             .is_some_and(|version| version.as_str() >= ProtocolVersion::V_2025_06_18.as_str());
-        let with_links = knows_links && session.workspace.outbox().is_some();
+        let links = if !knows_links || session.workspace.outbox().is_none() {
+            Links::Unavailable
+        } else if session.omit.contains(&Omit::Links) {
+            Links::Omitted
+        } else {
+            Links::Given
+        };
+        let client = context.client_info().map(|client| client.name);
         let arguments = extension(&context)
             .map(CallArguments::take)
             .unwrap_or_default();
         let stopping = self.stopping.clone();
         let call = async move {
-            let mut call = pin!(session.call(&request.name, arguments));
+            let mut call = pin!(session.call(client.as_deref(), &request.name, arguments));
             // It is polled once first, so that even a call which is cancelled at once is on the record.
             if let Poll::Ready(outcome) = futures_util::poll!(&mut call) {
                 return Some(outcome);
@@ -124,7 +133,7 @@ impl ServerHandler for Server {
             }
         };
         match self.run(call).await {
-            Some(Ok(reply)) => Ok(result::success(reply, with_links).into()),
+            Some(Ok(reply)) => Ok(result::success(reply, links).into()),
             Some(Err(error)) => Ok(result::failure(&error).into()),
             None => Err(ErrorData::internal_error("the call was cancelled", None)),
         }

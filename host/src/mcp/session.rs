@@ -1,9 +1,11 @@
 //! Who is calling, and in which workspace.
 
+use super::clients;
 use super::metrics::Metrics;
+use crate::config::Omit;
 use crate::failure::ToolError;
 use crate::reply::Reply;
-use crate::workspace::Workspace;
+use crate::workspace::{ClientNeeds, Workspace};
 use serde_json::Value;
 use std::sync::Arc;
 
@@ -11,11 +13,20 @@ use std::sync::Arc;
 pub(crate) struct Session {
     pub workspace: Workspace,
     pub caller: String,
+    /// The token's own text limit.
+    pub max_text_bytes: Option<u64>,
+    pub omit: Vec<Omit>,
     pub metrics: Option<Arc<Metrics>>,
 }
 
 impl Session {
-    pub(super) async fn call(&self, tool: &str, arguments: Value) -> Result<Reply, ToolError> {
+    /// `client` is the name that the client gave, if it gave one.
+    pub(super) async fn call(
+        &self,
+        client: Option<&str>,
+        tool: &str,
+        arguments: Value,
+    ) -> Result<Reply, ToolError> {
         // A name that a client made up must not become a label.
         let label = if self.workspace.offers(tool) {
             tool
@@ -26,7 +37,15 @@ impl Session {
             .metrics
             .as_ref()
             .map(|metrics| metrics.start_call(label));
-        let outcome = self.workspace.call(&self.caller, tool, arguments).await;
+        let needs = ClientNeeds {
+            max_text_bytes: self.max_text_bytes,
+            known_text_bytes: client.and_then(clients::text_bytes),
+            omit_pictures: self.omit.contains(&Omit::Pictures),
+        };
+        let outcome = self
+            .workspace
+            .call_for(needs, &self.caller, tool, arguments)
+            .await;
         if let Some(timer) = timer {
             timer.end(&outcome);
         }

@@ -6,7 +6,12 @@ use imagesize::ImageType;
 use serde_json::{Map, Value};
 
 /// The most that the host adds around a tool's `next` and its notes.
-pub(crate) const NEXT_CALL_WORDING_BYTES: usize = 128;
+pub(crate) const NEXT_CALL_WORDING_BYTES: usize = 128 + IF_CUT_NOTE.len();
+/// Clients that cut a long answer tend to keep its end, and the next call would skip what was lost.
+const IF_CUT_NOTE: &str =
+    "If the text above was cut on its way to you, first ask for it again in smaller parts.";
+pub(crate) const OMISSION_NOTE: &str =
+    "Pictures were left out, since this client cannot pass them on. You have not seen them.";
 /// Room for the host to say what it cut.
 const CUT_NOTE_BYTES: usize = 200;
 /// The JSON around one block, and around the whole reply.
@@ -22,6 +27,17 @@ pub(crate) struct Output {
     pub notes: Vec<String>,
     /// Should be a JSON object.
     pub next: Option<String>,
+}
+
+impl Output {
+    pub fn omit_pictures(&mut self) {
+        let count = self.blocks.len();
+        self.blocks.retain(|block| matches!(block, Block::Text(_)));
+        if self.blocks.len() < count {
+            // First, since a cap cuts the notes from their end.
+            self.notes.insert(0, OMISSION_NOTE.into());
+        }
+    }
 }
 
 pub(crate) enum Block {
@@ -66,7 +82,7 @@ struct DraftReply {
 
 struct NextCall {
     arguments: Map<String, Value>,
-    /// The same, as the last line of the notes.
+    /// The same, as the end of the notes.
     line: String,
 }
 
@@ -100,7 +116,7 @@ impl DraftReply {
         match serde_json::from_str::<Map<String, Value>>(json) {
             Ok(arguments) => {
                 let line = format!(
-                    "For more, call {tool} with {}",
+                    "{IF_CUT_NOTE}\nFor more, call {tool} with {}",
                     Value::Object(arguments.clone())
                 );
                 self.next = Some(NextCall { arguments, line });
@@ -328,6 +344,7 @@ mod tests {
 
     #[test]
     fn an_answer_within_the_limits_gets_only_its_notes() {
+        let with_next = format!("N.\n{IF_CUT_NOTE}\nFor more, call t with {{\"p\":2}}");
         let unusable = "There is more, but the tool gave no usable way to get it.";
         /// The payload, the note, the next call, and the texts that the model gets.
         type Case<'a> = (&'a [&'a str], &'a str, Option<&'a str>, &'a [&'a str]);
@@ -335,12 +352,7 @@ mod tests {
             (&["a"], "", None, &["a"]),
             (&["", "a"], "N.", None, &["a", "N."]),
             (&[], "", None, &["The tool succeeded, with no output."]),
-            (
-                &["a"],
-                "N.",
-                Some(r#"{ "p": 2 }"#),
-                &["a", "N.\nFor more, call t with {\"p\":2}"],
-            ),
+            (&["a"], "N.", Some(r#"{ "p": 2 }"#), &["a", &with_next]),
             (&["a"], "", Some("[2]"), &["a", unusable]),
         ];
         for (payload, note, next, expected) in cases {

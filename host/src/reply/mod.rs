@@ -2,7 +2,7 @@
 
 mod caps;
 
-pub(crate) use caps::{Block, NEXT_CALL_WORDING_BYTES, Output, cap};
+pub(crate) use caps::{Block, NEXT_CALL_WORDING_BYTES, OMISSION_NOTE, Output, cap};
 
 use crate::effects::Receipt;
 use crate::failure::ToolError;

@@ -1,5 +1,6 @@
 //! The one path that every call takes, whichever door it came by.
 
+use super::client::ClientNeeds;
 use super::inner::Inner;
 use crate::admission::Permit;
 use crate::arguments;
@@ -28,6 +29,7 @@ pub(super) struct Call<'a> {
     /// `None` if no tool of that name is offered.
     tool: Option<&'a Tool>,
     limits: EffectiveLimits,
+    omit_pictures: bool,
     /// Writes the record even if this call is dropped midway.
     recorder: Arc<Recorder>,
 }
@@ -40,7 +42,7 @@ struct Prepared<'a> {
 }
 
 impl<'a> Call<'a> {
-    pub fn new(workspace: &'a Inner, caller: &'a str, name: &'a str) -> Self {
+    pub fn new(workspace: &'a Inner, client: ClientNeeds, caller: &'a str, name: &'a str) -> Self {
         let tool = workspace.tool(name);
         let limits = match tool {
             Some(tool) => workspace.limits.with(tool.limits()),
@@ -52,7 +54,8 @@ impl<'a> Call<'a> {
             caller,
             name,
             tool,
-            limits,
+            limits: client.apply(limits),
+            omit_pictures: client.omit_pictures,
             recorder,
         }
     }
@@ -143,7 +146,13 @@ impl<'a> Call<'a> {
 
     fn sandbox_context(&self, root: &Arc<Root>) -> Arc<CallContext> {
         let listings = self.workspace.settings.listings.clone();
-        CallContext::new(self.limits.clone(), self.trail(), root.clone(), listings)
+        let mut limits = self.limits.clone();
+        if self.omit_pictures {
+            // A tool that fills its page must leave room to say that pictures were left out.
+            let bytes = limits.get(Limit::Text) - reply::OMISSION_NOTE.len() as u64 - 1;
+            limits = limits.lowered(Limit::Text, bytes);
+        }
+        CallContext::new(limits, self.trail(), root.clone(), listings)
     }
 
     async fn run_in_sandbox(
@@ -189,7 +198,10 @@ impl<'a> Call<'a> {
         attempts < MAX_ATTEMPTS && context.time_left() > self.limits.time() / 2
     }
 
-    fn cap(&self, output: Output, committed: Option<Committed>) -> Reply {
+    fn cap(&self, mut output: Output, committed: Option<Committed>) -> Reply {
+        if self.omit_pictures {
+            output.omit_pictures();
+        }
         let Some(Committed { note, receipt }) = committed else {
             return reply::cap(self.name, output, None, 0, &self.limits);
         };

@@ -2,11 +2,13 @@
 
 mod builder;
 mod call;
+mod client;
 mod ingest;
 mod inner;
 mod upload_name;
 
 pub use builder::WorkspaceBuilder;
+pub(crate) use client::ClientNeeds;
 pub use ingest::{IngestStatus, Ingested};
 
 use crate::audit::Lookup;
@@ -58,7 +60,21 @@ impl Workspace {
         tool: &str,
         arguments: Value,
     ) -> Result<Reply, ToolError> {
-        Call::new(&self.0, caller, tool).run(arguments).await
+        self.call_for(ClientNeeds::default(), caller, tool, arguments)
+            .await
+    }
+
+    /// As [`Self::call`], with an answer that this client passes on whole.
+    pub(crate) async fn call_for(
+        &self,
+        client: ClientNeeds,
+        caller: &str,
+        tool: &str,
+        arguments: Value,
+    ) -> Result<Reply, ToolError> {
+        Call::new(&self.0, client, caller, tool)
+            .run(arguments)
+            .await
     }
 
     /// Stores a stream as `uploads/NAME`, whole or not at all. Other bytes under a name that is
@@ -89,7 +105,7 @@ impl Workspace {
         tool: &str,
         arguments: Value,
     ) -> (Result<Reply, ToolError>, Vec<Lookup>) {
-        let call = Call::new(&self.0, caller, tool);
+        let call = Call::new(&self.0, ClientNeeds::default(), caller, tool);
         let trail = call.trail();
         trail.keep_lookups();
         (call.run(arguments).await, trail.take_lookups())
