@@ -41,11 +41,11 @@ def test_it_serves_mcp_with_nothing_compiled_and_stops_cleanly(scratch, command,
 
 def test_its_exit_code_says_what_happened(scratch, command):
     for arguments, code in [(["list_files"], 0), (["read", "path=absent"], 1), (["--nope"], 2)]:
-        assert subprocess.run([command, "call", *arguments, *flags(scratch)]).returncode == code
+        assert subprocess.call([command, "call", *arguments, *flags(scratch)]) == code
 
 
 def test_it_compiles_when_the_packaged_code_does_not_fit(scratch, command):
     # With too little address space for the instance pool, the engine has other settings.
     limited = ["sh", "-c", 'ulimit -v 30000000 && exec "$@"', "sh", command]
-    assert subprocess.run([*limited, "call", "list_files", *flags(scratch)]).returncode == 0
+    assert subprocess.call([*limited, "call", "list_files", *flags(scratch)]) == 0
     assert len(list(scratch.cache.rglob("*.cwasm"))) == 1

@@ -115,9 +115,9 @@ def test_a_callback_that_raises_is_delivery_failed(scratch, caplog, raised, retr
         raise raised
 
     (scratch.root / "a").write_text("x")
-    with filecell.Host(state=scratch.state, on_attachment=send) as host:
-        with pytest.raises(filecell.ToolError) as caught:
-            host.workspace(scratch.root).call("c", "attach_file", {"path": "a"})
+    host = filecell.Host(state=scratch.state, on_attachment=send)
+    with host, pytest.raises(filecell.ToolError) as caught:
+        host.workspace(scratch.root).call("c", "attach_file", {"path": "a"})
     assert (caught.value.code, caught.value.retryable) == ("delivery_failed", retryable)
     assert "secret" not in caught.value.message
     assert "busy" in caught.value.message if retryable else "secret" in caplog.text
@@ -187,7 +187,11 @@ def run_script(scratch, script):
     """
     program = textwrap.dedent(start) + textwrap.dedent(script)
     return subprocess.run(
-        [sys.executable, "-W", "ignore", "-c", program], capture_output=True, text=True, timeout=120
+        [sys.executable, "-W", "ignore", "-c", program],
+        check=False,
+        capture_output=True,
+        text=True,
+        timeout=120,
     )
 
 

@@ -7,12 +7,15 @@ import json
 import os
 import weakref
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import _native
 from ._attachments import Courier, OnAttachment
 from ._results import Effect
 from ._workspace import Workspace
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 StrPath = str | os.PathLike[str]
 Limits = Mapping[str, int | str]
@@ -86,13 +89,13 @@ class Host:
         """As `close`, without blocking the event loop."""
         await asyncio.to_thread(self.close)
 
-    def __enter__(self) -> "Host":
+    def __enter__(self) -> "Self":
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    async def __aenter__(self) -> "Host":
+    async def __aenter__(self) -> "Self":
         return self
 
     async def __aexit__(self, *_: object) -> None:
