@@ -1,4 +1,4 @@
-//! The npm tarballs: `filecell`, and the addon for this platform.
+//! The npm tarballs: `filecell`, the addon for this platform, and the OpenClaw plugin.
 
 use crate::packages::{VERSION, copy_stripped, start_package};
 use anyhow::Context;
@@ -41,7 +41,23 @@ pub fn pack_all(root: &Path, addon: &Path, staging: &Path, output: &Path) -> any
         "os": [os],
         "cpu": [cpu],
     });
-    pack(&platform, &manifest, output)
+    pack(&platform, &manifest, output)?;
+
+    // The plugin carries the other two, so that it is one install and needs no registry.
+    let plugin = staging.join("filecell-openclaw");
+    let mut manifest = compile(root, "integrations/openclaw", &plugin)?;
+    fs::copy(
+        root.join("integrations/openclaw/openclaw.plugin.json"),
+        plugin.join("openclaw.plugin.json"),
+    )?;
+    fs::create_dir(plugin.join("node_modules"))?;
+    fs::rename(library, plugin.join("node_modules/filecell"))?;
+    fs::rename(platform, plugin.join("node_modules").join(&name))?;
+    manifest["dependencies"] = json!({ "filecell": VERSION, name: VERSION });
+    manifest["bundleDependencies"] = json!(["filecell", format!("filecell-{os}-{cpu}")]);
+    manifest["os"] = json!([os]);
+    manifest["cpu"] = json!([cpu]);
+    pack(&plugin, &manifest, output)
 }
 
 /// Compiles a TypeScript package into `folder`, and gives its manifest as it is to be published.
@@ -49,11 +65,13 @@ fn compile(root: &Path, source: &str, folder: &Path) -> anyhow::Result<Value> {
     let source = root.join(source);
     start_package(root, folder)?;
     crate::run(npm(&source).args(["ci", "--ignore-scripts", "--no-audit", "--no-fund"]))?;
-    crate::run(
-        npm(&source)
-            .args(["exec", "--", "tsc", "--outDir"])
-            .arg(folder.join("dist")),
-    )?;
+    // Into the source folder, where the plugin finds the library's types.
+    let compiled = source.join("dist");
+    if compiled.exists() {
+        fs::remove_dir_all(&compiled)?;
+    }
+    crate::run(npm(&source).args(["exec", "--", "tsc"]))?;
+    crate::run(Command::new("cp").arg("-R").args([&compiled, folder]))?;
     let mut manifest: Map<String, Value> =
         serde_json::from_slice(&fs::read(source.join("package.json"))?)?;
     manifest.remove("devDependencies");
