@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import hashlib
 import io
 import itertools
@@ -7,6 +8,7 @@ import subprocess
 import sys
 import textwrap
 import threading
+import weakref
 from pathlib import Path
 
 import filecell
@@ -178,6 +180,34 @@ def test_close_ends_an_upload_that_has_stalled(scratch):
     assert scratch.files() == []
 
 
+def test_an_async_upload_does_not_wait_for_a_stalled_source_once_the_host_is_closed(scratch):
+    async def main():
+        host = filecell.Host(state=scratch.state)
+
+        async def stalled():
+            yield b"half"
+            await host.aclose()
+            await asyncio.Event().wait()
+
+        await host.workspace(scratch.root).aingest("c", "a", stalled())
+
+    with pytest.raises(filecell.ToolError, match="broke off"):
+        asyncio.run(asyncio.wait_for(main(), 60))
+
+
+def test_a_host_whose_callback_refers_to_it_is_collected(scratch):
+    class Gateway:
+        def __init__(self):
+            self.host = filecell.Host(state=scratch.state, on_attachment=self.send)
+
+        def send(self, _):
+            pass
+
+    reference = weakref.ref(Gateway())
+    gc.collect()
+    assert reference() is None
+
+
 def run_script(scratch, script):
     start = f"""
         import faulthandler, os, signal, sys, threading, filecell
@@ -254,3 +284,21 @@ def test_ctrl_c_cancels_a_blocking_call_and_an_open_host_is_closed_at_exit(scrat
     )
     assert "KeyboardInterrupt" in ran.stderr
     assert scratch.outcomes() == ["cancelled"]
+
+
+def test_exit_waits_for_a_callback_that_outlasted_its_call(scratch):
+    (scratch.root / "a").write_text("x")
+    ran = run_script(
+        scratch,
+        """
+        def send(_):
+            threading.main_thread().join()
+            print("sent late")
+        try:
+            workspace = open_workspace(on_attachment=send, limits={"time": "1s"})
+            workspace.call("c", "attach_file", {"path": "a"})
+        except filecell.ToolError as error:
+            print(error.code)
+        """,
+    )
+    assert (ran.returncode, ran.stdout) == (0, "delivery_failed\nsent late\n"), ran.stderr

@@ -1,6 +1,8 @@
 /** Calls and ingests. */
 
 import { createReadStream } from "node:fs";
+import { Readable } from "node:stream";
+import { ReadableStream } from "node:stream/web";
 import type * as native from "./native.js";
 import { addon } from "./native.js";
 import { parseOutcome, parseReply, type Reply, type ToolInfo, type Upload } from "./results.js";
@@ -59,7 +61,7 @@ export class Workspace {
       const upload = new addon.Upload();
       const ingesting = this.#native.ingest(caller, name, upload, task);
       // The ingest can end while the stream is stalled, and is not kept waiting for it.
-      return Promise.race([ingesting, feed(upload, source).then(() => ingesting)]);
+      return Promise.race([ingesting, feed(upload, source, ingesting).then(() => ingesting)]);
     });
     return parseOutcome<Upload>(outcome, signal);
   }
@@ -85,13 +87,16 @@ async function run(
 }
 
 /** A stream goes a chunk at a time, so that one which is too large is refused early. */
-async function feed(upload: native.Upload, source: Source): Promise<void> {
+async function feed(upload: native.Upload, source: Source, ended: Promise<unknown>): Promise<void> {
   if (source instanceof Uint8Array || source instanceof ArrayBuffer) {
     // With no wait, so that a `close` which follows finds the upload complete.
     void upload.write(source instanceof Uint8Array ? source : new Uint8Array(source));
     return upload.end();
   }
-  for await (const chunk of chunksOf(source)) {
+  const chunks = chunksOf(source);
+  // A download that has stalled would keep its socket.
+  if (chunks instanceof Readable) void ended.then(() => chunks.destroy());
+  for await (const chunk of chunks) {
     if (!(chunk instanceof Uint8Array)) {
       throw new TypeError(`the stream gave a ${typeof chunk}, not bytes; set no encoding on it`);
     }
@@ -102,6 +107,7 @@ async function feed(upload: native.Upload, source: Source): Promise<void> {
 
 function chunksOf(source: Exclude<Source, Uint8Array | ArrayBuffer>): AsyncIterable<unknown> {
   if (source instanceof Blob) return source.stream();
+  if (source instanceof ReadableStream) return Readable.fromWeb(source);
   if (typeof source === "object" && source !== null) {
     if (Symbol.asyncIterator in source) return source;
     if (typeof source.path === "string") return createReadStream(source.path);

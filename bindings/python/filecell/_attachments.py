@@ -5,6 +5,8 @@ import contextlib
 import inspect
 import json
 import logging
+import threading
+import weakref
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
@@ -45,7 +47,7 @@ OnAttachment = Callable[[Attachment], Delivery | Awaitable[Delivery]]
 
 
 class Courier:
-    """Runs the callback, on a thread of the host's. A coroutine goes to the caller's event loop."""
+    """Runs the callback on a thread of its own. A coroutine goes to the caller's event loop."""
 
     def __init__(self, callback: OnAttachment) -> None:
         self._callback = callback
@@ -60,27 +62,49 @@ class Courier:
         finally:
             del self._waiting[key]
 
-    def deliver(self, description: str, data: bytes, pending: _native.PendingDelivery) -> None:
-        attachment = Attachment(data=data, **json.loads(description))
-        try:
+    def for_host(self) -> Callable[[str, bytes, _native.PendingDelivery], None]:
+        """It holds this weakly, since the garbage collector cannot see a cycle through the host."""
+        reference = weakref.ref(self)
+
+        def deliver(description: str, data: bytes, pending: _native.PendingDelivery) -> None:
+            if courier := reference():
+                attachment = Attachment(data=data, **json.loads(description))
+                # Python waits for its own threads at exit, and would crash under one of the host's.
+                threading.Thread(
+                    target=courier._run, args=(attachment, pending), daemon=False
+                ).start()
+
+        return deliver
+
+    def _run(self, attachment: Attachment, pending: _native.PendingDelivery) -> None:
+        async def finish(delivering: Awaitable[Delivery]) -> None:
+            with _reporting_errors(attachment, pending):
+                pending.succeed(await delivering == "queued")
+
+        with _reporting_errors(attachment, pending):
             status = self._callback(attachment)
-            if inspect.isawaitable(status):
-                status = self._wait_for(status, attachment)
-        except DeliveryError as error:
-            pending.fail(str(error), error.retryable)
-        except BaseException:
-            # Its text may hold a token or an address, so it goes to the log and not to the model.
-            logger.exception("on_attachment failed for %r", attachment.name)
-            pending.fail(None, False)
-        else:
-            pending.succeed(status == "queued")
+            if not inspect.isawaitable(status):
+                pending.succeed(status == "queued")
+            elif loop := self._loop_of(attachment):
+                asyncio.run_coroutine_threadsafe(finish(status), loop)
+            else:
+                asyncio.run(finish(status))
 
-    def _wait_for(self, awaitable: Awaitable[Delivery], attachment: Attachment) -> Delivery:
-        async def wait() -> Delivery:
-            return await awaitable
-
+    def _loop_of(self, attachment: Attachment) -> asyncio.AbstractEventLoop | None:
         # A copy, since other threads start and end calls meanwhile.
         for workspace, caller, loop in self._waiting.copy().values():
             if (workspace, caller) == (attachment.workspace, attachment.caller):
-                return asyncio.run_coroutine_threadsafe(wait(), loop).result()
-        return asyncio.run(wait())
+                return loop
+        return None
+
+
+@contextlib.contextmanager
+def _reporting_errors(attachment: Attachment, pending: _native.PendingDelivery) -> Iterator[None]:
+    try:
+        yield
+    except DeliveryError as error:
+        pending.fail(str(error), error.retryable)
+    except BaseException:
+        # Its text may hold a token or an address, so it goes to the log and not to the model.
+        logger.exception("on_attachment failed for %r", attachment.name)
+        pending.fail(None, False)

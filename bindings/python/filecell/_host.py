@@ -66,7 +66,7 @@ class Host:
             grants=grants,
         )
         self._courier = Courier(on_attachment) if on_attachment else None
-        self._native = _native.Host(options, self._courier.deliver if self._courier else None)
+        self._native = _native.Host(options, self._courier.for_host() if self._courier else None)
         _hosts.add(self)
 
     def workspace(

@@ -65,12 +65,26 @@ class Workspace:
         """As `ingest`, and the stream may be async. Cancelling the task cancels the upload."""
         upload = _native.Upload()
         with _running(partial(self._native.ingest, caller, name, upload)) as outcome:
-            async with contextlib.aclosing(_sources.async_chunks(source)) as chunks:
-                async for chunk in chunks:
-                    if not await asyncio.wrap_future(_write(upload, chunk)):
-                        break
-            upload.end()
-            return parse_upload(await asyncio.wrap_future(outcome))
+            ingesting = asyncio.wrap_future(outcome)
+            feeding = asyncio.create_task(_feed(upload, source))
+            try:
+                # The ingest can end while the source is stalled, and is not kept waiting for it.
+                both: list[asyncio.Future[Any]] = [ingesting, feeding]
+                await asyncio.wait(both, return_when=asyncio.FIRST_COMPLETED)
+                if feeding.done():
+                    feeding.result()
+                return parse_upload(await ingesting)
+            finally:
+                feeding.cancel()
+                ingesting.cancel()
+
+
+async def _feed(upload: _native.Upload, source: _sources.AsyncSource) -> None:
+    async with contextlib.aclosing(_sources.async_chunks(source)) as chunks:
+        async for chunk in chunks:
+            if not await asyncio.wrap_future(_write(upload, chunk)):
+                return
+    upload.end()
 
 
 def _to_json(arguments: Mapping[str, Any] | str) -> str:
