@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
@@ -11,8 +11,8 @@ const base = mkdtempSync(join(tmpdir(), "filecell-"));
 after(() => rmSync(base, { recursive: true }));
 execFileSync("tar", ["-xzf", process.env.FILECELL_PLUGIN, "-C", base]);
 const load = (name) => import(join(base, "package/dist", `${name}.js`));
-const [{ Chats, folderName }, { warnings }, { Sender }] = await Promise.all(
-  ["chats", "check", "sender"].map(load),
+const [{ Chats, folderName }, { warnings }, { Sender }, { guardMessageTool }] = await Promise.all(
+  ["chats", "check", "sender", "guard"].map(load),
 );
 
 test("a shared workspace has every chat's files, under the operator's settings", async (t) => {
@@ -80,4 +80,23 @@ test("only web addresses and what the gateway's tools made get past the guard", 
   ]) {
     assert.ok(!sender.allows(source), source);
   }
+});
+
+test("the message tool is blocked only for a local file", () => {
+  const isBlocked = (params) => guardMessageTool(params, new Sender("/state"))?.block === true;
+  assert.ok(!isBlocked({ message: "On social media: post daily", buttons: [{ url: "tg://a" }] }));
+  assert.ok(isBlocked({ message: "Here:\n media: .env" }));
+  assert.ok(isBlocked({ attachments: [{ url: ".env" }] }));
+});
+
+test("with no route, a file is queued and goes with that chat's reply, once", async (t) => {
+  const sender = new Sender(base);
+  const chats = new Chats({}, base, (file) => sender.send(file));
+  t.after(() => chats.close());
+  const { path } = await chats.workspace("a").ingest("a", "b.txt", Buffer.from("x"));
+  const { attachments } = await chats.workspace("a").call("a", "attach_file", { path });
+  assert.equal(attachments[0].status, "queued");
+  assert.deepEqual(sender.addQueued("b", {}), {});
+  assert.equal(readFileSync(sender.addQueued("a", {}).mediaUrl, "utf8"), "x");
+  assert.deepEqual(sender.addQueued("a", {}), {});
 });

@@ -15,7 +15,7 @@ const UNCHECKED = "filecell_unchecked";
 
 /** Plain strings, such as paths, stay where they are, for other plugins' policies to see. */
 export function pack(args: unknown, { properties = {}, required = [] }: Schema): Arguments {
-  const given = isObject(args) ? Object.entries(args) : [];
+  const given = Object.entries(asObject(args));
   const fits = ([name, value]: [string, unknown]): boolean =>
     typeof value === "string" && properties[name]?.type === "string" && !properties[name].enum;
   const kept = Object.fromEntries(given.filter(fits));
@@ -37,4 +37,14 @@ export function unpack(packed: unknown): Arguments {
 
 export function isObject(value: unknown): value is Arguments {
   return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** Some models send the arguments as a string of JSON. */
+function asObject(args: unknown): Arguments {
+  try {
+    const value = typeof args === "string" ? JSON.parse(args) : args;
+    return isObject(value) ? value : {};
+  } catch {
+    return {};
+  }
 }

@@ -6,33 +6,23 @@
  */
 
 import type { PluginLogger } from "openclaw/plugin-sdk/plugin-entry";
+import { mediaOf, type Payload, withMedia } from "./payload.js";
 import type { Sender } from "./sender.js";
 
-interface Payload {
-  text?: string;
-  mediaUrl?: string;
-  mediaUrls?: string[];
-  attachments?: unknown;
-}
-
 /** The `message` tool's arguments, at any depth, that name something to send. */
-const SOURCE_KEY = /^(media|media_?urls?|path|file_?path|file_?url|image|avatar_?(path|url)|url)$/i;
+const SOURCE_KEY =
+  /^(media|media_?urls?|path|file_?path|file_?url|image|avatar_?(path|url)|attachments\.url)$/i;
 
-export function guardReply<T extends Payload>(
-  payload: T,
-  sender: Sender,
-  logger: PluginLogger,
-): { payload: T } | undefined {
-  const sources = [...new Set([payload.mediaUrl ?? [], payload.mediaUrls ?? []].flat())];
+export function guardReply<T extends Payload>(payload: T, sender: Sender, logger: PluginLogger): T {
+  const sources = mediaOf(payload);
   const allowed = sources.filter((source) => sender.allows(source));
-  if (allowed.length === sources.length) return undefined;
+  if (allowed.length === sources.length) return payload;
   logger.warn(
     "filecell: a local file in a reply was not sent; only filecell_attach_file sends one",
   );
   // The reply may well say that the file is attached.
   const text = [payload.text, "(A file in this reply was not sent.)"].filter(Boolean).join("\n\n");
-  const media = { mediaUrl: allowed[0], mediaUrls: allowed, attachments: undefined };
-  return { payload: { ...payload, text, ...media } };
+  return withMedia({ ...payload, text }, allowed);
 }
 
 export function guardMessageTool(
@@ -49,9 +39,12 @@ export function guardMessageTool(
 function sourcesIn(value: unknown, key = ""): string[] {
   if (Array.isArray(value)) return value.flatMap((item) => sourcesIn(item, key));
   if (typeof value === "object" && value !== null) {
-    return Object.entries(value).flatMap(([name, item]) => sourcesIn(item, name));
+    return Object.entries(value).flatMap(([name, item]) =>
+      // A button has a `url` too.
+      sourcesIn(item, name === "url" ? `${key}.url` : name),
+    );
   }
   if (typeof value !== "string" || value.trim() === "") return [];
   if (SOURCE_KEY.test(key)) return [value.trim()];
-  return Array.from(value.matchAll(/\bMEDIA:\s*(\S.*)/gi), (match) => match[1] ?? "");
+  return Array.from(value.matchAll(/^\s*MEDIA:\s*(\S.*)/gim), (match) => match[1] ?? "");
 }

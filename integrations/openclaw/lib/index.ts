@@ -68,7 +68,11 @@ function register(api: OpenClawPluginApi): void {
     return { appendSystemContext: GUIDANCE, appendContext: inbox.takeNews(sessionKey) };
   });
 
-  api.on("reply_payload_sending", ({ payload }) => guardReply(payload, sender, api.logger));
+  api.on("reply_payload_sending", ({ payload, kind, sessionKey }) => {
+    const guarded = guardReply(payload, sender, api.logger);
+    const outgoing = kind === "final" ? sender.addQueued(sessionKey, guarded) : guarded;
+    return outgoing === payload ? undefined : { payload: outgoing };
+  });
   api.on("before_tool_call", ({ toolName, params }) =>
     toolName === "message" ? guardMessageTool(params, sender) : undefined,
   );

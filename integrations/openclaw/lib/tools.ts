@@ -86,7 +86,12 @@ async function call(
     const reply = await sender.during(chat, delivery, () =>
       chats.workspace(chat).call(chat, tool, resolved, { signal }),
     );
-    return withPrefixedNotes(reply);
+    // A message that arrives during a turn joins it, with no new prompt to carry its hints.
+    const news = inbox.takeNews(chat);
+    const content = withPrefixedNotes(reply);
+    return news
+      ? [...content, { type: "text", text: `Meanwhile, from the user:\n${news}` }]
+      : content;
   } catch (error) {
     // Known by its name, since the host may come from another loading of this plugin.
     const isForModel = error instanceof Error && error.name === "ToolError";
