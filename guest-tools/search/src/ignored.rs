@@ -19,13 +19,16 @@ struct Rules {
     patterns: Gitignore,
 }
 
-/// Whether `path` is a folder in which the rules hide something, and leave no file to search.
+/// Whether `path` is a folder that is ignored, or in which the rules hide every file.
 pub fn hides_everything(path: &str) -> Result<bool, Error> {
     let Node::Folder(top) = Node::open(path)? else {
         return Ok(false);
     };
     let deadline = Deadline::start();
     let mut ignored = Ignored::down_to(&top);
+    if ignored.covers_folder(top.path()) {
+        return Ok(true);
+    }
     let mut walk = Walk::new(top, &[], false)?;
     let mut hides_something = false;
     while let Some(step) = walk.next() {
@@ -83,6 +86,19 @@ impl Ignored {
             self.rules
                 .extend(folder.and_then(|folder| Rules::read(folder, depth)));
         }
+    }
+
+    /// Whether the rules above a folder ignore it, or a folder that it is in.
+    fn covers_folder(&self, path: &str) -> bool {
+        let mut verdicts = self.rules.iter().rev().filter_map(|rules| {
+            let below = path
+                .get(rules.prefix..)
+                .filter(|below| *below != "." && !below.starts_with('/'))?;
+            Some(rules.patterns.matched_path_or_any_parents(below, true))
+        });
+        verdicts
+            .find(|verdict| !verdict.is_none())
+            .is_some_and(|verdict| verdict.is_ignore())
     }
 
     /// Whether git would ignore this entry. The deepest rule that mentions it decides.

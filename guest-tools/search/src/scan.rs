@@ -79,7 +79,9 @@ impl Scanner {
             Some(document) => self.document(file, &document, from)?,
             None => self.plain(file, from)?,
         };
-        self.searched += u64::from(from.is_start());
+        // If the page had no room for its first row, the next call starts it again and counts it.
+        let is_put_off = stop.as_ref().is_some_and(Position::is_start);
+        self.searched += u64::from(from.is_start() && !is_put_off);
         stop.map(|position| {
             Ok(Position {
                 version: file.version()?,
