@@ -6,7 +6,7 @@ use imagesize::ImageType;
 use serde_json::{Map, Value};
 
 /// The most that the host adds around a tool's `next` and its notes.
-pub(crate) const NEXT_CALL_WORDING_BYTES: usize = 128 + IF_CUT_NOTE.len();
+pub(crate) const NEXT_CALL_WORDING_BYTES: usize = 128 + IF_CUT_NOTE.len() + 1;
 /// Clients that cut a long answer tend to keep its end, and the next call would skip what was lost.
 const IF_CUT_NOTE: &str =
     "If the text above was cut on its way to you, first ask for it again in smaller parts.";
@@ -82,7 +82,7 @@ struct DraftReply {
 
 struct NextCall {
     arguments: Map<String, Value>,
-    /// The same, as the end of the notes.
+    /// The same, as the last line of the notes.
     line: String,
 }
 
@@ -116,7 +116,7 @@ impl DraftReply {
         match serde_json::from_str::<Map<String, Value>>(json) {
             Ok(arguments) => {
                 let line = format!(
-                    "{IF_CUT_NOTE}\nFor more, call {tool} with {}",
+                    "For more, call {tool} with {}",
                     Value::Object(arguments.clone())
                 );
                 self.next = Some(NextCall { arguments, line });
@@ -149,7 +149,13 @@ impl DraftReply {
             .filter_map(Content::as_text)
             .map(str::len)
             .sum();
-        if payload + self.closing_bytes() <= limit {
+        if let Some(spare) = limit.checked_sub(payload + self.closing_bytes()) {
+            // The advice is not worth a cut, which would lose the next call.
+            if let Some(next) = &mut self.next
+                && IF_CUT_NOTE.len() < spare
+            {
+                next.line = format!("{IF_CUT_NOTE}\n{}", next.line);
+            }
             return;
         }
         let room = limit.saturating_sub(self.host_bytes() + CUT_NOTE_BYTES);
