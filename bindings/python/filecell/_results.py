@@ -109,11 +109,10 @@ def parse_upload(outcome: str) -> Upload:
     return Upload(**_value_of(outcome))
 
 
-def _value_of(outcome: str) -> dict[str, Any]:
-    match json.loads(outcome):
-        case {"value": dict(value)}:
-            return value
-        case {"error": error}:
-            raise ToolError(**error)
-        case other:
-            raise HostError(other.get("fault", "it was cancelled"))
+def _value_of(outcome_json: str) -> Any:
+    outcome = json.loads(outcome_json)
+    if "value" in outcome:
+        return outcome["value"]
+    if "error" in outcome:
+        raise ToolError(**outcome["error"])
+    raise HostError(outcome.get("fault", "it was cancelled"))

@@ -3,9 +3,10 @@
 import asyncio
 import contextlib
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, InvalidStateError
 from functools import partial
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from . import _native, _sources
@@ -30,18 +31,23 @@ class Workspace:
         """The tools offered here. Nothing is compiled for this."""
         return [ToolInfo(**tool) for tool in json.loads(self._native.tools())]
 
-    def call(self, caller: str, tool: str, arguments: Mapping[str, Any] | str) -> Reply:
+    def call(self, caller: str, tool: str, arguments: dict[str, Any] | str) -> Reply:
         """Runs a tool for `caller`, and records the call. Raises `ToolError`."""
-        with _running(partial(self._native.call, caller, tool, _to_json(arguments))) as outcome:
-            return parse_reply(outcome.result())
+        # A queue is written in C, and hands the answer over in much less time than a `Future`.
+        outcome: SimpleQueue[str] = SimpleQueue()
+        task = self._native.call(caller, tool, json.dumps(arguments), outcome.put)
+        try:
+            return parse_reply(outcome.get())
+        finally:
+            task.cancel()
 
-    async def acall(self, caller: str, tool: str, arguments: Mapping[str, Any] | str) -> Reply:
+    async def acall(self, caller: str, tool: str, arguments: dict[str, Any] | str) -> Reply:
         """As `call`. Cancelling the task cancels the call."""
         with (
             self._courier.on_this_loop(self.name, caller)
             if self._courier
             else contextlib.nullcontext(),
-            _running(partial(self._native.call, caller, tool, _to_json(arguments))) as outcome,
+            _running(partial(self._native.call, caller, tool, json.dumps(arguments))) as outcome,
         ):
             return parse_reply(await asyncio.wrap_future(outcome))
 
@@ -85,10 +91,6 @@ async def _feed(upload: _native.Upload, source: _sources.AsyncSource) -> None:
             if not await asyncio.wrap_future(_write(upload, chunk)):
                 return
     upload.end()
-
-
-def _to_json(arguments: Mapping[str, Any] | str) -> str:
-    return json.dumps(dict(arguments) if isinstance(arguments, Mapping) else arguments)
 
 
 @contextlib.contextmanager
