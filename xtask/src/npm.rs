@@ -8,8 +8,11 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-/// The system and architecture as Rust names them, and then as Node does.
-const PLATFORMS: [((&str, &str), (&str, &str)); 4] = [
+/// A system and an architecture.
+type Platform = (&'static str, &'static str);
+
+/// Each as Rust names it, and then as Node does.
+const PLATFORMS: [(Platform, Platform); 4] = [
     (("linux", "x86_64"), ("linux", "x64")),
     (("linux", "aarch64"), ("linux", "arm64")),
     (("macos", "x86_64"), ("darwin", "x64")),

@@ -11,15 +11,7 @@ use std::{env, fs};
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 const PRECOMPILED_VARIABLE: &str = "FILECELL_PRECOMPILED";
 const MAX_PACKAGE_BYTES: u64 = 40_000_000;
-/// `filecell-bindings` is named too, for the features that let all these builds share wasmtime's.
-const BINARY: [&str; 6] = [
-    "--package",
-    "filecell",
-    "--package",
-    "filecell-bindings",
-    "--bin",
-    "filecell",
-];
+const BINARY: [&str; 4] = ["--package", "filecell", "--bin", "filecell"];
 
 pub struct Profile {
     name: &'static str,
