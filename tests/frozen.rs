@@ -145,7 +145,7 @@ fn a_tool_on_the_first_sdk_builds_and_runs() {
     scratch.write("d/a.txt", "hello");
     scratch.write("a.pdf", files::pdf(&[files::at(72, 720, "alpha")]));
     for (argument, receipt) in [
-        ("attach=true", "is queued"),
+        ("attach=true", "): queued"),
         ("attach=false", "Created \"b.txt\""),
     ] {
         let flags = [

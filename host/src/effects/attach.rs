@@ -158,7 +158,7 @@ fn note(receipt: &Receipt) -> String {
     match receipt.status {
         // A model that reads "attached" tells the user that the file is there.
         Delivery::Queued => {
-            format!("{file} is queued, and has not been sent yet. Do not say that the user has it.")
+            format!("{file}: queued. It has not been sent yet. Do not say that the user has it.")
         }
         Delivery::Delivered => format!("Attached {file}: delivered."),
     }
