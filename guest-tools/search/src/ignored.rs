@@ -2,6 +2,7 @@
 
 use filecell_paging::{Deadline, Step, Walk};
 use filecell_sdk::{Error, Folder, Kind, Node};
+use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
@@ -90,34 +91,36 @@ impl Ignored {
 
     /// Whether the rules above a folder ignore it, or a folder that it is in.
     fn covers_folder(&self, path: &str) -> bool {
-        let mut verdicts = self.rules.iter().rev().filter_map(|rules| {
+        let verdicts = self.rules.iter().rev().filter_map(|rules| {
             let below = path
                 .get(rules.prefix..)
                 .filter(|below| *below != "." && !below.starts_with('/'))?;
             Some(rules.patterns.matched_path_or_any_parents(below, true))
         });
-        verdicts
-            .find(|verdict| !verdict.is_none())
-            .is_some_and(|verdict| verdict.is_ignore())
+        is_ignored(verdicts)
     }
 
-    /// Whether git would ignore this entry. The deepest rule that mentions it decides.
+    /// Whether git would ignore this entry.
     pub fn covers(&mut self, step: &Step) -> bool {
         self.rules.retain(|rules| rules.depth < step.depth);
         if step.entry.name == b".git" {
             return true;
         }
-        let verdict = self.rules.iter().rev().map(|rules| {
+        let verdicts = self.rules.iter().rev().map(|rules| {
             let path = String::from_utf8_lossy(&step.path[rules.prefix..]);
             rules
                 .patterns
                 .matched(&*path, step.entry.kind == Kind::Folder)
         });
-        verdict
-            .into_iter()
-            .find(|verdict| !verdict.is_none())
-            .is_some_and(|verdict| verdict.is_ignore())
+        is_ignored(verdicts)
     }
+}
+
+/// `verdicts` run from the deepest folder up, and the first rule that mentions the entry decides.
+fn is_ignored<T>(mut verdicts: impl Iterator<Item = Match<T>>) -> bool {
+    verdicts
+        .find(|verdict| !verdict.is_none())
+        .is_some_and(|verdict| verdict.is_ignore())
 }
 
 impl Rules {
