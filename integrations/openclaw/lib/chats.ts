@@ -99,7 +99,7 @@ export function folderName(chat: string): string {
 }
 
 /** The bytes of text that OpenClaw passes on whole to a model with this context. */
-export function textLimit(contextTokens = 32_000): number {
+function textLimit(contextTokens = 32_000): number {
   let characters = 16_000;
   if (contextTokens >= 100_000) characters = 32_000;
   if (contextTokens >= 200_000) characters = 64_000;
