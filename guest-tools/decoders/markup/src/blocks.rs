@@ -1,5 +1,6 @@
-//! Writing Markdown.
+//! Paragraphs, lists and tables as Markdown.
 
+use crate::one_line;
 use std::fmt::Write;
 
 /// A document that is written block by block.
@@ -67,10 +68,6 @@ impl Markdown {
     }
 }
 
-pub fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
 /// A cell's text cannot end its cell or its row.
 pub fn push_cell(out: &mut String, text: &str) {
     if !text.contains(['|', '\n', '\r']) {
@@ -82,16 +79,4 @@ pub fn push_cell(out: &mut String, text: &str) {
         .filter(|line| !line.is_empty())
         .collect();
     out.push_str(&lines.join("<br>").replace('|', "\\|"));
-}
-
-/// A Markdown link, or the text alone if the address would add nothing to it.
-pub fn link(text: &str, url: Option<&str>) -> String {
-    match url.filter(|url| {
-        url.contains(':')
-            && url.trim_start_matches("mailto:").trim_end_matches('/')
-                != text.trim().trim_end_matches('/')
-    }) {
-        Some(url) if !text.trim().is_empty() => format!("[{text}]({url})"),
-        _ => text.into(),
-    }
 }
