@@ -1,12 +1,15 @@
 //! Office files: documents and slides as Markdown, workbooks as a table for each sheet.
 
+mod binary;
+mod counter;
 mod drawing;
-mod markdown;
-mod numbering;
-mod overlay;
+mod field;
+mod notes;
+mod number_format;
+mod open_document;
 mod package;
-mod sheet;
 mod slides;
+mod stream;
 mod word;
 mod workbook;
 mod xml;
@@ -18,14 +21,14 @@ use filecell_decoder_contract::{
 use package::Package;
 use slides::Slides;
 use std::cell::RefCell;
-use std::io::BufReader;
+use std::io::{BufReader, Read};
 use workbook::Workbook;
 
 const COMPOUND_FILE: &[u8] = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1";
 
 enum Office {
     Word(Package, String),
-    Slides(Slides),
+    Slides(RefCell<Slides>),
     Workbook(Box<RefCell<Workbook>>),
 }
 
@@ -58,7 +61,7 @@ impl GuestFile for Office {
             Self::Slides(slides) => (
                 "PowerPoint presentation",
                 Some("slide"),
-                slides.count(),
+                slides.borrow().count(),
                 Vec::new(),
             ),
             Self::Workbook(workbook) => (
@@ -83,7 +86,7 @@ impl GuestFile for Office {
         let index = number as usize - 1;
         match self {
             Self::Word(package, main) => word::read(package, main),
-            Self::Slides(slides) => slides.read(index),
+            Self::Slides(slides) => slides.borrow_mut().read(index),
             Self::Workbook(workbook) => workbook.borrow_mut().read(index),
         }
     }
@@ -95,16 +98,6 @@ impl GuestFile for Office {
     }
 }
 
-fn plain_page<'a>(notes: impl IntoIterator<Item = &'a str>) -> Page {
-    let notes = notes.into_iter().map(String::from).collect();
-    Page {
-        heading: String::new(),
-        pictorial: false,
-        incomplete: false,
-        notes,
-    }
-}
-
 fn unsupported(what: &str, instead: &str) -> DecodeError {
     DecodeError::Unsupported(format!(
         "it is {what}, which is not read here; it needs saving as {instead} or PDF"
@@ -113,8 +106,10 @@ fn unsupported(what: &str, instead: &str) -> DecodeError {
 
 /// The container of the older Office formats, and of encrypted newer ones.
 fn open_compound() -> Result<Office, DecodeError> {
-    let streams = cfb::CompoundFile::open(BufReader::new(Source::default()));
-    let has = |name: &str| streams.as_ref().is_ok_and(|streams| streams.exists(name));
+    let damaged = |_| corrupt("its index of parts is cut or damaged");
+    let mut streams =
+        cfb::CompoundFile::open(BufReader::new(Source::default())).map_err(damaged)?;
+    let has = |name: &str| streams.exists(name);
     if has("EncryptedPackage") {
         Err(DecodeError::Locked(Lock::Unsupported))
     } else if has("WordDocument") {
@@ -126,8 +121,13 @@ fn open_compound() -> Result<Office, DecodeError> {
         ))
     } else if has("__properties_version1.0") {
         Err(unsupported("an Outlook message (.msg)", ".eml"))
-    } else if has("Workbook") || has("Book") || streams.is_err() {
-        Ok(Workbook::xls()?.into())
+    } else if let Some(name) = ["Workbook", "Book"].into_iter().find(|name| has(name)) {
+        let mut records = Vec::new();
+        streams
+            .open_stream(name)
+            .and_then(|mut stream| stream.read_to_end(&mut records))
+            .map_err(damaged)?;
+        Ok(Workbook::xls(records)?.into())
     } else {
         Err(DecodeError::NotMine)
     }
@@ -135,36 +135,50 @@ fn open_compound() -> Result<Office, DecodeError> {
 
 /// An OpenDocument or Office Open XML file, told apart by its content.
 fn open_zip() -> Result<Office, DecodeError> {
+    const USUAL_MAIN_PARTS: [&str; 3] = [
+        "word/document.xml",
+        "ppt/presentation.xml",
+        "xl/workbook.xml",
+    ];
     let package = Package::open()?;
-    if let Some(kind) = package.text("mimetype")? {
-        return match kind
-            .trim()
-            .strip_prefix("application/vnd.oasis.opendocument.")
-            .map(|kind| kind.trim_end_matches("-template"))
-        {
-            Some("spreadsheet") => package
-                .check_unpacked_size()
-                .and_then(|()| Ok(Workbook::ods()?.into())),
-            Some("text") => Err(unsupported("an OpenDocument text (.odt)", ".docx")),
-            Some("presentation") => {
-                Err(unsupported("an OpenDocument presentation (.odp)", ".pptx"))
-            }
-            _ => Err(DecodeError::NotMine),
-        };
+    if package.has("mimetype") {
+        return open_open_document(&package);
     }
-    let main = package
-        .relations("")?
+    let relations = package.relations("")?;
+    let usual = USUAL_MAIN_PARTS.into_iter().find(|name| package.has(name));
+    let main = relations
         .of_kind("officeDocument")
         .next()
-        .map(String::from)
+        .or(usual)
         .ok_or(DecodeError::NotMine)?;
-    package.check_unpacked_size()?;
-    match main.split('/').next() {
-        Some("word") => Ok(Office::Word(package, main)),
-        Some("ppt") => Ok(Office::Slides(Slides::open(package, &main)?)),
-        Some("xl") if main.ends_with(".bin") => Ok(Workbook::xlsb()?.into()),
-        Some("xl") => Ok(Workbook::xlsx(package, &main)?.into()),
-        _ if package.text(&main)?.is_none() => Err(corrupt("its main part is missing")),
+    if main.to_ascii_lowercase().ends_with(".bin") {
+        return Ok(Workbook::xlsb(package, main)?.into());
+    }
+    // The main part can have any name, so its root says what the file is.
+    match package.root_name(main)?.as_str() {
+        "document" => Ok(Office::Word(package, main.into())),
+        "presentation" => Ok(Office::Slides(Slides::open(package, main)?.into())),
+        "workbook" => Ok(Workbook::xlsx(package, main)?.into()),
+        _ => Err(DecodeError::NotMine),
+    }
+}
+
+fn open_open_document(package: &Package) -> Result<Office, DecodeError> {
+    const MANIFEST: &str = "META-INF/manifest.xml";
+    let media_type = package.text("mimetype")?;
+    let kind = media_type
+        .trim()
+        .strip_prefix("application/vnd.oasis.opendocument.");
+    let is_locked = || {
+        package
+            .text(MANIFEST)
+            .is_ok_and(|manifest| manifest.contains("encryption-data"))
+    };
+    match kind.map(|kind| kind.trim_end_matches("-template")) {
+        Some("spreadsheet") if is_locked() => Err(DecodeError::Locked(Lock::Unsupported)),
+        Some("spreadsheet") => Ok(Workbook::ods(package)?.into()),
+        Some("text") => Err(unsupported("an OpenDocument text (.odt)", ".docx")),
+        Some("presentation") => Err(unsupported("an OpenDocument presentation (.odp)", ".pptx")),
         _ => Err(DecodeError::NotMine),
     }
 }

@@ -1,23 +1,54 @@
 //! XML by local names, so that the Strict and Transitional namespaces read alike.
 
 use filecell_decoder_contract::{DecodeError, corrupt};
-use roxmltree::{Document, Node};
+use roxmltree::{Document, Node, ParsingOptions};
+use std::str::FromStr;
 
-pub fn parse(text: &str) -> Result<Document<'_>, DecodeError> {
-    Document::parse(text)
-        .map_err(|error| corrupt(format!("a part of it is not valid XML: {error}")))
+/// `part` is its name, for the error.
+pub fn parse<'a>(text: &'a str, part: &str) -> Result<Document<'a>, DecodeError> {
+    // Some programs write a line break before the declaration, or a DOCTYPE. Nothing outside the
+    // text is ever loaded, and the parser bounds how far entities expand.
+    let options = ParsingOptions {
+        allow_dtd: true,
+        ..ParsingOptions::default()
+    };
+    Document::parse_with_options(text.trim_start(), options).map_err(|_| invalid(part))
 }
 
-/// Whether a node is in the second copy of something, which is there for older programs.
-pub fn is_fallback(node: Node<'_, '_>) -> bool {
-    node.ancestors().any(|node| node.name() == "Fallback")
+pub fn invalid(part: &str) -> DecodeError {
+    corrupt(format!("its part {part} is not valid XML"))
+}
+
+/// The form to read of something that is stored in several: the newer one if it holds anything
+/// that is known here, or else the one for older programs.
+pub fn alternative<'a, 'input>(forms: Node<'a, 'input>) -> Option<Node<'a, 'input>> {
+    const KNOWN: [&str; 6] = ["t", "blip", "chart", "relIds", "tbl", "contentPart"];
+    let is_known = |choice: &Node<'_, '_>| {
+        choice
+            .descendants()
+            .any(|node| KNOWN.contains(&node.name()))
+    };
+    forms
+        .children_named("Choice")
+        .find(is_known)
+        .or_else(|| forms.child("Fallback"))
+        .or_else(|| forms.child("Choice"))
+}
+
+/// Whether an attribute that is a switch says yes.
+pub fn is_true(value: Option<&str>) -> bool {
+    matches!(value, Some("1" | "true" | "on"))
+}
+
+pub fn number<T: FromStr>(text: Option<&str>) -> Option<T> {
+    text?.trim().parse().ok()
 }
 
 /// Shorthand for the lookups that Office's XML needs.
-pub trait Element<'a, 'input: 'a>: Sized {
+pub trait Element<'a, 'input: 'a>: Copy {
     fn name(&self) -> &'a str;
-    fn children_named(&self, name: &'static str) -> impl Iterator<Item = Node<'a, 'input>>;
-    fn descendants_named(&self, name: &'static str) -> impl Iterator<Item = Node<'a, 'input>>;
+    fn children_named(self, name: &'static str) -> impl Iterator<Item = Node<'a, 'input>>;
+    fn descendants_named(self, name: &'static str) -> impl Iterator<Item = Node<'a, 'input>>;
     fn attr(&self, name: &str) -> Option<&'a str>;
     /// An attribute that names a relation, such as `r:id` beside a plain `id`.
     fn relation(&self, name: &str) -> Option<&'a str>;
@@ -31,10 +62,21 @@ pub trait Element<'a, 'input: 'a>: Sized {
         self.child(name)?.attr("val")
     }
 
-    /// Whether a switch is there and not turned off.
+    /// The element at the end of a chain of children.
+    fn at(&self, path: &[&'static str]) -> Option<Node<'a, 'input>> {
+        let (first, rest) = path.split_first()?;
+        rest.iter()
+            .try_fold(self.child(first)?, |node, name| node.child(name))
+    }
+
+    /// A child that is a switch, which is on unless it says otherwise. `None` if it is not there.
+    fn switch(&self, name: &'static str) -> Option<bool> {
+        let value = self.child(name)?.attr("val");
+        Some(!matches!(value, Some("0" | "false" | "off")))
+    }
+
     fn is_on(&self, name: &'static str) -> bool {
-        self.child(name)
-            .is_some_and(|switch| !matches!(switch.attr("val"), Some("0" | "false" | "off")))
+        self.switch(name) == Some(true)
     }
 
     /// The text of every element of this name below.
@@ -50,11 +92,11 @@ impl<'a, 'input: 'a> Element<'a, 'input> for Node<'a, 'input> {
         self.tag_name().name()
     }
 
-    fn children_named(&self, name: &'static str) -> impl Iterator<Item = Self> {
+    fn children_named(self, name: &'static str) -> impl Iterator<Item = Self> {
         self.children().filter(move |node| node.name() == name)
     }
 
-    fn descendants_named(&self, name: &'static str) -> impl Iterator<Item = Self> {
+    fn descendants_named(self, name: &'static str) -> impl Iterator<Item = Self> {
         self.descendants().filter(move |node| node.name() == name)
     }
 

@@ -1,152 +1,86 @@
-//! What documents and slides share: pictures, charts, diagrams and equations.
+//! What documents, slides and sheets share: pictures, charts, diagrams, equations and the text of
+//! shapes.
 
-use crate::markdown::{Markdown, one_line};
+pub mod chart;
+mod equation;
+pub mod text;
+
+pub use equation::equation;
+
+use crate::notes::{self, Notes};
 use crate::package::{Package, Relations};
-use crate::xml::{self, Element};
+use crate::xml::Element;
+use filecell_decoder_contract::corrupt;
+use filecell_markup::mark;
 use roxmltree::Node;
-use std::collections::BTreeMap;
 
-pub const PICTURES_NOTE: &str = "Its pictures are marked [picture] and not shown.";
-
-pub fn picture(properties: Option<Node<'_, '_>>) -> String {
-    let text = properties.and_then(|node| {
-        node.attr("descr")
-            .filter(|text| !text.trim().is_empty())
-            .or(node.attr("title"))
+/// The mark for the picture, embedded file, film or ink that a drawing shows, if it shows one.
+/// `about` is the element that holds its description.
+pub fn object_mark(
+    drawing: Node<'_, '_>,
+    about: Option<Node<'_, '_>>,
+    notes: &mut Notes,
+) -> Option<String> {
+    // What is inside a text box is marked there.
+    let is_own = |node: &Node<'_, '_>| {
+        let mut outer = node.ancestors().take_while(|outer| *outer != drawing);
+        outer.all(|outer| outer.name() != "txbxContent")
+    };
+    let find = |names: &[&str]| {
+        drawing
+            .descendants()
+            .filter(|node| names.contains(&node.name()))
+            .find(is_own)
+    };
+    let description = about.and_then(|about| {
+        let mut texts = ["descr", "title"]
+            .into_iter()
+            .filter_map(|name| about.attr(name));
+        texts.find(|text| !text.trim().is_empty())
     });
-    text.map_or("[picture]".into(), |text| {
-        format!("[picture: {}]", one_line(text))
-    })
+    let description = description.unwrap_or_default();
+    if let Some(object) = find(&["OLEObject", "oleObj", "objectEmbed"]) {
+        notes.add_loss(notes::EMBEDDED_FILES);
+        let program = object.attr("ProgID").or(object.attr("progId"));
+        return Some(mark("embedded file", program.unwrap_or(description)));
+    }
+    let kind = if find(&["videoFile", "audioFile", "quickTimeFile"]).is_some() {
+        "video or sound"
+    } else if find(&["contentPart"]).is_some() {
+        "handwriting"
+    } else if find(&["control"]).is_some() {
+        "form control"
+    } else {
+        find(&["blip", "imagedata"])?;
+        notes.add(notes::PICTURES);
+        "picture"
+    };
+    Some(mark(kind, description))
 }
 
-/// The data of a chart, or the words of a diagram, that a frame refers to.
-pub fn linked(frame: Node<'_, '_>, package: &Package, relations: &Relations) -> Option<String> {
-    let chart = frame
-        .descendants_named("chart")
-        .find_map(|chart| chart.relation("id"));
-    let id = chart.or_else(|| {
-        frame
-            .descendants_named("relIds")
-            .find_map(|ids| ids.relation("dm"))
-    })?;
-    let read = || {
-        let text = package.text(relations.target(id)?).ok()??;
-        let part = xml::parse(&text).ok()?;
-        Some(if chart.is_some() {
-            chart_table(part.root_element())
-        } else {
-            diagram(part.root_element())
-        })
-    };
-    Some(read().unwrap_or("[a chart or diagram that could not be read]".into()))
+/// The data of the chart that a `chart` element refers to, or the words of a `relIds`' diagram.
+pub fn linked(
+    reference: Node<'_, '_>,
+    package: &Package,
+    relations: &Relations,
+    notes: &mut Notes,
+) -> String {
+    let is_chart = reference.name() == "chart";
+    let id = reference.relation(if is_chart { "id" } else { "dm" });
+    let part = id.and_then(|id| relations.target(id));
+    let text = part
+        .ok_or_else(|| corrupt("a part is missing"))
+        .and_then(|part| package.visit(part, if is_chart { chart::table } else { diagram }));
+    notes
+        .unless_lost("charts or diagrams", text)
+        .unwrap_or_else(|| mark("a chart or diagram that could not be read", ""))
 }
 
 fn diagram(root: Node<'_, '_>) -> String {
-    let boxes = root
+    let boxes: Vec<_> = root
         .descendants_named("p")
-        .map(|paragraph| paragraph.texts("t").concat())
-        .filter(|text| !text.trim().is_empty());
-    format!("[diagram: {}]", boxes.collect::<Vec<_>>().join("; "))
-}
-
-pub fn chart_label(root: Node<'_, '_>) -> String {
-    let title = root.child("chart").and_then(|chart| chart.child("title"));
-    let title =
-        title.map(|title| one_line(&[title.texts("t"), title.texts("v")].concat().concat()));
-    title
-        .filter(|title| !title.is_empty())
-        .map_or("[chart]".into(), |title| format!("[chart: {title}]"))
-}
-
-fn chart_table(root: Node<'_, '_>) -> String {
-    let mut head = vec![String::new()];
-    let mut rows = BTreeMap::<u32, Vec<String>>::new();
-    for series in root.descendants_named("ser") {
-        head.push(
-            series
-                .child("tx")
-                .map(|name| name.texts("v").join(" "))
-                .unwrap_or_default(),
-        );
-        for (names, column) in [(["cat", "xVal"], 0), (["val", "yVal"], head.len() - 1)] {
-            for point in names
-                .into_iter()
-                .filter_map(|name| series.child(name))
-                .flat_map(|data| data.descendants_named("pt").collect::<Vec<_>>())
-            {
-                let row = rows
-                    .entry(
-                        point
-                            .attr("idx")
-                            .and_then(|index| index.parse().ok())
-                            .unwrap_or(0),
-                    )
-                    .or_default();
-                row.resize(head.len(), String::new());
-                row[column] = point.texts("v").concat();
-            }
-        }
-    }
-    let mut out = Markdown::default();
-    out.paragraph(&chart_label(root));
-    if !rows.is_empty() {
-        out.table(
-            &[head]
-                .into_iter()
-                .chain(rows.into_values())
-                .collect::<Vec<_>>(),
-        );
-    }
-    out.finish()
-}
-
-/// An equation on one line, with its structure kept: `(a+b)/(2)`, `x^(2)`.
-pub fn equation(node: Node<'_, '_>) -> String {
-    let part = |name: &'static str| node.child(name).map(equation).unwrap_or_default();
-    let script = |mark: &str, name: &'static str| {
-        Some(part(name))
-            .filter(|text| !text.is_empty())
-            .map(|text| format!("{mark}({text})"))
-            .unwrap_or_default()
-    };
-    let setting = |properties: &'static str, name: &'static str, default: &'static str| {
-        node.child(properties)
-            .and_then(|node| node.value(name))
-            .unwrap_or(default)
-    };
-    let joined = |name: &'static str, separator: &str| {
-        node.children_named(name)
-            .map(equation)
-            .collect::<Vec<_>>()
-            .join(separator)
-    };
-    match node.name() {
-        "t" => node.text().unwrap_or_default().into(),
-        "f" => format!("({})/({})", part("num"), part("den")),
-        "sSup" | "sSub" | "sSubSup" => {
-            format!("{}{}{}", part("e"), script("_", "sub"), script("^", "sup"))
-        }
-        "rad" => format!("{}\u{221A}({})", script("^", "deg"), part("e")),
-        "nary" => format!(
-            "{}{}{} {}",
-            setting("naryPr", "chr", "\u{222B}"),
-            script("_", "sub"),
-            script("^", "sup"),
-            part("e")
-        ),
-        "d" => {
-            format!(
-                "{}{}{}",
-                setting("dPr", "begChr", "("),
-                joined("e", ", "),
-                setting("dPr", "endChr", ")")
-            )
-        }
-        "func" => format!("{} {}", part("fName"), part("e")),
-        "limLow" => format!("{}{}", part("e"), script("_", "lim")),
-        "m" => joined("mr", "; "),
-        "mr" => joined("e", ", "),
-        "eqArr" => joined("e", "; "),
-        _ => node.children().map(equation).collect(),
-    }
+        .map(|paragraph| text::line(paragraph, &Relations::default(), false))
+        .filter(|text| !text.trim().is_empty())
+        .collect();
+    mark("diagram", &boxes.join("; "))
 }

@@ -1,104 +1,188 @@
 //! A Word document as Markdown, with tracked changes shown as accepted.
 
-use crate::drawing;
-use crate::markdown::{Markdown, link, one_line};
-use crate::numbering::Numbering;
+mod numbering;
+mod runs;
+mod styles;
+mod table;
+
+use crate::notes::Notes;
 use crate::package::{Package, Relations};
 use crate::xml::{self, Element};
 use filecell_decoder_contract::{DecodeError, Page};
+use filecell_markup::{Markdown, mark, one_line};
+use numbering::Numbering;
 use roxmltree::Node;
-use std::collections::BTreeSet;
+use runs::{OpenField, Paragraph};
+use std::collections::{BTreeMap, BTreeSet};
+use styles::Styles;
 
-/// Word's own limit on a table's columns.
-const MAX_COLUMN_SPAN: usize = 63;
+const TRACKED: &str = "It has tracked changes, which are shown as if accepted.";
+
+/// What the text refers to and is listed after it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Aside {
+    Footnote,
+    Endnote,
+    Comment,
+}
+
+impl Aside {
+    /// The kind of part that holds them, and the letter in their marks.
+    fn names(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Footnote => ("footnotes", ""),
+            Self::Endnote => ("endnotes", "e"),
+            Self::Comment => ("comments", "c"),
+        }
+    }
+}
+
+/// What lasts for the whole document.
+#[derive(Default)]
+struct Document {
+    styles: Styles,
+    numbering: Numbering,
+    notes: Notes,
+    /// The number of each aside by its id. Readers cite the number, which counts the references.
+    asides: BTreeMap<Aside, BTreeMap<String, usize>>,
+    /// There may be a colour or a picture behind the text, on which white can be read.
+    has_backdrop: bool,
+}
 
 pub fn read(package: &Package, main: &str) -> Result<(Page, String), DecodeError> {
     let relations = package.relations(main)?;
-    let mut writer = Writer {
-        package,
-        relations: package.relations(main)?,
-        numbering: Numbering::default(),
-        notes: BTreeSet::new(),
-        incomplete: false,
-    };
-    package.visit_parts(&relations, "styles", |root, _| {
-        writer.numbering.read_styles(root);
-        Ok(())
-    })?;
-    package.visit_parts(&relations, "numbering", |root, _| {
-        writer.numbering.read_lists(root);
-        Ok(())
-    })?;
+    let mut document = Document::default();
+    let found = package.visit_all(&relations, "styles", |root, _| {
+        document.styles = Styles::read(root)
+    });
+    document
+        .notes
+        .unless_lost("styles, which can hide or strike out text,", found);
+    let found = package.visit_all(&relations, "numbering", |root, _| {
+        document.numbering = Numbering::read(root);
+    });
+    document.notes.unless_lost("list numbers", found);
+    // These go last, but a picture in a header can lie behind the body.
+    let margins = document.margins(package, &relations);
     let mut out = Markdown::default();
-    writer.blocks(
-        xml::parse(&package.required(main)?)?.root_element(),
-        &mut out,
-    );
-    for (kind, label) in [("footnotes", ""), ("endnotes", "e"), ("comments", "c")] {
-        package.visit_parts(&relations, kind, |root, name| {
-            writer.relations = package.relations(name)?;
+    package.visit(main, |root| {
+        Writer::new(package, &relations, &mut document, root).blocks(root, &mut out);
+    })?;
+    for aside in [Aside::Footnote, Aside::Endnote, Aside::Comment] {
+        document.write_asides(package, &relations, aside, &mut out);
+    }
+    margins.iter().for_each(|margin| out.paragraph(margin));
+    Ok((document.notes.into_page(String::new()), out.finish()))
+}
+
+impl Document {
+    /// Each section has its own headers and footers, which mostly repeat.
+    fn margins(&mut self, package: &Package, relations: &Relations) -> Vec<String> {
+        let (mut margins, mut seen) = (Vec::new(), BTreeSet::new());
+        for kind in ["header", "footer"] {
+            let found = package.visit_all(relations, kind, |root, own| {
+                let text = one_line(&Writer::new(package, own, self, root).text_of(root));
+                if !text.is_empty() && seen.insert(text.clone()) {
+                    margins.push(mark(kind, &text));
+                }
+            });
+            self.notes.unless_lost(&format!("{kind}s"), found);
+        }
+        margins
+    }
+
+    /// The mark for a reference, such as `[^3]`.
+    fn refer(&mut self, aside: Aside, id: &str) -> String {
+        let numbers = self.asides.entry(aside).or_default();
+        let next = numbers.len() + 1;
+        format!(
+            "[^{}{}]",
+            aside.names().1,
+            numbers.entry(id.into()).or_insert(next)
+        )
+    }
+
+    fn write_asides(
+        &mut self,
+        package: &Package,
+        relations: &Relations,
+        aside: Aside,
+        out: &mut Markdown,
+    ) {
+        let mut awaited = self.asides.get(&aside).cloned().unwrap_or_default();
+        let mut lines = Vec::new();
+        let (kind, _) = aside.names();
+        let found = package.visit_all(relations, kind, |root, own| {
+            let mut writer = Writer::new(package, own, self, root);
             // Those with a type are the separator lines.
-            for note in root.children().filter(|note| {
-                note.is_element() && note.attr("type").is_none_or(|kind| kind == "normal")
-            }) {
-                let author = note
-                    .attr("author")
-                    .filter(|author| !author.is_empty())
-                    .map(|author| format!(" by {author}"))
-                    .unwrap_or_default();
-                let lead = if kind == "comments" {
-                    format!("Comment{author}: ")
-                } else {
-                    String::new()
+            let is_real =
+                |note: &Node<'_, '_>| note.attr("type").is_none_or(|kind| kind == "normal");
+            for note in root.children().filter(Node::is_element).filter(is_real) {
+                let id = note.attr("id").unwrap_or_default();
+                let text = writer.text_of(note);
+                let place = awaited.remove(id);
+                if place.is_none() && text.is_empty() {
+                    continue;
+                }
+                let lead = match note.attr("author") {
+                    _ if aside != Aside::Comment => String::new(),
+                    None | Some("") => "Comment: ".into(),
+                    Some(author) => format!("Comment by {}: ", one_line(author)),
                 };
-                out.paragraph(&format!(
-                    "[^{label}{}]: {lead}{}",
-                    note.attr("id").unwrap_or_default(),
-                    writer.text_of(note).trim()
+                let label = writer.document.refer(aside, id);
+                lines.push((
+                    place.unwrap_or(usize::MAX),
+                    format!("{label}: {lead}{}", text.trim()),
                 ));
             }
-            Ok(())
-        })?;
+        });
+        if self.notes.unless_lost(kind, found).is_some() && !awaited.is_empty() {
+            self.notes
+                .add_loss(&format!("Some of its {kind} are missing."));
+        }
+        lines.sort_by_key(|(place, _)| *place);
+        lines.iter().for_each(|(_, line)| out.paragraph(line));
     }
-    // Each section has its own headers and footers, which mostly repeat.
-    let mut margins = BTreeSet::new();
-    for kind in ["header", "footer"] {
-        package.visit_parts(&relations, kind, |root, name| {
-            writer.relations = package.relations(name)?;
-            let text = one_line(&writer.text_of(root));
-            if !text.is_empty() && margins.insert(text.clone()) {
-                out.paragraph(&format!("[{kind}: {text}]"));
-            }
-            Ok(())
-        })?;
-    }
-    Ok((
-        Page {
-            incomplete: writer.incomplete,
-            ..crate::plain_page(writer.notes)
-        },
-        out.finish(),
-    ))
 }
 
-/// Walks a document's XML, and collects notes on what it cannot show.
+/// Walks the XML of one part.
 struct Writer<'a> {
     package: &'a Package,
-    /// Of the part being written.
-    relations: Relations,
-    numbering: Numbering,
-    notes: BTreeSet<&'static str>,
-    incomplete: bool,
+    relations: &'a Relations,
+    document: &'a mut Document,
+    /// The fields that have begun and not ended, which can be in an earlier paragraph.
+    fields: Vec<OpenField>,
+    /// In a shaded cell or a text box.
+    is_on_colour: bool,
+    /// In a text box that is hidden.
+    is_hidden: bool,
 }
 
-/// A paragraph's text, and the boxes and charts that are anchored in it.
-#[derive(Default)]
-struct Inline {
-    text: String,
-    floating: Vec<String>,
-}
+impl<'a> Writer<'a> {
+    fn new(
+        package: &'a Package,
+        relations: &'a Relations,
+        document: &'a mut Document,
+        root: Node<'_, '_>,
+    ) -> Self {
+        document.has_backdrop |= root.descendants().any(|node| match node.name() {
+            "background" => true,
+            "anchor" => xml::is_true(node.attr("behindDoc")),
+            "shape" | "rect" | "group" => node
+                .attr("style")
+                .is_some_and(|style| style.contains("z-index:-")),
+            _ => false,
+        });
+        Self {
+            package,
+            relations,
+            document,
+            fields: Vec::new(),
+            is_on_colour: false,
+            is_hidden: false,
+        }
+    }
 
-impl Writer<'_> {
     fn text_of(&mut self, parent: Node<'_, '_>) -> String {
         let mut out = Markdown::default();
         self.blocks(parent, &mut out);
@@ -110,153 +194,58 @@ impl Writer<'_> {
         for node in parent.children().filter(Node::is_element) {
             match node.name() {
                 "p" => self.paragraph(node, out),
-                "tbl" => {
-                    let mut rows = Vec::new();
-                    self.rows(node, &mut rows);
-                    out.table(&rows);
-                }
+                "tbl" => out.table(&self.table(node)),
                 "altChunk" => {
-                    self.notes
-                        .insert("It embeds content of another format, which is not shown.");
-                    self.incomplete = true;
+                    out.paragraph(&mark("embedded content", ""));
+                    self.document
+                        .notes
+                        .add_loss("It embeds content of another format, which is not shown.");
                 }
-                "Fallback" | "sdtPr" | "sectPr" | "del" | "moveFrom" => {}
+                "AlternateContent" => {
+                    if let Some(form) = xml::alternative(node) {
+                        self.blocks(form, out);
+                    }
+                }
+                "del" | "moveFrom" => self.document.notes.add(TRACKED),
+                "sdtPr" | "sectPr" | "tcPr" => {}
                 _ => self.blocks(node, out),
             }
         }
     }
 
-    fn paragraph(&mut self, paragraph: Node<'_, '_>, out: &mut Markdown) {
-        let mut inline = Inline::default();
-        self.inline(paragraph, &mut inline);
-        let role = self.numbering.role(paragraph);
-        let is_deleted = inline.text.is_empty()
-            && paragraph
-                .child("pPr")
-                .is_some_and(|properties| properties.descendants_named("del").next().is_some());
-        match (
-            role.heading,
-            if is_deleted {
-                None
-            } else {
-                self.numbering.next_marker(&role)
-            },
-        ) {
-            (Some(level), Some((_, marker))) if marker != "-" && !inline.text.trim().is_empty() => {
-                out.heading(level, &format!("{marker} {}", inline.text))
-            }
-            (Some(level), _) => out.heading(level, &inline.text),
-            (None, Some((level, marker))) => out.item(level, &marker, &inline.text),
-            (None, None) => out.paragraph(&inline.text),
-        }
-        inline.floating.iter().for_each(|text| out.paragraph(text));
-    }
-
-    /// Rows and cells can be wrapped in content controls, so both are looked for below.
-    fn rows(&mut self, parent: Node<'_, '_>, rows: &mut Vec<Vec<String>>) {
-        let count = |text: Option<&str>| {
-            text.and_then(|text| text.parse::<usize>().ok())
-                .unwrap_or(0)
-                .min(MAX_COLUMN_SPAN)
+    fn paragraph(&mut self, node: Node<'_, '_>, out: &mut Markdown) {
+        let properties = node.child("pPr");
+        let role = self.document.styles.role(properties);
+        let mut paragraph = Paragraph::new(role.look);
+        self.runs(node, &mut paragraph);
+        // Word does not count an item that is deleted or hidden along with its paragraph mark.
+        let end = properties.and_then(|properties| properties.child("rPr"));
+        let is_deleted =
+            end.is_some_and(|end| end.child("del").or(end.child("moveFrom")).is_some());
+        let is_gone = is_deleted || self.document.styles.look(end, role.look).vanishes();
+        let marker = if is_gone && paragraph.text.is_unseen() {
+            None
+        } else {
+            self.document
+                .numbering
+                .next_marker(&role, &mut self.document.notes)
         };
-        for node in parent.children() {
-            match (node.name(), node.child("trPr")) {
-                ("tr", Some(properties)) if properties.child("del").is_some() => {}
-                ("tr", properties) => {
-                    rows.push(vec![
-                        String::new();
-                        count(properties.and_then(|properties| {
-                            properties.value("gridBefore")
-                        }))
-                    ]);
-                    self.rows(node, rows);
-                }
-                ("tc", _) => {
-                    let (text, span) = (
-                        self.text_of(node),
-                        count(
-                            node.child("tcPr")
-                                .and_then(|properties| properties.value("gridSpan")),
-                        ),
-                    );
-                    if let Some(row) = rows.last_mut() {
-                        row.push(text.trim().into());
-                        row.resize(row.len() + span.saturating_sub(1), String::new());
-                    }
-                }
-                _ => self.rows(node, rows),
+        let text = paragraph.text.finish();
+        match (role.heading, marker) {
+            (Some(level), Some((_, marker))) if marker != "-" && !text.trim().is_empty() => {
+                out.heading(level, &format!("{marker} {text}"))
             }
-        }
-    }
-
-    /// Writes the runs of a paragraph, and whatever is anchored among them.
-    fn inline(&mut self, parent: Node<'_, '_>, out: &mut Inline) {
-        const TRACKED: &str = "It has tracked changes, which are shown as if accepted.";
-        for node in parent.children().filter(Node::is_element) {
-            let mark = |label: &str| format!("[^{label}{}]", node.attr("id").unwrap_or_default());
-            match node.name() {
-                "t" => out.text += node.text().unwrap_or_default(),
-                "tab" | "ptab" => out.text.push('\t'),
-                "br" | "cr" => out.text.push('\n'),
-                "noBreakHyphen" => out.text.push('-'),
-                "checkBox" => {
-                    out.text += if node.is_on("checked")
-                        || (node.child("checked").is_none() && node.is_on("default"))
-                    {
-                        "\u{2612}"
-                    } else {
-                        "\u{2610}"
-                    }
-                }
-                "footnoteReference" => out.text += &mark(""),
-                "endnoteReference" => out.text += &mark("e"),
-                "commentReference" => out.text += &mark("c"),
-                "oMath" => out.text += &format!("${}$", drawing::equation(node)),
-                "hyperlink" => {
-                    let start = out.text.len();
-                    self.inline(node, out);
-                    let text = out.text.split_off(start);
-                    out.text += &link(
-                        &text,
-                        node.relation("id").and_then(|id| self.relations.target(id)),
-                    );
-                }
-                "r" if node
-                    .child("rPr")
-                    .is_some_and(|style| style.is_on("strike") || style.is_on("dstrike"))
-                    && node.child("t").is_some() =>
-                {
-                    // Neighbouring struck-out runs share one pair of marks.
-                    match out.text.strip_suffix("~~") {
-                        Some(open) => out.text.truncate(open.len()),
-                        None => out.text += "~~",
-                    }
-                    self.inline(node, out);
-                    out.text += "~~";
-                }
-                "txbxContent" => out.floating.push(self.text_of(node)),
-                "drawing" | "pict" | "object" => {
-                    if node
-                        .descendants()
-                        .any(|part| matches!(part.name(), "blip" | "imagedata"))
-                    {
-                        self.notes.insert(drawing::PICTURES_NOTE);
-                        out.text += &drawing::picture(node.descendants_named("docPr").next());
-                    }
-                    out.floating
-                        .extend(drawing::linked(node, self.package, &self.relations));
-                    self.inline(node, out);
-                }
-                "del" | "moveFrom" => {
-                    self.notes.insert(TRACKED);
-                }
-                "ins" | "moveTo" => {
-                    self.notes.insert(TRACKED);
-                    self.inline(node, out);
-                }
-                "pPr" | "rPr" | "sdtPr" | "Fallback" | "rt" => {}
-                _ => self.inline(node, out),
+            (Some(level), _) => out.heading(level, &text),
+            // A table's first column is often nothing but its automatic numbers.
+            (None, Some((_, marker))) if marker != "-" && text.trim().is_empty() => {
+                out.paragraph(&marker)
             }
+            (None, Some((level, marker))) => out.item(level, &marker, &text),
+            (None, None) => out.paragraph(&text),
         }
+        paragraph
+            .floating
+            .iter()
+            .for_each(|text| out.paragraph(text));
     }
 }

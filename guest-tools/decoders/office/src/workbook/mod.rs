@@ -1,175 +1,135 @@
-//! Opening a workbook, and getting one sheet's cells out of it.
+//! Workbooks. Each format has a reader that fills a [`Sheet`], so that all of them read alike.
+//!
+//! The readers are our own, since the libraries give a cell's value but not its format, its font or
+//! whether its row is hidden.
 
-use crate::overlay::Overlays;
-use crate::package::Package;
-use crate::sheet::Sheet;
-use calamine::{
-    Data, Error, Ods, OdsError, Reader, SheetType, SheetVisible, Sheets, Xls, XlsError, Xlsb, Xlsx,
-    XlsxError,
-};
-use filecell_decoder_contract::{DecodeError, Lock, Page, Source, corrupt};
-use std::io::BufReader;
+mod cell;
+mod ods;
+mod overlay;
+mod place;
+mod sheet;
+mod xls;
+mod xlsb;
+mod xlsx;
+
+use crate::notes::Notes;
+use crate::package::{Package, Relations};
+use cell::Tables;
+use filecell_decoder_contract::{DecodeError, Page, corrupt};
+use sheet::Sheet;
 
 const MAX_SHEETS_NAMED: usize = 40;
+const MAX_NAME_BYTES: usize = 100;
+const FORMATS: &str = "formats, which tell dates and percentages from plain numbers,";
+
+/// A sheet as the workbook lists it.
+struct Tab {
+    name: String,
+    is_hidden: bool,
+}
+
+/// An xlsx or xlsb file, which differ only in how the main parts are written.
+struct Packaged {
+    package: Package,
+    /// Of the workbook.
+    relations: Relations,
+    /// For each tab, the id of the relation to its part.
+    sheet_ids: Vec<String>,
+    tables: Tables,
+    /// On the parts that all sheets share.
+    notes: Notes,
+    read_cells: fn(&Self, &str, &Relations, &mut Sheet) -> Result<(), DecodeError>,
+}
+
+enum Source {
+    Packaged(Box<Packaged>),
+    Xls(Box<xls::Reader>),
+    /// All sheets are in one part, so they are read together.
+    Ods(Vec<Sheet>),
+}
 
 pub struct Workbook {
-    sheets: Sheets<BufReader<Source>>,
-    /// Only xlsx has them. If they are damaged, the cells can still be read.
-    overlays: Option<Result<Overlays, DecodeError>>,
-}
-
-fn file() -> BufReader<Source> {
-    BufReader::with_capacity(64 << 10, Source::default())
-}
-
-fn decode_error(error: impl Into<Error>) -> DecodeError {
-    match error.into() {
-        Error::Xls(XlsError::Password)
-        | Error::Xlsx(XlsxError::Password)
-        | Error::Ods(OdsError::Password) => DecodeError::Locked(Lock::Unsupported),
-        other => corrupt(format!("it cannot be read as a workbook ({other})")),
-    }
+    tabs: Vec<Tab>,
+    source: Source,
 }
 
 impl Workbook {
-    fn without_overlays(sheets: Sheets<BufReader<Source>>) -> Self {
-        Self {
-            sheets,
-            overlays: None,
-        }
-    }
-
-    pub fn xls() -> Result<Self, DecodeError> {
-        Xls::new(file())
-            .map(Sheets::Xls)
-            .map(Self::without_overlays)
-            .map_err(decode_error)
-    }
-
-    pub fn xlsx(package: Package, main: &str) -> Result<Self, DecodeError> {
-        let sheets = Sheets::Xlsx(Xlsx::new(file()).map_err(decode_error)?);
-        Ok(Self {
-            sheets,
-            overlays: Some(Overlays::open(package, main)),
-        })
-    }
-
-    pub fn xlsb() -> Result<Self, DecodeError> {
-        Xlsb::new(file())
-            .map(Sheets::Xlsb)
-            .map(Self::without_overlays)
-            .map_err(decode_error)
-    }
-
-    pub fn ods() -> Result<Self, DecodeError> {
-        Ods::new(file())
-            .map(Sheets::Ods)
-            .map(Self::without_overlays)
-            .map_err(decode_error)
-    }
-
     pub fn count(&self) -> usize {
-        self.sheets.sheets_metadata().len()
+        self.tabs.len()
     }
 
     /// So that a model can go straight to the sheet that it wants.
     pub fn notes(&self) -> Vec<String> {
-        let sheets = self
-            .sheets
-            .sheets_metadata()
+        if self.count() < 2 {
+            return Vec::new();
+        }
+        let named = |(tab, number): (&Tab, usize)| {
+            format!(
+                "{number} {:?}",
+                &tab.name[..tab.name.floor_char_boundary(MAX_NAME_BYTES)]
+            )
+        };
+        let names: Vec<_> = self
+            .tabs
             .iter()
-            .take(MAX_SHEETS_NAMED)
-            .enumerate();
-        let names: Vec<_> = sheets
-            .map(|(index, sheet)| {
-                format!(
-                    "{} {:?}",
-                    index + 1,
-                    &sheet.name[..sheet.name.floor_char_boundary(100)]
-                )
-            })
+            .zip(1..=MAX_SHEETS_NAMED)
+            .map(named)
             .collect();
         let more = if self.count() > MAX_SHEETS_NAMED {
             " and more"
         } else {
             ""
         };
-        Vec::from_iter((names.len() > 1).then(|| {
-            format!(
-                "The sheets, for the pages argument: {}{more}.",
-                names.join(", ")
-            )
-        }))
+        vec![format!(
+            "The sheets, for the pages argument: {}{more}.",
+            names.join(", ")
+        )]
     }
 
     pub fn read(&mut self, index: usize) -> Result<(Page, String), DecodeError> {
-        let about = self
-            .sheets
-            .sheets_metadata()
+        let tab = self
+            .tabs
             .get(index)
-            .cloned()
             .ok_or_else(|| corrupt("a sheet is missing"))?;
-        let (mut sheet, mut notes) = (Sheet::default(), Vec::new());
-        if about.visible != SheetVisible::Visible {
-            notes.push("This sheet is hidden.".into());
-        }
-        match &mut self.sheets {
-            _ if about.typ != SheetType::WorkSheet => {
-                notes.push("This is a chart or macro sheet, which is not shown.".into())
+        let mut fresh = Sheet::default();
+        let (outcome, sheet) = match &mut self.source {
+            Source::Packaged(workbook) => (workbook.read(index, &mut fresh), &mut fresh),
+            Source::Xls(workbook) => (workbook.read(index, &mut fresh), &mut fresh),
+            Source::Ods(sheets) => (Ok(()), &mut sheets[index]),
+        };
+        // What was read stands, and so do the sheets after this one.
+        match outcome {
+            Err(DecodeError::Corrupt(_)) if sheet.cell_count() == 0 => {
+                sheet.notes.add_loss("This sheet is missing or damaged.")
             }
-            // Cell by cell, since one far-off cell would make a dense range too large to hold.
-            Sheets::Xlsx(workbook) => {
-                let (mut cells, mut has_formulas) = (
-                    workbook
-                        .worksheet_cells_reader(&about.name)
-                        .map_err(decode_error)?,
-                    false,
-                );
-                while let Some(cell) = cells.next_cell_with_formula().map_err(decode_error)? {
-                    match (
-                        Data::from(cell.value),
-                        cell.formula.filter(|formula| !formula.is_empty()),
-                    ) {
-                        (Data::Empty, Some(formula)) => {
-                            has_formulas = true;
-                            sheet.add(cell.pos, &Data::String(format!("={formula}")));
-                        }
-                        (value, _) => sheet.add(cell.pos, &value),
-                    }
-                }
-                notes.extend(has_formulas.then(|| {
-                    "Formulas that have no stored result are shown as they are written.".into()
-                }));
-            }
-            workbook => {
-                let range = workbook
-                    .worksheet_range(&about.name)
-                    .map_err(decode_error)?;
-                let (top, left) = range.start().unwrap_or_default();
-                range.used_cells().for_each(|(row, column, value)| {
-                    sheet.add((top + row as u32, left + column as u32), value)
-                });
-            }
+            Err(DecodeError::Corrupt(_)) => sheet
+                .notes
+                .add_loss("This sheet is damaged, and any cells after those shown are lost."),
+            other => other?,
         }
-        let (heading, mut rows) = sheet.table(&about.name);
-        let mut lines = Vec::new();
-        let incomplete = self.overlays.as_ref().is_some_and(|overlays| {
-            !overlays
-                .as_ref()
-                .is_ok_and(|overlays| overlays.read(&about.name, &mut lines, &mut notes).is_ok())
-        });
-        notes.extend(incomplete.then(|| "Its comments or drawings could not be read.".into()));
-        if !lines.is_empty() {
-            rows += &format!("\n{}\n", lines.join("\n"));
+        if tab.is_hidden {
+            sheet.notes.add("This sheet is hidden.");
         }
-        Ok((
-            Page {
-                heading,
-                pictorial: false,
-                incomplete,
-                notes,
-            },
-            rows,
-        ))
+        Ok(sheet.write(&tab.name))
+    }
+}
+
+impl Packaged {
+    fn read(&self, index: usize, sheet: &mut Sheet) -> Result<(), DecodeError> {
+        sheet.notes = self.notes.clone();
+        let part = self.relations.target(&self.sheet_ids[index]);
+        let part = part.ok_or_else(|| corrupt("a sheet is missing"))?;
+        let relations = self.package.relations(part);
+        let relations = sheet
+            .notes
+            .unless_lost("links, comments and drawings", relations)
+            .unwrap_or_default();
+        sheet.has_other_fills = ["table", "pivotTable", "image"]
+            .into_iter()
+            .any(|kind| relations.of_kind(kind).next().is_some());
+        (self.read_cells)(self, part, &relations, sheet)?;
+        let found = overlay::drawings(&self.package, &relations, sheet);
+        sheet.notes.unless_lost("drawings", found);
+        Ok(())
     }
 }

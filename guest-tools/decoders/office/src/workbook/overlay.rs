@@ -1,166 +1,175 @@
-//! What lies on top of an xlsx sheet's cells: comments, text boxes, charts and pictures.
+//! What lies on top of an xlsx or xlsb sheet's cells: comments, text boxes, charts and pictures.
 
-use crate::drawing;
-use crate::markdown::one_line;
+use super::place::Place;
+use super::sheet::Sheet;
+use super::xlsx::unescaped;
+use crate::drawing::{self, chart, text};
+use crate::notes;
 use crate::package::{Package, Relations};
-use crate::xml::{self, Element};
+use crate::xml::{self, Element, number};
 use filecell_decoder_contract::{DecodeError, corrupt};
+use filecell_markup::{Inline, Style, mark};
 use roxmltree::Node;
 use std::collections::{BTreeMap, BTreeSet};
 
-pub struct Overlays {
-    package: Package,
-    /// By a sheet's name, its part.
-    parts: BTreeMap<String, String>,
-    /// By id, those who wrote threaded comments.
-    people: BTreeMap<String, String>,
-}
-
-impl Overlays {
-    pub fn open(package: Package, main: &str) -> Result<Self, DecodeError> {
-        let (text, relations) = (package.required(main)?, package.relations(main)?);
-        let part = |sheet: Node<'_, '_>| {
+/// `workbook` is what the workbook refers to, which includes those who wrote threaded comments.
+pub fn comments(
+    package: &Package,
+    workbook: &Relations,
+    relations: &Relations,
+    sheet: &mut Sheet,
+) -> Result<(), DecodeError> {
+    let mut people = BTreeMap::<String, String>::new();
+    let named = package.visit_all(workbook, "person", |root, _| {
+        let named = |person: Node<'_, '_>| {
             Some((
-                sheet.attr("name")?.into(),
-                relations.target(sheet.relation("id")?)?.into(),
+                person.attr("id")?.into(),
+                person.attr("displayName")?.into(),
             ))
         };
-        let parts = xml::parse(&text)?
-            .root()
-            .descendants_named("sheet")
-            .filter_map(part)
-            .collect();
-        let mut people = BTreeMap::new();
-        package.visit_parts(&relations, "person", |root, _| {
-            let named = |person: Node<'_, '_>| {
-                Some((
-                    person.attr("id")?.into(),
-                    person.attr("displayName")?.into(),
-                ))
-            };
-            people.extend(root.children_named("person").filter_map(named));
-            Ok(())
-        })?;
-        Ok(Self {
-            package,
-            parts,
-            people,
-        })
-    }
-
-    /// Adds a line for each to `lines`. What was added before an error stands.
-    pub fn read(
-        &self,
-        sheet: &str,
-        lines: &mut Vec<String>,
-        notes: &mut Vec<String>,
-    ) -> Result<(), DecodeError> {
-        let Some(part) = self.parts.get(sheet) else {
-            return Ok(());
-        };
-        let relations = self.package.relations(part)?;
-        self.comments(&relations, lines)?;
-        let mut parts = ["comments", "threadedComment", "drawing"]
-            .into_iter()
-            .flat_map(|kind| relations.of_kind(kind));
-        if parts.any(|part| !self.package.has(part)) {
-            return Err(corrupt("a part is missing"));
-        }
-        self.package
-            .visit_parts(&relations, "drawing", |root, name| {
-                let shown = |name: &'static str| {
-                    root.descendants_named(name)
-                        .filter(|shape| !xml::is_fallback(*shape))
-                };
-                for shape in shown("sp") {
-                    let text = words(shape);
-                    lines.extend((!text.is_empty()).then(|| format!("[text box: {text}]")));
-                }
-                lines
-                    .extend(shown("pic").map(|picture| {
-                        drawing::picture(picture.descendants_named("cNvPr").next())
-                    }));
-                notes.extend(shown("pic").next().map(|_| drawing::PICTURES_NOTE.into()));
-                // A chart's numbers are in the cells.
-                self.package
-                    .visit_parts(&self.package.relations(name)?, "chart", |chart, _| {
-                        lines.push(drawing::chart_label(chart));
-                        Ok(())
-                    })
-            })
-    }
-
-    fn comments(&self, relations: &Relations, lines: &mut Vec<String>) -> Result<(), DecodeError> {
-        let mut threaded = BTreeSet::new();
-        self.package
-            .visit_parts(relations, "threadedComment", |root, _| {
-                for comment in root.children_named("threadedComment") {
-                    let cell = comment.attr("ref").unwrap_or_default();
-                    let author = comment.attr("personId").and_then(|id| self.people.get(id));
-                    lines.push(comment_line(
-                        cell,
-                        author.map(String::as_str),
-                        &unescaped(&comment.texts("text").concat()),
-                    ));
-                    threaded.insert(cell.to_owned());
-                }
-                Ok(())
-            })?;
-        self.package.visit_parts(relations, "comments", |root, _| {
-            let authors: Vec<_> = root
-                .descendants_named("author")
-                .map(|author| author.text())
-                .collect();
-            for comment in root.descendants_named("comment") {
-                let cell = comment.attr("ref").unwrap_or_default();
-                let author = comment
-                    .attr("authorId")
-                    .and_then(|id| *authors.get(id.parse::<usize>().ok()?)?);
-                // Each thread is stored a second time, for older programs.
-                if !threaded.contains(cell) {
-                    lines.push(comment_line(cell, author, &words(comment)));
-                }
-            }
-            Ok(())
-        })
-    }
-}
-
-/// The text below, on one line and without the readings that stand over Japanese words.
-fn words(parent: Node<'_, '_>) -> String {
-    let pieces = parent.descendants().filter_map(|node| match node.name() {
-        "p" | "br" => Some(" "),
-        "t" if node.parent()?.name() != "rPh" => node.text(),
-        _ => None,
+        people.extend(root.children_named("person").filter_map(named));
     });
-    one_line(&unescaped(&pieces.collect::<String>()))
+    let place = |comment: Node<'_, '_>| {
+        comment
+            .attr("ref")
+            .and_then(Place::parse)
+            .unwrap_or_default()
+    };
+    let mut threaded = BTreeSet::new();
+    let threads = package.visit_all(relations, "threadedComment", |root, _| {
+        for comment in root.children_named("threadedComment") {
+            let author = comment.attr("personId").and_then(|id| people.get(id));
+            let text = unescaped(comment.texts("text").concat());
+            sheet.add_comment(place(comment), author.map(String::as_str), &text);
+            threaded.insert(place(comment));
+        }
+    });
+    let plain = package.visit_all(relations, "comments", |root, _| {
+        let authors: Vec<_> = root
+            .descendants_named("author")
+            .map(|author| author.text())
+            .collect();
+        // Each thread is stored a second time, for older programs.
+        for comment in root
+            .descendants_named("comment")
+            .filter(|comment| !threaded.contains(&place(*comment)))
+        {
+            let author = number(comment.attr("authorId")).and_then(|id: usize| *authors.get(id)?);
+            sheet.add_comment(place(comment), author, &words(comment));
+        }
+    });
+    named.and(threads).and(plain)
 }
 
-/// A spreadsheet writes a character that XML cannot hold as `_x000D_`.
-fn unescaped(mut text: &str) -> String {
-    let mut plain = String::new();
-    while let Some((before, after)) = text.split_once("_x") {
-        let code = after.get(..5).and_then(|code| code.strip_suffix('_'));
-        let character = code.and_then(|code| char::from_u32(u32::from_str_radix(code, 16).ok()?));
-        plain += before;
-        if let Some(character) = character {
-            plain.push(character);
-            text = &after[5..];
-        } else {
-            plain += "_x";
-            text = after;
+/// The text below, without the readings that stand over Japanese words.
+fn words(parent: Node<'_, '_>) -> String {
+    let is_word = |text: &Node<'_, '_>| text.parent().is_some_and(|parent| parent.name() != "rPh");
+    unescaped(
+        parent
+            .descendants_named("t")
+            .filter(is_word)
+            .filter_map(|text| text.text())
+            .collect(),
+    )
+}
+
+pub fn drawings(
+    package: &Package,
+    relations: &Relations,
+    sheet: &mut Sheet,
+) -> Result<(), DecodeError> {
+    if ["oleObject", "package"]
+        .into_iter()
+        .any(|kind| relations.of_kind(kind).next().is_some())
+    {
+        sheet.add_drawing(None, &mark("embedded file", ""));
+        sheet.notes.add_loss(notes::EMBEDDED_FILES);
+    }
+    package.visit_all(relations, "drawing", |root, own| {
+        let mut writer = Writer {
+            package,
+            relations: own,
+            sheet,
+        };
+        writer.shapes(root, None);
+    })
+}
+
+struct Writer<'a> {
+    package: &'a Package,
+    relations: &'a Relations,
+    sheet: &'a mut Sheet,
+}
+
+impl Writer<'_> {
+    fn shapes(&mut self, parent: Node<'_, '_>, place: Option<Place>) {
+        let place = parent.child("from").and_then(corner).or(place);
+        for node in parent.children().filter(Node::is_element) {
+            match node.name() {
+                "sp" | "pic" => self.shape(node, place),
+                "chart" => self.chart(node, place),
+                "relIds" => {
+                    let words =
+                        drawing::linked(node, self.package, self.relations, &mut self.sheet.notes);
+                    self.sheet.add_drawing(place, &words);
+                }
+                "AlternateContent" => {
+                    if let Some(form) = xml::alternative(node) {
+                        self.shapes(form, place);
+                    }
+                }
+                _ => self.shapes(node, place),
+            }
         }
     }
-    plain + text
+
+    fn shape(&mut self, shape: Node<'_, '_>, place: Option<Place>) {
+        let about = shape.descendants_named("cNvPr").next();
+        // The twin of a form control is always hidden, since the control itself is drawn.
+        let is_twin = shape.descendants_named("compatExt").next().is_some();
+        let hidden = !is_twin && about.is_some_and(|about| xml::is_true(about.attr("hidden")));
+        let words = text::lines(shape, self.relations, false);
+        let label = match words.trim() {
+            "" => drawing::object_mark(shape, about, &mut self.sheet.notes),
+            words => Some(mark("text box", words)),
+        };
+        if let Some(label) = label {
+            let mut line = Inline::default();
+            let address = about.and_then(|about| text::address(about, self.relations));
+            line.push_linked(
+                &label,
+                Style {
+                    hidden,
+                    ..Style::default()
+                },
+                address,
+            );
+            self.sheet.add_drawing(place, &line.finish());
+        }
+    }
+
+    /// A chart's numbers are in the cells, unless it has a sheet to itself.
+    fn chart(&mut self, reference: Node<'_, '_>, place: Option<Place>) {
+        let write = if self.sheet.cell_count() == 0 {
+            chart::table
+        } else {
+            chart::label
+        };
+        let part = reference
+            .relation("id")
+            .and_then(|id| self.relations.target(id));
+        let text = part
+            .ok_or_else(|| corrupt("a chart is missing"))
+            .and_then(|part| self.package.visit(part, write));
+        if let Some(text) = self.sheet.notes.unless_lost("charts", text) {
+            let text = text.trim_end();
+            self.sheet
+                .add_drawing(place.filter(|_| !text.contains('\n')), text);
+        }
+    }
 }
 
-fn comment_line(cell: &str, author: Option<&str>, text: &str) -> String {
-    // Excel starts a note with its author's name.
-    let text = author
-        .and_then(|author| text.strip_prefix(author)?.strip_prefix(':'))
-        .unwrap_or(text);
-    let author = author
-        .map(|author| format!(" by {author}"))
-        .unwrap_or_default();
-    one_line(&format!("[comment on {cell}{author}: {}]", text.trim()))
+fn corner(anchor: Node<'_, '_>) -> Option<Place> {
+    let field = |name| number::<u32>(anchor.child(name)?.text());
+    Some(Place::new(field("row")?, field("col")?))
 }

@@ -1,154 +1,235 @@
 //! A sheet as a table with its own column letters and row numbers, so that a cell can be cited.
 //! Empty rows and columns are left out.
 
-use crate::markdown::{one_line, push_cell};
-use calamine::{Data, ExcelDateTime};
+use super::cell::{CellStyle, Value};
+use super::place::{Area, Place, letters};
+use crate::notes::Notes;
+use filecell_decoder_contract::Page;
+use filecell_markup::{Inline, Style, mark, one_line, push_cell};
 use std::collections::BTreeSet;
 use std::fmt::Write;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
-/// The day after 9999-12-31, the last that a spreadsheet can show.
-const END_OF_DATES: f64 = 2_958_466.0;
+/// A longer list of merged ranges follows the rows, since the heading is repeated in every answer.
+const MAX_MERGES_IN_HEADING: usize = 20;
+const HIDDEN: &str = " hidden";
 
-/// A sheet's cells. Their text is in one string, since there can be millions.
+struct Cell {
+    place: Place,
+    /// In [`Sheet::text`].
+    text: Range<u32>,
+}
+
+/// What a reader finds in a sheet. The cells' text is in one string, since there can be millions.
 #[derive(Default)]
 pub struct Sheet {
     text: String,
-    /// The row, the column, and the place in `text`.
-    cells: Vec<(u32, u32, Range<u32>)>,
-    columns: BTreeSet<u32>,
+    cells: Vec<Cell>,
+    pub hidden_rows: Vec<RangeInclusive<u32>>,
+    pub hidden_columns: Vec<RangeInclusive<u32>>,
+    pub merges: Vec<Area>,
+    /// With their addresses.
+    pub links: Vec<(Area, String)>,
+    /// Something other than a cell's own fill may colour it, so white text may well be legible.
+    pub has_other_fills: bool,
+    /// A line for each comment and drawing.
+    overlays: Vec<String>,
+    pub notes: Notes,
 }
 
 impl Sheet {
-    pub fn add(&mut self, (row, column): (u32, u32), value: &Data) {
+    pub fn add(&mut self, place: Place, value: Value<'_>, style: &CellStyle) {
         let start = self.text.len();
-        match value {
-            Data::String(text) => push_cell(&mut self.text, text.trim()),
-            Data::DateTimeIso(text) => push_cell(
-                &mut self.text,
-                &text.trim_end_matches("T00:00:00").replace('T', " "),
-            ),
-            Data::DurationIso(text) => {
-                push_cell(&mut self.text, &clock_time(text).unwrap_or(text.clone()))
-            }
-            Data::Float(number) => write_number(&mut self.text, *number),
-            Data::Bool(truth) => self.text += if *truth { "TRUE" } else { "FALSE" },
-            Data::DateTime(time) => write_time(&mut self.text, time),
-            Data::Int(_) | Data::Error(_) | Data::Empty => drop(write!(self.text, "{value}")),
-        }
-        if self.text.len() > start {
-            self.cells
-                .push((row, column, start as u32..self.text.len() as u32));
-            self.columns.insert(column);
+        style.write(&mut self.text, value, !self.has_other_fills);
+        if !self.text[start..].trim().is_empty() {
+            let text = start as u32..self.text.len() as u32;
+            self.cells.push(Cell { place, text });
         }
     }
 
-    /// The heading, which is repeated above each part of a long sheet, and the rows.
-    pub fn table(mut self, name: &str) -> (String, String) {
-        self.cells.sort_by_key(|(row, column, _)| (*row, *column));
-        self.cells.dedup_by_key(|(row, column, _)| (*row, *column));
-        let (name, columns) = (one_line(name), Vec::from_iter(self.columns));
-        let (Some((top, ..)), Some((bottom, ..)), Some(left), Some(right)) = (
-            self.cells.first(),
-            self.cells.last(),
-            columns.first(),
-            columns.last(),
-        ) else {
-            return (format!("## {name} (empty)\n"), String::new());
+    /// For a formula whose result is missing or a mere placeholder.
+    pub fn add_formula(&mut self, place: Place, formula: &str, style: &CellStyle) {
+        self.notes
+            .add("Formulas that have no stored result are shown as they are written.");
+        let formula = format!("={}", formula.trim_start_matches('='));
+        self.add(place, Value::Literal(&formula), style);
+    }
+
+    /// Keeps the address of a formula that makes a link, since its result is only the label.
+    pub fn add_link_of(&mut self, place: Place, formula: &str) {
+        let Some(arguments) = formula.trim_start_matches('=').strip_prefix("HYPERLINK(") else {
+            return;
         };
-        let names: String = columns
+        let quoted = arguments
+            .strip_prefix('"')
+            .and_then(|rest| rest.split_once('"'));
+        match quoted.filter(|(_, rest)| rest.starts_with([',', ';', ')'])) {
+            Some((address, _)) if address.starts_with('#') => {}
+            Some((address, _)) => self.links.push((
+                Area {
+                    first: place,
+                    last: place,
+                },
+                address.into(),
+            )),
+            None => self
+                .notes
+                .add("Links whose address is calculated are shown without it."),
+        }
+    }
+
+    pub fn add_comment(&mut self, place: Place, author: Option<&str>, text: &str) {
+        let author = author.filter(|author| !author.trim().is_empty());
+        // Excel starts a note with its author's name.
+        let own_words = author.and_then(|author| text.strip_prefix(author)?.strip_prefix(':'));
+        let by = author
+            .map(|author| format!(" by {}", one_line(author)))
+            .unwrap_or_default();
+        self.overlays.push(mark(
+            &format!("comment on {place}{by}"),
+            own_words.unwrap_or(text),
+        ));
+    }
+
+    /// `place` is that of its top left corner.
+    pub fn add_drawing(&mut self, place: Option<Place>, mark: &str) {
+        self.overlays.push(match place {
+            Some(place) => format!("{mark} at {place}"),
+            None => mark.into(),
+        });
+    }
+
+    pub fn cell_count(&self) -> usize {
+        self.cells.len()
+    }
+
+    /// The page's heading is repeated above each part of a long sheet.
+    pub fn write(&mut self, name: &str) -> (Page, String) {
+        self.cells.sort_by_key(|cell| cell.place);
+        self.cells.dedup_by_key(|cell| cell.place);
+        self.apply_links();
+        let columns = Vec::from_iter(BTreeSet::from_iter(
+            self.cells.iter().map(|cell| cell.place.column),
+        ));
+        let (mut above, mut below) = (String::new(), self.overlays.clone());
+        match self.filled_merges().as_slice() {
+            [] => {}
+            merges if merges.len() <= MAX_MERGES_IN_HEADING => {
+                above = mark("merged", &merges.join(", ")) + "\n"
+            }
+            merges => {
+                self.notes
+                    .add("Its merged ranges are listed after its rows.");
+                let lines = merges.chunks(MAX_MERGES_IN_HEADING);
+                below.extend(lines.map(|merges| mark("merged", &merges.join(", "))));
+            }
+        }
+        let heading = match self.extent(&columns) {
+            Some(extent) => format!(
+                "## {} ({extent})\n{above}{}",
+                one_line(name),
+                self.header(&columns)
+            ),
+            None => format!("## {} (empty)\n", one_line(name)),
+        };
+        let mut text = self.rows(&columns);
+        if !below.is_empty() {
+            let _ = writeln!(text, "\n{}", below.join("\n"));
+        }
+        (self.notes.clone().into_page(heading), text)
+    }
+
+    fn extent(&self, columns: &[u32]) -> Option<Area> {
+        let (top, bottom) = (self.cells.first()?.place.row, self.cells.last()?.place.row);
+        Some(Area::from_sides([
+            top,
+            bottom,
+            *columns.first()?,
+            *columns.last()?,
+        ]))
+    }
+
+    fn text_of(&self, cell: &Cell) -> &str {
+        self.text[cell.text.start as usize..cell.text.end as usize].trim()
+    }
+
+    /// The index of the first cell that is not before a place.
+    fn first_from(&self, place: Place) -> usize {
+        self.cells.partition_point(|cell| cell.place < place)
+    }
+
+    /// A merged range with nothing in it says nothing.
+    fn filled_merges(&mut self) -> Vec<String> {
+        self.merges.sort_by_key(|merge| merge.first);
+        let is_filled = |merge: &&Area| {
+            self.cells
+                .get(self.first_from(merge.first))
+                .is_some_and(|cell| cell.place == merge.first)
+        };
+        self.merges
             .iter()
-            .map(|column| format!(" {} |", letters(*column)))
-            .collect();
-        let range = format!(
-            "{}{}:{}{}",
-            letters(*left),
-            u64::from(*top) + 1,
-            letters(*right),
-            u64::from(*bottom) + 1
-        );
-        let heading = format!(
-            "## {name} ({range})\n| |{names}\n|{}\n",
-            "-|".repeat(columns.len() + 1)
-        );
+            .filter(is_filled)
+            .map(Area::to_string)
+            .collect()
+    }
+
+    fn apply_links(&mut self) {
+        for (area, address) in std::mem::take(&mut self.links) {
+            for index in self.first_from(area.first)..self.cells.len() {
+                let cell = &self.cells[index];
+                if cell.place > area.last {
+                    break;
+                }
+                if (area.first.column..=area.last.column).contains(&cell.place.column) {
+                    let mut link = Inline::default();
+                    link.push_linked(self.text_of(cell), Style::default(), Some(&address));
+                    let start = self.text.len() as u32;
+                    self.text += &link.finish();
+                    self.cells[index].text = start..self.text.len() as u32;
+                }
+            }
+        }
+    }
+
+    fn header(&self, columns: &[u32]) -> String {
+        let mut is_hidden = membership(&self.hidden_columns);
+        let mut header = String::from("| |");
+        for column in columns {
+            let state = if is_hidden(*column) { HIDDEN } else { "" };
+            let _ = write!(header, " {}{state} |", letters(*column));
+        }
+        format!("{header}\n|{}\n", "-|".repeat(columns.len() + 1))
+    }
+
+    fn rows(&self, columns: &[u32]) -> String {
+        let mut is_hidden = membership(&self.hidden_rows);
         let mut rows = String::with_capacity(self.text.len() + 4 * self.cells.len());
-        for row in self.cells.chunk_by(|a, b| a.0 == b.0) {
-            let _ = write!(rows, "| {} |", u64::from(row[0].0) + 1);
+        for row in self.cells.chunk_by(|a, b| a.place.row == b.place.row) {
+            let index = row[0].place.row;
+            let state = if is_hidden(index) { HIDDEN } else { "" };
+            let _ = write!(rows, "| {}{state} |", u64::from(index) + 1);
             let mut ahead = columns.iter();
-            for (_, column, text) in row {
-                rows.extend(
-                    ahead
-                        .by_ref()
-                        .take_while(|other| *other != column)
-                        .map(|_| " |"),
-                );
-                rows.extend([
-                    " ",
-                    &self.text[text.start as usize..text.end as usize],
-                    " |",
-                ]);
+            for cell in row {
+                let skipped = ahead
+                    .by_ref()
+                    .take_while(|column| **column != cell.place.column);
+                rows.extend(skipped.map(|_| " |"));
+                rows.push(' ');
+                push_cell(&mut rows, self.text_of(cell));
+                rows += " |";
             }
             rows.push('\n');
         }
-        (heading, rows)
+        rows
     }
 }
 
-/// OpenDocument stores ten past ten as `PT10H10M00S`.
-fn clock_time(duration: &str) -> Option<String> {
-    let (hours, rest) = duration
-        .strip_prefix("PT")?
-        .strip_suffix('S')?
-        .split_once('H')?;
-    let (minutes, seconds) = rest.split_once('M')?;
-    Some(format!("{hours:0>2}:{minutes:0>2}:{seconds:0>2}"))
-}
-
-/// A column's name: A for 0, AA for 26.
-fn letters(column: u32) -> String {
-    let last = char::from(b'A' + (column % 26) as u8);
-    if column < 26 {
-        last.into()
-    } else {
-        format!("{}{last}", letters(column / 26 - 1))
-    }
-}
-
-/// To the 15 digits that a spreadsheet shows, so that 0.1 + 0.2 is 0.3.
-fn write_number(out: &mut String, number: f64) {
-    let rounded = if number.fract() == 0.0 {
-        number
-    } else {
-        format!("{number:.14e}").parse().unwrap_or(number)
-    };
-    let _ = if rounded == 0.0 || (1e-9..1e21).contains(&rounded.abs()) {
-        write!(out, "{rounded}")
-    } else {
-        write!(out, "{rounded:e}")
-    };
-}
-
-fn write_time(out: &mut String, time: &ExcelDateTime) {
-    let days = time.as_f64();
-    if time.is_duration() || (0.0..1.0).contains(&days) {
-        let (sign, seconds) = (
-            if days < 0.0 { "-" } else { "" },
-            (days.abs() * 86_400.0).round() as u64,
-        );
-        let _ = write!(
-            out,
-            "{sign}{:02}:{:02}:{:02}",
-            seconds / 3600,
-            seconds / 60 % 60,
-            seconds % 60
-        );
-    } else if (0.0..END_OF_DATES).contains(&days) {
-        let (year, month, day, hour, minute, second, _) = time.to_ymd_hms_milli();
-        let _ = write!(out, "{year:04}-{month:02}-{day:02}");
-        if (hour, minute, second) != (0, 0, 0) {
-            let _ = write!(out, " {hour:02}:{minute:02}:{second:02}");
-        }
-    } else {
-        write_number(out, days);
+/// Tells whether numbers, asked in rising order, are in any of the ranges.
+fn membership(ranges: &[RangeInclusive<u32>]) -> impl FnMut(u32) -> bool {
+    let mut ahead = ranges.to_vec();
+    ahead.sort_by_key(|range| std::cmp::Reverse(*range.start()));
+    move |number| {
+        while ahead.pop_if(|range| *range.end() < number).is_some() {}
+        ahead.last().is_some_and(|range| range.contains(&number))
     }
 }

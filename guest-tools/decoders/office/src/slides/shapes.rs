@@ -1,0 +1,193 @@
+//! The shapes of one slide as Markdown.
+
+use super::order::{self, Place};
+use super::template::{self, Bullet, LEVELS, Template};
+use crate::counter;
+use crate::drawing::{self, text};
+use crate::notes::Notes;
+use crate::package::{Package, Relations};
+use crate::xml::{self, Element, number};
+use filecell_markup::{Inline, Markdown, Style, mark};
+use roxmltree::Node;
+
+pub struct Writer<'a> {
+    pub package: &'a Package,
+    pub relations: &'a Relations,
+    pub template: &'a Template,
+    pub notes: &'a mut Notes,
+    pub out: &'a mut Markdown,
+}
+
+/// The shapes directly in a group, each in the one form to read.
+fn members<'a, 'input>(group: Node<'a, 'input>, found: &mut Vec<Node<'a, 'input>>) {
+    for node in group.children() {
+        match node.name() {
+            "sp" | "pic" | "graphicFrame" | "grpSp" | "contentPart" => found.push(node),
+            "AlternateContent" => {
+                if let Some(form) = xml::alternative(node) {
+                    members(form, found);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+fn is_title(shape: Node<'_, '_>) -> bool {
+    template::placeholder(shape).map(template::kind) == Some("title")
+}
+
+/// Whether a shape says anything. One that only decorates must not decide the order of the others.
+fn has_content(shape: Node<'_, '_>) -> bool {
+    shape.descendants().any(|node| match node.name() {
+        "t" => node.text().is_some_and(|text| !text.trim().is_empty()),
+        "pic" | "graphicFrame" | "blip" | "contentPart" => true,
+        _ => false,
+    })
+}
+
+impl Writer<'_> {
+    /// Writes a group's shapes in reading order. `bounds` are the slide's, for the outermost group.
+    pub fn group(&mut self, group: Node<'_, '_>, bounds: Option<Place>, is_hidden: bool) {
+        let mut shapes = Vec::new();
+        members(group, &mut shapes);
+        let (mut titles, mut placed, mut others) = (Vec::new(), Vec::new(), Vec::new());
+        for shape in shapes.into_iter().filter(|shape| has_content(*shape)) {
+            let place = self.template.traits(shape).place;
+            let position = place.zip(bounds);
+            let is_off = position.is_some_and(|(place, bounds)| place.is_outside(bounds));
+            let is_backdrop = shape.name() == "pic"
+                && position.is_some_and(|(place, bounds)| place.fills(bounds));
+            match place {
+                _ if is_title(shape) => titles.push((shape, is_off)),
+                Some(place) if !is_off && !is_backdrop => placed.push((place, (shape, false))),
+                _ => others.push((shape, is_off)),
+            }
+        }
+        order::sort(&mut placed);
+        let placed = placed.into_iter().map(|(_, shape)| shape);
+        for (shape, is_off) in titles.into_iter().chain(placed).chain(others) {
+            self.shape(shape, is_hidden || is_off);
+        }
+    }
+
+    fn shape(&mut self, shape: Node<'_, '_>, is_hidden: bool) {
+        let about = template::identity(shape).and_then(|identity| identity.child("cNvPr"));
+        let is_hidden = is_hidden || about.is_some_and(|about| xml::is_true(about.attr("hidden")));
+        if shape.name() == "grpSp" {
+            return self.group(shape, None, is_hidden);
+        }
+        if let Some(table) = shape.descendants_named("tbl").next() {
+            return self.table(table, is_hidden);
+        }
+        if let Some(reference) = shape
+            .descendants()
+            .find(|node| matches!(node.name(), "chart" | "relIds"))
+        {
+            if is_hidden {
+                self.out
+                    .paragraph(&mark("hidden", "the chart or diagram below"));
+            }
+            let text = drawing::linked(reference, self.package, self.relations, self.notes);
+            return self.out.paragraph(&text);
+        }
+        let address = about.and_then(|about| text::address(about, self.relations));
+        let object = drawing::object_mark(shape, about, self.notes);
+        if is_title(shape) {
+            self.out
+                .heading(1, &text::lines(shape, self.relations, is_hidden));
+        } else {
+            self.body(shape, is_hidden);
+        }
+        // A click on a whole shape can be a link too.
+        if let Some(label) = object.as_deref().or(address.map(|_| "link")) {
+            let mut line = Inline::default();
+            line.push_linked(
+                label,
+                Style {
+                    hidden: is_hidden,
+                    ..Style::default()
+                },
+                address,
+            );
+            self.out.paragraph(&line.finish());
+        }
+    }
+
+    fn table(&mut self, table: Node<'_, '_>, is_hidden: bool) {
+        let mut rows = Vec::<Vec<String>>::new();
+        for row in table.children_named("tr") {
+            let cells = row.children_named("tc").enumerate().map(|(column, cell)| {
+                if xml::is_true(cell.attr("vMerge")) {
+                    let above = rows.last().and_then(|above| above.get(column));
+                    above.cloned().unwrap_or_default()
+                } else {
+                    // What a merged cell covers is not drawn.
+                    text::lines(
+                        cell,
+                        self.relations,
+                        is_hidden || xml::is_true(cell.attr("hMerge")),
+                    )
+                }
+            });
+            rows.push(cells.collect());
+        }
+        self.out.table(&rows);
+    }
+
+    /// Writes a shape's paragraphs, as list items where they have bullets or numbers.
+    fn body(&mut self, shape: Node<'_, '_>, is_hidden: bool) {
+        let inherited = self.template.traits(shape).bullets;
+        let is_body = template::placeholder(shape).map(template::kind) == Some("body");
+        let usual = if is_body { Bullet::Dash } else { Bullet::None };
+        let mut counts = [0u32; LEVELS];
+        for paragraph in shape.descendants_named("p") {
+            let text = text::line(paragraph, self.relations, is_hidden);
+            if text.trim().is_empty() {
+                continue;
+            }
+            let properties = paragraph.child("pPr");
+            let level = properties.and_then(|properties| number(properties.attr("lvl")));
+            let level = level.unwrap_or(0).min(LEVELS - 1);
+            let own = properties.and_then(Bullet::of);
+            let count = counts[level];
+            // Any other paragraph at its level or further out ends a numbered list.
+            counts[level..].fill(0);
+            match own.as_ref().or(inherited[level].as_ref()).unwrap_or(&usual) {
+                Bullet::None => self.out.paragraph(&text),
+                Bullet::Dash => self.out.item(level, "-", &text),
+                Bullet::Numbered(scheme, start) => {
+                    self.out
+                        .item(level, &marker(scheme, start.saturating_add(count)), &text);
+                    counts[level] = count + 1;
+                }
+            }
+        }
+    }
+}
+
+/// A scheme's name is its digits and then its punctuation: `romanUc` and `Period`.
+fn marker(scheme: &str, count: u32) -> String {
+    let formats = [
+        ("alphaLc", "lowerLetter"),
+        ("alphaUc", "upperLetter"),
+        ("romanLc", "lowerRoman"),
+        ("romanUc", "upperRoman"),
+        ("circleNum", "decimalEnclosedCircle"),
+        ("ea1", "chineseCounting"),
+    ];
+    let format = formats
+        .into_iter()
+        .find(|(start, _)| scheme.starts_with(start));
+    let number = format.and_then(|(_, format)| counter::format(count, format));
+    let number = number.unwrap_or(count.to_string());
+    if scheme.ends_with("ParenBoth") {
+        format!("({number})")
+    } else if scheme.ends_with("ParenR") {
+        format!("{number})")
+    } else if scheme.ends_with("Plain") {
+        number
+    } else {
+        format!("{number}.")
+    }
+}

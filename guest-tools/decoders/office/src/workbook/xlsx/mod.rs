@@ -1,0 +1,175 @@
+//! The xlsx workbook, and the parts that its sheets share.
+
+mod worksheet;
+
+use super::cell::{Font, RichText, Tables};
+use super::{FORMATS, Packaged, Source, Tab, Workbook};
+use crate::notes::Notes;
+use crate::number_format::Epoch;
+use crate::package::Package;
+use crate::stream::{Tag, XmlStream};
+use crate::xml::{self, Element};
+use filecell_decoder_contract::DecodeError;
+use filecell_markup::{Script, SymbolFont};
+
+impl Workbook {
+    pub fn xlsx(package: Package, main: &str) -> Result<Self, DecodeError> {
+        let relations = package.relations(main)?;
+        let (mut tabs, mut sheet_ids, mut tables) = (Vec::new(), Vec::new(), Tables::default());
+        package.visit(main, |root| {
+            let flag =
+                |element, name| xml::is_true(root.child(element).and_then(|node| node.attr(name)));
+            tables.epoch = Epoch::from_flag(flag("workbookPr", "date1904"));
+            tables.awaits_calculation = flag("calcPr", "fullCalcOnLoad");
+            for sheet in root.descendants_named("sheet") {
+                tabs.push(Tab {
+                    name: unescaped(sheet.attr("name").unwrap_or_default().into()),
+                    is_hidden: sheet.attr("state").is_some_and(|state| state != "visible"),
+                });
+                sheet_ids.push(sheet.relation("id").unwrap_or_default().into());
+            }
+        })?;
+        let mut notes = Notes::default();
+        // Some programs leave these parts unlisted, at their usual names.
+        let part = |kind, usual: &'static str| {
+            relations
+                .of_kind(kind)
+                .next()
+                .or(Some(usual).filter(|name| package.has(name)))
+        };
+        if let Some(part) = part("styles", "xl/styles.xml") {
+            let found = package.stream_xml(part, |xml| read_styles(xml, &mut tables));
+            notes.unless_lost(FORMATS, found);
+        }
+        if let Some(part) = part("sharedStrings", "xl/sharedStrings.xml") {
+            // A cell whose text is not there says so itself.
+            match package.stream_xml(part, |xml| read_strings(xml, &mut tables.strings)) {
+                Ok(()) | Err(DecodeError::Corrupt(_)) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        let source = Packaged {
+            package,
+            relations,
+            sheet_ids,
+            tables,
+            notes,
+            read_cells: worksheet::read,
+        };
+        Ok(Self {
+            tabs,
+            source: Source::Packaged(source.into()),
+        })
+    }
+}
+
+fn read_styles(xml: &mut XmlStream<'_>, tables: &mut Tables) -> Result<(), DecodeError> {
+    let root = xml.root()?;
+    while let Some(list) = xml.child(&root)? {
+        while let Some(item) = xml.child(&list)? {
+            match list.name() {
+                "numFmts" => {
+                    let code = item.attr("formatCode").unwrap_or_default();
+                    tables.add_format(item.number("numFmtId").unwrap_or(0), &code);
+                }
+                "fonts" => tables.fonts.push(read_font(xml, &item)?),
+                "cellXfs" => {
+                    let is_filled = item.number("fillId").is_some_and(|fill: u32| fill > 0);
+                    tables.add_style(
+                        item.number("numFmtId").unwrap_or(0),
+                        item.number("fontId").unwrap_or(0),
+                        is_filled,
+                    );
+                }
+                "dxfs" => {
+                    while let Some(change) = xml.child(&item)? {
+                        tables.has_telling_conditions |= match change.name() {
+                            "font" => read_font(xml, &change)?.style.struck,
+                            name => name == "numFmt",
+                        };
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+    Ok(())
+}
+
+fn read_font(xml: &mut XmlStream<'_>, parent: &Tag) -> Result<Font, DecodeError> {
+    let mut font = Font::default();
+    while let Some(property) = xml.child(parent)? {
+        match (property.name(), property.attr("val").as_deref()) {
+            ("strike", value) => font.style.struck = value.is_none() || xml::is_true(value),
+            ("vertAlign", Some("superscript")) => font.style.script = Script::Raised,
+            ("vertAlign", Some("subscript")) => font.style.script = Script::Lowered,
+            ("name" | "rFont", Some(name)) => font.symbols = SymbolFont::named(name),
+            ("color", _) => {
+                let is_exact = property
+                    .attr("rgb")
+                    .is_some_and(|rgb| rgb.to_ascii_uppercase().ends_with("FFFFFF"));
+                let is_background = property.is("theme", "0") && property.attr("tint").is_none();
+                font.is_white = is_exact || is_background || property.is("indexed", "9");
+            }
+            _ => {}
+        }
+    }
+    Ok(font)
+}
+
+fn read_strings(xml: &mut XmlStream<'_>, strings: &mut Vec<RichText>) -> Result<(), DecodeError> {
+    let root = xml.root()?;
+    while let Some(item) = xml.child(&root)? {
+        if item.name() == "si" {
+            strings.push(read_text(xml, &item)?);
+        }
+    }
+    Ok(())
+}
+
+/// Leaves out the readings that stand over Japanese words.
+fn read_text(xml: &mut XmlStream<'_>, parent: &Tag) -> Result<RichText, DecodeError> {
+    let mut rich = RichText::default();
+    while let Some(node) = xml.child(parent)? {
+        match node.name() {
+            "t" => rich.text += &unescaped(xml.text(&node)?),
+            "r" => {
+                let (mut font, start) = (None, rich.text.len());
+                while let Some(part) = xml.child(&node)? {
+                    match part.name() {
+                        "rPr" => font = Some(read_font(xml, &part)?),
+                        "t" => rich.text += &unescaped(xml.text(&part)?),
+                        _ => {}
+                    }
+                }
+                // A first run with no font of its own has the cell's.
+                if font.is_some() || start > 0 {
+                    rich.runs.push((start, font.unwrap_or_default()));
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok(rich)
+}
+
+/// A spreadsheet writes a character that XML cannot hold as `_x000D_`.
+pub fn unescaped(stored: String) -> String {
+    if !stored.contains("_x") {
+        return stored;
+    }
+    let (mut plain, mut rest) = (String::new(), stored.as_str());
+    while let Some((before, after)) = rest.split_once("_x") {
+        let code = after.get(..5).and_then(|code| code.strip_suffix('_'));
+        let character = code.and_then(|code| char::from_u32(u32::from_str_radix(code, 16).ok()?));
+        plain += before;
+        if let Some(character) = character {
+            plain.push(character);
+            rest = &after[5..];
+        } else {
+            plain += "_x";
+            rest = after;
+        }
+    }
+    plain + rest
+}
