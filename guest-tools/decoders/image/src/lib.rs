@@ -2,6 +2,7 @@
 
 mod container;
 mod flatten;
+mod tiff_page;
 
 use filecell_decoder_contract::{
     DecodeError, File, Format, Guest, GuestFile, Outline, Page, Picture, corrupt, format, memory,
@@ -13,6 +14,7 @@ use image::{
     DynamicImage, GrayImage, ImageDecoder, ImageError, ImageFormat, ImageReader, RgbImage,
 };
 use std::io::Cursor;
+use tiff_page::TiffPage;
 
 struct Photo {
     format: ImageFormat,
@@ -106,10 +108,14 @@ impl GuestFile for Photo {
             container::is_animated(self.format, &bytes)
                 .then(|| "It is animated; this is its first frame.".into()),
         );
-        let (image, orientation) = decode(bytes, self.format)?;
+        let Decoded {
+            image,
+            orientation,
+            pixel_height,
+        } = decode(bytes, self.format, &mut notes)?;
         let stored = (image.width(), image.height());
         let (raster, background) = flatten::opaque(image);
-        let fitted = raster.fitted(longest_side())?;
+        let fitted = raster.with_square_pixels(pixel_height, longest_side())?;
         let is_sideways = matches!(
             orientation,
             Orientation::Rotate90
@@ -143,8 +149,31 @@ impl GuestFile for Photo {
     }
 }
 
-fn decode(bytes: Vec<u8>, format: ImageFormat) -> Result<(DynamicImage, Orientation), DecodeError> {
+struct Decoded {
+    image: DynamicImage,
+    orientation: Orientation,
+    /// How many times taller than wide a pixel is.
+    pixel_height: f64,
+}
+
+fn decode(
+    mut bytes: Vec<u8>,
+    format: ImageFormat,
+    notes: &mut Vec<String>,
+) -> Result<Decoded, DecodeError> {
     let room = memory().saturating_sub(bytes.len() as u64) / 10 * 8;
+    let mut pixel_height = 1.0;
+    if format == ImageFormat::Tiff {
+        let page = TiffPage::read(&bytes)?;
+        pixel_height = page.pixel_height;
+        if let Some(image) = page.decode(&mut bytes, room, notes)? {
+            return Ok(Decoded {
+                image,
+                orientation: page.orientation,
+                pixel_height,
+            });
+        }
+    }
     let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
     let mut limits = image::Limits::no_limits();
     limits.max_alloc = Some(room);
@@ -152,26 +181,36 @@ fn decode(bytes: Vec<u8>, format: ImageFormat) -> Result<(DynamicImage, Orientat
     let mut decoder = reader.into_decoder().map_err(decode_error)?;
     let (width, height) = decoder.dimensions();
     if decoder.total_bytes() > room {
-        return Err(DecodeError::TooLarge(format!(
-            "the picture has {width}x{height} pixels"
-        )));
+        return Err(too_many_pixels(width, height));
     }
     if width == 0 || height == 0 {
         return Err(corrupt("the picture has no pixels"));
     }
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
-    Ok((
-        DynamicImage::from_decoder(decoder).map_err(decode_error)?,
+    let image = DynamicImage::from_decoder(decoder).map_err(decode_error)?;
+    Ok(Decoded {
+        image,
         orientation,
-    ))
+        pixel_height,
+    })
+}
+
+fn too_many_pixels(width: u32, height: u32) -> DecodeError {
+    DecodeError::TooLarge(format!("the picture has {width}x{height} pixels"))
+}
+
+fn unsupported_kind() -> DecodeError {
+    DecodeError::Unsupported(
+        "the picture has a rare compression or kind of colour, which is not read here; it needs saving as PNG or JPEG".into(),
+    )
 }
 
 fn decode_error(error: ImageError) -> DecodeError {
     match error {
         ImageError::Limits(_) => DecodeError::TooLarge("the picture has too many pixels".into()),
-        ImageError::Unsupported(cause) => DecodeError::Unsupported(cause.to_string()),
+        ImageError::Unsupported(_) => unsupported_kind(),
         ImageError::IoError(_) => corrupt("the picture's data ends early"),
-        other => corrupt(other),
+        _ => corrupt("the picture's data is damaged"),
     }
 }
 

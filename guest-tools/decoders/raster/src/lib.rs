@@ -19,8 +19,8 @@ pub fn longest_side() -> u32 {
     context::limit("image-side").map_or(2000, |side| side as u32)
 }
 
-fn failed(cause: impl std::fmt::Display) -> DecodeError {
-    DecodeError::Other(format!("its picture could not be made: {cause}"))
+fn failed<Cause>(_: Cause) -> DecodeError {
+    DecodeError::Other("its picture could not be resized or encoded".into())
 }
 
 impl Raster {
@@ -30,15 +30,24 @@ impl Raster {
 
     /// Never larger than it was.
     pub fn fitted(self, side: u32) -> Result<Self, DecodeError> {
-        let longest = self.width.max(self.height);
-        if longest <= side {
+        self.with_square_pixels(1.0, side)
+    }
+
+    /// As [`Self::fitted`], for pixels that are `pixel_height` times taller than wide. It is
+    /// stretched to its true shape, unless that is nearly the same or absurd.
+    pub fn with_square_pixels(self, pixel_height: f64, side: u32) -> Result<Self, DecodeError> {
+        let (mut width, mut height) = (f64::from(self.width), f64::from(self.height));
+        match pixel_height {
+            1.2..=4.2 => height *= pixel_height,
+            0.24..=0.8 => width /= pixel_height,
+            _ => {}
+        }
+        let scale = (f64::from(side) / width.max(height)).min(1.0);
+        let [width, height] =
+            [width, height].map(|length| (length * scale).round().max(1.0) as u32);
+        if (width, height) == (self.width, self.height) {
             return Ok(self);
         }
-        let scaled = |length: u32| {
-            ((u64::from(length) * u64::from(side) + u64::from(longest / 2)) / u64::from(longest))
-                .max(1) as u32
-        };
-        let (width, height) = (scaled(self.width), scaled(self.height));
         let kind = if self.is_grey() {
             PixelType::U8
         } else {
@@ -62,9 +71,7 @@ impl Raster {
                 .zip(target.typed_image_mut())
                 .map(|(from, mut to)| Resizer::new().resize_typed(&from, &mut to, &options))
         };
-        resized
-            .ok_or_else(|| failed("its pixels are of an unknown kind"))?
-            .map_err(failed)?;
+        resized.ok_or_else(|| failed(()))?.map_err(failed)?;
         Ok(Self {
             width,
             height,
