@@ -122,8 +122,9 @@ fn collect_crate(folder: &Path, files: &mut BTreeMap<String, String>) -> anyhow:
         manifest["package"]["name"].as_str().unwrap_or_default(),
         files,
     )?;
-    let dependencies = manifest["dependencies"]
-        .as_table()
+    let dependencies = manifest
+        .get("dependencies")
+        .and_then(toml::Value::as_table)
         .into_iter()
         .flat_map(|table| table.values());
     let paths: Vec<PathBuf> = dependencies
