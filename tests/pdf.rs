@@ -37,7 +37,7 @@ async fn a_charts_axis_that_is_level_with_a_row_does_not_join_it() {
     let axis = at(400, 688, "Jan") + &at(450, 688, "Feb");
     assert_has(
         page_text(&[table, footer, axis]).await,
-        &["Ink\t9.00\n", "\nJan\tFeb\n"],
+        &["Ink\t9.00\n", "\nJan  Feb\n"],
     );
 }
 
@@ -163,7 +163,7 @@ async fn every_way_of_moving_the_pen_puts_text_in_its_place() {
                  (fourth) ' 30 0 (wide gap) \" ET";
     assert_eq!(
         page_text(&[lines.into()]).await,
-        "kerned apart\nsecond\nthird\nfourth\nwide\tgap\n"
+        "kerned apart\nsecond\nthird\nfourth\nwide  gap\n"
     );
     // Four m's are 33 points wide, or half of that.
     let beside = |stretch| {
@@ -174,7 +174,7 @@ async fn every_way_of_moving_the_pen_puts_text_in_its_place() {
             page_text(&[beside(100)]).await,
             page_text(&[beside(50)]).await
         ],
-        ["mmmmx\n", "mmmm\tx\n"]
+        ["mmmmx\n", "mmmm  x\n"]
     );
     let replaced = format!(
         "/Span << /ActualText (Zucker) >> BDC {} EMC",
@@ -193,29 +193,30 @@ async fn a_form_is_read_where_it_is_put_and_an_instruction_may_span_two_parts() 
         stream("", "Td (Total) Tj ET"),
     ];
     let reply = page_of(&parts, &at(72, 700, "119")).await;
-    assert_eq!(body(&reply), "Total\t119\n");
+    assert_eq!(body(&reply), "Total  119\n");
     assert!(!notes(&reply).contains("could not be read"));
 }
 
 #[tokio::test]
-async fn a_layer_that_is_off_is_left_out_and_that_is_said() {
+async fn a_layer_that_is_off_is_marked_hidden() {
     let layers = [
         (700, "On"),
         (688, "Off"),
-        (688, "Both"),
-        (688, "Either"),
-        (676, "Formula"),
+        (676, "Both"),
+        (664, "Either"),
+        (652, "Formula"),
     ];
     let content =
         layers.map(|(y, layer)| format!("/OC /{layer} BDC /P BMC EMC {} EMC ", at(72, y, layer)));
     let reply = page_of(&[stream("", &content.concat())], "").await;
-    assert_eq!(body(&reply), "On\nEither\nFormula\n");
-    assert_has(notes(&reply), &["layer that is switched off"]);
+    assert_eq!(
+        body(&reply),
+        "On\n[hidden: Off]\n[hidden: Both]\nEither\nFormula\n"
+    );
     let comment =
         "/Annots [<< /Subtype /FreeText /Rect [72 72 200 90] /Contents (unseen) /OC 6 0 R >>]";
     let reply = page_with(comment, &[stream("", &at(72, 700, "seen"))], "").await;
-    assert_eq!(body(&reply), "seen\n");
-    assert_has(notes(&reply), &["layer that is switched off"]);
+    assert_eq!(body(&reply), "seen\n[hidden: unseen]\n");
 }
 
 #[tokio::test]
@@ -246,4 +247,24 @@ async fn whatever_part_of_a_page_is_lost_the_rest_comes_and_the_loss_is_said() {
     }
     let after_a_bad_line = page_of(&[stream("", "0 0 m /odd l S"), kept], "").await;
     assert_eq!(body(&after_a_bad_line), "kept\n");
+}
+
+#[tokio::test]
+async fn text_that_a_reader_cannot_see_is_marked_however_it_is_hidden() {
+    let word = at(72, 700, "word");
+    for (how, content, is_hidden) in [
+        ("white on white", format!("1 g {word}"), true),
+        (
+            "white on black",
+            format!("60 690 80 30 re f 1 g {word}"),
+            false,
+        ),
+        ("painted over", format!("{word} 60 690 80 30 re f"), true),
+        ("clipped away", format!("0 0 10 10 re W n {word}"), true),
+        ("in no ink", format!("3 Tr {word}"), true),
+    ] {
+        let text = page_text(&[at(72, 750, "Title"), content]).await;
+        let expected = if is_hidden { "[hidden: word]" } else { "word" };
+        assert_eq!(text, format!("Title\n\n{expected}\n"), "{how}");
+    }
 }

@@ -1,177 +1,138 @@
-//! Glyphs into spans of text, and spans into one line in logical order.
+//! Spans into one line of text, in logical order and with its marks.
 
-use crate::page::{Letter, PageContent};
-use crate::rules::Rules;
+use crate::span::{CELL_GAP, PlacedGlyph, Span, WORD_GAP, is_cjk, is_right_to_left};
+use filecell_markup::{Inline, Script, Style};
 use unicode_bidi::{BidiClass, Level, ParagraphBidiInfo, bidi_class};
 use unicode_normalization::UnicodeNormalization;
 
-/// Gaps, in ems: one that is a space, and one that separates two cells or columns.
-const WORD_GAP: f32 = 0.13;
-const CELL_GAP: f32 = 1.1;
+/// A longer stretch off the line is other text, not an exponent or a footnote mark.
+const MAX_SCRIPT_GLYPHS: usize = 16;
 
-/// A glyph in its line's own frame: `start` and `end` along it, `base` across.
-#[derive(Clone, Copy)]
-pub struct PlacedGlyph<'a> {
-    text: &'a str,
-    start: f32,
-    end: f32,
-    base: f32,
-    size: f32,
-}
-
-/// Glyphs drawn one after another on a baseline, with no wide gap.
-pub struct Span<'a> {
-    glyphs: Vec<PlacedGlyph<'a>>,
-    pub angle: i16,
-    pub start: f32,
-    pub end: f32,
-    pub base: f32,
-    pub size: f32,
-    /// It is a later line of the cell before it.
-    pub continues: bool,
-    after_space: bool,
-}
-
-fn is_cjk(text: &str) -> bool {
-    text.starts_with(|c| matches!(c, '\u{2E80}'..='\u{9FFF}' | '\u{F900}'..='\u{FAFF}' | '\u{FE30}'..='\u{FE4F}' | '\u{FF00}'..='\u{FFEF}'))
-}
-
-fn is_right_to_left(c: char) -> bool {
-    c >= '\u{590}' && matches!(bidi_class(c), BidiClass::R | BidiClass::AL)
-}
-
-/// Which way each glyph's line runs. Some programs set vertical text as lines of one character.
-fn angles(content: &PageContent) -> Vec<i16> {
-    let is_below = |above: &Letter, below: &Letter| {
-        let (step, size) = (below.origin - above.origin, f64::from(above.size));
-        above.angle == 0
-            && step.x.abs() < 0.1 * size
-            && (0.8 * size..1.25 * size).contains(&step.y)
-            && is_cjk(content.text_of(above))
-    };
-    let stacks = content.glyphs.chunk_by(is_below);
-    stacks
-        .flat_map(|stack| {
-            stack
-                .iter()
-                .map(|letter| if stack.len() > 2 { 90 } else { letter.angle })
-        })
-        .collect()
-}
-
-pub fn spans(content: &PageContent) -> Vec<Span<'_>> {
-    let mut spans: Vec<Span<'_>> = Vec::new();
-    let mut after_space = false;
-    for (letter, angle) in content.glyphs.iter().zip(angles(content)) {
-        let (x, y) = (letter.origin.x as f32, letter.origin.y as f32);
-        let (sin, cos) = if angle == 0 {
-            (0.0, 1.0)
-        } else {
-            f32::from(angle).to_radians().sin_cos()
-        };
-        let start = x * cos + y * sin;
-        let glyph = PlacedGlyph {
-            text: content.text_of(letter),
-            start,
-            end: start + letter.advance,
-            base: y * cos - x * sin,
-            size: letter.size,
-        };
-        let is_space = glyph.text == " ";
-        match spans
-            .last_mut()
-            .filter(|span| span.angle == angle && span.takes(&glyph, &content.rules))
-        {
-            // A run of spaces can stand for a gap between cells, so a space does not stretch a span.
-            Some(span) if is_space => span.glyphs.push(glyph),
-            Some(span) => {
-                span.glyphs.push(glyph);
-                (span.start, span.end) = (span.start.min(glyph.start), span.end.max(glyph.end));
-                if glyph.size > 1.1 * span.size {
-                    (span.base, span.size) = (glyph.base, glyph.size);
-                }
-            }
-            None if is_space || glyph.text.is_empty() => {}
-            None => spans.push(Span {
-                glyphs: vec![glyph],
-                angle,
-                start,
-                end: glyph.end,
-                base: glyph.base,
-                size: glyph.size,
-                continues: false,
-                after_space,
-            }),
-        }
-        after_space = is_space;
+/// `wide_gap` is what stands for a gap as wide as that between cells.
+pub fn text(spans: &mut [Span<'_>], wide_gap: &'static str, has_scripts: bool) -> String {
+    spans.sort_by(|a, b| a.start.total_cmp(&b.start));
+    let mut glyphs = spaced(spans, wide_gap);
+    if has_scripts {
+        mark_scripts(&mut glyphs);
     }
-    spans
+    reorder(&mut glyphs);
+    let mut line = Inline::default();
+    for glyph in glyphs {
+        line.push_linked(glyph.text, glyph.style, glyph.address);
+    }
+    let text = line.finish();
+    if text.is_ascii() {
+        text
+    } else {
+        text.nfc().collect()
+    }
 }
 
-impl Span<'_> {
-    /// The height at which a rule would cross it.
-    pub fn middle(&self) -> f32 {
-        self.base - 0.3 * self.size
-    }
-
-    pub fn is_number(&self) -> bool {
-        !self
+/// The glyphs from left to right, with one separator wherever there is a gap.
+fn spaced<'a>(spans: &mut [Span<'a>], wide_gap: &'static str) -> Vec<PlacedGlyph<'a>> {
+    let mut line: Vec<PlacedGlyph<'a>> =
+        Vec::with_capacity(spans.iter().map(|span| span.glyphs.len()).sum());
+    // How far the spans so far reach, and the last one's size.
+    let mut reach: Option<(f32, f32)> = None;
+    for span in spans {
+        if span
             .glyphs
             .iter()
-            .any(|glyph| glyph.text.starts_with(char::is_alphabetic))
-    }
-
-    fn takes(&self, glyph: &PlacedGlyph<'_>, rules: &Rules) -> bool {
-        let em = self.size.max(glyph.size);
-        let is_level = (glyph.base - self.base).abs() < 0.5 * em;
-        let follows = (-0.8 * em..CELL_GAP * em).contains(&(glyph.start - self.end));
-        let precedes = || {
-            (-0.5 * em..CELL_GAP * em).contains(&(self.start - glyph.end))
-                && self.glyphs[0].text.starts_with(is_right_to_left)
-        };
-        let is_separated = || {
-            self.angle == 0
-                && glyph.start - self.end > 0.3 * em
-                && rules.borders(self.end, glyph.start, self.middle()) > 0
-        };
-        is_level && (follows || precedes()) && !is_separated()
-    }
-
-    pub fn words(&self) -> f32 {
-        let breaks = self.glyphs.windows(2).filter(|pair| {
-            pair[0].text != " "
-                && (pair[1].text == " " || pair[1].start - pair[0].end > WORD_GAP * self.size)
-        });
-        // Two ideographs are about a word.
-        1.0 + breaks.count() as f32
-            + self
-                .glyphs
-                .iter()
-                .filter(|glyph| is_cjk(glyph.text))
-                .count() as f32
-                / 2.0
-    }
-
-    /// The gap that separates words: more than the usual one if the letters are spaced out.
-    fn word_gap(&self) -> f32 {
-        let pairs = self
-            .glyphs
-            .windows(2)
-            .filter(|pair| pair[0].text != " " && pair[1].text != " ");
-        let mut gaps: Vec<f32> = pairs.map(|pair| pair[1].start - pair[0].end).collect();
-        let has_spaces = gaps.len() + 1 < self.glyphs.len();
-        if gaps.len() < 3 || self.is_number() {
-            return WORD_GAP * self.size;
+            .any(|glyph| glyph.text.starts_with(is_right_to_left))
+        {
+            span.glyphs
+                .sort_by(|a, b| (a.start + a.end).total_cmp(&(b.start + b.end)));
         }
-        let third = gaps.len() / 3;
-        let usual = *gaps.select_nth_unstable_by(third, f32::total_cmp).1;
-        let is_tracking = usual < self.size * if has_spaces { 0.6 } else { 0.22 };
-        WORD_GAP * self.size
-            + if is_tracking {
-                usual.max(-0.05 * self.size)
-            } else {
-                0.0
+        attach_accents(&mut span.glyphs);
+        let mut separator = match reach.map(|(end, size)| (span.start - end) / size.max(span.size))
+        {
+            Some(gap) if gap >= CELL_GAP => Some(wide_gap),
+            Some(gap) if gap.abs() > WORD_GAP || span.after_space => Some(" "),
+            _ => None,
+        };
+        let (word_gap, mut previous) = (span.word_gap(), None::<PlacedGlyph<'_>>);
+        for glyph in &span.glyphs {
+            let is_apart = previous.is_some_and(|previous| {
+                let is_ideographs = is_cjk(previous.text) && is_cjk(glyph.text);
+                glyph.start - previous.end
+                    > if is_ideographs {
+                        0.45 * span.size
+                    } else {
+                        word_gap
+                    }
+            });
+            let end = previous.map_or(glyph.end, |previous| previous.end.max(glyph.end));
+            previous = Some(PlacedGlyph { end, ..*glyph });
+            if glyph.text == " " || is_apart {
+                separator = separator.or(Some(" "));
             }
+            if glyph.text != " " {
+                if let Some((text, last)) = separator.take().zip(line.last()) {
+                    line.push(between(text, last, glyph));
+                }
+                line.push(*glyph);
+            }
+        }
+        reach = Some((
+            reach.map_or(span.end, |(end, _)| end.max(span.end)),
+            span.size,
+        ));
+    }
+    line
+}
+
+/// A separator, with what its two neighbours have in common.
+fn between<'a>(text: &'a str, left: &PlacedGlyph<'a>, right: &PlacedGlyph<'a>) -> PlacedGlyph<'a> {
+    PlacedGlyph {
+        text,
+        style: Style {
+            hidden: left.style.hidden && right.style.hidden,
+            struck: left.style.struck && right.style.struck,
+            script: Script::Normal,
+        },
+        address: left.address.filter(|_| left.address == right.address),
+        ..*left
+    }
+}
+
+/// Marks each short stretch that is above or below the text that it touches.
+fn mark_scripts(glyphs: &mut [PlacedGlyph<'_>]) {
+    let is_level =
+        |a: &PlacedGlyph<'_>, b: &PlacedGlyph<'_>| (a.base - b.base).abs() < 0.05 * a.size;
+    // The last glyph that was on the line, and how far the text since then reaches.
+    let mut anchor: Option<(PlacedGlyph<'_>, f32)> = None;
+    let mut stretches = glyphs.chunk_by_mut(is_level).peekable();
+    while let Some(stretch) = stretches.next() {
+        let (first, last) = (stretch[0], stretch[stretch.len() - 1]);
+        let before = anchor.filter(|(glyph, end)| first.start - end < 0.4 * glyph.size);
+        let after = stretches
+            .peek()
+            .map(|next| next[0])
+            .filter(|next| next.start - last.end < 0.4 * next.size && next.size > 1.1 * last.size);
+        let script = (before.map(|(glyph, _)| glyph).or(after))
+            .filter(|_| stretch.len() <= MAX_SCRIPT_GLYPHS)
+            .map_or(Script::Normal, |line| script(&first, &line));
+        anchor = match before {
+            Some((glyph, _)) if script != Script::Normal => Some((glyph, last.end)),
+            _ => Some((last, last.end)).filter(|_| script == Script::Normal),
+        };
+        stretch
+            .iter_mut()
+            .for_each(|glyph| glyph.style.script = script);
+    }
+}
+
+fn script(glyph: &PlacedGlyph<'_>, line: &PlacedGlyph<'_>) -> Script {
+    let (rise, scale) = ((line.base - glyph.base) / line.size, glyph.size / line.size);
+    let is_smaller = (0.4..0.9).contains(&scale);
+    // At full size, only a raised digit after a digit would mislead.
+    let is_digit = |glyph: &PlacedGlyph<'_>| glyph.text.starts_with(|c: char| c.is_ascii_digit());
+    let is_exponent = scale < 1.05 && rise > 0.25 && is_digit(glyph) && is_digit(line);
+    match rise {
+        _ if is_exponent => Script::Raised,
+        0.15..0.8 if is_smaller => Script::Raised,
+        -0.5..-0.07 if is_smaller => Script::Lowered,
+        _ => Script::Normal,
     }
 }
 
@@ -226,98 +187,19 @@ fn attach_accents(glyphs: &mut [PlacedGlyph<'_>]) {
     }
 }
 
-/// Cells are separated by tabs: one for each border between them, so that an empty cell shows.
-pub fn write(spans: &mut [Span<'_>], rules: &Rules, out: &mut String) {
-    spans.sort_by(|a, b| a.start.total_cmp(&b.start));
-    let mut pieces: Vec<&str> = Vec::new();
-    let mut reach: Option<(f32, f32)> = None;
-    for span in spans {
-        if span
-            .glyphs
-            .iter()
-            .any(|glyph| glyph.text.starts_with(is_right_to_left))
-        {
-            span.glyphs
-                .sort_by(|a, b| (a.start + a.end).total_cmp(&(b.start + b.end)));
-        }
-        attach_accents(&mut span.glyphs);
-        let borders = reach
-            .filter(|_| span.angle == 0)
-            .map_or(0, |(end, _)| rules.borders(end, span.start, span.middle()));
-        match reach.map(|(end, size)| (span.start - end) / size.max(span.size)) {
-            Some(_) if span.continues && pieces.last().is_some_and(|last| is_cjk(last)) => {}
-            Some(gap) if gap >= CELL_GAP || borders > 0 => {
-                push_separator(&mut pieces, "\t");
-                pieces.extend(std::iter::repeat_n("\t", borders.saturating_sub(1).min(16)));
-            }
-            Some(gap) if gap.abs() > WORD_GAP || span.after_space => {
-                push_separator(&mut pieces, " ")
-            }
-            _ => {}
-        }
-        let (word_gap, mut previous) = (span.word_gap(), None::<PlacedGlyph<'_>>);
-        for glyph in &span.glyphs {
-            let is_apart = |previous: &PlacedGlyph<'_>| {
-                let least = if is_cjk(previous.text) && is_cjk(glyph.text) {
-                    0.45 * span.size
-                } else {
-                    word_gap
-                };
-                // A footnote mark or an index is not part of the word.
-                let is_raised = (glyph.base - previous.base).abs() > 0.25 * span.size
-                    && (glyph.size - previous.size).abs() > 0.15 * span.size;
-                glyph.start - previous.end > least
-                    || (is_raised
-                        && previous.text.ends_with(|c: char| c.is_ascii_digit())
-                        && glyph.text.starts_with(|c: char| c.is_ascii_digit()))
-            };
-            if glyph.text == " " || previous.as_ref().is_some_and(is_apart) {
-                push_separator(&mut pieces, " ");
-            }
-            if glyph.text != " " {
-                pieces.push(glyph.text);
-            }
-            previous = Some(PlacedGlyph {
-                end: previous.map_or(glyph.end, |previous| previous.end.max(glyph.end)),
-                ..*glyph
-            });
-        }
-        reach = Some((
-            reach.map_or(span.end, |(end, _)| end.max(span.end)),
-            span.size,
-        ));
-    }
-    let text = logical(&pieces);
-    if text.is_ascii() {
-        out.push_str(text.trim())
-    } else {
-        out.extend(text.trim().nfc())
-    }
-    out.push('\n');
-}
-
-/// Adds a space or a tab. A tab replaces a space before it, and neither is doubled.
-fn push_separator<'a>(pieces: &mut Vec<&'a str>, separator: &'a str) {
-    match pieces.last_mut() {
-        Some(last @ &mut " ") => *last = separator,
-        Some(&mut "\t") => {}
-        _ => pieces.push(separator),
-    }
-}
-
 /// From left-to-right order to the order of reading. Reordering is nearly its own inverse, and
 /// doing it glyph by glyph keeps a ligature's letters as they are.
-fn logical(pieces: &[&str]) -> String {
-    let leftwards = pieces
+fn reorder(glyphs: &mut Vec<PlacedGlyph<'_>>) {
+    let leftwards = glyphs
         .iter()
-        .filter(|piece| piece.starts_with(is_right_to_left))
+        .filter(|glyph| glyph.text.starts_with(is_right_to_left))
         .count();
     if leftwards == 0 {
-        return pieces.concat();
+        return;
     }
-    let stand_ins: String = pieces
+    let stand_ins: String = glyphs
         .iter()
-        .map(|piece| piece.chars().next().unwrap_or(' '))
+        .map(|glyph| glyph.text.chars().next().unwrap_or(' '))
         .collect();
     let rightwards = stand_ins
         .chars()
@@ -330,8 +212,8 @@ fn logical(pieces: &[&str]) -> String {
     };
     let levels = ParagraphBidiInfo::new(&stand_ins, Some(level))
         .reordered_levels_per_char(0..stand_ins.len());
-    ParagraphBidiInfo::reorder_visual(&levels)
+    *glyphs = ParagraphBidiInfo::reorder_visual(&levels)
         .into_iter()
-        .map(|index| pieces[index])
-        .collect()
+        .map(|index| glyphs[index])
+        .collect();
 }

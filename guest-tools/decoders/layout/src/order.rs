@@ -1,8 +1,7 @@
 //! Reading order. The order in which a page is drawn keeps columns of prose apart, so that is
-//! followed; but what stands side by side and is not prose is a table, and is read by rows.
+//! followed; but what stands side by side and is not prose is read by rows.
 
-use crate::line::{self, Span};
-use crate::page::PageContent;
+use crate::span::Span;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
@@ -27,30 +26,34 @@ struct Line<'a> {
     row: usize,
 }
 
-/// A page's text in reading order, with a blank line where the vertical gap is large.
-pub fn text(content: &PageContent) -> String {
-    let mut spans = line::spans(content);
-    crate::cells::join_wrapped(&mut spans, &content.rules);
+/// A line of the page, and whether a large gap comes before it.
+pub struct Row<'a> {
+    pub spans: Vec<Span<'a>>,
+    pub follows_gap: bool,
+}
+
+/// Takes spans in the order in which they are drawn.
+pub fn rows(spans: Vec<Span<'_>>) -> Vec<Row<'_>> {
     let mut drawn = lines(split_interleaved_columns(rows_as_drawn(spans)));
     let drawn_blocks = blocks(&mut drawn);
     join_rows(&mut drawn, &drawn_blocks);
-    let mut rows: Vec<Vec<Span<'_>>> = drawn.iter().map(|_| Vec::new()).collect();
+    let mut joined: Vec<Vec<Span<'_>>> = drawn.iter().map(|_| Vec::new()).collect();
     drawn
         .into_iter()
-        .for_each(|line| rows[line.row].extend(line.spans));
-    let mut lines = lines(rows);
-    let mut text = String::new();
+        .for_each(|line| joined[line.row].extend(line.spans));
+    let mut lines = lines(joined);
     let blocks = blocks(&mut lines);
-    let mut above = None;
+    let (mut rows, mut above) = (Vec::new(), None);
     for index in top_down(&lines, blocks).into_iter().flatten() {
         let line = &mut lines[index];
-        if above.is_some_and(|base: f32| !(0.0..2.0 * line.size).contains(&(line.base - base))) {
-            text.push('\n');
-        }
+        rows.push(Row {
+            spans: std::mem::take(&mut line.spans),
+            follows_gap: above
+                .is_some_and(|base: f32| !(0.0..2.0 * line.size).contains(&(line.base - base))),
+        });
         above = Some(line.base);
-        line::write(&mut line.spans, &content.rules, &mut text);
     }
-    text
+    rows
 }
 
 /// The order drawn, but a block goes before any that lies under it: titles are often drawn last.
@@ -110,10 +113,7 @@ fn split_interleaved_columns(rows: Vec<Vec<Span<'_>>>) -> Vec<Vec<Span<'_>>> {
         run.iter().map(|row| row[column].words()).sum::<f32>() >= PROSE_WORDS * run.len() as f32
     };
     let is_interleaved = |run: &[Vec<Span<'_>>]| {
-        run.len() >= 3
-            && run[0].len() > 1
-            && !run.iter().flatten().any(|span| span.continues)
-            && (0..run[0].len()).all(|column| is_prose(run, column))
+        run.len() >= 3 && run[0].len() > 1 && (0..run[0].len()).all(|column| is_prose(run, column))
     };
     let runs: Vec<_> = rows
         .chunk_by(is_alike)

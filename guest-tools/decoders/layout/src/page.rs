@@ -1,7 +1,9 @@
 //! What was found on a page: each glyph's text and place, and what could not be read.
 
 use crate::glyph::{Glyph, push_expanded};
+use crate::paint::{Fill, Ink, Paint};
 use crate::rules::Rules;
+use filecell_markup::Style;
 use kurbo::{Affine, Point, Rect, Vec2};
 use std::ops::Range;
 
@@ -13,7 +15,8 @@ const ROW: f64 = 4.0;
 struct Row {
     /// The rightmost glyph so far.
     reach: f64,
-    glyphs: Vec<(char, Point)>,
+    /// Each one's first character, its origin, and its place in [`PageContent::glyphs`].
+    glyphs: Vec<(char, Point, usize)>,
 }
 
 /// One glyph on the page.
@@ -27,6 +30,29 @@ pub struct Letter {
     pub angle: i16,
     pub advance: f32,
     pub size: f32,
+    pub(crate) ink: Ink,
+    /// See [`Paint::layer`].
+    pub(crate) layer: u16,
+    pub(crate) style: Style,
+    /// In [`PageContent::links`].
+    pub(crate) link: Option<u16>,
+}
+
+impl Letter {
+    pub fn centre(&self) -> Point {
+        let (along, up) = (f64::from(self.advance) / 2.0, 0.3 * f64::from(self.size));
+        if self.angle == 0 {
+            return self.origin + Vec2::new(along, -up);
+        }
+        let way = Vec2::from_angle(f64::from(self.angle).to_radians());
+        self.origin + along * way - up * way.turn_90()
+    }
+}
+
+/// A part of the page that leads to an address.
+pub struct Link {
+    pub area: Rect,
+    pub address: String,
 }
 
 /// What the glyphs of a string share: an em's width and height on the page, and their direction.
@@ -38,6 +64,10 @@ pub struct Frame {
 }
 
 impl Frame {
+    pub fn height(&self) -> f64 {
+        self.height
+    }
+
     pub fn new(em_to_page: Affine, is_vertical: bool) -> Self {
         let [a, b, c, d, ..] = em_to_page.as_coeffs();
         let (along, up) = (Vec2::new(a, b), Vec2::new(c, d));
@@ -83,10 +113,17 @@ pub struct PageContent {
     pub undrawable: usize,
     pub has_guesses: bool,
     pub has_graphics: bool,
-    pub has_hidden_text: bool,
+    /// Its text was recognised from a scan. Known once the page is complete.
+    pub is_recognised: bool,
+    /// How many glyphs lie beyond its edges, and are left out.
+    pub off_page: usize,
     pub has_bad_font: bool,
     pub is_damaged: bool,
     pub rules: Rules,
+    pub paint: Paint,
+    pub links: Vec<Link>,
+    /// Where the file says that text is struck out, whatever is drawn there.
+    pub struck_areas: Vec<Rect>,
     pub to_page: Affine,
     bounds: Rect,
     picture_area: f64,
@@ -120,48 +157,78 @@ impl PageContent {
         self.picture_area / self.bounds.area().max(1.0)
     }
 
+    /// How many letters lie clear of the margins, where a stamp or a typed header would be.
+    pub fn central_letters(&self) -> usize {
+        let centre = self
+            .bounds
+            .inflate(-0.08 * self.bounds.width(), -0.12 * self.bounds.height());
+        let is_central =
+            |letter: &&Letter| centre.contains(letter.origin) && self.text_of(letter) != " ";
+        self.glyphs.iter().filter(is_central).count()
+    }
+
     /// Adds to the shared text, and gives the range for a [`Letter`].
-    pub fn store(&mut self, text: &str) -> Range<u32> {
+    fn store(&mut self, text: &str) -> Range<u32> {
         let start = self.text.len() as u32;
         push_expanded(text, &mut self.text);
         start..self.text.len() as u32
     }
 
-    /// Notes a glyph, and says whether the same one was already drawn at almost the same point.
-    fn is_repeat(&mut self, first: char, origin: Point, size: f64) -> bool {
+    /// Notes a glyph. If the same one was already drawn at almost the same point, gives its index.
+    fn earlier_copy(&mut self, first: char, origin: Point, size: f64) -> Option<usize> {
         let tolerance = (size * 0.08).min(ROW / 2.0);
         let row = |y: f64| ((y / ROW) as usize).min(self.drawn.len() - 1);
         let (own, near) = (
             row(origin.y),
             row(origin.y - tolerance)..=row(origin.y + tolerance),
         );
-        let is_same = |(other, at): &(char, Point)| {
+        let is_same = |(other, at, _): &&(char, Point, usize)| {
             *other == first && (*at - origin).hypot2() < 2.0 * tolerance * tolerance
         };
         // Most glyphs lie right of all that their row has, and need no search.
-        let is_repeat = self.drawn[near].iter().any(|row| {
-            origin.x < row.reach + tolerance && row.glyphs.iter().rev().take(1024).any(is_same)
-        });
+        let copy = self.drawn[near]
+            .iter()
+            .filter(|row| origin.x < row.reach + tolerance)
+            .find_map(|row| row.glyphs.iter().rev().take(1024).find(is_same))
+            .map(|(.., index)| *index);
         let row = &mut self.drawn[own];
         row.reach = row.reach.max(origin.x);
-        row.glyphs.push((first, origin));
-        is_repeat
+        row.glyphs
+            .push((first, origin, copy.unwrap_or(self.glyphs.len())));
+        copy
     }
 
-    pub fn add(&mut self, glyph: &Glyph, origin: Point, frame: &Frame) {
+    pub fn add(&mut self, glyph: &Glyph, origin: Point, frame: &Frame, mut ink: Ink) {
         let (width, mut size) = (glyph.width * frame.width, frame.height);
         if glyph.has_own_units && width > 0.0 && !(0.2..1.5).contains(&(width / size)) {
             size = 2.0 * width;
         }
-        let is_on_page = size > 0.01 && self.bounds.inflate(size, size).contains(origin);
-        let Some(first) = glyph.text.chars().next().filter(|_| is_on_page) else {
+        // Such a font brings its own colours too.
+        if glyph.has_own_units && matches!(ink, Ink::Solid(_)) {
+            ink = Ink::Unknown;
+        }
+        let Some(first) = glyph.text.chars().next() else {
             return;
         };
-        if !glyph.is_space && self.is_repeat(first, origin, size) {
+        if !(size > 0.01 && self.bounds.inflate(size, size).contains(origin)) {
+            self.off_page += usize::from(!glyph.is_space);
+            return;
+        }
+        // Text in no ink is neither bold nor a shadow, and may differ from what it lies on.
+        let is_inked = matches!(ink, Ink::Solid(_) | Ink::Unknown);
+        if is_inked
+            && !glyph.is_space
+            && let Some(index) = self.earlier_copy(first, origin, size)
+        {
+            // One of the two may be a halo, or have been painted over.
+            if let Some(copy) = self.glyphs.get_mut(index) {
+                copy.layer = self.paint.layer();
+                copy.ink = if copy.ink == ink { ink } else { Ink::Unknown };
+            }
             return;
         }
         self.unmapped += usize::from(glyph.is_unmapped);
-        self.undrawable += usize::from(glyph.is_undrawable);
+        self.undrawable += usize::from(glyph.is_undrawable && is_inked);
         self.has_guesses |= glyph.is_guess;
         let start = self.text.len() as u32;
         self.text.push_str(&glyph.text);
@@ -171,16 +238,75 @@ impl PageContent {
             angle: frame.angle,
             advance: if frame.is_vertical { size } else { width } as f32,
             size: size as f32,
+            ink,
+            layer: self.paint.layer(),
+            style: Style::default(),
+            link: None,
         });
     }
 
-    /// A picture fills the unit square of its own space.
-    pub fn add_picture(&mut self, to_page: Affine) {
+    /// Adds text that the file states but does not draw, such as a form's value.
+    pub fn add_label(&mut self, text: &str, origin: Point, size: f64, max_width: f64) {
+        let letter = Letter {
+            text: self.store(text),
+            origin,
+            angle: 0,
+            advance: max_width.min(0.5 * size * text.chars().count() as f64) as f32,
+            size: size as f32,
+            ink: Ink::Unknown,
+            layer: self.paint.layer(),
+            style: Style::default(),
+            link: None,
+        };
+        self.glyphs.push(letter);
+    }
+
+    /// `area` is the part of it that can be seen.
+    pub fn add_picture(&mut self, area: Rect) {
+        let area = area.intersect(self.bounds);
         self.has_graphics = true;
-        self.picture_area += to_page
-            .transform_rect_bbox(Rect::new(0.0, 0.0, 1.0, 1.0))
-            .intersect(self.bounds)
-            .area();
+        self.picture_area += area.area();
+        self.paint.add(area, Fill::Picture);
+    }
+
+    /// Must be called when everything has been added, before the page is laid out.
+    pub fn complete(&mut self) {
+        self.turn_upright();
+        self.rules.join();
+        self.apply_meaning();
+        // Only now, since the edge of a shaded box strikes nothing out.
+        self.rules.add_shading_edges(&self.paint);
+        self.rules.join();
+    }
+
+    /// A wide table is often set sideways on an upright page.
+    fn turn_upright(&mut self) {
+        let is_usual = |angle: &i16| {
+            3 * self
+                .glyphs
+                .iter()
+                .filter(|letter| letter.angle == *angle)
+                .count()
+                > 2 * self.glyphs.len()
+        };
+        let Some(angle @ 1..) = [0, 90, 180, 270].into_iter().find(is_usual) else {
+            return;
+        };
+        let turn = Affine::rotate(-f64::from(angle).to_radians());
+        for letter in &mut self.glyphs {
+            letter.origin = turn * letter.origin;
+            letter.angle = (letter.angle - angle).rem_euclid(360);
+        }
+        self.rules.transform(turn);
+        let patches = self.paint.patches.iter_mut().map(|patch| &mut patch.area);
+        let links = self.links.iter_mut().map(|link| &mut link.area);
+        for area in patches
+            .chain(links)
+            .chain(&mut self.struck_areas)
+            .chain([&mut self.bounds])
+        {
+            *area = turn.transform_rect_bbox(*area);
+        }
     }
 
     pub fn checkpoint(&self) -> Checkpoint {

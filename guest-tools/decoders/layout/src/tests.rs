@@ -1,4 +1,4 @@
-use crate::{Frame, Glyph, PageContent};
+use crate::{Colour, Frame, Glyph, Ink, Layout, PageContent};
 use kurbo::{Affine, Point, Rect};
 
 const SIZE: f64 = 10.0;
@@ -8,7 +8,7 @@ const GLYPH_WIDTH: f64 = 0.5;
 type Run<'a> = (f64, f64, &'a str);
 
 /// Lays out runs in the order in which they are drawn, on a page with these thin boxes.
-fn lay_out(runs: &[Run], rules: &[Rect]) -> String {
+fn layout(runs: &[Run], rules: &[Rect]) -> Layout {
     let mut page = PageContent::new(Affine::IDENTITY, (600.0, 800.0));
     let frame = Frame::new(Affine::scale(SIZE), false);
     for (x, y, text) in runs {
@@ -20,14 +20,36 @@ fn lay_out(runs: &[Run], rules: &[Rect]) -> String {
                 ..Glyph::default()
             };
             let origin = Point::new(x + index as f64 * GLYPH_WIDTH * SIZE, *y);
-            page.add(&glyph, origin, &frame);
+            page.add(&glyph, origin, &frame, Ink::Solid(Colour::BLACK));
         }
     }
     for rule in rules {
         page.rules.add_area(*rule);
     }
-    page.rules.sort();
-    crate::text(&page)
+    page.complete();
+    crate::lay_out(&page)
+}
+
+fn lay_out(runs: &[Run], rules: &[Rect]) -> String {
+    layout(runs, rules).text
+}
+
+/// The cells of each row at these places, 12 points below the row before.
+fn rows<'a>(places: &[f64], rows: &[&[&'a str]]) -> Vec<Run<'a>> {
+    let mut runs = Vec::new();
+    for (number, row) in rows.iter().enumerate() {
+        let y = 50.0 + 12.0 * number as f64;
+        runs.extend(places.iter().zip(*row).map(|(x, cell)| (*x, y, *cell)));
+    }
+    runs
+}
+
+fn grid(across: &[f64], down: &[f64]) -> Vec<Rect> {
+    let (left, right) = (across[0], across[across.len() - 1]);
+    let (top, bottom) = (down[0], down[down.len() - 1]);
+    let vertical = across.iter().map(|x| Rect::new(*x, top, x + 0.5, bottom));
+    let horizontal = down.iter().map(|y| Rect::new(left, *y, right, y + 0.5));
+    vertical.chain(horizontal).collect()
 }
 
 #[test]
@@ -40,9 +62,9 @@ fn text_comes_in_reading_order() {
             "one two\n",
         ),
         (
-            "a wide gap is a tab",
+            "a wide gap outside a table is two spaces",
             &[(50.0, 50.0, "one"), (200.0, 50.0, "two")],
-            "one\ttwo\n",
+            "one  two\n",
         ),
         (
             "a tall gap is a blank line",
@@ -104,7 +126,7 @@ fn columns_of_prose_stay_apart_however_they_are_drawn() {
 
 #[test]
 fn an_empty_cell_between_borders_keeps_its_place() {
-    let borders = [40.0, 140.0, 240.0, 340.0].map(|x| Rect::new(x, 38.0, x + 0.5, 56.0));
+    let borders = grid(&[40.0, 140.0, 240.0, 340.0], &[38.0, 56.0]);
     assert_eq!(
         lay_out(&[(50.0, 50.0, "a"), (250.0, 50.0, "c")], &borders),
         "a\t\tc\n"
@@ -113,11 +135,89 @@ fn an_empty_cell_between_borders_keeps_its_place() {
 
 #[test]
 fn a_cell_of_two_lines_stays_in_its_row() {
-    let borders = [38.0, 68.0].map(|y| Rect::new(40.0, y, 340.0, y + 0.5));
+    let borders = grid(&[40.0, 240.0, 340.0], &[38.0, 68.0]);
     let runs = [
         (50.0, 50.0, "Green"),
         (50.0, 62.0, "tea"),
         (250.0, 50.0, "3"),
     ];
     assert_eq!(lay_out(&runs, &borders), "Green tea\t3\n");
+}
+
+#[test]
+fn a_table_with_no_lines_keeps_its_empty_cells() {
+    let runs = rows(
+        &[50.0, 200.0, 280.0, 360.0],
+        &[
+            &["Payee", "Debit", "Credit", "Balance"],
+            &["Baker", "20.00", "", "80.00"],
+            &["Refund", "", "35.00", "115.00"],
+        ],
+    );
+    let layout = layout(&runs, &[]);
+    assert_eq!(
+        layout.text,
+        "Payee\tDebit\tCredit\tBalance\nBaker\t20.00\t\t80.00\nRefund\t\t35.00\t115.00\n"
+    );
+    assert!(!layout.is_doubtful);
+}
+
+#[test]
+fn a_line_that_is_joined_with_no_rule_to_say_so_makes_the_table_doubtful() {
+    let runs = rows(
+        &[50.0, 200.0, 280.0],
+        &[
+            &["Item", "Count", "Price"],
+            &["Delivery by", "1", "19.00"],
+            &["night train"],
+            &["Ink", "5", "9.00"],
+        ],
+    );
+    let layout = layout(&runs, &[]);
+    assert_eq!(
+        layout.text,
+        "Item\tCount\tPrice\nDelivery by night train\t1\t19.00\nInk\t5\t9.00\n"
+    );
+    assert!(layout.is_doubtful);
+}
+
+#[test]
+fn a_heading_over_two_columns_is_given_for_each() {
+    let runs = rows(
+        &[50.0, 150.0, 250.0],
+        &[
+            &["", "Sales"],
+            &["Shop", "May", "June"],
+            &["York", "3", "4"],
+        ],
+    );
+    let mut borders = grid(&[40.0, 140.0, 340.0], &[41.0, 53.0, 65.0, 77.0]);
+    borders.push(Rect::new(240.0, 53.0, 240.5, 77.0));
+    assert_eq!(
+        lay_out(&runs, &borders),
+        "\tSales\tSales\nShop\tMay\tJune\nYork\t3\t4\n"
+    );
+}
+
+#[test]
+fn a_list_is_not_a_table() {
+    for markers in [["1.", "2.", "3."], ["•", "•", "•"]] {
+        let items = markers.map(|marker| [marker, "Buy green tea"]);
+        let runs = rows(&[50.0, 80.0], &[&items[0], &items[1], &items[2]]);
+        let text = lay_out(&runs, &[]);
+        assert!(text.lines().count() == 3 && !text.contains('\t'), "{text}");
+    }
+}
+
+#[test]
+fn only_a_line_through_the_text_strikes_it_out() {
+    let line_at = |y: f64, right: f64| {
+        lay_out(
+            &[(50.0, 50.0, "void")],
+            &[Rect::new(50.0, y, right, y + 0.5)],
+        )
+    };
+    assert_eq!(line_at(47.0, 70.0), "~~void~~\n");
+    assert_eq!(line_at(51.0, 70.0), "void\n", "an underline");
+    assert_eq!(line_at(47.0, 400.0), "void\n", "a chart's grid");
 }

@@ -2,10 +2,11 @@
 //! drawing: it looks every glyph up anew, and passes over what it cannot read in silence.
 
 use crate::fonts::{FontId, Fonts};
+use crate::graphics::Graphics;
 use crate::layers::Layers;
 use crate::strings;
 use crate::text_state::TextState;
-use filecell_layout::{Checkpoint, PageContent};
+use filecell_layout::{Checkpoint, Fill, Ink, PageContent};
 use hayro::hayro_interpret::{RectExt, TransformExt};
 use hayro::hayro_syntax::content::UntypedIter;
 use hayro::hayro_syntax::object::{Array, Dict, Name, Object, Rect as PdfRect, Stream};
@@ -24,6 +25,27 @@ const END: &[u8] = b"end-of-content";
 struct State {
     to_page: Affine,
     text_state: TextState,
+    graphics: Graphics,
+    line_width: f64,
+}
+
+impl State {
+    fn new(to_page: Affine, graphics: Graphics) -> Self {
+        Self {
+            to_page,
+            text_state: TextState::default(),
+            graphics,
+            line_width: 1.0,
+        }
+    }
+
+    /// What can be seen of a picture, which fills the unit square of its own space.
+    fn picture_area(&self) -> Rect {
+        let area = self
+            .to_page
+            .transform_rect_bbox(Rect::new(0.0, 0.0, 1.0, 1.0));
+        area.intersect(self.graphics.clip)
+    }
 }
 
 /// Marked content that is still open.
@@ -95,10 +117,7 @@ impl<'r> Interpreter<'r> {
             .into_iter()
             .filter(|part| !matches!(part, Some(Object::Null(_))));
         let parts: Vec<_> = parts.map(|part| part?.into_stream()).collect();
-        let state = State {
-            to_page: interpreter.content.to_page,
-            text_state: TextState::default(),
-        };
+        let state = State::new(interpreter.content.to_page, Graphics::default());
         interpreter.interpret(&parts, Scope::new(page.resources(), state, false));
         interpreter
     }
@@ -119,10 +138,15 @@ impl<'r> Interpreter<'r> {
         let fitted = Affine::translate(-own.origin().to_vec2())
             .then_scale_non_uniform(place.width() / own.width(), place.height() / own.height())
             .then_translate(place.origin().to_vec2());
-        let state = State {
-            to_page: self.content.to_page * fitted,
-            text_state: TextState::default(),
-        };
+        let is_translucent = annotation.get::<f64>("CA").is_some_and(|alpha| alpha < 1.0)
+            || matches!(
+                annotation.get::<Name<'_>>("Subtype").as_deref(),
+                Some(b"Highlight" | b"Widget")
+            );
+        let state = State::new(
+            self.content.to_page * fitted,
+            Graphics::default().in_group(is_translucent),
+        );
         self.form(form, &Scope::new(resources, state, false));
         Some(())
     }
@@ -180,6 +204,13 @@ impl<'r> Interpreter<'r> {
             (b"Tz", _) => text_state.stretch = number()? / 100.0,
             (b"TL", _) => text_state.leading = number()?,
             (b"Ts", _) => text_state.rise = number()?,
+            (b"Tr", _) => scope.state.graphics.text_mode = number()? as u8,
+            (b"w", _) => scope.state.line_width = number()?,
+            (b"g" | b"rg" | b"k", _) => scope.state.graphics.set_device_colour(operands),
+            (b"sc" | b"scn", _) => scope.state.graphics.set_colour(operands),
+            (b"cs", Some(Object::Name(name))) => {
+                scope.state.graphics.set_colour_space(name, scope.resources)
+            }
             (b"Tf", _) => {
                 let [.., Object::Name(name), Object::Number(size)] = operands else {
                     return None;
@@ -194,10 +225,9 @@ impl<'r> Interpreter<'r> {
                 (text_state.font, text_state.size) = (scope.fonts[&**name], size.as_f64());
             }
             (b"gs", Some(Object::Name(name))) => {
-                let setting = scope
-                    .resources
-                    .get_ext_g_state(name)?
-                    .get::<Array<'_>>("Font")?;
+                let settings = scope.resources.get_ext_g_state(name)?;
+                scope.state.graphics.apply(&settings);
+                let setting = settings.get::<Array<'_>>("Font")?;
                 let mut setting = setting.flex_iter();
                 (text_state.font, text_state.size) =
                     (self.fonts.load(setting.next()?), setting.next()?);
@@ -248,20 +278,25 @@ impl<'r> Interpreter<'r> {
                     Some(b"Image")
                         if !scope.is_hidden && !self.layers.hides(object.dict(), b"OC") =>
                     {
-                        self.content.add_picture(scope.state.to_page)
+                        self.content.add_picture(scope.state.picture_area())
                     }
                     _ => {}
                 }
             }
             _ if scope.is_hidden => {}
-            (b"BI", _) => self.content.add_picture(scope.state.to_page),
-            (b"sh", _) => self.content.has_graphics = true,
+            (b"BI", _) => self.content.add_picture(scope.state.picture_area()),
+            (b"sh", _) => {
+                self.content.has_graphics = true;
+                self.content
+                    .paint
+                    .add(scope.state.graphics.clip, Fill::Other);
+            }
             _ => self.path_operator(operator, operands, scope)?,
         }
         Some(())
     }
 
-    /// Builds and paints paths, keeping those that could be the borders of a table.
+    /// Builds paths, and paints them or clips to them.
     fn path_operator(
         &mut self,
         operator: &[u8],
@@ -284,19 +319,24 @@ impl<'r> Interpreter<'r> {
                 path.quad_to((control_x, control_y), (x, y));
             }
             b"h" => path.close_path(),
+            b"W" | b"W*" => scope.state.graphics.clip_to(path, scope.state.to_page),
             b"n" => path.truncate(0),
             b"f" | b"F" | b"f*" | b"S" | b"s" | b"B" | b"B*" | b"b" | b"b*" => {
                 if matches!(operator[0], b's' | b'b') {
                     path.close_path();
                 }
-                let (to_page, painting) = (scope.state.to_page, operator[0].to_ascii_lowercase());
+                let State {
+                    to_page,
+                    graphics,
+                    line_width,
+                    ..
+                } = scope.state;
+                let painting = operator[0].to_ascii_lowercase();
                 if painting != b's' {
-                    self.content
-                        .rules
-                        .add_area(to_page.transform_rect_bbox(path.control_box()));
+                    graphics.fill(path, to_page, &mut self.content);
                 }
                 if painting != b'f' {
-                    self.content.rules.add_outline(path, to_page);
+                    graphics.stroke(path, to_page, line_width, &mut self.content);
                 }
                 self.content.has_graphics = true;
                 path.truncate(0);
@@ -316,12 +356,29 @@ impl<'r> Interpreter<'r> {
         else {
             return;
         };
-        self.content.has_hidden_text |= scope.is_hidden;
+        let graphics = &scope.state.graphics;
+        let ink = if scope.is_hidden {
+            Ink::Withheld
+        } else {
+            graphics.text_ink()
+        };
         text_state.write(
             string,
             (self.fonts, font),
             scope.state.to_page,
-            (!scope.is_hidden).then_some(&mut self.content),
+            |glyph, origin, frame| {
+                // A baseline can lie just outside a clip that shows nearly all of the glyph.
+                let is_shown = graphics
+                    .clip
+                    .inflate(frame.height(), frame.height())
+                    .contains(origin);
+                self.content.add(
+                    glyph,
+                    origin,
+                    frame,
+                    if is_shown { ink } else { Ink::Withheld },
+                );
+            },
         );
     }
 
@@ -352,10 +409,14 @@ impl<'r> Interpreter<'r> {
             return;
         }
         let resources = form.dict().get("Resources").map(Resources::new);
-        let state = State {
-            to_page: outer.state.to_page * matrix(&form),
-            ..outer.state
-        };
+        let mut state = outer.state;
+        state.to_page *= matrix(&form);
+        state.graphics = state.graphics.in_group(false);
+        if let Some(bounds) = form.dict().get::<PdfRect>("BBox") {
+            state
+                .graphics
+                .clip_to(&bounds.to_kurbo().to_path(0.1), state.to_page);
+        }
         let is_hidden = outer.is_hidden || self.layers.hides(form.dict(), b"OC");
         self.open_forms.push(identity);
         self.interpret(

@@ -2,6 +2,7 @@
 
 use crate::recover::Recovery;
 use filecell_layout::{Glyph, push_expanded};
+use filecell_markup::SymbolFont;
 use hayro::hayro_interpret::InterpreterSettings;
 use hayro::hayro_interpret::hayro_cmap::BfString;
 use hayro::hayro_syntax::object::Dict;
@@ -108,6 +109,7 @@ fn look_up(
         BfString::Char(c) => c.into(),
         BfString::String(text) => text,
     });
+    let mapped = mapped.map(|text| with_symbols(text, dict));
     let is_junk = |c: char| c == '\u{FFFD}' || (c.is_control() && !c.is_whitespace());
     let mapped = mapped.filter(|text| !text.contains(is_junk));
     let guess = if mapped.is_none() {
@@ -131,6 +133,19 @@ fn look_up(
             && matches!(&glyph, FontGlyph::Outline(glyph) if is_undrawable(glyph, raw)),
         has_own_units: matches!(glyph, FontGlyph::Type3(_)),
         text,
+    }
+}
+
+/// Word maps a symbol font's glyphs to a private range, and other programs to the letters in whose
+/// place they are. Symbol's own glyphs have true names, so only its private codes are wrong.
+fn with_symbols(text: String, font: &Dict<'_>) -> String {
+    let name = crate::strings::get(font, "BaseFont").unwrap_or_default();
+    let is_dingbats = name.contains("dings") && text.chars().all(|c| u8::try_from(c).is_ok());
+    match SymbolFont::named(&name) {
+        Some(symbols) if is_dingbats || text.contains(SymbolFont::is_private) => {
+            symbols.text(&text)
+        }
+        _ => text,
     }
 }
 

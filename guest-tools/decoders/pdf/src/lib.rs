@@ -3,23 +3,25 @@
 mod annotations;
 mod content;
 mod fonts;
+mod graphics;
 mod layers;
+mod password;
 mod recover;
 mod strings;
+mod summary;
 mod text_state;
 
 use content::Interpreter;
 use filecell_decoder_contract::{
-    DecodeError, File, Format, Guest, GuestFile, Lock, Outline, Page, Picture, corrupt, format,
-    source,
+    DecodeError, File, Format, Guest, GuestFile, Outline, Page, Picture, corrupt, format, source,
 };
 use filecell_decoder_raster::{Raster, longest_side};
 use filecell_layout::PageContent;
 use fonts::Fonts;
 use hayro::hayro_interpret::{InterpreterSettings, InterpreterWarning};
+use hayro::hayro_syntax::Pdf;
 use hayro::hayro_syntax::object::Dict;
 use hayro::hayro_syntax::page::{Page as PdfPage, Resources};
-use hayro::hayro_syntax::{DecryptionError, LoadPdfError, Pdf};
 use hayro::vello_cpu::color::palette::css::WHITE;
 use hayro::{PixmapSettings, RenderCache, RenderSettings};
 use layers::Layers;
@@ -30,8 +32,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 /// About 150 dots an inch on an ordinary page: enough for small print.
 const DRAWN_SIDE: u32 = 1700;
-/// With a picture over most of the page, so little text is only a stamp or a page number.
-const STAMP_LENGTH: usize = 120;
 
 struct Document {
     pdf: &'static Pdf,
@@ -77,23 +77,7 @@ impl GuestFile for Document {
                 "it stops short of a PDF's closing marker, as a download that broke off does",
             ));
         }
-        let bytes = Arc::new(bytes);
-        // A password that is not needed must not get in the way.
-        let pdf = Pdf::new(bytes.clone()).or_else(|error| {
-            password.as_deref().map_or(Err(error), |password| {
-                Pdf::new_with_password(bytes, password)
-            })
-        });
-        let pdf = pdf.map_err(|error| match error {
-            LoadPdfError::Decryption(DecryptionError::PasswordProtected) if password.is_none() => {
-                DecodeError::Locked(Lock::PasswordMissing)
-            }
-            LoadPdfError::Decryption(DecryptionError::PasswordProtected) => {
-                DecodeError::Locked(Lock::PasswordWrong)
-            }
-            LoadPdfError::Decryption(_) => DecodeError::Locked(Lock::Unsupported),
-            LoadPdfError::Invalid => corrupt("its structure cannot be read as a PDF's"),
-        })?;
+        let pdf = password::open(bytes, password.as_deref())?;
         if pdf.pages().is_empty() {
             return Err(corrupt("no page can be found in it"));
         }
@@ -124,50 +108,9 @@ impl GuestFile for Document {
 
     fn page(&self, number: u32) -> Result<(Page, String), DecodeError> {
         let (content, comments) = self.collect(self.nth(number)?);
-        let (letters, picture_share, mut notes) =
-            (content.letters(), content.picture_share(), Vec::new());
-        let is_garbled = content.unmapped * 5 > letters;
-        if content.unmapped > 0 {
-            let picture = if is_garbled {
-                "so it comes as a picture too"
-            } else {
-                "see them with view \"image\""
-            };
-            notes.push(format!("{} of its {letters} characters could not be mapped to text, and are guessed or shown as U+FFFD; {picture}.", content.unmapped));
-        }
-        let is_scan = letters > 0 && letters < STAMP_LENGTH && picture_share > 0.5;
-        if is_scan {
-            notes.push(
-                "It is mostly a picture, with almost no text, so it comes as a picture too.".into(),
-            );
-        } else if letters > 0 && picture_share > 0.25 {
-            notes.push("Much of it is pictures; see them with view \"image\".".into());
-        }
-        notes.extend(damage(&content));
-        if content.has_hidden_text {
-            notes.push("Text in a layer that is switched off is left out, as in a viewer.".into());
-        }
-        let incomplete = content.unmapped > 0
-            || content.is_damaged
-            || content.has_bad_font
-            || self.has_unread_parts;
-        let pictorial = is_garbled
-            || is_scan
-            || (letters == 0 && (content.has_graphics || content.has_bad_font));
-        let text = if content.unmapped == letters && !content.has_guesses {
-            String::new()
-        } else {
-            filecell_layout::text(&content)
-        };
-        Ok((
-            Page {
-                heading: String::new(),
-                pictorial,
-                incomplete,
-                notes,
-            },
-            text + &comments,
-        ))
+        let (mut page, text) = summary::page(&content);
+        page.incomplete |= self.has_unread_parts;
+        Ok((page, text + &comments))
     }
 
     fn picture(&self, number: u32) -> Result<Picture, DecodeError> {
@@ -217,7 +160,7 @@ impl GuestFile for Document {
         }
         .encode(false)?;
         let (content, _) = self.collect(page);
-        let mut notes = Vec::from_iter(damage(&content));
+        let mut notes = Vec::from_iter(summary::damage(&content));
         if content.undrawable > 0 {
             notes.push(format!("{} characters could not be drawn and are blank or wrong, since their font is not in the file; the text view may have them.", content.undrawable));
         }
@@ -244,23 +187,9 @@ impl Document {
         let mut interpreter = Interpreter::run(page, &mut fonts, &self.layers);
         let resources = self.field_resources.as_ref().unwrap_or(page.resources());
         let comments = annotations::add(&mut interpreter, page, resources);
-        interpreter.content.rules.sort();
+        interpreter.content.complete();
         (interpreter.content, comments)
     }
-}
-
-fn damage(content: &PageContent) -> impl Iterator<Item = String> {
-    let damaged = match content.is_damaged {
-        true if content.glyphs.is_empty() && !content.has_graphics => {
-            Some("Its content is damaged and could not be read.")
-        }
-        true => Some("Part of its content is damaged and could not be read."),
-        false => None,
-    };
-    let font = content
-        .has_bad_font
-        .then_some("A font on it could not be read, so some text may be wrong or missing.");
-    damaged.into_iter().chain(font).map(String::from)
 }
 
 filecell_decoder_contract::export_decoder!(Document);

@@ -23,6 +23,15 @@ fn decode(bytes: &[u8]) -> String {
     }
 }
 
+/// `None` if PDFDocEncoding lacks one of the characters.
+pub fn encode(text: &str) -> Option<Vec<u8>> {
+    let code = |c: char| match PDF_DOC_HIGH.iter().position(|high| *high == c) {
+        Some(index) => Some(0x80 + index as u8),
+        None => u8::try_from(c).ok(),
+    };
+    text.chars().map(code).collect()
+}
+
 pub fn of(object: Object<'_>) -> Option<String> {
     match object {
         Object::String(string) => Some(decode(string.as_bytes())),

@@ -1,8 +1,8 @@
 //! The text state of a content stream: where the next glyph goes.
 
 use crate::fonts::{FontId, Fonts};
-use filecell_layout::{Frame, PageContent};
-use hayro::kurbo::{Affine, Vec2};
+use filecell_layout::{Frame, Glyph};
+use hayro::kurbo::{Affine, Point, Vec2};
 
 #[derive(Clone, Copy)]
 pub struct TextState {
@@ -55,22 +55,20 @@ impl TextState {
         }
     }
 
-    /// Moves over a string, and gives its glyphs to `content` if there is one.
+    /// Moves over a string, and gives each glyph to `draw` with its origin on the page.
     pub fn write(
         &mut self,
         string: &[u8],
         (fonts, font): (&mut Fonts, FontId),
         to_page: Affine,
-        mut content: Option<&mut PageContent>,
+        mut draw: impl FnMut(&Glyph, Point, &Frame),
     ) {
         let (line, is_vertical) = (to_page * self.line, fonts.is_vertical(font));
         let em = Vec2::new(self.size * self.stretch, self.size);
         let frame = Frame::new(line.pre_scale_non_uniform(em.x, em.y), is_vertical);
         fonts.each_glyph(font, string, |glyph, is_word_space| {
-            if let Some(content) = &mut content {
-                let offset = Vec2::new(glyph.offset.x * em.x, glyph.offset.y * em.y + self.rise);
-                content.add(glyph, line * (self.moved + offset).to_point(), &frame);
-            }
+            let offset = Vec2::new(glyph.offset.x * em.x, glyph.offset.y * em.y + self.rise);
+            draw(glyph, line * (self.moved + offset).to_point(), &frame);
             let own = if is_vertical {
                 glyph.advance.y
             } else {

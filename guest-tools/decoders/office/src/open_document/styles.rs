@@ -62,7 +62,10 @@ impl Look {
         for (name, value) in properties.attrs() {
             match (name, &*value) {
                 ("display", value) => self.hidden = Some(matches!(value, "none" | "false")),
-                ("text-line-through-style", value) => self.struck = Some(value != "none"),
+                ("text-line-through-style" | "text-line-through-type", value) => {
+                    self.struck = Some(value != "none")
+                }
+
                 ("text-position", value) => self.script = Some(script(value)),
                 // A font's name here can have a number added, to tell it from another of its family.
                 ("font-name" | "font-family", value) => {
