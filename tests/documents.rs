@@ -2,7 +2,7 @@
 
 use crate::support::files::{self, at};
 use crate::support::{
-    Scratch, assert_has, guest, host_builder, joined, limits, notes, pages, payload,
+    Scratch, assert_has, guest, host_builder, joined, limits, notes, pages, payload, repository,
 };
 use filecell::{Component, Content, ErrorCode, Reply, ToolError};
 use serde_json::json;
@@ -41,6 +41,49 @@ async fn transparency_hides_neither_a_black_drawing_nor_a_white_one() {
             pixels[0] == ink && pixels[1].abs_diff(ink) > 150,
             "{pixels:?}"
         );
+    }
+}
+
+/// The width, the height and the grey values of each PNG in a reply.
+pub fn grey_pictures(reply: &Reply) -> Vec<(usize, usize, Vec<u8>)> {
+    let decode = |block: &Content| {
+        let Content::Image { data, .. } = block else {
+            return None;
+        };
+        let mut reader = png::Decoder::new(std::io::Cursor::new(data))
+            .read_info()
+            .unwrap();
+        let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
+        let frame = reader.next_frame(&mut pixels).unwrap();
+        let grey = pixels
+            .into_iter()
+            .step_by(frame.color_type.samples())
+            .collect();
+        Some((frame.width as usize, frame.height as usize, grey))
+    };
+    reply.content.iter().filter_map(decode).collect()
+}
+
+#[tokio::test]
+async fn every_baseline_kind_of_tiff_gives_the_same_picture() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "a",
+        std::fs::read(repository().join("tests/fixtures/kinds.tiff")).unwrap(),
+    );
+    let replies = pages(
+        &scratch.with_limits(&[]).await,
+        "read",
+        json!({ "path": "a" }),
+    )
+    .await;
+    let pictures: Vec<_> = replies.iter().flat_map(grey_pictures).collect();
+    assert_eq!(pictures.len(), 10);
+    for (page, (width, height, grey)) in pictures.into_iter().enumerate() {
+        assert_eq!((width, height), (64, 32), "page {}", page + 1);
+        let is_right =
+            |row: &[u8]| row[..14].iter().all(|v| *v < 40) && row[18..].iter().all(|v| *v > 215);
+        assert!(grey.chunks(width).all(is_right), "page {}", page + 1);
     }
 }
 
@@ -157,7 +200,7 @@ async fn a_thread_of_comments_comes_once_and_damaged_comments_do_not_cost_the_ce
     );
     let reply = with(&threads[..40]).await;
     assert_has(payload(&reply), &["item 1"]);
-    assert_has(notes(&reply), &["comments or drawings could not be read"]);
+    assert_has(notes(&reply), &["Its comments are missing or damaged."]);
 }
 
 #[tokio::test]

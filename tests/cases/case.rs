@@ -35,6 +35,8 @@ pub struct Case {
     pub has: Vec<String>,
     #[serde(default)]
     pub lacks: Vec<String>,
+    #[serde(default)]
+    pub matches: Vec<String>,
     pub digest_of: Option<String>,
     pub lists_once: Option<String>,
     #[serde(default)]

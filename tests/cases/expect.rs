@@ -90,6 +90,10 @@ pub fn check_replies(case: &Case, scratch: &Scratch, replies: &[Value]) {
     for word in &case.lacks {
         assert!(!shown.contains(word), "{word:?} is in {shown}");
     }
+    for pattern in &case.matches {
+        let regex = regex_lite::Regex::new(pattern).unwrap();
+        assert!(regex.is_match(&shown), "{pattern:?} does not match {shown}");
+    }
     if let Some(name) = &case.digest_of {
         assert_has(
             &shown,
