@@ -49,7 +49,7 @@ fn a_check_shows_grants_and_reports_crashes_and_bad_schemas() {
             .run(&["tool", "check", guest("probe").to_str().unwrap()])
             .exits(1)
             .out,
-        &["filecell:tool/write@1.0.0", "--grant probe=attach,write"],
+        &["filecell:tool/write@1.1.0", "--grant probe=attach,write"],
     );
     let schema =
         r#"{"type":"object","properties":{"path":{"type":["string","null"]},"b":{"anyOf":[]}}}"#;

@@ -1,6 +1,6 @@
 // A filecell tool in JavaScript: the top-level keys of a JSON file.
 
-import { stripRoot } from "filecell:tool/context@1.0.0";
+import { stripRoot } from "filecell:tool/context@1.1.0";
 import { getDirectories } from "wasi:filesystem/preopens@0.2.12";
 
 const LARGEST = 8n << 20n;
