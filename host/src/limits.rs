@@ -6,7 +6,7 @@ use std::time::Duration;
 const KIB: u64 = 1 << 10;
 const MIB: u64 = 1 << 20;
 const GIB: u64 = 1 << 30;
-const COUNT: usize = 19;
+const COUNT: usize = 22;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Limit {
@@ -18,6 +18,9 @@ pub(crate) enum Limit {
     Ingest,
     Write,
     Decode,
+    Nesting,
+    Unpacked,
+    Members,
     Arguments,
     Time,
     Memory,
@@ -86,6 +89,9 @@ const RULES: [Rule; COUNT] = [
     rule(Limit::Ingest, "ingest", Unit::Bytes, Scope::Workspace, [0, 25 * MIB, 1024 * GIB]),
     rule(Limit::Write, "write", Unit::Bytes, Scope::Tool, [0, 10 * MIB, GIB]),
     rule(Limit::Decode, "decode", Unit::Bytes, Scope::Tool, [0, 100 * MIB, 4 * GIB]),
+    rule(Limit::Nesting, "nesting", Unit::Count, Scope::Tool, [0, 4, 16]),
+    rule(Limit::Unpacked, "unpacked", Unit::Bytes, Scope::Tool, [0, GIB, 1024 * GIB]),
+    rule(Limit::Members, "members", Unit::Count, Scope::Tool, [0, 100_000, 10_000_000]),
     rule(Limit::Arguments, "arguments", Unit::Bytes, Scope::Tool, [64, MIB, GIB]),
     rule(Limit::Time, "time", Unit::Milliseconds, Scope::Tool, [1, 30_000, 86_400_000]),
     rule(Limit::Memory, "memory", Unit::Bytes, Scope::Tool, [MIB, 128 * MIB, 4 * GIB]),

@@ -134,6 +134,17 @@ impl MessageContext<'_> {
                 let decoder = clip(decoder, MAX_TOOL_NAME_BYTES);
                 format!("on {}, the {decoder} decoder {}", quote(path), self.cause(failure))
             }
+            Failure::ContainerLimit { path, limit, value } => {
+                let what = match limit {
+                    Limit::Nesting => "lies inside too many other files, past",
+                    Limit::Members => "holds more files than",
+                    _ => "would take this call past",
+                };
+                format!("{} {what} the {} limit of {}.", quote(path), limit.name(), limit.format(*value))
+            }
+            Failure::ReadOnlyMember { path, container } => {
+                format!("{} is inside {}, and a file inside another can only be read.", quote(path), quote(container))
+            }
             Failure::Cancelled => "the call was cancelled.".into(),
             Failure::Overloaded { queue } => format!("too many calls are waiting; the queue limit is {queue}."),
             Failure::Exhausted => "the server has too many files open, or too little memory, for now.".into(),
@@ -189,6 +200,9 @@ impl MessageContext<'_> {
                 &format!("Do not guess its content.{}", self.attach_instead())
             }
             Failure::Locked { reason, .. } => match reason {
+                LockReason::PasswordMissing if self.can_suggest("read") => {
+                    "Ask the user for it, and give it to read in the password argument."
+                }
                 LockReason::PasswordMissing => {
                     "Ask the user for it, and give it in the password argument."
                 }
@@ -216,7 +230,10 @@ impl MessageContext<'_> {
             Failure::InDecoder { failure, .. } if matches!(**failure, Failure::Timeout { .. }) => {
                 "The same call will time out again; ask for fewer pages."
             }
-            Failure::InDecoder { .. } => &format!(
+            Failure::ReadOnlyMember { .. } => {
+                "Write a copy under a path outside it, or tell the user."
+            }
+            Failure::InDecoder { .. } | Failure::ContainerLimit { .. } => &format!(
                 "The same call will fail again. Tell the user that the file could not be read.{}",
                 self.attach_instead()
             ),

@@ -79,6 +79,17 @@ pub(crate) enum Failure {
         path: String,
         failure: Box<Failure>,
     },
+    /// A container, or a member of one, is past `nesting`, `unpacked` or `members`.
+    ContainerLimit {
+        path: String,
+        limit: Limit,
+        value: u64,
+    },
+    /// A change to something inside a container.
+    ReadOnlyMember {
+        path: String,
+        container: String,
+    },
     /// An ingest's source is not in the folder that it was confined to.
     OutsideStore(String),
     Cancelled,
@@ -149,7 +160,7 @@ impl Failure {
             Self::OutsideWorkspace(_) | Self::OutsideStore(_) => {
                 (ErrorCode::OutsideWorkspace, false)
             }
-            Self::Denied(_) => (ErrorCode::Denied, false),
+            Self::Denied(_) | Self::ReadOnlyMember { .. } => (ErrorCode::Denied, false),
             Self::TooLarge { .. } => (ErrorCode::TooLarge, false),
             Self::UnsupportedFormat(_) => (ErrorCode::UnsupportedFormat, false),
             Self::Locked { .. } => (ErrorCode::PasswordRequired, false),
@@ -164,7 +175,7 @@ impl Failure {
             Self::DecoderFailed(_) | Self::Other(_) => (ErrorCode::Other, false),
             Self::UnknownTool => (ErrorCode::UnknownTool, false),
             Self::Timeout { .. } => (ErrorCode::Timeout, false),
-            Self::Limit { .. } => (ErrorCode::ResourceLimit, false),
+            Self::Limit { .. } | Self::ContainerLimit { .. } => (ErrorCode::ResourceLimit, false),
             Self::Crashed { .. } => (ErrorCode::ToolCrashed, false),
             Self::InDecoder { failure, .. } => failure.classify(),
             Self::Cancelled => (ErrorCode::Cancelled, false),
@@ -226,6 +237,7 @@ impl Failure {
             )),
             FsError::Changed => Self::Conflict(path.into()),
             FsError::Exhausted => Self::Exhausted,
+            FsError::InContainer => unreadable("the file that holds it cannot be opened"),
             FsError::Io(number) => {
                 let error = std::io::Error::from_raw_os_error(number);
                 tracing::warn!("an I/O error on {}: {error}", quote(path));

@@ -17,7 +17,7 @@ pub(super) fn is_temporary_name(name: &[u8]) -> bool {
     name.starts_with(PREFIX.as_bytes()) && name.ends_with(SUFFIX.as_bytes())
 }
 
-fn temporary_name() -> String {
+pub(super) fn temporary_name() -> String {
     format!("{PREFIX}{}{SUFFIX}", uuid::Uuid::now_v7().simple())
 }
 

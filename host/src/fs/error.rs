@@ -29,6 +29,8 @@ pub(crate) enum FsError {
     Changed,
     /// The process or the machine is out of descriptors or memory, for now.
     Exhausted,
+    /// A container on the way is locked, damaged or past a limit. The sandbox has the cause.
+    InContainer,
     /// Anything else, with the operating system's number for the operator.
     Io(i32),
 }

@@ -1,10 +1,11 @@
 //! A folder's entries, sorted and without the denied ones.
 
+use super::container::Inside;
 use super::draft::is_temporary_name;
 use super::error::FsError;
 use super::folder::Folder;
 use super::metadata::{FileKind, Version};
-use super::path::join;
+use super::path::{file_name, join};
 use super::policy::{Access, Known};
 use super::root::Root;
 use crate::lru::Lru;
@@ -43,6 +44,21 @@ struct Slot {
 }
 
 impl Snapshot {
+    fn push(&mut self, name: &[u8], kind: FileKind) {
+        self.slots.push(Slot {
+            start: self.names.len(),
+            length: name.len() as u16,
+            kind,
+        });
+        self.names.extend(name);
+    }
+
+    /// Of the first name that is not less than `start`.
+    fn position_of(&self, start: &[u8]) -> usize {
+        self.slots
+            .partition_point(|slot| slot.name(&self.names) < start)
+    }
+
     fn memory_bytes(&self) -> usize {
         self.names.len() + self.slots.len() * size_of::<Slot>()
     }
@@ -56,9 +72,15 @@ impl Slot {
 
 /// A position in a folder's entries.
 pub(crate) struct Listing {
-    folder: Folder,
+    sizes: Sizes,
     snapshot: Arc<Snapshot>,
     position: usize,
+}
+
+enum Sizes {
+    LookedUp(Folder),
+    /// For each slot.
+    Listed(Vec<Option<u64>>),
 }
 
 pub(crate) struct Entry<'a> {
@@ -100,14 +122,33 @@ impl Root {
         if !may_continue(snapshot.memory_bytes()) {
             return Ok(None);
         }
-        let position = snapshot
-            .slots
-            .partition_point(|slot| slot.name(&snapshot.names) < start);
+        let position = snapshot.position_of(start);
         Ok(Some(Listing {
-            folder: folder.clone(),
+            sizes: Sizes::LookedUp(folder.clone()),
             snapshot,
             position,
         }))
+    }
+
+    /// As [`Self::list`], for a folder in a container. The `members` limit has bounded it.
+    pub fn list_inside(&self, folder: &Inside, start: &[u8]) -> Listing {
+        let (mut snapshot, mut sizes) = (Snapshot::default(), Vec::new());
+        for entry in self.entries_inside(folder) {
+            let Some(entry) = entry else {
+                snapshot.denied += 1;
+                continue;
+            };
+            let kind = entry
+                .member()
+                .map_or(FileKind::Directory, |_| FileKind::File);
+            snapshot.push(file_name(entry.path()), kind);
+            sizes.push(entry.member().and_then(|member| member.size));
+        }
+        Listing {
+            sizes: Sizes::Listed(sizes),
+            position: snapshot.position_of(start),
+            snapshot: snapshot.into(),
+        }
     }
 
     fn read_folder(
@@ -134,12 +175,7 @@ impl Root {
                 snapshot.denied += 1;
                 return true;
             }
-            snapshot.slots.push(Slot {
-                start: snapshot.names.len(),
-                length: name.len() as u16,
-                kind,
-            });
-            snapshot.names.extend(name);
+            snapshot.push(name, kind);
             is_stopped = snapshot.slots.len().is_multiple_of(ENTRIES_PER_CHECK)
                 && !may_continue(snapshot.memory_bytes());
             !is_stopped
@@ -161,15 +197,17 @@ impl Listing {
         let slot = self.snapshot.slots.get(self.position)?;
         self.position += 1;
         let name = slot.name(&self.snapshot.names);
-        let mut size = None;
-        // The entry may have become a link, whose size would tell the length of its target.
-        if with_size
-            && slot.kind == FileKind::File
-            && let Ok(metadata) = self.folder.dir.metadata_of(name)
-            && metadata.kind == FileKind::File
-        {
-            size = Some(metadata.size);
-        }
+        let size = match &self.sizes {
+            _ if !with_size || slot.kind != FileKind::File => None,
+            Sizes::Listed(sizes) => sizes[self.position - 1],
+            Sizes::LookedUp(folder) => {
+                // The entry may have become a link, whose size would tell the length of its target.
+                let metadata = folder.dir.metadata_of(name).ok();
+                metadata
+                    .filter(|metadata| metadata.kind == FileKind::File)
+                    .map(|metadata| metadata.size)
+            }
+        };
         Some(Entry {
             name,
             kind: slot.kind,

@@ -1,6 +1,7 @@
 //! What is known about a file, in the same types on every platform.
 
 use rustix::fs::{FileType, Stat};
+use sha2::{Digest, Sha256};
 use std::fs::File;
 use std::io;
 
@@ -21,6 +22,8 @@ pub(crate) enum FileKind {
 pub(crate) struct FileId {
     device: u64,
     inode: u64,
+    /// Tells apart the members of that file, at any depth. 0 for the file itself.
+    member: u64,
 }
 
 /// A time since the Unix epoch.
@@ -74,6 +77,7 @@ impl Metadata {
             id: FileId {
                 device: stat.st_dev as u64,
                 inode: stat.st_ino as u64,
+                member: 0,
             },
             size: stat.st_size as u64,
             hard_links: stat.st_nlink as u64,
@@ -83,6 +87,24 @@ impl Metadata {
             mode: stat.st_mode as u32 & 0o777,
             owner: stat.st_uid,
             group: stat.st_gid,
+        }
+    }
+
+    /// Describes the entry with this number inside the file. It has the file's times, so that its
+    /// version changes with the file's.
+    pub(super) fn of_member(&self, number: usize, kind: FileKind, size: u64) -> Self {
+        let hash = Sha256::digest(
+            [self.id.member, number as u64]
+                .map(u64::to_le_bytes)
+                .concat(),
+        );
+        let member = u64::from_le_bytes(std::array::from_fn(|index| hash[index]));
+        Self {
+            kind,
+            id: FileId { member, ..self.id },
+            size,
+            hard_links: 1,
+            ..*self
         }
     }
 
@@ -106,7 +128,7 @@ impl Version {
     /// volume. Cursors are made from it, and must work on any replica.
     pub fn portable_bytes(&self) -> Vec<u8> {
         let numbers = [
-            self.id.inode,
+            self.id.inode ^ self.id.member,
             self.size,
             self.modified.seconds.cast_unsigned(),
             self.modified.nanoseconds.into(),

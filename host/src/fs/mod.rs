@@ -7,29 +7,35 @@
 
 pub(crate) mod ambient;
 mod change;
+mod container;
 mod dir;
 mod draft;
 mod error;
 mod folder;
 mod listing;
+mod member_index;
 mod metadata;
 pub(crate) mod path;
 mod policy;
 mod root;
 mod source;
+mod spool;
 mod sys;
 mod walk;
 mod workspace_dir;
 
 pub(crate) use change::Occupant;
+pub(crate) use container::{Container, Inside};
 pub(crate) use dir::Dir;
 pub(crate) use draft::Draft;
 pub(crate) use error::{FsError, is_exhaustion};
 pub(crate) use folder::Folder;
 pub(crate) use listing::{Listing, ListingCache};
+pub(crate) use member_index::{Member, MemberIndex};
 pub(crate) use metadata::{FileId, FileKind, Metadata, Timestamp, Version};
 pub(crate) use policy::{DenyPatterns, compiled_code_stem};
 pub(crate) use root::{GUEST_ROOT, Root};
 pub(crate) use source::Source;
-pub(crate) use walk::Node;
+pub(crate) use spool::Spool;
+pub(crate) use walk::{FileOnPath, Node};
 pub(crate) use workspace_dir::WorkspaceDir;

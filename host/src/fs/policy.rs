@@ -148,6 +148,11 @@ impl Policy {
             || covers(&self.patterns.all, &path, known)
             || (access == Access::Write && covers(&self.patterns.writing, &path, known))
     }
+
+    /// For a path inside a container, where filecell's own files cannot be.
+    pub fn patterns_deny(&self, path: &[u8], known: Known) -> bool {
+        covers(&self.patterns.all, &fold_case(path), known)
+    }
 }
 
 fn covers(patterns: &Gitignore, path: &[u8], known: Known) -> bool {

@@ -1,23 +1,42 @@
 //! The bytes that guests, decoders and attachments read.
 
 use super::error::FsError;
-use super::metadata::{FileKind, Metadata, Version};
+use super::metadata::{FileId, FileKind, Metadata, Version};
+use super::path::file_name;
+use super::spool::Spool;
 use crate::names::escape;
 use sha2::{Digest, Sha256};
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
+use std::sync::Arc;
 
-/// An open regular file in a workspace. Its users get a size, a version and bytes at an offset,
-/// and never the handle.
+/// An open regular file in a workspace, or a member of one. Its users get a size, a version and
+/// bytes at an offset, and never the handle.
 pub(crate) struct Source {
-    pub(super) file: File,
+    pub(super) file: Arc<File>,
     /// Relative to the root, and free of links.
     path: Vec<u8>,
     /// Relative to the root, as it was asked for.
     asked: Vec<u8>,
     /// From when it was opened.
     pub(super) metadata: Metadata,
+    /// `None` for a file on the disk.
+    pub(super) nesting: Option<Nesting>,
+}
+
+/// Where a member lies.
+#[derive(Clone)]
+pub(super) struct Nesting {
+    /// For each container around it, outermost first, the length of that container's path.
+    pub containers: Vec<usize>,
+    /// What counts against the `nesting` limit.
+    pub depth: u64,
+    /// It is the content of a compressed file.
+    pub is_content: bool,
+    /// The name that says what kind of file it is. The content of `a.pdf.gz` keeps that path, but
+    /// has the name `a.pdf`.
+    pub name: Vec<u8>,
 }
 
 impl Source {
@@ -28,11 +47,55 @@ impl Source {
             return Err(FsError::Special);
         }
         Ok(Self {
-            file,
+            file: file.into(),
             path,
             asked,
             metadata,
+            nesting: None,
         })
+    }
+
+    pub(super) fn member(
+        spool: &Spool,
+        path: Vec<u8>,
+        asked: Vec<u8>,
+        metadata: Metadata,
+        nesting: Nesting,
+    ) -> Self {
+        Self {
+            file: spool.file.clone(),
+            path,
+            asked,
+            metadata,
+            nesting: Some(nesting),
+        }
+    }
+
+    /// The name by whose extension a decoder is chosen.
+    pub fn name(&self) -> &[u8] {
+        match &self.nesting {
+            Some(nesting) => &nesting.name,
+            None => file_name(&self.asked),
+        }
+    }
+
+    /// How many containers are around what is in it. A compressed archive counts once.
+    pub fn depth_inside(&self, is_compressed: bool) -> u64 {
+        match &self.nesting {
+            None => 1,
+            Some(nesting) if nesting.is_content && !is_compressed => nesting.depth,
+            Some(nesting) => nesting.depth + 1,
+        }
+    }
+
+    pub fn id(&self) -> FileId {
+        self.metadata.id
+    }
+
+    /// The file on the disk that it is inside, if it is a member.
+    pub fn outermost_container(&self) -> Option<&[u8]> {
+        let length = self.nesting.as_ref()?.containers.first().copied();
+        Some(&self.path[..length.unwrap_or(self.path.len())])
     }
 
     /// Where it really is, after links.
@@ -65,7 +128,10 @@ impl Source {
     }
 
     pub fn current_metadata(&self) -> Result<Metadata, FsError> {
-        Ok(Metadata::of(&self.file)?)
+        match self.nesting {
+            Some(_) => Ok(self.metadata),
+            None => Ok(Metadata::of(&self.file)?),
+        }
     }
 
     /// Up to `length` bytes; fewer only at the end. It allocates `length`, so the caller bounds that.

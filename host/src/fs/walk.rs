@@ -39,6 +39,13 @@ pub(super) struct Location {
     pub metadata: Option<Metadata>,
 }
 
+/// A file that a path goes on through, as if it were a folder.
+pub(crate) struct FileOnPath {
+    pub file: Source,
+    /// What is left of the path.
+    pub rest: Vec<u8>,
+}
+
 impl Location {
     /// Relative to the root, and free of links.
     pub fn path(&self) -> Vec<u8> {
@@ -88,6 +95,29 @@ impl Root {
         Ok(join(GUEST_ROOT.as_bytes(), &target.path()))
     }
 
+    /// Opens the file at which [`Self::open`] has failed with [`FsError::NotDirectory`].
+    pub fn open_file_on_path(&self, from: &Folder, path: &[u8]) -> Result<FileOnPath, FsError> {
+        let mut walk = self.start_walk(from, path, true, Access::Read)?;
+        walk.stops_at_file = true;
+        let location = walk.run()?;
+        if location.existing()?.kind != FileKind::File {
+            return Err(FsError::NotDirectory);
+        }
+        let names = walk.pending.iter().rev().map(|component| match component {
+            Component::Current => &b"."[..],
+            Component::Parent => b"..",
+            Component::Normal(name, _) => name,
+        });
+        let rest = Vec::from_iter(names).join(&b'/');
+        // A link can lead into the middle of the file, and then has no name for the file itself.
+        let asked = path
+            .strip_suffix(&rest[..])
+            .and_then(|start| start.strip_suffix(b"/"));
+        let asked = asked.map_or_else(|| location.path(), |asked| join(&from.path, asked));
+        let file = location.folder.open_file(&location.name, asked)?;
+        Ok(FileOnPath { file, rest })
+    }
+
     /// Walks a relative path to its end.
     pub(super) fn locate(
         &self,
@@ -96,6 +126,16 @@ impl Root {
         follow: bool,
         access: Access,
     ) -> Result<Location, FsError> {
+        self.start_walk(from, path, follow, access)?.run()
+    }
+
+    fn start_walk(
+        &self,
+        from: &Folder,
+        path: &[u8],
+        follow: bool,
+        access: Access,
+    ) -> Result<Walk<'_>, FsError> {
         match path {
             [] => return Err(FsError::NotFound),
             [b'/', ..] => return Err(FsError::Outside),
@@ -107,17 +147,13 @@ impl Root {
             root: self,
             access,
             follow_last: follow,
+            stops_at_file: false,
             folder: from.clone(),
             pending: Vec::new(),
             links_followed: 0,
         };
         walk.push_path(path, Origin::Caller);
-        for _ in 0..MAX_STEPS {
-            if let Break(location) = walk.step()? {
-                return Ok(location);
-            }
-        }
-        Err(FsError::LinkLoop)
+        Ok(walk)
     }
 }
 
@@ -128,6 +164,8 @@ struct Walk<'a> {
     access: Access,
     /// Whether a link that is the last component is followed. Links before it always are.
     follow_last: bool,
+    /// Whether a file before the last component ends the walk, in place of failing it.
+    stops_at_file: bool,
     /// Where the walk has got to.
     folder: Folder,
     /// The components still to be walked, with the next one at the end.
@@ -154,6 +192,15 @@ enum Origin {
 type Step = Result<ControlFlow<Location>, FsError>;
 
 impl Walk<'_> {
+    fn run(&mut self) -> Result<Location, FsError> {
+        for _ in 0..MAX_STEPS {
+            if let Break(location) = self.step()? {
+                return Ok(location);
+            }
+        }
+        Err(FsError::LinkLoop)
+    }
+
     /// Puts a path's components in front of those that are pending.
     fn push_path(&mut self, path: &[u8], origin: Origin) {
         for (index, name) in path.rsplit(|byte| *byte == b'/').enumerate() {
@@ -242,6 +289,7 @@ impl Walk<'_> {
                 self.folder = self.folder.enter(&name)?;
                 Ok(Continue(()))
             }
+            FileKind::File if self.stops_at_file => Ok(self.end_at(name, metadata)),
             _ => Err(FsError::NotDirectory),
         }
     }
