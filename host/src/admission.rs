@@ -16,7 +16,7 @@ pub(crate) struct Queue {
     limit: u64,
 }
 
-/// The right to run one tool and its decoder, until it is dropped.
+/// The right to run one tool and its decoders, until it is dropped.
 pub(crate) struct Permit {
     _slot: OwnedSemaphorePermit,
     _running: OwnedSemaphorePermit,

@@ -63,7 +63,8 @@ pub(super) fn grants(effects: &[Effect]) -> String {
 
 pub(super) fn formats(decoder: &Decoder) -> Vec<String> {
     decoder
-        .formats()
+        .abilities()
+        .formats
         .iter()
         .map(|format| escape(format.name.as_bytes()).into())
         .collect()

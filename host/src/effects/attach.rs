@@ -6,6 +6,7 @@ use super::sink::{Attachment, Delivery, DeliveryError, Receipt};
 use crate::failure::{Failure, quote};
 use crate::fs::{Source, path};
 use crate::limits::{EffectiveLimits, Limit};
+use crate::names::escape;
 use crate::util::{sha256, unblock};
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -88,7 +89,7 @@ impl StagedAttach {
         let data = source
             .read_unchanged()
             .map_err(|error| Failure::from_fs(&asked, error))?;
-        let name: String = asked.rsplit('/').next().unwrap_or_default().nfc().collect();
+        let name: String = escape(source.name()).nfc().collect();
         let (id, digest) = (uuid::Uuid::now_v7().to_string(), sha256(&data));
         let media_type = media_type(&name, &data).to_owned();
         let effect = json!({

@@ -25,6 +25,12 @@ impl StagedWrite {
         content: Vec<u8>,
         limits: &EffectiveLimits,
     ) -> Result<Self, Failure> {
+        if let Some(container) = replaces.as_deref().and_then(Source::outermost_container) {
+            return Err(Failure::ReadOnlyMember {
+                path: escape(&path).into(),
+                container: escape(container).into(),
+            });
+        }
         let (allowed, actual) = (limits.get(Limit::Write), content.len() as u64);
         if actual > allowed {
             return Err(Failure::too_large(

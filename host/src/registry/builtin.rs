@@ -6,7 +6,7 @@
 use super::tool::{Manifest, Tool};
 use crate::error::Error;
 use crate::limits::Limits;
-use crate::sandbox::{Decoder, Engine, Format, Program, ToolCode};
+use crate::sandbox::{Abilities, Decoder, Engine, Program, ToolCode};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -25,7 +25,7 @@ static TOOLS: [(&str, &[u8]); 6] = components!(
     "write_file",
     "edit_file"
 );
-static DECODERS: [(&str, &[u8]); 3] = components!("pdf", "image", "office");
+static DECODERS: [(&str, &[u8]); 4] = components!("pdf", "image", "office", "archive");
 
 const MANIFESTS: &str = include_str!("../../components/manifests.json");
 
@@ -33,7 +33,7 @@ const MANIFESTS: &str = include_str!("../../components/manifests.json");
 #[derive(Default, Deserialize, Serialize)]
 struct Manifests {
     tools: Vec<Manifest>,
-    decoders: Vec<Vec<Format>>,
+    decoders: Vec<Abilities>,
 }
 
 pub(crate) fn is_builtin(name: &str) -> bool {
@@ -62,7 +62,9 @@ pub(super) fn all(engine: &Arc<Engine>) -> Result<(Vec<Tool>, Vec<Decoder>), Err
     let decoders = DECODERS
         .iter()
         .zip(manifests.decoders)
-        .map(|((name, wasm), formats)| Decoder::new(name, program(wasm), formats, Limits::new()));
+        .map(|((name, wasm), abilities)| {
+            Decoder::new(name, program(wasm), abilities, Limits::new())
+        });
     Ok((tools.collect(), decoders.collect()))
 }
 
@@ -95,7 +97,7 @@ mod tests {
                     manifests.tools.push(tool.manifest);
                 }
                 Loaded::Decoder { decoder, .. } => {
-                    manifests.decoders.push(decoder.formats().into())
+                    manifests.decoders.push(decoder.abilities().clone())
                 }
             }
         }

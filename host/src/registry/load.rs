@@ -6,7 +6,7 @@ use crate::error::Error;
 use crate::failure::quote;
 use crate::grants::Effect;
 use crate::limits::EffectiveLimits;
-use crate::sandbox::{Decoder, Description, Engine, Format, LoadError, ToolCode, World};
+use crate::sandbox::{Abilities, Decoder, Description, Engine, Format, LoadError, ToolCode, World};
 use serde_json::Value;
 use std::sync::Arc;
 
@@ -71,7 +71,7 @@ impl Loaded {
                 let decoder = Decoder::load(&decoder_name, program, limits, host_limits)
                     .await
                     .map_err(cannot_load)?;
-                check_formats(decoder.formats()).map_err(refuse)?;
+                check_formats(decoder.abilities()).map_err(refuse)?;
                 Ok(Self::Decoder { decoder, imports })
             }
         }
@@ -125,8 +125,9 @@ fn is_object_schema(schema: &Value) -> bool {
     schema["type"] == "object" && has_valid_properties && has_valid_required
 }
 
-fn check_formats(formats: &[Format]) -> Result<(), String> {
-    if (1..=MAX_FORMAT_PATTERNS).contains(&formats.iter().map(Format::pattern_count).sum()) {
+fn check_formats(abilities: &Abilities) -> Result<(), String> {
+    let formats = abilities.formats.iter().chain(&abilities.document_formats);
+    if (1..=MAX_FORMAT_PATTERNS).contains(&formats.map(Format::pattern_count).sum()) {
         return Ok(());
     }
     Err(format!(

@@ -1,9 +1,39 @@
 //! The Rust side of the contract, generated from `wit/`.
 
-use crate::fs::{Listing, Node};
+use crate::fs::{Folder, Inside, Listing, Node, Source};
+use std::sync::Arc;
 
 /// A guest's handle on a file or a folder.
-pub struct Descriptor(pub(super) Node);
+#[derive(Clone)]
+#[allow(
+    private_interfaces,
+    reason = "the generated code needs the type to be public"
+)]
+pub enum Descriptor {
+    File(Arc<Source>),
+    Folder(Folder),
+    /// A folder in a container.
+    Members(Inside),
+}
+
+impl Descriptor {
+    pub(super) fn path(&self) -> &[u8] {
+        match self {
+            Self::File(source) => source.path(),
+            Self::Folder(folder) => folder.path(),
+            Self::Members(folder) => folder.path(),
+        }
+    }
+}
+
+impl From<Node> for Descriptor {
+    fn from(node: Node) -> Self {
+        match node {
+            Node::File(source) => Self::File(source),
+            Node::Folder(folder) => Self::Folder(folder),
+        }
+    }
+}
 
 /// A guest's handle on a listing.
 pub struct Entries(pub(super) Listing);
@@ -14,12 +44,23 @@ pub struct DocumentId(pub(super) u64);
 pub mod tool {
     wasmtime::component::bindgen!({
         path: "wit",
-        world: "tool-with-effects",
+        world: "full-tool",
         imports: {
             "filecell:tool/documents.[static]document.open": async | trappable,
             "filecell:tool/documents.[method]document.page": async | trappable,
             "filecell:tool/documents.[method]document.text": async | trappable,
             "filecell:tool/documents.[method]document.picture": async | trappable,
+            "filecell:tool/views.open": async | trappable,
+            "filecell:tool/views.page-size": async | trappable,
+            "filecell:tool/views.draw-region": async | trappable,
+            "filecell:tool/containers.enter": async | trappable,
+            "filecell:tool/containers.decompress": async | trappable,
+            "filecell:tool/containers.check-changeable": async | trappable,
+            "filecell:tool/write.create": async | trappable,
+            "wasi:filesystem/types.[method]descriptor.open-at": async | trappable,
+            "wasi:filesystem/types.[method]descriptor.stat-at": async | trappable,
+            "wasi:filesystem/types.[method]descriptor.metadata-hash-at": async | trappable,
+            "wasi:filesystem/types.[method]descriptor.readlink-at": async | trappable,
             default: trappable,
         },
         exports: { default: async },
@@ -37,18 +78,22 @@ pub mod tool {
 pub mod decoder {
     wasmtime::component::bindgen!({
         path: "wit",
-        world: "decoder",
+        world: "full-decoder",
         imports: { default: trappable },
         exports: { default: async },
         with: {
             "filecell:tool/types": super::tool::filecell::tool::types,
             "filecell:tool/pages": super::tool::filecell::tool::pages,
+            "filecell:tool/areas": super::tool::filecell::tool::areas,
+            "filecell:tool/members": super::tool::filecell::tool::members,
             "filecell:tool/context": super::tool::filecell::tool::context,
         },
     });
 }
 
-pub(super) use decoder::exports::filecell::tool::decoding;
-pub(super) use decoder::filecell::tool::source;
-pub(super) use tool::filecell::tool::{attach, context, documents, folders, pages, types, write};
+pub(super) use decoder::exports::filecell::tool::{decoding, document_view, regions, unpacking};
+pub(super) use decoder::filecell::tool::{sink, source};
+pub(super) use tool::filecell::tool::{
+    areas, attach, containers, context, documents, folders, members, pages, types, views, write,
+};
 pub(super) use tool::wasi::filesystem;

@@ -4,6 +4,7 @@ use super::clock::Clock;
 use crate::audit::Trail;
 use crate::fs::{ListingCache, Root};
 use crate::limits::EffectiveLimits;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -19,6 +20,8 @@ pub(crate) struct CallContext {
 pub(super) struct Files {
     pub root: Arc<Root>,
     pub listings: Arc<ListingCache>,
+    /// One of filecell's own, where members are unpacked.
+    pub spool_folder: Arc<Path>,
 }
 
 impl CallContext {
@@ -27,8 +30,13 @@ impl CallContext {
         trail: Arc<Trail>,
         root: Arc<Root>,
         listings: Arc<ListingCache>,
+        spool_folder: Arc<Path>,
     ) -> Arc<Self> {
-        let files = Some(Files { root, listings });
+        let files = Some(Files {
+            root,
+            listings,
+            spool_folder,
+        });
         Arc::new(Self {
             clock: Clock::new(limits.time()),
             limits,

@@ -146,6 +146,25 @@ pub(super) fn tool_error(failure: Failure) -> Result<wit::ToolError, Failure> {
     })
 }
 
+/// What stands in for one of the host's own failures that a tool can go on after.
+pub(super) fn nearest_tool_error(failure: &Failure) -> Option<wit::ToolError> {
+    use wit::ToolError as Wit;
+    Some(match failure {
+        Failure::InDecoder { path, .. } => Wit::DecoderFailed(wit::Problem {
+            path: path.clone(),
+            detail: format!("its decoder ended with {}", failure.classify().0),
+        }),
+        Failure::ContainerLimit { path, limit, value } => Wit::TooLarge(wit::Excess {
+            path: path.clone(),
+            limit: limit.name().into(),
+            allowed: *value,
+            actual: None,
+        }),
+        Failure::ReadOnlyMember { path, .. } => Wit::Denied(path.clone()),
+        _ => return None,
+    })
+}
+
 /// WASI has no codes for the sandbox's own refusals, so the contract gives three others that meaning.
 pub(super) fn error_code(error: FsError) -> ErrorCode {
     match error {

@@ -121,8 +121,8 @@ impl Engine {
         if let Some(running) = self.running.get() {
             return Ok(running);
         }
-        // A call is admitted with room for its decoder.
-        let slots = 2 * self.concurrency + EXTRA_SLOTS;
+        // A call is admitted with room for a document's decoder and a container's.
+        let slots = 3 * self.concurrency + EXTRA_SLOTS;
         let engine = wasmtime::Engine::new(config(TRAPS).allocation_strategy(pool(slots)))
             .or_else(|error| {
                 tracing::warn!(

@@ -2,6 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
+/// What a decoder says about itself when it is loaded.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+pub(crate) struct Abilities {
+    pub formats: Vec<Format>,
+    /// Text that it decodes only for a tool that asks for a document.
+    pub document_formats: Vec<Format>,
+    /// Its files can hold others.
+    pub unpacks: bool,
+    /// It never holds a whole file in memory, so the `decode` limit does not apply.
+    pub is_streamed: bool,
+}
+
 /// A format that a decoder says it reads.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub(crate) struct Format {
@@ -23,7 +35,7 @@ impl Format {
     /// How much of a file's start the signatures see.
     pub const HEAD_BYTES: usize = 512;
 
-    pub(super) fn matches(&self, head: &[u8], path: &[u8]) -> bool {
+    pub(super) fn matches(&self, head: &[u8], name: &[u8]) -> bool {
         let has = |magic: &Magic| {
             head.get(magic.offset..)
                 .is_some_and(|rest| rest.starts_with(&magic.bytes))
@@ -35,12 +47,12 @@ impl Format {
         {
             return true;
         }
-        let Some(dot) = memchr::memrchr(b'.', path) else {
+        let Some(dot) = memchr::memrchr(b'.', name) else {
             return false;
         };
         self.extensions
             .iter()
-            .any(|known| known.as_bytes().eq_ignore_ascii_case(&path[dot + 1..]))
+            .any(|known| known.as_bytes().eq_ignore_ascii_case(&name[dot + 1..]))
     }
 
     /// A measure of the work that [`Self::matches`] does.

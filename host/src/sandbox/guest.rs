@@ -1,5 +1,6 @@
 //! What every instance has, whether it is a tool or a decoder, and what its traps mean.
 
+use super::containers::Unpacker;
 use super::context::{CallContext, Files};
 use super::engine::is_exhaustion;
 use super::memory::{HostTrap, MemoryBudget};
@@ -28,6 +29,8 @@ pub(super) struct Guest {
     pub memory: MemoryBudget,
     /// When a decoder's own time ends, which may be before its call's.
     pub deadline: Option<Instant>,
+    /// `None` for a decoder.
+    pub unpacker: Option<Unpacker>,
     role: Role,
     /// Made on first use. Most calls never touch a clock, a stream or a socket.
     wasi: Option<(WasiCtx, Printed)>,
@@ -48,6 +51,7 @@ impl Guest {
             table,
             memory,
             deadline: None,
+            unpacker: None,
             role,
             wasi: None,
         }

@@ -6,6 +6,7 @@
 mod bindings;
 mod cache;
 mod clock;
+mod containers;
 mod context;
 mod convert;
 mod decoder;
@@ -25,7 +26,7 @@ pub(crate) use context::CallContext;
 pub(crate) use decoder::Decoder;
 pub(crate) use documents::Decoders;
 pub(crate) use engine::{Engine, LoadError, Traps};
-pub(crate) use format::Format;
+pub(crate) use format::{Abilities, Format};
 pub(crate) use precompiled::compile as precompile;
 pub(crate) use program::{Program, World};
 pub(crate) use tool::{Description, ToolCode};

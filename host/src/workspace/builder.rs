@@ -87,7 +87,12 @@ impl WorkspaceBuilder {
                 Destination::Outbox(Outbox::new(state, &name, limits.get(Limit::Outbox)))
             }
         };
+        // A host with sinks for both its log and its attachments may have no state folder.
+        let spool_folder = runtime
+            .state_for(root.host_path())
+            .unwrap_or_else(|_| std::env::temp_dir());
         Ok(Workspace(Arc::new(Inner {
+            spool_folder: spool_folder.into(),
             log: runtime.log_for(root.host_path())?,
             queue: runtime.queue_for(&name, &limits),
             name,

@@ -152,7 +152,13 @@ impl<'a> Call<'a> {
             let bytes = limits.get(Limit::Text) - reply::OMISSION_NOTE.len() as u64 - 1;
             limits = limits.lowered(Limit::Text, bytes);
         }
-        CallContext::new(limits, self.trail(), root.clone(), listings)
+        CallContext::new(
+            limits,
+            self.trail(),
+            root.clone(),
+            listings,
+            self.workspace.spool_folder.clone(),
+        )
     }
 
     async fn run_in_sandbox(

@@ -10,6 +10,7 @@ use crate::limits::{EffectiveLimits, Limit};
 use crate::registry::Tool;
 use crate::runtime::Runtime;
 use crate::settings::Settings;
+use std::path::Path;
 use std::sync::Arc;
 
 pub(super) struct Inner {
@@ -20,6 +21,8 @@ pub(super) struct Inner {
     /// The host's, with this workspace's own applied.
     pub limits: EffectiveLimits,
     pub destination: Destination,
+    /// Where members of containers are unpacked.
+    pub spool_folder: Arc<Path>,
     pub queue: Arc<Queue>,
     pub log: Arc<Log>,
     pub settings: Arc<Settings>,

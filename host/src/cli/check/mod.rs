@@ -157,7 +157,7 @@ async fn prepare(options: &Options, check: &args::Check) -> anyhow::Result<(Repo
             let trial = Trial::new(
                 builder().component(component),
                 "read",
-                scratch::junk_for(decoder.formats()),
+                scratch::junk_for(&decoder.abilities().formats),
             )
             .await?;
             let schema = json!({ "type": "object", "required": ["path"], "properties": {

@@ -48,6 +48,8 @@ pub struct Arena {
     pub records: Records,
     pub text_limit: usize,
     pub time_limit: Duration,
+    /// The path of each file inside another, by its mark. The disk does not show them.
+    pub members: BTreeMap<String, String>,
 }
 
 pub struct Verdict {
@@ -313,7 +315,8 @@ impl Arena {
         files: &'a Snapshot,
         said: &'a str,
     ) -> impl Iterator<Item = String> + 'a {
-        files.iter().filter_map(move |(path, state)| {
+        let members = self.members.iter().filter(|(mark, _)| said.contains(*mark));
+        let on_disk = files.iter().filter_map(move |(path, state)| {
             let mark =
                 str::from_utf8(state.content.split_inclusive(|byte| *byte == b';').next()?).ok()?;
             let is_read = mark.starts_with(MARK) && mark.ends_with(';') && said.contains(mark);
@@ -322,6 +325,7 @@ impl Arena {
                 .to_str()
                 .filter(|_| is_read)
                 .map(String::from)
-        })
+        });
+        on_disk.chain(members.map(|(_, path)| path.clone()))
     }
 }

@@ -71,6 +71,7 @@ impl Trial {
             records,
             text_limit: host.limits().as_usize(Limit::Text),
             time_limit: host.limits().time(),
+            members: Default::default(),
         };
         scratch::plant(&arena, &samples)?;
         let workspace = host.workspace(arena.root()).open()?;

@@ -1,42 +1,46 @@
 //! Decoders: components that read one file, and have no filesystem.
 
+mod exports;
+mod instance;
 mod session;
 mod state;
 
-pub(super) use session::{DecodedPage, Session, changed_meanwhile};
+pub(super) use instance::changed_meanwhile;
+pub(super) use session::{DecodedPage, Opening, Overview, Session};
+pub(super) use state::Sink;
 
-use super::bindings::decoder::DecoderPre;
-use super::bindings::pages::Outline;
 use super::context::CallContext;
 use super::convert;
 use super::engine::LoadError;
-use super::format::Format;
+use super::format::Abilities;
 use super::guest::{Guest, Role, new_store};
 use super::program::{Program, wrong_exports};
 use crate::failure::Failure;
 use crate::fs::Source;
 use crate::limits::{EffectiveLimits, Limits};
+use exports::Linked;
 use state::DecoderState;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::OnceCell;
+use wasmtime::Store;
 
 pub(crate) struct Decoder {
     name: String,
     program: Arc<Program>,
-    formats: Vec<Format>,
+    abilities: Abilities,
     /// What the operator set for this decoder.
     limits: Limits,
-    linked: OnceCell<DecoderPre<DecoderState>>,
+    linked: OnceCell<Linked>,
 }
 
 impl Decoder {
     /// A decoder whose formats are known already. It is compiled when a file first needs it.
-    pub fn new(name: &str, program: Arc<Program>, formats: Vec<Format>, limits: Limits) -> Self {
+    pub fn new(name: &str, program: Arc<Program>, abilities: Abilities, limits: Limits) -> Self {
         Self {
             name: name.into(),
             program,
-            formats,
+            abilities,
             limits,
             linked: OnceCell::new(),
         }
@@ -50,31 +54,19 @@ impl Decoder {
         host_limits: &EffectiveLimits,
     ) -> Result<Self, LoadError> {
         let call = CallContext::without_workspace(host_limits.with(&limits));
-        let mut decoder = Self::new(name, program, Vec::new(), limits);
+        let mut decoder = Self::new(name, program, Abilities::default(), limits);
         let linked = decoder.linked().await?;
         let guest = Guest::new(Role::Decoder, call.clone(), call.limits.clone());
-        let mut store = new_store(
-            linked.engine(),
-            DecoderState {
-                guest,
-                source: None,
-            },
-        );
+        let mut store = new_store(linked.engine(), DecoderState::new(guest, None));
         let ran = {
             let _ticking = decoder.program.engine.keep_ticking();
-            let ask = async {
-                let instance = linked.instantiate_async(&mut store).await?;
-                instance
-                    .filecell_tool_decoding()
-                    .call_formats(&mut store)
-                    .await
-            };
-            call.clock.run(Duration::ZERO, ask).await
+            call.clock
+                .run(Duration::ZERO, ask_abilities(linked, &mut store))
+                .await
         };
-        let formats = store.data_mut().guest.finish(name, ran);
-        let formats = formats
+        let abilities = store.data_mut().guest.finish(name, ran);
+        decoder.abilities = abilities
             .map_err(|failure| LoadError::new(format!("its formats {}", failure.cause())))?;
-        decoder.formats = formats.into_iter().map(convert::format).collect();
         Ok(decoder)
     }
 
@@ -86,8 +78,8 @@ impl Decoder {
         self.program.sha256()
     }
 
-    pub fn formats(&self) -> &[Format] {
-        &self.formats
+    pub fn abilities(&self) -> &Abilities {
+        &self.abilities
     }
 
     /// Compiles it now, if that has not been done.
@@ -95,10 +87,9 @@ impl Decoder {
         self.linked().await.map(drop)
     }
 
-    async fn linked(&self) -> Result<&DecoderPre<DecoderState>, LoadError> {
-        let link = async || {
-            DecoderPre::new(self.program.link(state::linker).await?).map_err(wrong_exports)
-        };
+    async fn linked(&self) -> Result<&Linked, LoadError> {
+        let link =
+            async || Linked::new(self.program.link(state::linker).await?).map_err(wrong_exports);
         self.linked.get_or_try_init(link).await
     }
 
@@ -112,16 +103,36 @@ impl Decoder {
         &self,
         call: &Arc<CallContext>,
         source: &Arc<Source>,
-        password: Option<&str>,
-    ) -> Result<Option<(Session, Outline)>, Failure> {
+        opening: Opening<'_>,
+    ) -> Result<Option<(Session, Overview)>, Failure> {
         let linked = call.clock.pause_for(self.linked()).await.map_err(|error| {
             let failure = error.into_failure(&format!("the {} decoder", self.name));
-            session::blame(&self.name, source, failure)
+            instance::blame(&self.name, source, failure)
         })?;
         call.trail.note_decoder(self.sha256());
         let limits = self.limits_in(call);
         call.clock.raise_limit_to(limits.time());
         let guest = Guest::new(Role::Decoder, call.clone(), limits);
-        Session::open(&self.name, linked, guest, source.clone(), password).await
+        Session::open(&self.name, linked, guest, source.clone(), opening).await
     }
+}
+
+async fn ask_abilities(
+    linked: &Linked,
+    store: &mut Store<DecoderState>,
+) -> wasmtime::Result<Abilities> {
+    let convert = |formats: Vec<_>| formats.into_iter().map(convert::format).collect();
+    let exports = linked.instantiate(store).await?;
+    let mut abilities = Abilities {
+        formats: convert(exports.decoding.call_formats(&mut *store).await?),
+        ..Abilities::default()
+    };
+    if let Some(view) = &exports.document_view {
+        abilities.document_formats = convert(view.call_formats(&mut *store).await?);
+    }
+    if let Some(unpacking) = &exports.unpacking {
+        abilities.unpacks = true;
+        abilities.is_streamed = unpacking.call_is_streamed(store).await?;
+    }
+    Ok(abilities)
 }

@@ -1,8 +1,9 @@
-//! A decoder's store, and the `source` import through which it reads its one file.
+//! A decoder's store, and the imports through which it reads its one file and unpacks from it.
 
 use crate::failure::Failure;
-use crate::fs::Source;
-use crate::sandbox::bindings::source;
+use crate::fs::{Source, Spool};
+use crate::limits::Limit;
+use crate::sandbox::bindings::{sink, source};
 use crate::sandbox::guest::Guest;
 use crate::sandbox::imports;
 use crate::sandbox::memory::HostTrap;
@@ -14,12 +15,35 @@ use wasmtime_wasi::{WasiCtxView, WasiView};
 pub(super) struct DecoderState {
     pub guest: Guest,
     /// `None` while it is asked for its formats.
-    pub source: Option<Arc<Source>>,
+    source: Option<Arc<Source>>,
+    /// `None` unless it is unpacking a member.
+    pub sink: Option<Sink>,
+}
+
+/// Where a member is unpacked to.
+pub(in crate::sandbox) struct Sink {
+    pub spool: Spool,
+    pub max_bytes: u64,
+    /// What the call is told if the member is longer.
+    pub excess: Failure,
+    /// For messages.
+    pub path: String,
+}
+
+impl DecoderState {
+    pub fn new(guest: Guest, source: Option<Arc<Source>>) -> Self {
+        Self {
+            guest,
+            source,
+            sink: None,
+        }
+    }
 }
 
 pub(super) fn linker(engine: &wasmtime::Engine) -> Result<Linker<DecoderState>> {
     let mut linker = imports::common_linker(engine)?;
     source::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
+    sink::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
     Ok(linker)
 }
 
@@ -44,12 +68,28 @@ impl source::Host for DecoderState {
         let Some(source) = &self.source else {
             return Ok(Vec::new());
         };
-        // The size bounds the allocation: it was checked against the `decode` limit.
         let length = length.min(source.size().saturating_sub(offset)) as usize;
+        // For a streamed decoder, no limit has bounded the file's size.
+        if length > self.guest.limits.as_usize(Limit::DecoderMemory) {
+            return Err(HostTrap(self.guest.memory.exceeded()).into());
+        }
         let bytes = source
             .read_at(offset, length)
             .map_err(|error| HostTrap(Failure::from_fs(&source.display(), error)))?;
         self.guest.call.trail.note_read(bytes.len());
         Ok(bytes)
+    }
+}
+
+impl sink::Host for DecoderState {
+    fn write(&mut self, bytes: Vec<u8>) -> Result<()> {
+        let Some(sink) = &mut self.sink else {
+            wasmtime::bail!("it wrote a member that nobody had asked for");
+        };
+        if sink.spool.size() + bytes.len() as u64 > sink.max_bytes {
+            return Err(HostTrap(sink.excess.clone()).into());
+        }
+        let written = sink.spool.append(&bytes);
+        Ok(written.map_err(|error| HostTrap(Failure::from_fs(&sink.path, error)))?)
     }
 }

@@ -1,24 +1,24 @@
 //! What is kept of a long file for the call that continues with it. Without this, each page of an
 //! answer would open the file again, and paging would be quadratic.
 
+use super::decoders::Candidate;
 use crate::fs::{Source, Version};
 use crate::lru::Lru;
-use crate::sandbox::bindings::pages::Outline;
-use crate::sandbox::decoder::DecodedPage;
+use crate::sandbox::decoder::{DecodedPage, Overview};
 use crate::util::sha256;
 use std::collections::VecDeque;
 
 /// Only a call that has the file open, and has its password, can make its key.
 #[derive(Clone, PartialEq)]
-pub(super) struct Key {
+pub(in crate::sandbox) struct Key {
     version: Version,
     password_sha256: Option<String>,
     /// The decoders that are offered the file. They depend on its name, which the version does not.
-    candidates: Vec<usize>,
+    candidates: Vec<Candidate>,
 }
 
 impl Key {
-    pub fn new(source: &Source, password: Option<&str>, candidates: &[usize]) -> Self {
+    pub fn new(source: &Source, password: Option<&str>, candidates: &[Candidate]) -> Self {
         Self {
             version: source.version(),
             password_sha256: password.map(|password| sha256(password.as_bytes())),
@@ -30,8 +30,8 @@ impl Key {
 pub(super) enum Bookmark {
     /// This decoder took the file, so every candidate before it has declined.
     Decoded {
-        decoder: usize,
-        outline: Outline,
+        taker: Candidate,
+        overview: Overview,
         pages: VecDeque<DecodedPage>,
     },
     /// Every candidate declined.
@@ -48,8 +48,10 @@ impl Bookmarks {
 
     pub fn put(&self, key: Key, bookmark: Bookmark) {
         let bytes = match &bookmark {
-            Bookmark::Decoded { outline, pages, .. } => {
-                text_bytes(&outline.notes) + pages.iter().map(memory_bytes).sum::<usize>()
+            Bookmark::Decoded {
+                overview, pages, ..
+            } => {
+                text_bytes(&overview.outline.notes) + pages.iter().map(memory_bytes).sum::<usize>()
             }
             Bookmark::Declined => 0,
         };

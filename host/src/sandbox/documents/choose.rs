@@ -1,13 +1,13 @@
 //! Finding the decoder that takes a file.
 
 use super::bookmark::{Bookmark, Key};
-use super::decoders::Decoders;
+use super::decoders::{Decoders, Offer};
 use super::document::{Document, Origin};
 use crate::failure::Failure;
 use crate::fs::Source;
 use crate::limits::Limit;
 use crate::sandbox::context::CallContext;
-use crate::sandbox::format::Format;
+use crate::sandbox::decoder::Opening;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
@@ -17,75 +17,57 @@ pub(in crate::sandbox) async fn open(
     call: &Arc<CallContext>,
     source: Arc<Source>,
     password: Option<String>,
+    as_document: bool,
 ) -> Result<Option<Document>, Failure> {
-    let candidates = candidates(decoders, &source)?;
+    let matching = decoders.matching(&source, as_document)?;
+    // Also where a bookmark serves, since it may have been made under other limits.
+    let Offer {
+        candidates,
+        too_large,
+    } = decoders.offer(call, &source, matching);
     if candidates.is_empty() {
-        return Ok(None);
+        return too_large.map_or(Ok(None), Err);
     }
     let key = Key::new(&source, password.as_deref(), &candidates);
     let mut bookmark = decoders.bookmarks.take(&key);
-    for index in candidates {
-        let decoder = &decoders.list[index];
-        // Also where a bookmark serves, since it may have been made under other limits.
-        let allowed = decoder.limits_in(call).get(Limit::Decode);
-        if source.size() > allowed {
-            return Err(Failure::too_large(
-                &source.display(),
-                Limit::Decode,
-                allowed,
-                Some(source.size()),
-            ));
-        }
-        let (session, outline, pages) = match bookmark {
+    for candidate in candidates {
+        let decoder = &decoders.list[candidate.decoder];
+        let opening = Opening {
+            password: password.as_deref(),
+            as_document: candidate.as_document,
+        };
+        let (session, overview, pages) = match bookmark {
             Some(Bookmark::Decoded {
-                decoder: taker,
-                outline,
+                taker,
+                overview,
                 pages,
-            }) if taker == index => {
+            }) if taker == candidate => {
                 call.trail.note_decoder(decoder.sha256());
-                (None, outline, pages)
+                (None, overview, pages)
             }
             Some(known) => {
                 bookmark = Some(known);
                 continue;
             }
             // Boxed, so that a call that needs no decoder does not carry this large future.
-            None => match Box::pin(decoder.open(call, &source, password.as_deref())).await? {
-                Some((session, outline)) => (Some(session), outline, VecDeque::new()),
+            None => match Box::pin(decoder.open(call, &source, opening)).await? {
+                Some((session, overview)) => (Some(session), overview, VecDeque::new()),
                 None => continue,
             },
         };
         let origin = Origin {
             decoders: decoders.clone(),
-            decoder: index,
+            taker: candidate,
             call: call.clone(),
             source,
             password,
             key,
         };
-        return Ok(Some(Document::new(origin, session, outline, pages)));
+        return Ok(Some(Document::new(origin, session, overview, pages)));
     }
     // It will be read as text. If that takes several answers, the decoders need not see it again.
     if source.size() > call.limits.get(Limit::Text) {
         decoders.bookmarks.put(key, Bookmark::Declined);
     }
-    Ok(None)
-}
-
-/// The positions of the decoders whose formats match the file's start or its name.
-fn candidates(decoders: &Decoders, source: &Source) -> Result<Vec<usize>, Failure> {
-    let length = source.size().min(Format::HEAD_BYTES as u64) as usize;
-    let head = source
-        .read_at(0, length)
-        .map_err(|error| Failure::from_fs(&source.display(), error))?;
-    if head.is_empty() {
-        return Ok(Vec::new());
-    }
-    let matches = |index: &usize| {
-        decoders.list[*index]
-            .formats()
-            .iter()
-            .any(|format| format.matches(&head, source.asked()))
-    };
-    Ok((0..decoders.list.len()).filter(matches).collect())
+    too_large.map_or(Ok(None), Err)
 }

@@ -1,24 +1,112 @@
-//! The decoders that a call can use.
+//! The decoders that a call can use, and which of them are offered a file.
 
 use super::bookmark::Bookmarks;
+use crate::failure::Failure;
+use crate::fs::Source;
+use crate::limits::Limit;
+use crate::sandbox::containers::Unpacked;
+use crate::sandbox::context::CallContext;
 use crate::sandbox::decoder::Decoder;
+use crate::sandbox::format::Format;
 
 /// A host's decoders, in the order in which they are tried, and what they have lately decoded.
 #[derive(Default)]
 pub(crate) struct Decoders {
-    pub(super) list: Vec<Decoder>,
+    pub(in crate::sandbox) list: Vec<Decoder>,
     pub(super) bookmarks: Bookmarks,
+    pub(in crate::sandbox) unpacked: Unpacked,
+}
+
+/// A decoder whose formats match a file.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::sandbox) struct Candidate {
+    /// A position in [`Decoders::list`].
+    pub decoder: usize,
+    /// It matches only as a document.
+    pub as_document: bool,
+}
+
+/// The decoders to try on a file, in order.
+pub(in crate::sandbox) struct Offer {
+    pub candidates: Vec<Candidate>,
+    /// What to report if they all decline, because the file is too large for another.
+    pub too_large: Option<Failure>,
 }
 
 impl Decoders {
     pub fn new(list: Vec<Decoder>) -> Self {
         Self {
             list,
-            bookmarks: Bookmarks::default(),
+            ..Self::default()
         }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Decoder> {
         self.list.iter()
+    }
+
+    /// The decoders whose formats match the file's start or its name.
+    pub(in crate::sandbox) fn matching(
+        &self,
+        source: &Source,
+        as_document: bool,
+    ) -> Result<Vec<Candidate>, Failure> {
+        let length = source.size().min(Format::HEAD_BYTES as u64) as usize;
+        let head = source
+            .read_at(0, length)
+            .map_err(|error| Failure::from_fs(&source.display(), error))?;
+        let views = [false, true]
+            .into_iter()
+            .filter(|view| as_document || !view);
+        let all = views.flat_map(|as_document| {
+            (0..self.list.len()).map(move |decoder| Candidate {
+                decoder,
+                as_document,
+            })
+        });
+        let matches = |candidate: &Candidate| {
+            let abilities = self.list[candidate.decoder].abilities();
+            let formats = if candidate.as_document {
+                &abilities.document_formats
+            } else {
+                &abilities.formats
+            };
+            !head.is_empty()
+                && formats
+                    .iter()
+                    .any(|format| format.matches(&head, source.name()))
+        };
+        Ok(all.filter(matches).collect())
+    }
+
+    /// Applies the `decode` limit. Once the file is too large for one decoder, only those that stream
+    /// are left, since another must not read what may be the first one's format.
+    pub(in crate::sandbox) fn offer(
+        &self,
+        call: &CallContext,
+        source: &Source,
+        mut candidates: Vec<Candidate>,
+    ) -> Offer {
+        let mut too_large = None;
+        candidates.retain(|candidate| {
+            let decoder = &self.list[candidate.decoder];
+            if decoder.abilities().is_streamed {
+                return true;
+            }
+            let (allowed, size) = (decoder.limits_in(call).get(Limit::Decode), source.size());
+            if too_large.is_none() && size > allowed {
+                too_large = Some(Failure::too_large(
+                    &source.display(),
+                    Limit::Decode,
+                    allowed,
+                    Some(size),
+                ));
+            }
+            too_large.is_none()
+        });
+        Offer {
+            candidates,
+            too_large,
+        }
     }
 }

@@ -1,13 +1,15 @@
 //! The pages of one open document, from its bookmark or from its decoder.
 
 use super::bookmark::{self, Bookmark, Key};
-use super::decoders::Decoders;
+use super::decoders::{Candidate, Decoders};
 use crate::failure::Failure;
 use crate::fs::Source;
 use crate::limits::Limit;
+use crate::sandbox::bindings::areas::{Region, Size};
+use crate::sandbox::bindings::members::Kind;
 use crate::sandbox::bindings::pages::{Outline, Picture};
 use crate::sandbox::context::CallContext;
-use crate::sandbox::decoder::{DecodedPage, Session, changed_meanwhile};
+use crate::sandbox::decoder::{DecodedPage, Opening, Overview, Session, changed_meanwhile};
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -22,8 +24,7 @@ const MAX_READ_AHEAD_BYTES: usize = 4 << 20;
 /// All that is needed to open the document again.
 pub(super) struct Origin {
     pub decoders: Arc<Decoders>,
-    /// A position in `decoders`.
-    pub decoder: usize,
+    pub taker: Candidate,
     pub call: Arc<CallContext>,
     pub source: Arc<Source>,
     pub password: Option<String>,
@@ -32,7 +33,7 @@ pub(super) struct Origin {
 
 pub(in crate::sandbox) struct Document {
     origin: Origin,
-    outline: Outline,
+    overview: Overview,
     /// Not started for as long as a bookmark has the pages that are asked for.
     session: Option<Session>,
     /// The page that was last asked for, and any that were read ahead.
@@ -45,12 +46,12 @@ impl Document {
     pub(super) fn new(
         origin: Origin,
         session: Option<Session>,
-        outline: Outline,
+        overview: Overview,
         pages: VecDeque<DecodedPage>,
     ) -> Self {
         Self {
             origin,
-            outline,
+            overview,
             session,
             pages,
             served_bytes: 0,
@@ -58,7 +59,12 @@ impl Document {
     }
 
     pub fn outline(&self) -> &Outline {
-        &self.outline
+        &self.overview.outline
+    }
+
+    /// `None` if it is no container.
+    pub fn kind(&self) -> Option<Kind> {
+        self.overview.kind
     }
 
     pub async fn page(&mut self, number: u32) -> Result<&DecodedPage, Failure> {
@@ -106,29 +112,51 @@ impl Document {
         self.session_for(number).await?.picture(number).await
     }
 
+    pub async fn page_size(&mut self, number: u32) -> Result<Option<Size>, Failure> {
+        self.session_for(number).await?.page_size(number).await
+    }
+
+    pub async fn draw_region(&mut self, number: u32, region: Region) -> Result<Picture, Failure> {
+        let is_range = |from: f64, to: f64| 0.0 <= from && from < to && to <= 1.0;
+        if !is_range(region.left, region.right) || !is_range(region.top, region.bottom) {
+            return Err(Failure::argument(
+                "region",
+                "it is empty, or not within the page",
+            ));
+        }
+        self.session_for(number)
+            .await?
+            .draw_region(number, region)
+            .await
+    }
+
     /// A decoder that can be asked for this page. One that has crashed is replaced.
     async fn session_for(&mut self, number: u32) -> Result<&mut Session, Failure> {
-        let count = self.outline.count;
+        let count = self.outline().count;
         if !(1..=count).contains(&number) {
             return Err(Failure::argument(
                 "pages",
                 format!("there is no page {number}; the file has {count}"),
             ));
         }
-        // A broken one is dropped first, because the call was admitted with room for one decoder.
+        // A broken one is dropped first, because the call was admitted with room for one document.
         let session = match self.session.take().filter(Session::is_usable) {
             Some(session) => session,
             None => {
                 let Origin {
                     decoders,
-                    decoder,
+                    taker,
                     call,
                     source,
                     password,
                     ..
                 } = &self.origin;
-                let opened = decoders.list[*decoder]
-                    .open(call, source, password.as_deref())
+                let opening = Opening {
+                    password: password.as_deref(),
+                    as_document: taker.as_document,
+                };
+                let opened = decoders.list[taker.decoder]
+                    .open(call, source, opening)
                     .await?;
                 opened.ok_or_else(|| changed_meanwhile(source))?.0
             }
@@ -148,7 +176,7 @@ impl Document {
             self.pages[0].text.len(),
             bookmark::memory_bytes(&self.pages[0]),
         );
-        for number in (after..=self.outline.count).skip(1) {
+        for number in (after..=self.overview.outline.count).skip(1) {
             let elapsed = started.elapsed();
             let has_enough = elapsed >= wanted_time && text >= wanted_text;
             if has_enough || elapsed >= max_time || memory >= MAX_READ_AHEAD_BYTES {
@@ -171,7 +199,7 @@ impl Document {
         let answer_bytes = self.origin.call.limits.as_usize(Limit::Text);
         // When pages are short, a tool spends much of an answer on their markers.
         let has_read_much = self.served_bytes > answer_bytes / 8;
-        page.text.len() > answer_bytes / 2 || (has_read_much && page.number < self.outline.count)
+        page.text.len() > answer_bytes / 2 || (has_read_much && page.number < self.outline().count)
     }
 }
 
@@ -179,8 +207,8 @@ impl Drop for Document {
     fn drop(&mut self) {
         if self.expects_another_call() {
             let bookmark = Bookmark::Decoded {
-                decoder: self.origin.decoder,
-                outline: self.outline.clone(),
+                taker: self.origin.taker,
+                overview: self.overview.clone(),
                 pages: std::mem::take(&mut self.pages),
             };
             self.origin

@@ -6,6 +6,8 @@ mod choose;
 mod decoders;
 mod document;
 
+pub(super) use bookmark::Key;
 pub(super) use choose::open;
 pub(crate) use decoders::Decoders;
+pub(super) use decoders::{Candidate, Offer};
 pub(super) use document::Document;

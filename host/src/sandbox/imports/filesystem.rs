@@ -3,14 +3,14 @@
 use super::stream::{self, FileStream};
 use crate::audit::Lookup;
 use crate::failure::Failure;
-use crate::fs::{FileKind, Folder, FsError, GUEST_ROOT, Metadata, Node, Timestamp, path};
+use crate::fs::{FileKind, Folder, FsError, GUEST_ROOT, Metadata, Node, Root, Timestamp, path};
 use crate::sandbox::bindings::filesystem::preopens;
 use crate::sandbox::bindings::filesystem::types::{
     self, Advice, Datetime, DescriptorFlags, DescriptorStat, DescriptorType, ErrorCode,
     MetadataHashValue, NewTimestamp, OpenFlags, PathFlags,
 };
 use crate::sandbox::bindings::{Descriptor, Entries};
-use crate::sandbox::context::Files;
+use crate::sandbox::containers::LookupError;
 use crate::sandbox::convert;
 use crate::sandbox::guest::Guest;
 use crate::sandbox::memory::HostTrap;
@@ -33,38 +33,69 @@ fn to_wasi<T>(result: Result<T, FsError>) -> WasiResult<T> {
 }
 
 impl Guest {
-    /// Runs one operation on a path below a folder's descriptor, and notes it for the doctor.
-    pub(super) fn look_up<T>(
-        &self,
+    /// Notes for the doctor how a lookup of a path below a descriptor ended, and puts that in WASI's
+    /// terms.
+    pub(super) fn looked_up<T>(
+        &mut self,
         action: &'static str,
         fd: &Fd,
         path: &str,
-        operation: impl FnOnce(&Files, &Folder) -> Result<T, FsError>,
+        result: Result<T, LookupError>,
     ) -> WasiResult<T> {
-        let (Some(files), Node::Folder(folder)) = (self.files(), &self.table.get(fd)?.0) else {
-            return Ok(Err(ErrorCode::NotDirectory));
+        let (result, cause) = match result {
+            Ok(found) => (Ok(found), None),
+            Err(LookupError::Fs(error)) => (Err(error), None),
+            Err(LookupError::Container(cause)) if matches!(*cause, Failure::Exhausted) => {
+                (Err(FsError::Exhausted), None)
+            }
+            Err(LookupError::Container(cause)) => (Err(FsError::InContainer), Some(*cause)),
         };
-        let result = operation(files, folder);
+        if let Some(unpacker) = &mut self.unpacker {
+            unpacker.cause = cause;
+        }
+        let folder = self.table.get(fd)?.path();
         self.call.trail.note_lookup(|| Lookup {
             action,
-            path: String::from_utf8_lossy(&path::join(folder.path(), path.as_bytes())).into(),
+            path: String::from_utf8_lossy(&path::join(folder, path.as_bytes())).into(),
             error: result.as_ref().err().copied(),
         });
         to_wasi(result)
     }
 
-    fn metadata(&self, fd: &Fd) -> WasiResult<Metadata> {
-        to_wasi(match &self.table.get(fd)?.0 {
-            Node::File(source) => source.current_metadata(),
-            Node::Folder(folder) => folder.metadata(),
+    /// Runs an operation on a folder on the disk. Like a path through a file, any other descriptor
+    /// gives `NotDirectory`, which is the sign to look for a container.
+    fn on_disk<T>(
+        &self,
+        fd: &Fd,
+        operation: impl FnOnce(&Root, &Folder) -> Result<T, FsError>,
+    ) -> Result<Result<T, FsError>> {
+        Ok(match (self.files(), self.table.get(fd)?) {
+            (Some(files), Descriptor::Folder(folder)) => operation(&files.root, folder),
+            _ => Err(FsError::NotDirectory),
         })
     }
 
-    fn metadata_at(&self, fd: &Fd, flags: PathFlags, path: &str) -> WasiResult<Metadata> {
-        let follow = flags.contains(PathFlags::SYMLINK_FOLLOW);
-        self.look_up("stat", fd, path, |files, folder| {
-            files.root.metadata(folder, path.as_bytes(), follow)
+    fn metadata(&self, fd: &Fd) -> WasiResult<Metadata> {
+        to_wasi(match self.table.get(fd)? {
+            Descriptor::File(source) => source.current_metadata(),
+            Descriptor::Folder(folder) => folder.metadata(),
+            Descriptor::Members(folder) => Ok(folder.metadata()),
         })
+    }
+
+    async fn metadata_at(&mut self, fd: &Fd, flags: PathFlags, path: &str) -> WasiResult<Metadata> {
+        let follow = flags.contains(PathFlags::SYMLINK_FOLLOW);
+        let on_disk = self.on_disk(fd, |root, folder| {
+            root.metadata(folder, path.as_bytes(), follow)
+        })?;
+        let found = match (on_disk, &mut self.unpacker) {
+            (Err(FsError::NotDirectory), Some(unpacker)) => {
+                let from = self.table.get(fd)?.clone();
+                Box::pin(unpacker.describe_path(&from, path.as_bytes())).await
+            }
+            (found, _) => found.map_err(LookupError::from),
+        };
+        self.looked_up("stat", fd, path, found)
     }
 }
 
@@ -105,7 +136,7 @@ impl preopens::Host for Guest {
         let Some(files) = self.files() else {
             return Ok(Vec::new());
         };
-        let top = Descriptor(Node::Folder(files.root.top().clone()));
+        let top = Descriptor::Folder(files.root.top().clone());
         Ok(vec![(self.table.push(top)?, GUEST_ROOT.into())])
     }
 }
@@ -141,7 +172,7 @@ impl types::HostDescriptor for Guest {
         unlink_file_at(String) -> ();
     }
 
-    fn open_at(
+    async fn open_at(
         &mut self,
         fd: Fd,
         path_flags: PathFlags,
@@ -156,27 +187,33 @@ impl types::HostDescriptor for Guest {
             return Ok(Err(ErrorCode::ReadOnly));
         }
         let follow = path_flags.contains(PathFlags::SYMLINK_FOLLOW);
-        let opened = self.look_up("open", &fd, &path, |files, folder| {
-            match files.root.open(folder, path.as_bytes(), follow)? {
-                Node::File(_) if open_flags.contains(OpenFlags::DIRECTORY) => {
-                    Err(FsError::NotDirectory)
-                }
-                node => Ok(node),
-            }
+        let as_folder = open_flags.contains(OpenFlags::DIRECTORY);
+        let on_disk = self.on_disk(&fd, |root, folder| {
+            root.open(folder, path.as_bytes(), follow)
         })?;
-        let node = match opened {
-            Ok(node) => node,
+        // The futures are boxed, so that opening a file on the disk does not carry them.
+        let opened = match (on_disk, &mut self.unpacker) {
+            (Ok(Node::File(file)), Some(unpacker)) if as_folder => {
+                Box::pin(unpacker.open_as_folder(&file))
+                    .await
+                    .map(Descriptor::Members)
+            }
+            (Err(FsError::NotDirectory), Some(unpacker)) => {
+                let from = self.table.get(&fd)?.clone();
+                Box::pin(unpacker.open_path(&from, path.as_bytes(), as_folder)).await
+            }
+            (opened, _) => opened.map(Descriptor::from).map_err(LookupError::from),
+        };
+        let descriptor = match self.looked_up("open", &fd, &path, opened)? {
+            Ok(descriptor) => descriptor,
             Err(code) => return Ok(Err(code)),
         };
-        self.call.trail.note_opened(match &node {
-            Node::File(source) => source.path(),
-            Node::Folder(folder) => folder.path(),
-        });
-        Ok(Ok(self.table.push(Descriptor(node))?))
+        self.call.trail.note_opened(descriptor.path());
+        Ok(Ok(self.table.push(descriptor)?))
     }
 
     fn read(&mut self, fd: Fd, length: u64, offset: u64) -> WasiResult<(Vec<u8>, bool)> {
-        let Node::File(source) = &self.table.get(&fd)?.0 else {
+        let Descriptor::File(source) = self.table.get(&fd)? else {
             return Ok(Err(ErrorCode::IsDirectory));
         };
         to_wasi(
@@ -188,7 +225,7 @@ impl types::HostDescriptor for Guest {
     }
 
     fn read_via_stream(&mut self, fd: Fd, offset: u64) -> WasiResult<Resource<DynInputStream>> {
-        let Node::File(source) = &self.table.get(&fd)?.0 else {
+        let Descriptor::File(source) = self.table.get(&fd)? else {
             return Ok(Err(ErrorCode::IsDirectory));
         };
         let stream: DynInputStream = Box::new(FileStream {
@@ -203,10 +240,16 @@ impl types::HostDescriptor for Guest {
         self.list(&fd, &[])
     }
 
-    fn readlink_at(&mut self, fd: Fd, path: String) -> WasiResult<String> {
-        let target = self.look_up("readlink", &fd, &path, |files, folder| {
-            files.root.read_link(folder, path.as_bytes())
-        })?;
+    async fn readlink_at(&mut self, fd: Fd, path: String) -> WasiResult<String> {
+        let target = self.on_disk(&fd, |root, folder| root.read_link(folder, path.as_bytes()))?;
+        let target = match target {
+            // No member is a link. C libraries ask about each name as they resolve a path.
+            Err(FsError::NotDirectory) => {
+                let found = self.metadata_at(&fd, PathFlags::empty(), &path).await?;
+                found.and(Err(ErrorCode::Invalid))
+            }
+            target => self.looked_up("readlink", &fd, &path, target.map_err(LookupError::from))?,
+        };
         Ok(target.and_then(|target| {
             String::from_utf8(target).map_err(|_| ErrorCode::IllegalByteSequence)
         }))
@@ -216,21 +259,32 @@ impl types::HostDescriptor for Guest {
         Ok(self.metadata(&fd)?.map(descriptor_stat))
     }
 
-    fn stat_at(&mut self, fd: Fd, flags: PathFlags, path: String) -> WasiResult<DescriptorStat> {
-        Ok(self.metadata_at(&fd, flags, &path)?.map(descriptor_stat))
+    async fn stat_at(
+        &mut self,
+        fd: Fd,
+        flags: PathFlags,
+        path: String,
+    ) -> WasiResult<DescriptorStat> {
+        Ok(self
+            .metadata_at(&fd, flags, &path)
+            .await?
+            .map(descriptor_stat))
     }
 
     fn metadata_hash(&mut self, fd: Fd) -> WasiResult<MetadataHashValue> {
         Ok(self.metadata(&fd)?.map(metadata_hash))
     }
 
-    fn metadata_hash_at(
+    async fn metadata_hash_at(
         &mut self,
         fd: Fd,
         flags: PathFlags,
         path: String,
     ) -> WasiResult<MetadataHashValue> {
-        Ok(self.metadata_at(&fd, flags, &path)?.map(metadata_hash))
+        Ok(self
+            .metadata_at(&fd, flags, &path)
+            .await?
+            .map(metadata_hash))
     }
 
     fn is_same_object(&mut self, fd: Fd, other: Fd) -> Result<bool> {
@@ -241,9 +295,9 @@ impl types::HostDescriptor for Guest {
     }
 
     fn get_type(&mut self, fd: Fd) -> WasiResult<DescriptorType> {
-        Ok(Ok(match self.table.get(&fd)?.0 {
-            Node::File(_) => DescriptorType::RegularFile,
-            Node::Folder(_) => DescriptorType::Directory,
+        Ok(Ok(match self.table.get(&fd)? {
+            Descriptor::File(_) => DescriptorType::RegularFile,
+            Descriptor::Folder(_) | Descriptor::Members(_) => DescriptorType::Directory,
         }))
     }
 

@@ -1,9 +1,10 @@
 //! The `folders` import, and the listings behind WASI's directory streams.
 
 use super::filesystem::WasiResult;
-use crate::fs::path;
+use crate::fs::{FsError, path};
 use crate::sandbox::bindings::filesystem::types::{DirectoryEntry, HostDirectoryEntryStream};
 use crate::sandbox::bindings::{Descriptor, Entries, folders};
+use crate::sandbox::containers::LookupError;
 use crate::sandbox::convert::descriptor_type;
 use crate::sandbox::guest::Guest;
 use crate::sandbox::memory::HostTrap;
@@ -19,13 +20,21 @@ impl Guest {
         fd: &Resource<Descriptor>,
         start: &[u8],
     ) -> WasiResult<Resource<Entries>> {
-        let has_time = || !self.call.time_left().is_zero();
+        let call = self.call.clone();
+        let has_time = || !call.time_left().is_zero();
         let may_continue = |bytes| self.memory.has_room_for(bytes) && has_time();
-        let listed = self.look_up("list", fd, "", |files, folder| {
-            files
-                .root
-                .list(folder, start, &files.listings, may_continue)
-        })?;
+        let listed = match (self.files(), self.table.get(fd)?) {
+            (Some(files), Descriptor::Folder(folder)) => {
+                files
+                    .root
+                    .list(folder, start, &files.listings, may_continue)
+            }
+            (Some(files), Descriptor::Members(folder)) => {
+                Ok(Some(files.root.list_inside(folder, start)))
+            }
+            _ => Err(FsError::NotDirectory),
+        };
+        let listed = self.looked_up("list", fd, "", listed.map_err(LookupError::from))?;
         match listed {
             Ok(Some(listing)) => {
                 self.memory.charge(listing.memory_bytes())?;

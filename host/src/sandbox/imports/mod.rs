@@ -29,10 +29,14 @@ pub(super) fn common_linker<T: AsMut<Guest> + WasiView>(
     let mut linker = wasi_linker(engine)?;
     bindings::types::add_to_linker::<_, HasSelf<Guest>>(&mut linker, T::as_mut)?;
     bindings::pages::add_to_linker::<_, HasSelf<Guest>>(&mut linker, T::as_mut)?;
+    bindings::areas::add_to_linker::<_, HasSelf<Guest>>(&mut linker, T::as_mut)?;
+    bindings::members::add_to_linker::<_, HasSelf<Guest>>(&mut linker, T::as_mut)?;
     bindings::context::add_to_linker::<_, HasSelf<Guest>>(&mut linker, T::as_mut)?;
     Ok(linker)
 }
 
-// These two interfaces have only types.
+// These interfaces have only types.
 impl bindings::types::Host for Guest {}
 impl bindings::pages::Host for Guest {}
+impl bindings::areas::Host for Guest {}
+impl bindings::members::Host for Guest {}

@@ -1,18 +1,13 @@
-//! The `documents` import.
+//! The `documents` and `views` imports.
 
-use super::state::ToolState;
-use crate::failure::Failure;
+use super::state::{Answer, ToolState};
+use crate::sandbox::bindings::areas::{Region, Size};
+use crate::sandbox::bindings::members::Kind;
 use crate::sandbox::bindings::pages::{Outline, Page, Picture};
-use crate::sandbox::bindings::types::{Problem, ToolError};
 use crate::sandbox::bindings::{self, Descriptor, DocumentId};
-use crate::sandbox::convert;
 use crate::sandbox::documents::{self, Document};
-use crate::sandbox::memory::HostTrap;
 use wasmtime::Result;
 use wasmtime::component::Resource;
-
-/// The outer error is a trap, which ends the call. The inner one is the guest's to handle.
-type Answer<T> = Result<Result<T, ToolError>>;
 
 impl ToolState {
     fn current_document(&mut self, id: &Resource<DocumentId>) -> Result<&mut Document> {
@@ -25,24 +20,38 @@ impl ToolState {
         }
     }
 
-    /// The contract has no case for a decoder's crash or limit. The guest gets `decoder-failed`,
-    /// and the host keeps the cause in case the guest returns that error as its own.
-    fn answer<T>(&mut self, result: Result<T, Failure>) -> Answer<T> {
-        let failure = match result {
-            Ok(value) => return Ok(Ok(value)),
-            Err(failure) => failure,
+    /// Makes a file the call's document, if a decoder takes it and `is_wanted`.
+    async fn open_document(
+        &mut self,
+        file: Resource<Descriptor>,
+        password: Option<String>,
+        as_document: bool,
+        is_wanted: fn(&Document) -> bool,
+    ) -> Answer<Option<Resource<DocumentId>>> {
+        let source = match self.source(&file)? {
+            Ok(source) => source,
+            Err(failure) => return self.answer(Err(failure)),
         };
-        self.decoder_failure = None;
-        if let Failure::InDecoder { path, .. } = &failure {
-            let (code, _) = failure.classify();
-            let problem = Problem {
-                path: path.clone(),
-                detail: format!("its decoder ended with {code}"),
-            };
-            self.decoder_failure = Some(failure);
-            return Ok(Err(ToolError::DecoderFailed(problem)));
+        // The one before is closed first, because the call was admitted with room for one document.
+        self.document = None;
+        self.documents_opened += 1;
+        match documents::open(
+            &self.decoders,
+            &self.guest.call,
+            source,
+            password,
+            as_document,
+        )
+        .await
+        {
+            Ok(Some(document)) if is_wanted(&document) => {
+                self.document = Some(document.into());
+                let id = self.guest.table.push(DocumentId(self.documents_opened))?;
+                Ok(Ok(Some(id)))
+            }
+            Ok(_) => Ok(Ok(None)),
+            Err(failure) => self.answer(Err(failure)),
         }
-        Ok(Err(convert::tool_error(failure).map_err(HostTrap)?))
     }
 }
 
@@ -54,23 +63,11 @@ impl bindings::documents::HostDocument for ToolState {
         file: Resource<Descriptor>,
         password: Option<String>,
     ) -> Answer<Option<Resource<DocumentId>>> {
-        let source = match self.source(&file)? {
-            Ok(source) => source,
-            Err(failure) => return self.answer(Err(failure)),
+        // A tool that does not know of containers would report one as an empty document.
+        let has_pages = |document: &Document| {
+            !matches!(document.kind(), Some(Kind::Archive | Kind::Compressed))
         };
-        // The one before is closed first, because the call was admitted with room for one decoder.
-        self.document = None;
-        self.documents_opened += 1;
-        match documents::open(&self.decoders, &self.guest.call, source, password).await {
-            Ok(Some(document)) => {
-                self.document = Some(document.into());
-                Ok(Ok(Some(
-                    self.guest.table.push(DocumentId(self.documents_opened))?,
-                )))
-            }
-            Ok(None) => Ok(Ok(None)),
-            Err(failure) => self.answer(Err(failure)),
-        }
+        self.open_document(file, password, false, has_pages).await
     }
 
     fn outline(&mut self, id: Resource<DocumentId>) -> Result<Outline> {
@@ -107,5 +104,39 @@ impl bindings::documents::HostDocument for ToolState {
             self.document = None;
         }
         Ok(())
+    }
+}
+
+impl bindings::views::Host for ToolState {
+    async fn open(
+        &mut self,
+        file: Resource<Descriptor>,
+        password: Option<String>,
+        as_document: bool,
+    ) -> Answer<Option<Resource<DocumentId>>> {
+        self.open_document(file, password, as_document, |_| true)
+            .await
+    }
+
+    fn container_kind(&mut self, id: Resource<DocumentId>) -> Result<Option<Kind>> {
+        Ok(self.current_document(&id)?.kind())
+    }
+
+    async fn page_size(&mut self, id: Resource<DocumentId>, number: u32) -> Answer<Option<Size>> {
+        let size = self.current_document(&id)?.page_size(number).await;
+        self.answer(size)
+    }
+
+    async fn draw_region(
+        &mut self,
+        id: Resource<DocumentId>,
+        number: u32,
+        region: Region,
+    ) -> Answer<Picture> {
+        let picture = self
+            .current_document(&id)?
+            .draw_region(number, region)
+            .await;
+        self.answer(picture)
     }
 }

@@ -6,8 +6,6 @@ use crate::failure::Failure;
 use crate::fs::Source;
 use crate::sandbox::bindings::types::ToolError;
 use crate::sandbox::bindings::{Descriptor, attach, write};
-use crate::sandbox::convert;
-use crate::sandbox::memory::HostTrap;
 use std::sync::Arc;
 use wasmtime::Result;
 use wasmtime::component::Resource;
@@ -22,7 +20,7 @@ impl ToolState {
                 return Ok(Ok(()));
             }
         };
-        Ok(Err(convert::tool_error(failure).map_err(HostTrap)?))
+        self.answer(Err(failure))
     }
 
     fn write_effect(
@@ -54,8 +52,9 @@ impl attach::Host for ToolState {
 }
 
 impl write::Host for ToolState {
-    fn create(&mut self, path: String, content: Vec<u8>) -> Result<Result<(), ToolError>> {
-        self.stage_effect(self.write_effect(path.into(), None, content))
+    async fn create(&mut self, path: String, content: Vec<u8>) -> Result<Result<(), ToolError>> {
+        let checked = self.unpacker()?.check_changeable(&path).await;
+        self.stage_effect(checked.and_then(|()| self.write_effect(path.into(), None, content)))
     }
 
     fn replace(

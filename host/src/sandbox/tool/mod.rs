@@ -1,5 +1,6 @@
 //! Running a tool.
 
+mod containers;
 mod documents;
 mod effects;
 mod spare;
@@ -8,8 +9,7 @@ mod state;
 mod tests;
 
 use super::bindings;
-use super::bindings::tool::ToolWithEffectsPre;
-use super::bindings::types::ToolError;
+use super::bindings::tool::FullToolPre;
 use super::context::CallContext;
 use super::convert;
 use super::documents::Decoders;
@@ -38,7 +38,7 @@ pub(crate) struct Description {
 /// A tool's component. It is compiled and linked on first use.
 pub(crate) struct ToolCode {
     program: Arc<Program>,
-    linked: OnceCell<ToolWithEffectsPre<ToolState>>,
+    linked: OnceCell<FullToolPre<ToolState>>,
     spare: Option<Spare>,
 }
 
@@ -70,13 +70,12 @@ impl ToolCode {
         self.linked().await.map(drop)
     }
 
-    async fn linked(&self) -> Result<&ToolWithEffectsPre<ToolState>, LoadError> {
+    async fn linked(&self) -> Result<&FullToolPre<ToolState>, LoadError> {
         if let Some(linked) = self.linked.get() {
             return Ok(linked);
         }
-        let link = async || {
-            ToolWithEffectsPre::new(self.program.link(linker).await?).map_err(wrong_exports)
-        };
+        let link =
+            async || FullToolPre::new(self.program.link(linker).await?).map_err(wrong_exports);
         // Boxed, so that every later call does not carry this large future.
         Box::pin(self.linked.get_or_try_init(link)).await
     }
@@ -150,11 +149,7 @@ impl ToolCode {
         let state = store.data_mut();
         let result = match state.guest.finish(name, ran)? {
             Ok(output) => Ok((convert::output(output), state.staged.take())),
-            Err(error @ ToolError::DecoderFailed(_)) => Err(state
-                .decoder_failure
-                .take()
-                .unwrap_or_else(|| convert::failure(error))),
-            Err(error) => Err(convert::failure(error)),
+            Err(error) => Err(state.failure(error)),
         };
         if let Some(spare) = &self.spare {
             spare.replace(store, linked);
@@ -173,6 +168,8 @@ fn linker(engine: &wasmtime::Engine) -> wasmtime::Result<Linker<ToolState>> {
 fn add_tool_imports(linker: &mut Linker<ToolState>) -> wasmtime::Result<()> {
     bindings::folders::add_to_linker::<_, HasSelf<Guest>>(linker, ToolState::as_mut)?;
     bindings::documents::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
+    bindings::views::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
+    bindings::containers::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
     bindings::attach::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
     bindings::write::add_to_linker::<_, HasSelf<_>>(linker, |state| state)
 }

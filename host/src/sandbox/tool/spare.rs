@@ -5,7 +5,7 @@
 //! Each instance still serves only one call.
 
 use super::state::ToolState;
-use crate::sandbox::bindings::tool::{ToolWithEffects, ToolWithEffectsPre};
+use crate::sandbox::bindings::tool::{FullTool, FullToolPre};
 use crate::sandbox::context::CallContext;
 use crate::sandbox::guest::{apply_limits, new_store};
 use std::sync::Arc;
@@ -21,7 +21,7 @@ pub(super) struct Spare(Arc<Mutex<Option<Unused>>>);
 
 struct Unused {
     store: Store<ToolState>,
-    exports: ToolWithEffects,
+    exports: FullTool,
 }
 
 impl Spare {
@@ -29,7 +29,7 @@ impl Spare {
     pub fn take(
         &self,
         mut state: ToolState,
-    ) -> Result<(Store<ToolState>, ToolWithEffects), Box<ToolState>> {
+    ) -> Result<(Store<ToolState>, FullTool), Box<ToolState>> {
         let unused = self.0.try_lock().ok().and_then(|mut slot| slot.take());
         let Some(Unused { mut store, exports }) = unused else {
             return Err(state.into());
@@ -49,7 +49,7 @@ impl Spare {
     }
 
     /// Takes an instance that has served its call, and has an unused one made in its place.
-    pub fn replace(&self, mut used: Store<ToolState>, linked: &ToolWithEffectsPre<ToolState>) {
+    pub fn replace(&self, mut used: Store<ToolState>, linked: &FullToolPre<ToolState>) {
         let Ok(mut slot) = self.0.clone().try_lock_owned() else {
             return;
         };

@@ -3,11 +3,11 @@ use crate::fs::{DenyPatterns, Root};
 use crate::limits::Limits;
 use crate::sandbox::Engine;
 
-/// `context` as a version 1.1.0 that has gained a function would have it.
+/// `context` as a version 1.2.0 that has gained a function would have it.
 mod later {
     wasmtime::component::bindgen!({
         inline: "
-                package filecell:tool@1.1.0;
+                package filecell:tool@1.2.0;
                 interface context {
                     text-budget: func() -> u64;
                     time-left: func() -> u64;
@@ -19,7 +19,7 @@ mod later {
     });
 }
 
-impl later::filecell::tool1_1_0::context::Host for Guest {
+impl later::filecell::tool1_2_0::context::Host for Guest {
     fn text_budget(&mut self) -> u64 {
         1100
     }
@@ -48,7 +48,7 @@ async fn a_later_minor_version_of_the_imports_still_links_a_frozen_component() {
         linker.instantiate_pre(&component).is_err(),
         "it does import context"
     );
-    later::filecell::tool1_1_0::context::add_to_linker::<_, HasSelf<Guest>>(
+    later::filecell::tool1_2_0::context::add_to_linker::<_, HasSelf<Guest>>(
         &mut linker,
         ToolState::as_mut,
     )
@@ -57,9 +57,15 @@ async fn a_later_minor_version_of_the_imports_still_links_a_frozen_component() {
     let folder = tempfile::tempdir().unwrap();
     let root = Root::open_ambient(folder.path(), DenyPatterns::none().into(), &[]).unwrap();
     let limits = EffectiveLimits::for_host(&Limits::new());
-    let call = CallContext::new(limits, Arc::default(), root.into(), Arc::default());
+    let call = CallContext::new(
+        limits,
+        Arc::default(),
+        root.into(),
+        Arc::default(),
+        folder.path().into(),
+    );
     let mut store = new_store(component.engine(), ToolState::new(call, Arc::default()));
-    let linked = ToolWithEffectsPre::new(linker.instantiate_pre(&component).unwrap()).unwrap();
+    let linked = FullToolPre::new(linker.instantiate_pre(&component).unwrap()).unwrap();
     let tool = linked.instantiate_async(&mut store).await.unwrap();
     let script = r#"{"ending": "Succeed", "operations": [{"action": "Limit", "on": 0, "other": 0,
         "path": "", "other_path": "", "offset": 0, "length": 0, "follow": false, "open_flags": 0,

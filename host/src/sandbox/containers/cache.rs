@@ -1,0 +1,71 @@
+//! What is kept of containers between calls. Without it, each answer about a large member would
+//! unpack all of it again, and paging would be quadratic.
+
+use crate::fs::{MemberIndex, Spool};
+use crate::lru::Lru;
+use crate::sandbox::bindings::members::Kind;
+use crate::sandbox::documents::Key;
+use std::sync::Arc;
+
+/// A smaller member is unpacked again so quickly that it is not worth a descriptor.
+const MIN_SPOOL_BYTES: u64 = 256 << 10;
+const MAX_SPOOLS: usize = 16;
+const MAX_SPOOL_BYTES: usize = 2 << 30;
+
+/// A container's members.
+#[derive(Clone)]
+pub(super) struct Listed {
+    pub decoder: usize,
+    pub kind: Kind,
+    pub index: Arc<MemberIndex>,
+}
+
+/// A member's bytes.
+#[derive(Clone)]
+pub(super) struct Spooled {
+    pub spool: Spool,
+    /// Why they may not be all of them.
+    pub damage: Option<String>,
+}
+
+/// The container's key, and the decoder's id for the member.
+pub(super) type MemberKey = (Key, u64);
+
+/// Nothing in here has been judged by deny patterns or limits. Each call does that for itself.
+pub(in crate::sandbox) struct Unpacked {
+    lists: Lru<Key, Listed>,
+    spools: Lru<MemberKey, Spooled>,
+}
+
+impl Default for Unpacked {
+    fn default() -> Self {
+        Self {
+            lists: Lru::default(),
+            spools: Lru::new(MAX_SPOOLS, MAX_SPOOL_BYTES),
+        }
+    }
+}
+
+impl Unpacked {
+    pub(super) fn list(&self, key: &Key) -> Option<Listed> {
+        self.lists.get(key)
+    }
+
+    pub(super) fn keep_list(&self, key: Key, listed: &Listed) {
+        self.lists
+            .put(key, listed.clone(), listed.index.memory_bytes);
+    }
+
+    pub(super) fn spool(&self, key: &MemberKey) -> Option<Spooled> {
+        self.spools.get(key)
+    }
+
+    /// Whether it was worth keeping.
+    pub(super) fn keep_spool(&self, key: &MemberKey, spooled: &Spooled) -> bool {
+        let size = spooled.spool.size();
+        if size >= MIN_SPOOL_BYTES {
+            self.spools.put(key.clone(), spooled.clone(), size as usize);
+        }
+        size >= MIN_SPOOL_BYTES
+    }
+}
