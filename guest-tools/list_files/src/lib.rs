@@ -1,17 +1,11 @@
 //! `list_files`: a sorted listing, a page at a time.
 
-mod lister;
-
-use filecell_paging::{Glob, count, cursor, payload_budget};
-use filecell_sdk::{Answer, Error, Folder, Node, Tool, escape};
-use lister::Lister;
+use filecell_paging::Listing;
+use filecell_sdk::{Answer, ContainerKind, Document, Error, File, Folder, Node, Tool, escape};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// Kept free in every answer, for the notes that follow the payload.
-const NOTES_BYTES: usize = 400;
-
-/// List a directory in the workspace, sorted by name. Each row is a path that read accepts, its
+/// List a directory, archive or mail, sorted by name. Each row is a path that read accepts, its
 /// kind, and a file's size in bytes. Use it to learn which files exist, instead of guessing a name.
 #[derive(Clone, Deserialize, JsonSchema, Serialize)]
 struct ListFiles {
@@ -26,107 +20,76 @@ struct ListFiles {
     cursor: Option<String>,
 }
 
-/// What a cursor holds.
-#[derive(Default, Deserialize, Serialize)]
-struct Progress {
-    version: u64,
-    /// The last entry dealt with.
-    after: Vec<u8>,
-    shown: u64,
-    /// Counted once, on the first page. `None` if there was no time to.
-    total: Option<u64>,
-}
-
 impl Tool for ListFiles {
     const NAME: &str = "list_files";
 
     fn run(self) -> Result<Answer, Error> {
-        match Node::open(self.path.as_deref().unwrap_or("."))? {
-            Node::Folder(folder) => self.list(folder),
-            Node::File(file) => {
-                let row = format!(
-                    "{}\tfile\t{}\n",
-                    escape(file.path().as_bytes()),
-                    file.size()
-                );
-                Ok(Answer::text(row)
-                    .note("This is a file, not a directory. Use read to see its content."))
-            }
+        let path = self.path.as_deref().unwrap_or(".");
+        // A container is opened as a file even with a slash, since entering it gives notes too.
+        let bare = Some(path.trim_end_matches('/'))
+            .filter(|bare| !bare.is_empty() && !bare.ends_with(':'));
+        match Node::open(bare.unwrap_or(path))? {
+            Node::Folder(folder) => self.list(folder, None, String::new()),
+            Node::File(file) if path.ends_with('/') => match file.enter()? {
+                Some((folder, notes)) => self.list(folder, Some(notes), String::new()),
+                None => Err(Error::NotDirectory(file.path().into())),
+            },
+            Node::File(file) => self.list_file(&file),
         }
     }
 }
 
 impl ListFiles {
-    fn list(self, folder: Folder) -> Result<Answer, Error> {
-        let glob = self.glob.as_deref().map(Glob::new).transpose()?;
-        let depth = self
-            .depth
-            .map(|depth| depth as usize)
-            .or(glob.as_ref().and_then(Glob::depth))
-            .unwrap_or(1);
-        let path = folder.path().to_owned();
-        let scope = format!("list {path} {depth} {:?}", self.glob);
-        let version = folder.version()?;
-        let before: Progress = match &self.cursor {
-            Some(cursor) => cursor::decode(&scope, cursor)?,
-            None => Progress {
-                version,
-                ..Progress::default()
+    fn list_file(&self, file: &File) -> Result<Answer, Error> {
+        let row = format!(
+            "{}\tfile\t{}\n",
+            escape(file.path().as_bytes()),
+            file.size()
+        );
+        // A file that cannot be decoded still has its row.
+        let kind = match Document::open_any(file, None, false) {
+            Ok(Some(document)) => document.container_kind(),
+            _ => None,
+        };
+        let note = match kind {
+            None => "This is a file, not a directory. Use read to see its content.",
+            Some(ContainerKind::Document) => {
+                "This is a file, not a directory. Use read to see its content. To list the pictures and files embedded in it, add \"/\" to its path."
+            }
+            Some(_) => match file.enter()? {
+                Some((folder, notes)) => return self.list(folder, Some(notes), row),
+                None => "This is a file, not a directory.",
             },
         };
-        let mut rest = Self {
-            path: Some(path),
-            cursor: None,
-            ..self
+        Ok(Answer::text(row).note(note))
+    }
+
+    fn list(
+        &self,
+        folder: Folder,
+        container_notes: Option<Vec<String>>,
+        first_row: String,
+    ) -> Result<Answer, Error> {
+        // Only with the slash is a document listed as a folder.
+        let slash = if container_notes.is_some() && first_row.is_empty() {
+            "/"
+        } else {
+            ""
         };
-        let filtered = glob.is_some();
-        let mut lister = Lister::new(folder, &before.after, glob, depth)?;
-        let top_total = lister.top_total();
-        let page = lister.page(payload_budget(&rest, NOTES_BYTES));
-        let notes = lister.notes();
-        let shown = before.shown.saturating_add(page.listed);
-        let total = match page.after {
-            None => Some(shown),
-            Some(_) if depth == 1 && !filtered => Some(top_total),
-            Some(_) if before.after.is_empty() => lister.count_rest().map(|more| shown + more),
-            Some(_) => before.total,
+        let path = Some(format!("{}{slash}", folder.path()));
+        let listing = Listing {
+            folder,
+            glob: self.glob.as_deref(),
+            depth: self.depth.map(|depth| depth as usize),
+            cursor: self.cursor.as_deref(),
+            container_notes,
+            first_row,
         };
-        let summary = match total {
-            Some(0) if filtered => "No entry matches the glob.".into(),
-            Some(0) if !notes.is_empty() => "The directory has nothing that may be shown.".into(),
-            Some(0) => "The directory is empty.".into(),
-            Some(total) if total == page.listed => format!("{}.", count(total, "entry")),
-            Some(total) if page.listed == 0 => {
-                format!("None of the {total} entries is on this page.")
-            }
-            Some(total) => format!(
-                "Entries {}-{shown} of {total}.",
-                before.shown.saturating_add(1)
-            ),
-            None => format!(
-                "{} so far; there was no time to count the rest.",
-                count(shown, "entry")
-            ),
-        };
-        let mut answer = Answer::text(page.rows).note(summary).notes(notes);
-        if before.version != version {
-            answer = answer.note(
-                "The directory has changed since the previous page, so the total may be off.",
-            );
-        }
-        if let Some(after) = page.after {
-            rest.cursor = Some(cursor::encode(
-                &scope,
-                &Progress {
-                    version,
-                    after,
-                    shown,
-                    total,
-                },
-            ));
-            answer = answer.next(&rest);
-        }
-        Ok(answer)
+        listing.answer(|cursor| Self {
+            path: path.clone(),
+            cursor,
+            ..self.clone()
+        })
     }
 }
 

@@ -2,12 +2,17 @@
 
 pub mod cursor;
 mod glob;
+mod lister;
+mod listing;
+mod opened;
 mod sources;
 pub mod text;
 mod walk;
 
 use filecell_sdk::Error;
 pub use glob::Glob;
+pub use listing::Listing;
+pub use opened::{Content, Opened, Reading};
 pub use sources::PageText;
 pub use walk::{Step, Walk};
 

@@ -72,6 +72,11 @@ impl Walk {
                 String::from_utf8_lossy(&step.path).into(),
             ));
         };
+        self.enter_container(folder)
+    }
+
+    /// Goes into the file that the last step named, given as a folder.
+    pub fn enter_container(&mut self, folder: Folder) -> Result<(), Error> {
         if self.levels.len() >= MAX_DEPTH {
             return Err(Error::Other(format!(
                 "It is more than {MAX_DEPTH} directories deep."
@@ -80,10 +85,16 @@ impl Walk {
         self.push(folder)
     }
 
+    /// Passes over what is left in the folders that lie below this depth.
+    pub fn leave_below(&mut self, depth: usize) {
+        self.levels.truncate(depth);
+        self.resume.clear();
+    }
+
     /// Opens what the last step named.
     pub fn open(&self, step: &Step) -> Result<Node, Error> {
         match (self.folder(), str::from_utf8(&step.entry.name)) {
-            (Some(folder), Ok(name)) => folder.open(name),
+            (Some(folder), Ok(name)) => folder.open(name).map_err(Error::or_container_cause),
             _ => Err(Error::Other("Its name is not UTF-8.".into())),
         }
     }

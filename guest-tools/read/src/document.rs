@@ -1,19 +1,33 @@
 //! Reading a decoded file: as many pages as fit the answer, and a cursor for the rest.
 
+use crate::drawing::{self, Drawn, Room};
+use crate::members::{self, Attachments};
 use crate::ranges::Ranges;
-use crate::{Read, View, plain};
+use crate::{Read, note_bytes, plain};
 use filecell_paging::text::Text;
 use filecell_paging::{Deadline, PageText, count, cursor, payload_budget};
-use filecell_sdk::{Answer, Document, Error, File, Outline};
+use filecell_sdk::{Answer, ContainerKind, Document, Error, File, Outline, Region};
 
 const SCOPE: &str = "document";
-const SUMMARY_BYTES: usize = 160;
-/// Some providers refuse a request with more than twenty pictures, history included.
-const MAX_PICTURES: usize = 8;
+const SUMMARY_BYTES: usize = 240;
 
-pub fn read(arguments: &Read, file: &File, document: &Document) -> Result<Answer, Error> {
-    let outline = document.outline();
+/// `file_notes` come before the document's own.
+pub fn read(
+    arguments: &Read,
+    file: &File,
+    document: &Document,
+    file_notes: Vec<String>,
+) -> Result<Answer, Error> {
+    let mut outline = document.outline();
+    outline.notes.splice(..0, file_notes);
     let ranges = Ranges::parse(arguments.pages.as_deref(), &outline)?;
+    if arguments.picture_argument().is_some()
+        && outline.count > 0
+        && document.container_kind().is_some()
+        && document.page_size(1)?.is_none()
+    {
+        return members::pictures(arguments, file, &outline, &ranges);
+    }
     let (first, mut offset) = match &arguments.cursor {
         Some(cursor) => resume(file, cursor)?,
         None if arguments.offset.is_some_and(i64::is_negative) => (ranges.last(), 0),
@@ -22,7 +36,7 @@ pub fn read(arguments: &Read, file: &File, document: &Document) -> Result<Answer
     let Some(first) = ranges.first_from(first) else {
         return Ok(Answer::default().note(format!("The {} file is empty.", outline.format)));
     };
-    let mut builder = AnswerBuilder::new(arguments, file, document, &outline);
+    let mut builder = AnswerBuilder::new(arguments, file, document, &outline)?;
     if arguments.cursor.is_none() && arguments.offset.is_some() {
         let size = document.page(first)?.1;
         let subject = outline
@@ -73,57 +87,90 @@ pub fn read(arguments: &Read, file: &File, document: &Document) -> Result<Answer
     )))
 }
 
-/// The page and the offset in it that a cursor stands for.
+/// The page and the offset in it that a cursor stands for. In a page with no text, that is a strip.
 fn resume(file: &File, cursor: &str) -> Result<(u32, u64), Error> {
     let (version, number, offset): (u64, u32, u64) = cursor::decode(SCOPE, cursor)?;
+    check_version(file, version)?;
+    Ok((number, offset))
+}
+
+/// Refuses a cursor that was made for another version of the file.
+pub fn check_version(file: &File, version: u64) -> Result<(), Error> {
     if version != file.version()? {
         return Err(Error::argument(
             "cursor",
             "the file has changed since it was made; leave it out and read again",
         ));
     }
-    Ok((number, offset))
+    Ok(())
 }
 
 /// Collects pages until the answer is full.
 struct AnswerBuilder<'a> {
     document: &'a Document,
     outline: &'a Outline,
-    /// The model asked for `view=image`.
+    /// The model asked for `view=image` or a region.
     as_picture: bool,
+    region: Option<Region>,
+    /// `None` unless it is mail.
+    attachments: Option<Attachments>,
+    /// This is the answer that starts the document.
+    is_start: bool,
+    /// The length of the last page's text.
+    page_bytes: u64,
     text: String,
     notes: Vec<String>,
     /// With the number of the page that each shows.
     pictures: Vec<(u32, Vec<u8>)>,
-    /// The bytes of text, and of base64, that still fit.
+    /// The bytes of text that still fit.
     text_room: usize,
-    picture_room: u64,
+    picture_room: Room,
     lines_left: Option<u64>,
     /// The last page that any of is shown.
     last: Option<u32>,
 }
 
 impl<'a> AnswerBuilder<'a> {
-    fn new(arguments: &Read, file: &File, document: &'a Document, outline: &'a Outline) -> Self {
-        let text_room = payload_budget(
-            arguments,
-            SUMMARY_BYTES + file.path().len() + bytes(&outline.notes),
-        );
-        // JSON can double the text, and the envelope takes a little.
-        let besides_pictures = 2 * filecell_sdk::text_budget() as u64 + 4096;
-        Self {
+    fn new(
+        arguments: &Read,
+        file: &File,
+        document: &'a Document,
+        outline: &'a Outline,
+    ) -> Result<Self, Error> {
+        let is_mail = document.container_kind() == Some(ContainerKind::Mail);
+        Ok(Self {
             document,
             outline,
-            as_picture: arguments.view == Some(View::Image),
+            as_picture: arguments.picture_argument().is_some(),
+            region: arguments
+                .region
+                .as_deref()
+                .map(drawing::parse_region)
+                .transpose()?,
+            attachments: is_mail.then(|| Attachments::of(file)),
+            is_start: arguments.cursor.is_none() && arguments.limit.is_none(),
+            page_bytes: 0,
             text: String::new(),
             notes: outline.notes.clone(),
             pictures: Vec::new(),
-            text_room,
-            picture_room: filecell_sdk::limit("reply")
-                .unwrap_or(u64::MAX)
-                .saturating_sub(besides_pictures),
+            text_room: payload_budget(
+                arguments,
+                SUMMARY_BYTES + file.path().len() + note_bytes(&outline.notes),
+            ),
+            picture_room: Room::of_answer(),
             lines_left: arguments.limit,
             last: None,
+        })
+    }
+
+    /// `size` is the length of the page's text, and `offset` what [`Self::add`] was given.
+    fn draw(&self, number: u32, offset: u64, size: u64) -> Result<Drawn, Error> {
+        match self.region {
+            Some(region) => drawing::region(self.document, number, region),
+            None if size == 0 => {
+                drawing::in_strips(self.document, number, offset, self.picture_room)
+            }
+            None => drawing::whole(self.document, number),
         }
     }
 
@@ -139,8 +186,10 @@ impl<'a> AnswerBuilder<'a> {
             let page;
             (page, size) = self.document.page(number)?;
             heading.push_str(&page.heading);
-            pictorial = page.pictorial && offset == 0;
+            pictorial = page.pictorial && (offset == 0 || size == 0);
             notes = page.notes;
+            let attachments = self.attachments.as_ref().filter(|_| offset == 0);
+            notes.extend(attachments.and_then(|attachments| attachments.note(number)));
             if size == 0 && page.heading.is_empty() && (self.outline.unit.is_some() || !pictorial) {
                 notes.push(
                     if pictorial {
@@ -152,20 +201,19 @@ impl<'a> AnswerBuilder<'a> {
                 );
             }
         }
-        if offset > 0 {
+        if offset > 0 && size > 0 {
             notes.push("The start of its text is not in this answer.".into());
         }
-        let mut picture = None;
+        let (mut drawn, mut picture_room) = (Drawn::default(), self.picture_room);
         if pictorial {
-            if self.pictures.len() == MAX_PICTURES {
+            if picture_room.is_full() {
                 return Ok(Some(offset));
             }
-            let drawn = self.document.picture(number)?;
-            if !is_first && base64_length(&drawn.image) > self.picture_room {
+            drawn = self.draw(number, offset, size)?;
+            if !drawn.images.iter().all(|image| picture_room.take(image)) && !is_first {
                 return Ok(Some(offset));
             }
-            notes.extend(drawn.notes);
-            picture = Some(drawn.image);
+            notes.append(&mut drawn.notes);
         }
         if self.outline.unit.is_some() && !notes.is_empty() {
             notes = vec![format!("Page {number}: {}", notes.join(" "))];
@@ -175,7 +223,7 @@ impl<'a> AnswerBuilder<'a> {
             heading.truncate(heading.floor_char_boundary(self.text_room / 2));
             heading.push_str("\u{2026}\n");
         }
-        let overhead = heading.len() + bytes(&notes) + 1;
+        let overhead = heading.len() + note_bytes(&notes) + 1;
         let room = self.text_room.saturating_sub(overhead);
         let fits = overhead <= self.text_room && size.saturating_sub(offset) <= room as u64;
         // A page is split only if that is the way to make progress, or most of the answer is free.
@@ -204,12 +252,11 @@ impl<'a> AnswerBuilder<'a> {
             self.text.push('\n');
         }
         self.notes.extend(notes);
-        if let Some(picture) = picture {
-            self.picture_room = self.picture_room.saturating_sub(base64_length(&picture));
-            self.pictures.push((number, picture));
-        }
-        self.last = Some(number);
-        Ok((end < size).then_some(end))
+        self.picture_room = picture_room;
+        self.pictures
+            .extend(drawn.images.into_iter().map(|image| (number, image)));
+        (self.last, self.page_bytes) = (Some(number), size);
+        Ok((end < size).then_some(end).or(drawn.next_strip))
     }
 
     fn finish(self, first: u32, rest: Option<(u32, u64)>) -> Answer {
@@ -235,10 +282,22 @@ impl<'a> AnswerBuilder<'a> {
                 )
             }
         };
-        if rest.is_some_and(|(number, _)| number == last) {
-            summary += " Its text goes on in the next answer.";
+        if rest.is_some_and(|(number, _)| number == last) && self.page_bytes > 0 {
+            summary += &match unit {
+                None => format!(
+                    " Its text is {} bytes long, and goes on in the next answer.",
+                    self.page_bytes
+                ),
+                Some(unit) => format!(
+                    " The text of {unit} {last} is {} bytes long, and goes on in the next answer.",
+                    self.page_bytes
+                ),
+            };
         }
-        if self.pictures.len() > 1 {
+        if self.is_start && rest.is_some() && self.page_bytes > 0 {
+            summary = format!("{summary} {}", plain::USE_SEARCH);
+        }
+        if self.pictures.len() > 1 && unit.is_some() {
             let numbers: Vec<_> = self
                 .pictures
                 .iter()
@@ -252,12 +311,4 @@ impl<'a> AnswerBuilder<'a> {
         }
         answer.note(summary).notes(self.notes)
     }
-}
-
-fn bytes(notes: &[String]) -> usize {
-    notes.iter().map(|note| note.len() + 1).sum()
-}
-
-fn base64_length(picture: &[u8]) -> u64 {
-    picture.len().div_ceil(3) as u64 * 4 + 128
 }

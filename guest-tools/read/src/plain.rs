@@ -1,6 +1,6 @@
 //! Reading a text file.
 
-use crate::{Read, View};
+use crate::{Read, View, note_bytes};
 use filecell_paging::text::{self, Bytes, Chunk, LineStart, Text};
 use filecell_paging::{count, cursor, payload_budget};
 use filecell_sdk::{Answer, Error, File};
@@ -8,7 +8,8 @@ use std::cell::Cell;
 
 const SCOPE: &str = "text";
 /// Kept free in every answer, for the notes that follow the payload.
-const NOTES_BYTES: usize = 360;
+const NOTES_BYTES: usize = 400;
+pub const USE_SEARCH: &str = "To find a place in it, use search.";
 
 /// A place in a text. `line` counts from 1, or back from -1 where the start was never scanned.
 #[derive(Clone, Copy)]
@@ -36,16 +37,23 @@ impl Bytes for WithHead<'_> {
     }
 }
 
-pub fn read(arguments: &Read, file: &File) -> Result<Answer, Error> {
+/// `file_notes` follow those on the text.
+pub fn read(arguments: &Read, file: &File, file_notes: Vec<String>) -> Result<Answer, Error> {
     let head = file.read_at(0, file.size().min(text::SNIFF_BYTES as u64) as usize)?;
     let (encoding, bom) = text::encoding_of(&head, arguments.encoding.as_deref())?;
     let declared = arguments.encoding.is_some();
     if text::is_binary(&head, encoding) && (!declared || known_format(&head).is_some()) {
+        if arguments.view == Some(View::Source) {
+            return Err(Error::argument(
+                "view",
+                "this is binary data, which has no source text; leave it out",
+            ));
+        }
         return Err(binary_file_error(file, &head));
     }
-    if arguments.view == Some(View::Image) {
+    if let Some(argument) = arguments.picture_argument() {
         return Err(Error::argument(
-            "view",
+            argument,
             "this is a text file, which has no picture; leave it out",
         ));
     }
@@ -76,7 +84,10 @@ pub fn read(arguments: &Read, file: &File) -> Result<Answer, Error> {
     };
     let chunk = text.chunk(
         from.offset,
-        payload_budget(arguments, NOTES_BYTES + file.path().len()),
+        payload_budget(
+            arguments,
+            NOTES_BYTES + file.path().len() + note_bytes(&file_notes),
+        ),
         arguments.limit,
     )?;
     let ended = chunk.end >= file.size();
@@ -93,7 +104,10 @@ pub fn read(arguments: &Read, file: &File) -> Result<Answer, Error> {
             encoding.name()
         ));
     }
-    let answer = Answer::text(chunk.text).notes(notes);
+    if !ended && from.offset == text.start && arguments.limit.is_none() {
+        notes.push(USE_SEARCH.into());
+    }
+    let answer = Answer::text(chunk.text).notes(notes).notes(file_notes);
     if ended {
         return Ok(answer);
     }

@@ -1,5 +1,5 @@
-use crate::bindings::filecell::tool::documents;
-use crate::{Error, File, Outline, Page, Picture};
+use crate::bindings::filecell::tool::{documents, views};
+use crate::{ContainerKind, Error, File, Outline, Page, Picture, Region, Size};
 
 /// A file opened through the host's decoders: a PDF, a workbook, a photo. Pages count from 1.
 ///
@@ -11,6 +11,21 @@ impl Document {
     /// `None` if no decoder takes the file. It may then be plain text.
     pub fn open(file: &File, password: Option<&str>) -> Result<Option<Self>, Error> {
         Ok(documents::Document::open(&file.descriptor, password)?.map(Self))
+    }
+
+    /// As [`Self::open`], but an archive or a compressed file opens too, with no pages. With
+    /// `as_document`, so does text that is otherwise left exact, such as HTML.
+    pub fn open_any(
+        file: &File,
+        password: Option<&str>,
+        as_document: bool,
+    ) -> Result<Option<Self>, Error> {
+        Ok(views::open(&file.descriptor, password, as_document)?.map(Self))
+    }
+
+    /// `None` if no file can be inside it.
+    pub fn container_kind(&self) -> Option<ContainerKind> {
+        views::container_kind(&self.0)
     }
 
     /// The format and the number of pages.
@@ -31,5 +46,16 @@ impl Document {
     /// A page, drawn.
     pub fn picture(&self, number: u32) -> Result<Picture, Error> {
         self.0.picture(number)
+    }
+
+    /// The pixels that it takes to show all of a page's detail. `None` if its decoder cannot draw a
+    /// part of it.
+    pub fn page_size(&self, number: u32) -> Result<Option<Size>, Error> {
+        views::page_size(&self.0, number)
+    }
+
+    /// A part of a page, drawn as large as the limits allow.
+    pub fn draw_region(&self, number: u32, region: Region) -> Result<Picture, Error> {
+        views::draw_region(&self.0, number, region)
     }
 }

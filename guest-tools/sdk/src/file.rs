@@ -1,8 +1,8 @@
 use crate::answer::report_fallback;
-use crate::bindings::filecell::tool::{attach, write};
+use crate::bindings::filecell::tool::{attach, containers, write};
 use crate::bindings::wasi::filesystem::types::{Descriptor, DescriptorType};
 use crate::resolve::{self, Found, ResolveError, Resolved};
-use crate::tree::Workspace;
+use crate::tree::{self, Workspace};
 use crate::{Error, Excess, Folder, escape, similar};
 
 /// What a path leads to.
@@ -21,7 +21,11 @@ impl Node {
             .map_err(|error| Error::from_resolve(path, error))?;
         let node = Self::from_found(found)?;
         match &node {
-            Self::File(file) if path.ends_with('/') => Err(Error::NotDirectory(file.path.clone())),
+            // A container is a folder to those who ask for one.
+            Self::File(file) if path.ends_with('/') => match tree::open_folder(&file.path) {
+                Ok(descriptor) => Self::new(descriptor, file.path.clone()),
+                Err(code) => Err(Error::from_code(&file.path, code)),
+            },
             _ => Ok(node),
         }
     }
@@ -141,9 +145,14 @@ impl Target {
     /// Resolves a path strictly, following normal forms only, so that a write never lands on a
     /// look-alike.
     pub fn open(path: &str) -> Result<Self, Error> {
-        match resolve::for_writing(&Workspace, path)
-            .map_err(|error| Error::from_resolve(path, error))?
-        {
+        let resolved = resolve::for_writing(&Workspace, path);
+        // This comes first, so that nobody is asked for the password of an archive that cannot be changed.
+        containers::check_changeable(match &resolved {
+            Ok(Resolved::Existing(found)) => &found.path,
+            Ok(Resolved::New(new)) => new,
+            Err(_) => path,
+        })?;
+        match resolved.map_err(|error| Error::from_resolve(path, error))? {
             Resolved::Existing(found) if !path.ends_with('/') => {
                 let file = Node::from_found(found)?.into_file()?;
                 Ok(Self {

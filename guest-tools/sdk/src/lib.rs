@@ -25,6 +25,7 @@
 #![warn(missing_docs)]
 
 mod answer;
+mod container;
 mod document;
 mod error;
 mod file;
@@ -36,10 +37,13 @@ mod similar;
 mod tree;
 
 pub use answer::Answer;
+pub use bindings::filecell::tool::areas::{Region, Size};
+pub use bindings::filecell::tool::members::Kind as ContainerKind;
 pub use bindings::filecell::tool::pages::{Outline, Page, Picture};
 pub use bindings::filecell::tool::types::{
     BadArgument, Candidates, Excess, Lock, Locked, Problem, TextSearch, ToolError as Error,
 };
+pub use container::use_password;
 pub use document::Document;
 pub use file::{File, Node, Target};
 pub use folder::{Entries, Entry, Folder, Kind};
@@ -52,7 +56,7 @@ use std::time::Duration;
 #[allow(missing_docs, reason = "generated")]
 pub mod bindings {
     wit_bindgen::generate!({
-        world: "tool-with-effects",
+        world: "full-tool",
         generate_all,
         pub_export_macro: true,
         export_macro_name: "export_bindings",

@@ -20,6 +20,16 @@ pub(crate) fn open_at(folder: &Descriptor, path: &str) -> Result<Descriptor, Err
     )
 }
 
+/// Opens a workspace-relative path as a directory, which a container can be too.
+pub(crate) fn open_folder(path: &str) -> Result<Descriptor, ErrorCode> {
+    root()?.open_at(
+        PathFlags::SYMLINK_FOLLOW,
+        path,
+        OpenFlags::DIRECTORY,
+        DescriptorFlags::READ,
+    )
+}
+
 /// The workspace's one preopened directory.
 fn root() -> Result<&'static Descriptor, ErrorCode> {
     static ROOT: OnceLock<Option<Descriptor>> = OnceLock::new();
@@ -45,18 +55,7 @@ impl Tree for Workspace {
     }
 
     fn scan(&self, folder: &str, visit: &mut dyn FnMut(&str)) {
-        let open = |root: &Descriptor| {
-            root.open_at(
-                PathFlags::SYMLINK_FOLLOW,
-                folder,
-                OpenFlags::DIRECTORY,
-                DescriptorFlags::READ,
-            )
-        };
-        let Ok(listing) = root()
-            .and_then(open)
-            .and_then(|folder| Listing::open(&folder, &[]))
-        else {
+        let Ok(listing) = open_folder(folder).and_then(|folder| Listing::open(&folder, &[])) else {
             return;
         };
         let batches = std::iter::repeat_with(|| listing.next(1024, false));

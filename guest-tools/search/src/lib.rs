@@ -5,22 +5,23 @@ mod pattern;
 mod results;
 mod scan;
 mod skipped;
+mod tree;
 
-use filecell_paging::{Glob, Step, Walk, count, cursor, payload_budget};
-use filecell_sdk::{Answer, Error, Folder, Kind, Node, Tool};
+use filecell_paging::{Glob, count, cursor, payload_budget};
+use filecell_sdk::{Answer, Error, Node, Tool};
 use ignored::Ignored;
-use scan::{Position, Scanner};
+use scan::Scanner;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use skipped::Reason;
+use tree::{Progress, Tree};
 
 /// Kept free in every answer, for the notes that follow the payload.
 const NOTES_BYTES: usize = 200 + skipped::MAX_BYTES;
 const SEARCHED_ANYWAY: &str =
     "Every file here is ignored by .gitignore, so they were searched anyway.";
 
-/// Find text in the workspace's files with a regular expression, also inside PDF and Office
-/// documents. Rows are path:line:text. Files that .gitignore names are passed over, unless path
+/// Find text in the workspace's files with a regular expression, also inside documents, mail and
+/// archives. Rows are path:line:text. Files that .gitignore names are passed over, unless path
 /// names them.
 #[derive(Clone, Deserialize, JsonSchema, Serialize)]
 struct Search {
@@ -37,13 +38,6 @@ struct Search {
     context: Option<u32>,
     /// Where to go on, from the previous answer.
     cursor: Option<String>,
-}
-
-/// What a cursor holds: a file below the folder searched, and a position in it.
-#[derive(Default, Deserialize, Serialize)]
-struct Progress {
-    file: Vec<u8>,
-    position: Position,
 }
 
 impl Tool for Search {
@@ -77,21 +71,14 @@ impl Tool for Search {
             rest.context.unwrap_or(0) as usize,
             payload_budget(&rest, NOTES_BYTES),
         );
+        let mut tree = Tree::new(&mut scanner, glob.as_ref(), &from);
         let stop = match top {
+            Node::Folder(folder) if is_all_ignored => tree.folder(folder, Ignored::only_git())?,
             Node::Folder(folder) => {
-                let ignored = if is_all_ignored {
-                    Ignored::only_git()
-                } else {
-                    Ignored::down_to(&folder)
-                };
-                search_tree(&mut scanner, folder, ignored, glob.as_ref(), &from)?
+                let ignored = Ignored::down_to(&folder);
+                tree.folder(folder, ignored)?
             }
-            Node::File(file) => scanner
-                .file(&file, from.position)?
-                .map(|position| Progress {
-                    file: Vec::new(),
-                    position,
-                }),
+            Node::File(file) => tree.file(&file)?,
         };
         let Scanner {
             results,
@@ -135,91 +122,6 @@ impl Tool for Search {
             &(progress, matches, searched, is_all_ignored),
         ));
         Ok(answer.next(&rest))
-    }
-}
-
-/// Searches every file below `top`, and says where to go on if it had to stop.
-fn search_tree(
-    scanner: &mut Scanner,
-    top: Folder,
-    mut ignored: Ignored,
-    glob: Option<&Glob>,
-    from: &Progress,
-) -> Result<Option<Progress>, Error> {
-    let mut walk = Walk::new(top, &from.file, false)?;
-    let mut stop = None;
-    // Even with no time left, each call moves on by one entry, or paging would never end.
-    let mut progressed = false;
-    while let Some(step) = walk.next() {
-        let below = walk.below(&step).to_vec();
-        if progressed
-            && !step.seen
-            && scanner.is_out_of_time()
-            && scanner.results.has_room_for_cursor(&step.path)
-        {
-            stop = Some(Progress {
-                file: below,
-                position: Position::default(),
-            });
-            break;
-        }
-        progressed |= !step.seen;
-        let is_folder = step.entry.kind == Kind::Folder;
-        if !is_folder && glob.is_some_and(|glob| !glob.matches(&step.path, &below)) {
-            continue;
-        }
-        let outcome = if ignored.covers(&step) {
-            Err(Reason::Ignored)
-        } else if is_folder {
-            walk.enter(&step)
-                .map(|()| ignored.enter(walk.folder(), step.depth))
-                .map(|()| None)
-                .map_err(Reason::from)
-        } else {
-            search_entry(
-                scanner,
-                &walk,
-                &step,
-                if below == from.file {
-                    from.position
-                } else {
-                    Position::default()
-                },
-            )
-        };
-        match outcome {
-            Ok(None) => {}
-            Ok(Some(position)) => {
-                stop = Some(Progress {
-                    file: below,
-                    position,
-                });
-                break;
-            }
-            Err(reason) => scanner.skipped.add(reason, &step.path),
-        }
-    }
-    scanner.skipped.withheld = walk.withheld();
-    Ok(stop)
-}
-
-fn search_entry(
-    scanner: &mut Scanner,
-    walk: &Walk,
-    step: &Step,
-    mut from: Position,
-) -> Result<Option<Position>, Reason> {
-    match step.entry.kind {
-        Kind::File => {
-            let file = walk.open(step)?.into_file()?;
-            if !from.is_start() && from.version != file.version()? {
-                scanner.skipped.add(Reason::Changed, &step.path);
-                from = Position::default();
-            }
-            Ok(scanner.file(&file, from)?)
-        }
-        Kind::Link => Err(Reason::Link),
-        _ => Err(Reason::Special),
     }
 }
 

@@ -4,8 +4,8 @@ use crate::results::Results;
 use crate::skipped::{Reason, Skipped};
 use encoding_rs::UTF_8;
 use filecell_paging::text::{self, Bytes, Text};
-use filecell_paging::{Deadline, PageText};
-use filecell_sdk::{Document, Error, File, escape};
+use filecell_paging::{Content, Deadline, Opened, PageText, Reading};
+use filecell_sdk::{ContainerKind, Document, Error, File, escape};
 use grep_matcher::Matcher;
 use grep_regex::RegexMatcher;
 use grep_searcher::{Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
@@ -32,6 +32,14 @@ impl Position {
     pub fn is_start(&self) -> bool {
         self.page == 0 && self.offset == 0 && self.done == 0
     }
+}
+
+/// How the search of one file ended.
+pub enum Outcome {
+    Done,
+    /// Its own text is done, and it is an archive or a mail.
+    HasMembers,
+    Stopped(Position),
 }
 
 /// Searches one file after another, into one answer.
@@ -67,28 +75,45 @@ impl Scanner {
         self.deadline.is_near()
     }
 
-    /// Searches from `from`, and says where it stopped if not at the end.
-    pub fn file(&mut self, file: &File, from: Position) -> Result<Option<Position>, Error> {
+    /// Searches a file's own text from `from`.
+    pub fn file(&mut self, file: &File, from: Position) -> Result<Outcome, Error> {
         if !from.is_start() && from.version != file.version()? {
             return Err(Error::argument(
                 "cursor",
                 "the file has changed since it was made; leave it out and search again",
             ));
         }
-        let stop = match Document::open(file, None)? {
-            Some(document) => self.document(file, &document, from)?,
-            None => self.plain(file, from)?,
+        let opened = Opened::new(file, None, Reading::Usual)?;
+        if !opened.notes.is_empty() {
+            self.skipped.add(Reason::Incomplete, file.path().as_bytes());
+        }
+        let (stop, end) = match &opened.content {
+            Content::Archive => return Ok(Outcome::HasMembers),
+            Content::Document(document) => {
+                let is_mail = document.container_kind() == Some(ContainerKind::Mail);
+                let end = if is_mail {
+                    Outcome::HasMembers
+                } else {
+                    Outcome::Done
+                };
+                (self.document(opened.file(), document, from)?, end)
+            }
+            Content::Undecoded { .. } => {
+                self.skipped.add(Reason::Undecoded, file.path().as_bytes());
+                (self.plain(opened.file(), from)?, Outcome::Done)
+            }
+            Content::Plain => (self.plain(opened.file(), from)?, Outcome::Done),
         };
         // If the page had no room for its first row, the next call starts it again and counts it.
         let is_put_off = stop.as_ref().is_some_and(Position::is_start);
         self.searched += u64::from(from.is_start() && !is_put_off);
-        stop.map(|position| {
-            Ok(Position {
+        Ok(match stop {
+            Some(position) => Outcome::Stopped(Position {
                 version: file.version()?,
                 ..position
-            })
+            }),
+            None => end,
         })
-        .transpose()
     }
 
     fn plain(&mut self, file: &File, from: Position) -> Result<Option<Position>, Error> {

@@ -4,7 +4,7 @@ use filecell_sdk::{Error, escape};
 use std::collections::BTreeMap;
 
 /// The most that the notes take.
-pub const MAX_BYTES: usize = 1500;
+pub const MAX_BYTES: usize = 2200;
 const MAX_NAMES: usize = 3;
 const NAMES_BYTES: usize = 70;
 
@@ -16,10 +16,16 @@ pub enum Reason {
     Special,
     Locked,
     TooLarge,
+    Unpacked,
+    Nesting,
+    Members,
+    Denied,
     Damaged,
     Unreadable,
     Pictures,
     Incomplete,
+    ContainerNotes,
+    Undecoded,
     NotUtf8,
     LongLine,
     Changed,
@@ -34,6 +40,12 @@ impl Reason {
             Self::Special => "Skipped as pipes or devices",
             Self::Locked => "Skipped as locked by a password",
             Self::TooLarge => "Skipped as too large to decode",
+            Self::Unpacked => "Left at the unpacked limit",
+            Self::Nesting => "Left at the nesting limit",
+            Self::Members => "Left at the members limit",
+            Self::Denied => "Skipped, as the content is denied",
+            Self::ContainerNotes => "Some members may be left out (read says why), in",
+            Self::Undecoded => "Not decodable, so only the source was searched",
             Self::Damaged => "Skipped as damaged",
             Self::Unreadable => "Skipped as unreadable",
             Self::Pictures => "Scanned pages have no text to search, in",
@@ -51,7 +63,13 @@ impl From<Error> for Reason {
             Error::UnsupportedFormat(_) => Self::Binary,
             Error::NotRegularFile(_) => Self::Special,
             Error::PasswordRequired(_) => Self::Locked,
-            Error::TooLarge(_) => Self::TooLarge,
+            Error::TooLarge(excess) => match excess.limit.as_str() {
+                "unpacked" => Self::Unpacked,
+                "nesting" => Self::Nesting,
+                "members" => Self::Members,
+                _ => Self::TooLarge,
+            },
+            Error::Denied(_) => Self::Denied,
             Error::Corrupt(_) | Error::DecoderFailed(_) => Self::Damaged,
             _ => Self::Unreadable,
         }

@@ -1,6 +1,6 @@
 //! Turns a walk into rows.
 
-use filecell_paging::{Deadline, Glob, Step, Walk, count};
+use crate::{Deadline, Glob, Step, Walk, count};
 use filecell_sdk::{Entry, Error, Folder, Kind, escape};
 use std::fmt::Write;
 
@@ -162,7 +162,9 @@ impl Lister {
         let follow = || Some(self.walk.folder()?.follow(name.ok()?));
         rows.push_str(&escape(&step.path));
         let (kind, size) = match step.entry.kind {
-            Kind::File => ("\tfile", step.entry.size.or_else(|| follow()?.ok()?.size)),
+            // A member may have no known size, and asking for it would unpack the member.
+            Kind::File if self.glob.is_none() => ("\tfile", step.entry.size),
+            Kind::File => ("\tfile", follow().and_then(|entry| entry.ok()?.size)),
             Kind::Folder => ("/\tdirectory", None),
             Kind::Link => follow().map_or(("\tlink", None), link),
             _ => ("\tspecial (a pipe, socket or device)", None),

@@ -1,0 +1,117 @@
+//! What a file turns out to be. `read` and `search` must agree on it.
+
+use crate::text;
+use filecell_sdk::{ContainerKind, Document, Error, File};
+
+const GZIP: &[u8] = b"\x1f\x8b";
+/// A text file under one of these is meant to be decoded, so its source comes with a note.
+const DECODED_EXTENSIONS: [&str; 11] = [
+    "eml", "mbox", "mht", "mhtml", "rtf", "doc", "docx", "xls", "xlsx", "ppt", "pptx",
+];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reading {
+    Usual,
+    /// No decoder but the one for compressed files.
+    Source,
+    /// Also HTML and the like is decoded.
+    AsDocument,
+}
+
+pub enum Content {
+    /// No decoder takes it. It may be binary data.
+    Plain,
+    /// Text that should have been decoded, and was not.
+    Undecoded {
+        extension: String,
+        cause: &'static str,
+    },
+    Document(Document),
+    Archive,
+}
+
+/// A file, past any compression.
+pub struct Opened<'a> {
+    outer: &'a File,
+    decompressed: Option<File>,
+    pub content: Content,
+    /// What could not be decompressed.
+    pub notes: Vec<String>,
+}
+
+impl<'a> Opened<'a> {
+    pub fn new(file: &'a File, password: Option<&str>, reading: Reading) -> Result<Self, Error> {
+        let mut opened = Self {
+            outer: file,
+            decompressed: None,
+            content: Content::Plain,
+            notes: Vec::new(),
+        };
+        // The `nesting` limit ends this.
+        loop {
+            if let Some(content) = classify(opened.file(), password, reading)? {
+                return Ok(Self { content, ..opened });
+            }
+            let Some((content, notes)) = opened.file().decompress()? else {
+                return Ok(opened);
+            };
+            opened.decompressed = Some(content);
+            opened.notes.extend(notes);
+        }
+    }
+
+    /// The bytes that `content` describes.
+    pub fn file(&self) -> &File {
+        self.decompressed.as_ref().unwrap_or(self.outer)
+    }
+}
+
+/// `None` for a compressed file.
+fn classify(
+    file: &File,
+    password: Option<&str>,
+    reading: Reading,
+) -> Result<Option<Content>, Error> {
+    if reading == Reading::Source {
+        return Ok((file.read_at(0, GZIP.len())? != GZIP).then_some(Content::Plain));
+    }
+    let error = match Document::open_any(file, password, reading == Reading::AsDocument) {
+        Ok(Some(document)) => {
+            return Ok(match document.container_kind() {
+                Some(ContainerKind::Compressed) => None,
+                Some(ContainerKind::Archive) => Some(Content::Archive),
+                _ => Some(Content::Document(document)),
+            });
+        }
+        Ok(None) => None,
+        Err(error) => Some(error),
+    };
+    let cause = match &error {
+        None => Some("its content is not of that format"),
+        Some(Error::TooLarge(_)) => Some("it is past the decode limit"),
+        Some(Error::Corrupt(_)) => Some("it is cut or damaged"),
+        Some(Error::DecoderFailed(_)) => Some("its decoder failed or met a limit"),
+        Some(_) => None,
+    };
+    match cause.zip(decoded_extension(file.path())) {
+        Some((cause, extension)) if is_text(file)? => {
+            Ok(Some(Content::Undecoded { extension, cause }))
+        }
+        _ => error.map_or(Ok(Some(Content::Plain)), Err),
+    }
+}
+
+fn decoded_extension(path: &str) -> Option<String> {
+    let (_, extension) = path.trim_end_matches(".gz").rsplit_once('.')?;
+    let is_known = DECODED_EXTENSIONS
+        .iter()
+        .any(|known| known.eq_ignore_ascii_case(extension));
+    is_known.then(|| extension.to_ascii_lowercase())
+}
+
+fn is_text(file: &File) -> Result<bool, Error> {
+    let head = file.read_at(0, text::SNIFF_BYTES)?;
+    let (encoding, _) = text::encoding_of(&head, None)?;
+    // A PDF can be all ASCII.
+    Ok(!head.is_empty() && !head.starts_with(b"%PDF-") && !text::is_binary(&head, encoding))
+}

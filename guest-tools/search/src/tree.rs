@@ -1,0 +1,220 @@
+//! Searching every file below a folder, and those inside archives and mail.
+
+use crate::ignored::Ignored;
+use crate::scan::{Outcome, Position, Scanner};
+use crate::skipped::Reason;
+use filecell_paging::{Glob, Step, Walk};
+use filecell_sdk::{Error, File, Folder, Kind};
+use serde::{Deserialize, Serialize};
+
+/// A file that the glob does not match is opened only under one of these, in case a member matches.
+const CONTAINER_EXTENSIONS: [&str; 9] = [
+    "zip", "jar", "tar", "tgz", "gz", "eml", "mbox", "msg", "oft",
+];
+
+/// What a cursor holds: a file below the folder searched, and a position in it.
+#[derive(Default, Deserialize, Serialize)]
+pub struct Progress {
+    file: Vec<u8>,
+    position: Position,
+}
+
+/// A container that the walk is inside.
+struct Entered {
+    /// Of its own entry. 0 if it is what the search was given.
+    depth: usize,
+    path: Vec<u8>,
+    /// The glob matches the container, and so stands for all that is in it.
+    is_matched: bool,
+}
+
+pub struct Tree<'a> {
+    scanner: &'a mut Scanner,
+    glob: Option<&'a Glob>,
+    from: &'a Progress,
+    /// The outermost first.
+    entered: Vec<Entered>,
+    /// This call has unpacked something for a file before the present one.
+    has_unpacked_others: bool,
+    /// It has done so for the present one, or for something in it.
+    has_unpacked: bool,
+}
+
+impl<'a> Tree<'a> {
+    pub fn new(scanner: &'a mut Scanner, glob: Option<&'a Glob>, from: &'a Progress) -> Self {
+        Self {
+            scanner,
+            glob,
+            from,
+            entered: Vec::new(),
+            has_unpacked_others: false,
+            has_unpacked: false,
+        }
+    }
+
+    /// Searches a file and what is in it, and says where to go on if it had to stop.
+    pub fn file(&mut self, file: &File) -> Result<Option<Progress>, Error> {
+        if self.from.file.is_empty() {
+            match self.scanner.file(file, self.from.position)? {
+                Outcome::Stopped(position) => {
+                    return Ok(Some(Progress {
+                        file: Vec::new(),
+                        position,
+                    }));
+                }
+                Outcome::Done => return Ok(None),
+                Outcome::HasMembers => {}
+            }
+        }
+        match self.enter(file, 0, false)? {
+            Some(folder) => self.folder(folder, Ignored::only_git()),
+            None => Ok(None),
+        }
+    }
+
+    /// As [`Self::file`], for every file below a folder.
+    pub fn folder(&mut self, top: Folder, mut ignored: Ignored) -> Result<Option<Progress>, Error> {
+        let mut walk = Walk::new(top, &self.from.file, false)?;
+        let mut stop = None;
+        // Even with no time left, each call moves on by one entry, or paging would never end.
+        let mut progressed = false;
+        while let Some(step) = walk.next() {
+            let stop_at = |walk: &Walk, position| {
+                Some(Progress {
+                    file: walk.below(&step).to_vec(),
+                    position,
+                })
+            };
+            if progressed
+                && !step.seen
+                && self.scanner.is_out_of_time()
+                && self.scanner.results.has_room_for_cursor(&step.path)
+            {
+                stop = stop_at(&walk, Position::default());
+                break;
+            }
+            progressed |= !step.seen;
+            self.entered
+                .retain(|container| container.depth < step.depth);
+            if self.entered.is_empty() {
+                self.has_unpacked_others |= std::mem::take(&mut self.has_unpacked);
+            }
+            match self.visit(&mut walk, &step, &mut ignored) {
+                Ok(None) => {}
+                Ok(Some(position)) => {
+                    stop = stop_at(&walk, position);
+                    break;
+                }
+                // Others have used up what a call may unpack, and the next call starts afresh.
+                Err(Reason::Unpacked)
+                    if self.has_unpacked_others
+                        && self.scanner.results.has_room_for_cursor(&step.path) =>
+                {
+                    stop = stop_at(&walk, Position::default());
+                    break;
+                }
+                Err(reason) => self.skip(&mut walk, &step, reason),
+            }
+        }
+        self.scanner.skipped.withheld += walk.withheld();
+        Ok(stop)
+    }
+
+    /// A container that passes a limit is left as a whole, or a bomb would cost a call for each member.
+    fn skip(&mut self, walk: &mut Walk, step: &Step, reason: Reason) {
+        let is_limit = matches!(reason, Reason::Unpacked | Reason::Nesting | Reason::Members);
+        match self.entered.first().filter(|_| is_limit) {
+            Some(outermost) => {
+                self.scanner.skipped.add(reason, &outermost.path);
+                walk.leave_below(outermost.depth);
+            }
+            None => self.scanner.skipped.add(reason, &step.path),
+        }
+    }
+
+    /// Searches an entry or goes into it. Gives the position to go on from, if it had to stop.
+    fn visit(
+        &mut self,
+        walk: &mut Walk,
+        step: &Step,
+        ignored: &mut Ignored,
+    ) -> Result<Option<Position>, Reason> {
+        let below = walk.below(step);
+        let is_matched = self.entered.iter().any(|container| container.is_matched)
+            || self.glob.is_none_or(|glob| glob.matches(&step.path, below));
+        let may_hold_matches =
+            step.entry.kind == Kind::File && has_container_extension(&step.entry.name);
+        if step.entry.kind != Kind::Folder && !is_matched && !may_hold_matches {
+            return Ok(None);
+        }
+        // Rules for what git tracks say nothing about what somebody has packed.
+        let is_on_disk = self.entered.is_empty();
+        if is_on_disk && ignored.covers(step) {
+            return Err(Reason::Ignored);
+        }
+        let mut from = if below == self.from.file {
+            self.from.position
+        } else {
+            Position::default()
+        };
+        match step.entry.kind {
+            Kind::File => {}
+            Kind::Folder => {
+                walk.enter(step)?;
+                if is_on_disk {
+                    ignored.enter(walk.folder(), step.depth);
+                }
+                return Ok(None);
+            }
+            Kind::Link => return Err(Reason::Link),
+            _ => return Err(Reason::Special),
+        }
+        let file = walk.open(step)?.into_file()?;
+        self.has_unpacked |= may_hold_matches;
+        // An earlier page has searched the text of a container that the cursor is inside.
+        if is_matched && !step.seen {
+            if !from.is_start() && from.version != file.version()? {
+                self.scanner.skipped.add(Reason::Changed, &step.path);
+                from = Position::default();
+            }
+            match self.scanner.file(&file, from)? {
+                Outcome::Stopped(position) => return Ok(Some(position)),
+                Outcome::Done => return Ok(None),
+                Outcome::HasMembers => {}
+            }
+        }
+        if let Some(folder) = self.enter(&file, step.depth, is_matched)? {
+            walk.enter_container(folder)?;
+        }
+        Ok(None)
+    }
+
+    fn enter(
+        &mut self,
+        file: &File,
+        depth: usize,
+        is_matched: bool,
+    ) -> Result<Option<Folder>, Error> {
+        let Some((folder, notes)) = file.enter()? else {
+            return Ok(None);
+        };
+        let path = file.path().as_bytes();
+        if !notes.is_empty() {
+            self.scanner.skipped.add(Reason::ContainerNotes, path);
+        }
+        self.has_unpacked = true;
+        self.entered.push(Entered {
+            depth,
+            path: path.into(),
+            is_matched,
+        });
+        Ok(Some(folder))
+    }
+}
+
+fn has_container_extension(name: &[u8]) -> bool {
+    let extension = name.rsplit(|byte| *byte == b'.').next().unwrap_or_default();
+    CONTAINER_EXTENSIONS
+        .iter()
+        .any(|known| known.as_bytes().eq_ignore_ascii_case(extension))
+}
