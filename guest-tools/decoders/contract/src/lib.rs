@@ -1,21 +1,29 @@
-//! The bindings of the `decoder` world, and its one file as `Read` and `Seek`.
+//! The bindings of the `full-decoder` world, and its one file as `Read` and `Seek`.
+
+#[doc(hidden)]
+pub mod extras;
 
 #[doc(hidden)]
 pub mod bindings {
-    wit_bindgen::generate!({ path: "../../../wit", world: "decoder", generate_all, pub_export_macro: true });
+    wit_bindgen::generate!({ path: "../../../wit", world: "full-decoder", generate_all, pub_export_macro: true });
 }
 
 pub use bindings::exports::filecell::tool::decoding::{
     DecodeError, File, Format, Guest, GuestFile, Lock, Magic, Outline, Page, Picture,
 };
-pub use bindings::filecell::tool::{context, source};
+pub use bindings::exports::filecell::tool::unpacking::{Contents, Member};
+pub use bindings::filecell::tool::areas::{Region, Size};
+pub use bindings::filecell::tool::members::Kind;
+pub use bindings::filecell::tool::{context, sink, source};
+pub use extras::{Extras, copy_to_sink};
 
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 
 #[macro_export]
 macro_rules! export_decoder {
     ($decoder:ident) => {
-        $crate::bindings::export!($decoder with_types_in $crate::bindings);
+        type Exported = $crate::extras::Exported<$decoder>;
+        $crate::bindings::export!(Exported with_types_in $crate::bindings);
     };
 }
 
@@ -50,6 +58,13 @@ pub fn memory() -> u64 {
 #[derive(Clone, Default)]
 pub struct Source {
     position: u64,
+}
+
+impl Source {
+    /// Buffered, since each read is a call out of the instance.
+    pub fn buffered_from(position: u64) -> BufReader<Self> {
+        BufReader::with_capacity(64 << 10, Self { position })
+    }
 }
 
 impl Read for Source {

@@ -3,16 +3,15 @@
 mod container;
 mod flatten;
 mod tiff_page;
+mod turn;
 
 use filecell_decoder_contract::{
-    DecodeError, File, Format, Guest, GuestFile, Outline, Page, Picture, corrupt, format, memory,
-    source,
+    DecodeError, Extras, File, Format, Guest, GuestFile, Outline, Page, Picture, Region, Size,
+    corrupt, format, memory, source,
 };
-use filecell_decoder_raster::{Raster, longest_side};
+use filecell_decoder_raster::longest_side;
 use image::metadata::Orientation;
-use image::{
-    DynamicImage, GrayImage, ImageDecoder, ImageError, ImageFormat, ImageReader, RgbImage,
-};
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader};
 use std::io::Cursor;
 use tiff_page::TiffPage;
 
@@ -97,10 +96,47 @@ impl GuestFile for Photo {
     }
 
     fn picture(&self, number: u32) -> Result<Picture, DecodeError> {
+        self.draw(number, None)
+    }
+}
+
+impl Extras for Photo {
+    /// Reads only the header. If that is damaged, drawing the picture says so.
+    fn page_size(&self, number: u32) -> Result<Option<Size>, DecodeError> {
+        // TIFF has its header anywhere, and kinds that only `TiffPage` knows.
+        let header = if self.format == ImageFormat::Tiff {
+            let page = TiffPage::read(&self.bytes(number))?;
+            Some((page.size(), page.orientation))
+        } else {
+            let reader = ImageReader::with_format(Cursor::new(self.bytes(number)), self.format);
+            reader.into_decoder().ok().map(|mut decoder| {
+                (
+                    decoder.dimensions(),
+                    decoder.orientation().unwrap_or(Orientation::NoTransforms),
+                )
+            })
+        };
+        let size = header.map(|(stored, orientation)| turn::upright_size(stored, orientation));
+        Ok(size.map(|(width, height)| Size { width, height }))
+    }
+
+    fn draw_region(&self, number: u32, region: Region) -> Result<Picture, DecodeError> {
+        self.draw(number, Some(region))
+    }
+}
+
+impl Photo {
+    /// The file, with this page as its first.
+    fn bytes(&self, number: u32) -> Vec<u8> {
         let mut bytes = source::read(0, source::size());
         if let Some(header) = self.tiff_headers.get(number as usize - 1) {
             bytes[..header.len()].copy_from_slice(header);
         }
+        bytes
+    }
+
+    fn draw(&self, number: u32, region: Option<Region>) -> Result<Picture, DecodeError> {
+        let bytes = self.bytes(number);
         if self.format == ImageFormat::Jpeg && !container::jpeg_is_whole(&bytes) {
             return Err(corrupt("the picture's data ends early"));
         }
@@ -115,25 +151,21 @@ impl GuestFile for Photo {
         } = decode(bytes, self.format, &mut notes)?;
         let stored = (image.width(), image.height());
         let (raster, background) = flatten::opaque(image);
-        let fitted = raster.with_square_pixels(pixel_height, longest_side())?;
-        let is_sideways = matches!(
-            orientation,
-            Orientation::Rotate90
-                | Orientation::Rotate270
-                | Orientation::Rotate90FlipH
-                | Orientation::Rotate270FlipH
-        );
-        let original = if is_sideways {
-            (stored.1, stored.0)
-        } else {
-            stored
+        let fitted = match region {
+            Some(region) => raster.part(
+                turn::stored_region(region, orientation),
+                pixel_height,
+                longest_side(),
+            )?,
+            None => raster.with_square_pixels(pixel_height, longest_side())?,
         };
+        let original = turn::upright_size(stored, orientation);
         let (image, width, height) =
-            upright(fitted, orientation)?.encode(self.format == ImageFormat::Jpeg)?;
-        let shown = if (width, height) == original {
-            String::new()
-        } else {
-            format!(", shown at {width}x{height}")
+            turn::upright(fitted, orientation)?.encode(self.format == ImageFormat::Jpeg)?;
+        let shown = match region {
+            Some(_) => format!("; a part is shown, at {width}x{height}"),
+            None if (width, height) == original => String::new(),
+            None => format!(", shown at {width}x{height}"),
         };
         let turned = if orientation == Orientation::NoTransforms {
             ""
@@ -212,29 +244,6 @@ fn decode_error(error: ImageError) -> DecodeError {
         ImageError::IoError(_) => corrupt("the picture's data ends early"),
         _ => corrupt("the picture's data is damaged"),
     }
-}
-
-fn upright(raster: Raster, orientation: Orientation) -> Result<Raster, DecodeError> {
-    let (
-        is_grey,
-        Raster {
-            width,
-            height,
-            pixels,
-        },
-    ) = (raster.is_grey(), raster);
-    let image = if is_grey {
-        GrayImage::from_raw(width, height, pixels).map(DynamicImage::from)
-    } else {
-        RgbImage::from_raw(width, height, pixels).map(DynamicImage::from)
-    };
-    let mut image = image.ok_or_else(|| corrupt("the picture's size does not match its data"))?;
-    image.apply_orientation(orientation);
-    Ok(Raster {
-        width: image.width(),
-        height: image.height(),
-        pixels: image.into_bytes(),
-    })
 }
 
 filecell_decoder_contract::export_decoder!(Photo);

@@ -45,6 +45,10 @@ pub struct TiffPage {
 }
 
 impl TiffPage {
+    pub fn size(&self) -> (u32, u32) {
+        (self.width, self.height)
+    }
+
     pub fn read(bytes: &[u8]) -> Result<Self, DecodeError> {
         Self::from_tags(bytes).map_err(decode_error)
     }

@@ -33,6 +33,17 @@ impl Markdown {
         }
     }
 
+    /// Text whose white space counts.
+    pub fn code(&mut self, language: &str, text: &str) {
+        let text = text.trim_end().trim_start_matches(['\r', '\n']);
+        if !text.is_empty() {
+            // The fence must be longer than any in the text.
+            let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+            let fence = "`".repeat((longest + 1).max(3));
+            self.block(&format!("{fence}{language}\n{text}\n{fence}"), false);
+        }
+    }
+
     pub fn table(&mut self, rows: &[Vec<String>]) {
         let width = rows.iter().map(Vec::len).max().unwrap_or(0);
         let mut table = String::new();

@@ -11,6 +11,9 @@ pub use blocks::{Markdown, push_cell};
 pub use inline::{Inline, Script, Style};
 pub use symbols::SymbolFont;
 
+pub const EMBEDDED_FILES: &str =
+    "It has embedded files; for their paths, give list_files its path with \"/\" added.";
+
 pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }

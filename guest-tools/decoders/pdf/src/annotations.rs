@@ -3,7 +3,7 @@
 use crate::content::Interpreter;
 use crate::strings;
 use filecell_layout::{Letter, Link, PageContent};
-use filecell_markup::{checkbox, mark, one_line};
+use filecell_markup::{EMBEDDED_FILES, checkbox, mark, one_line};
 use hayro::hayro_interpret::RectExt;
 use hayro::hayro_syntax::object::{self, Array, Dict, Object};
 use hayro::hayro_syntax::page::{Page, Resources};
@@ -13,14 +13,22 @@ const HIDDEN: u32 = 1 << 1 | 1 << 5;
 const PASSWORD_FIELD: u32 = 1 << 13;
 const PUSH_BUTTON: u32 = 1 << 16;
 
-/// Puts each field's value in its place among the glyphs, and gives the comments as lines.
+/// What follows a page's own text.
+#[derive(Default)]
+pub struct Remarks {
+    /// A line for each comment.
+    pub text: String,
+    pub has_files: bool,
+}
+
+/// Puts each field's value in its place among the glyphs.
 pub fn add(
     interpreter: &mut Interpreter<'_>,
     page: &Page<'static>,
     resources: &Resources<'static>,
-) -> String {
+) -> Remarks {
     let Some(annotations) = page.raw().get::<Array<'_>>("Annots") else {
-        return String::new();
+        return Remarks::default();
     };
     let annotations = annotations
         .iter::<Object<'_>>()
@@ -38,12 +46,14 @@ pub fn add(
         own,
         values: Vec::new(),
         lines: Vec::new(),
+        has_files: false,
     };
     shown.iter().for_each(|annotation| overlay.read(annotation));
     let Overlay {
         content,
         values,
         mut lines,
+        has_files,
         ..
     } = overlay;
     for (area, value) in values {
@@ -59,7 +69,10 @@ pub fn add(
                 .map(|text| mark("hidden", &text)),
         );
     }
-    lines.into_iter().map(|line| line + "\n").collect()
+    Remarks {
+        text: lines.into_iter().map(|line| line + "\n").collect(),
+        has_files,
+    }
 }
 
 struct Overlay<'a> {
@@ -70,6 +83,7 @@ struct Overlay<'a> {
     values: Vec<(Rect, String)>,
     /// What follows the page's text.
     lines: Vec<String>,
+    has_files: bool,
 }
 
 impl Overlay<'_> {
@@ -107,13 +121,10 @@ impl Overlay<'_> {
                 }
             }
             "Popup" => {}
+            // Its name may be denied, which only the host can tell.
             "FileAttachment" => {
-                let file = annotation.get::<Dict<'_>>("FS");
-                let name = file.and_then(|file| {
-                    strings::get(&file, "UF").or_else(|| strings::get(&file, "F"))
-                });
-                self.lines
-                    .push(mark("embedded file, not read", &name.unwrap_or(text)));
+                self.lines.push(mark("embedded file", ""));
+                self.has_files = true;
             }
             kind => {
                 if kind == "StrikeOut" {
@@ -251,7 +262,7 @@ pub fn document_notes(catalog: &Dict<'_>) -> Vec<String> {
                 .is_some_and(|names| names.raw_iter().next().is_some())
     });
     form.into_iter()
-        .chain(files.map(|_| "It has embedded files, which are not read."))
+        .chain(files.map(|_| EMBEDDED_FILES))
         .map(String::from)
         .collect()
 }

@@ -2,36 +2,34 @@
 
 mod annotations;
 mod content;
+mod embedded;
 mod fonts;
 mod graphics;
 mod layers;
 mod password;
+mod picture;
 mod recover;
+mod render;
 mod strings;
 mod summary;
 mod text_state;
 
+use annotations::Remarks;
 use content::Interpreter;
 use filecell_decoder_contract::{
-    DecodeError, File, Format, Guest, GuestFile, Outline, Page, Picture, corrupt, format, source,
+    Contents, DecodeError, Extras, File, Format, Guest, GuestFile, Kind, Outline, Page, Picture,
+    Region, Size, corrupt, format, source,
 };
-use filecell_decoder_raster::{Raster, longest_side};
 use filecell_layout::PageContent;
+use filecell_markup::EMBEDDED_FILES;
 use fonts::Fonts;
-use hayro::hayro_interpret::{InterpreterSettings, InterpreterWarning};
+use hayro::RenderCache;
 use hayro::hayro_syntax::Pdf;
 use hayro::hayro_syntax::object::Dict;
 use hayro::hayro_syntax::page::{Page as PdfPage, Resources};
-use hayro::vello_cpu::color::palette::css::WHITE;
-use hayro::{PixmapSettings, RenderCache, RenderSettings};
 use layers::Layers;
 use memchr::memmem;
 use std::cell::RefCell;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-
-/// About 150 dots an inch on an ordinary page: enough for small print.
-const DRAWN_SIDE: u32 = 1700;
 
 struct Document {
     pdf: &'static Pdf,
@@ -109,67 +107,36 @@ impl GuestFile for Document {
     fn page(&self, number: u32) -> Result<(Page, String), DecodeError> {
         let (content, comments) = self.collect(self.nth(number)?);
         let (mut page, text) = summary::page(&content);
-        page.incomplete |= self.has_unread_parts;
-        Ok((page, text + &comments))
+        page.incomplete |= self.has_unread_parts || comments.has_files;
+        page.notes
+            .extend(comments.has_files.then(|| EMBEDDED_FILES.into()));
+        Ok((page, text + &comments.text))
     }
 
     fn picture(&self, number: u32) -> Result<Picture, DecodeError> {
-        let page = self.nth(number)?;
-        let (width, height) = page.render_dimensions();
-        let side = longest_side().min(DRAWN_SIDE) as f32;
-        // A till receipt is long and narrow, and needs all the length that it can get.
-        let side = if width.max(height) > 2.0 * width.min(height) {
-            longest_side() as f32
-        } else {
-            side
-        };
-        let scale = |length: f32| (side / width.max(height)).max(1.01 / length);
-        let has_bad_picture = Arc::new(AtomicBool::new(false));
-        let flag = has_bad_picture.clone();
-        let warning_sink = Arc::new(move |warning| {
-            flag.fetch_or(
-                matches!(warning, InterpreterWarning::ImageDecodeFailure),
-                Ordering::Relaxed,
-            );
-        });
-        let settings = InterpreterSettings {
-            warning_sink,
-            ..InterpreterSettings::default()
-        };
-        let size = PixmapSettings {
-            x_scale: scale(width),
-            y_scale: scale(height),
-            bg_color: WHITE,
-        };
-        let drawn = hayro::render(
-            page,
-            &self.drawing,
-            &settings,
-            &RenderSettings::default(),
-            &size,
-        );
-        let pixels = drawn
-            .data()
-            .iter()
-            .flat_map(|pixel| [pixel.r, pixel.g, pixel.b])
-            .collect();
-        let (image, ..) = Raster {
-            width: drawn.width().into(),
-            height: drawn.height().into(),
-            pixels,
-        }
-        .encode(false)?;
-        let (content, _) = self.collect(page);
-        let mut notes = Vec::from_iter(summary::damage(&content));
-        if content.undrawable > 0 {
-            notes.push(format!("{} characters could not be drawn and are blank or wrong, since their font is not in the file; the text view may have them.", content.undrawable));
-        }
-        if has_bad_picture.load(Ordering::Relaxed) {
-            notes.push(
-                "A picture on it could not be decoded, and is missing from the drawing.".into(),
-            );
-        }
-        Ok(Picture { image, notes })
+        self.draw(number, None)
+    }
+}
+
+impl Extras for Document {
+    fn container_kind(&self) -> Option<Kind> {
+        Some(Kind::Document)
+    }
+
+    fn list_members(&self) -> Result<Contents, DecodeError> {
+        Ok(embedded::list(self.pdf))
+    }
+
+    fn unpack(&self, id: u64) -> Result<(), DecodeError> {
+        embedded::unpack(self.pdf, id)
+    }
+
+    fn page_size(&self, number: u32) -> Result<Option<Size>, DecodeError> {
+        Ok(Some(render::legible_size(self.nth(number)?)))
+    }
+
+    fn draw_region(&self, number: u32, region: Region) -> Result<Picture, DecodeError> {
+        self.draw(number, Some(region))
     }
 }
 
@@ -181,8 +148,19 @@ impl Document {
             .ok_or_else(|| corrupt("a page is missing"))
     }
 
+    fn draw(&self, number: u32, region: Option<Region>) -> Result<Picture, DecodeError> {
+        let page = self.nth(number)?;
+        let mut picture = render::draw(page, region, &self.drawing)?;
+        let (content, _) = self.collect(page);
+        picture.notes.extend(summary::damage(&content));
+        if content.undrawable > 0 {
+            picture.notes.push(format!("{} characters could not be drawn and are blank or wrong, since their font is not in the file; the text view may have them.", content.undrawable));
+        }
+        Ok(picture)
+    }
+
     /// What is on a page, and its comments.
-    fn collect(&self, page: &'static PdfPage<'static>) -> (PageContent, String) {
+    fn collect(&self, page: &'static PdfPage<'static>) -> (PageContent, Remarks) {
         let mut fonts = self.fonts.borrow_mut();
         let mut interpreter = Interpreter::run(page, &mut fonts, &self.layers);
         let resources = self.field_resources.as_ref().unwrap_or(page.resources());

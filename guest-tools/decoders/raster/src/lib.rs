@@ -3,10 +3,13 @@
 use fast_image_resize::images::{Image, ImageRef};
 use fast_image_resize::pixels::{U8, U8x3};
 use fast_image_resize::{FilterType, PixelType, ResizeAlg, ResizeOptions, Resizer};
-use filecell_decoder_contract::{DecodeError, context};
+use filecell_decoder_contract::{DecodeError, Region, context};
 
 /// A PNG larger than this is worth trying as a JPEG, since it stays in the model's history.
 const LARGE_PNG_BYTES: usize = 1 << 20;
+
+/// Enlarging a region further only shows its pixels as blots.
+const MAX_ENLARGEMENT: f64 = 4.0;
 
 /// Opaque pixels: one byte each for grey, three for colour.
 pub struct Raster {
@@ -23,6 +26,23 @@ fn failed<Cause>(_: Cause) -> DecodeError {
     DecodeError::Other("its picture could not be resized or encoded".into())
 }
 
+/// Stretches a picture whose pixels are not square, unless they nearly are or it would be absurd.
+fn true_shape(width: f64, height: f64, pixel_height: f64) -> (f64, f64) {
+    match pixel_height {
+        1.2..=4.2 => (width, height * pixel_height),
+        0.24..=0.8 => (width / pixel_height, height),
+        _ => (width, height),
+    }
+}
+
+/// The size of the same shape whose longest side is `side`, or as near as `max_scale` allows.
+pub fn scaled((width, height): (f64, f64), side: u32, max_scale: f64) -> (u32, u32) {
+    let scale = (f64::from(side) / width.max(height)).min(max_scale);
+    [width, height]
+        .map(|length| (length * scale).round().max(1.0) as u32)
+        .into()
+}
+
 impl Raster {
     pub fn is_grey(&self) -> bool {
         self.pixels.len() == self.width as usize * self.height as usize
@@ -33,21 +53,44 @@ impl Raster {
         self.with_square_pixels(1.0, side)
     }
 
-    /// As [`Self::fitted`], for pixels that are `pixel_height` times taller than wide. It is
-    /// stretched to its true shape, unless that is nearly the same or absurd.
+    /// As [`Self::fitted`], for pixels that are `pixel_height` times taller than wide.
     pub fn with_square_pixels(self, pixel_height: f64, side: u32) -> Result<Self, DecodeError> {
-        let (mut width, mut height) = (f64::from(self.width), f64::from(self.height));
-        match pixel_height {
-            1.2..=4.2 => height *= pixel_height,
-            0.24..=0.8 => width /= pixel_height,
-            _ => {}
-        }
-        let scale = (f64::from(side) / width.max(height)).min(1.0);
-        let [width, height] =
-            [width, height].map(|length| (length * scale).round().max(1.0) as u32);
+        let shape = true_shape(self.width.into(), self.height.into(), pixel_height);
+        let (width, height) = scaled(shape, side, 1.0);
         if (width, height) == (self.width, self.height) {
             return Ok(self);
         }
+        self.resized(ResizeOptions::new(), width, height)
+    }
+
+    /// A part of it, with its longest side as near to `side` as is of use.
+    pub fn part(&self, region: Region, pixel_height: f64, side: u32) -> Result<Self, DecodeError> {
+        // Whole pixels, and at least one.
+        let span = |from: f64, to: f64, length: u32| {
+            let length = f64::from(length);
+            let start = (from * length).round().min(length - 1.0);
+            (start, ((to * length).round() - start).max(1.0))
+        };
+        let (left, across) = span(region.left, region.right, self.width);
+        let (top, down) = span(region.top, region.bottom, self.height);
+        let (width, height) = scaled(
+            true_shape(across, down, pixel_height),
+            side,
+            MAX_ENLARGEMENT,
+        );
+        self.resized(
+            ResizeOptions::new().crop(left, top, across, down),
+            width,
+            height,
+        )
+    }
+
+    fn resized(
+        &self,
+        options: ResizeOptions,
+        width: u32,
+        height: u32,
+    ) -> Result<Self, DecodeError> {
         let kind = if self.is_grey() {
             PixelType::U8
         } else {
@@ -57,8 +100,7 @@ impl Raster {
             ImageRef::new(self.width, self.height, &self.pixels, kind).map_err(failed)?,
             Image::new(width, height, kind),
         );
-        let options =
-            ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::CatmullRom));
+        let options = options.resize_alg(ResizeAlg::Convolution(FilterType::CatmullRom));
         // The typed form keeps the code for eleven other pixel types out of the component.
         let resized = if self.is_grey() {
             source
@@ -122,7 +164,7 @@ impl Raster {
         }
     }
 
-    fn png(&self) -> Result<Vec<u8>, DecodeError> {
+    pub fn png(&self) -> Result<Vec<u8>, DecodeError> {
         let mut file = Vec::new();
         let mut encoder = png::Encoder::new(&mut file, self.width, self.height);
         encoder.set_color(if self.is_grey() {

@@ -74,4 +74,6 @@ impl GuestFile for Rogue {
     }
 }
 
+impl filecell_decoder_contract::Extras for Rogue {}
+
 filecell_decoder_contract::export_decoder!(Rogue);
