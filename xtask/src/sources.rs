@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 /// Where the digests are recorded at each build.
 pub const RECORD: &str = "host/components/sources.json";
 
-/// The folder of each crate, and the committed file. A group is one cargo build, so that a tool's
-/// dependencies cannot change a decoder's bytes.
-pub const GROUPS: [&[(&str, &str)]; 2] = [
+/// The folder of each crate, and the committed file. A group is one cargo build, so that one
+/// group's dependencies and features cannot change another's bytes.
+pub const GROUPS: [&[(&str, &str)]; 3] = [
     &[
         ("guest-tools/read", "host/components/read.wasm"),
         ("guest-tools/list_files", "host/components/list_files.wasm"),
@@ -22,7 +22,7 @@ pub const GROUPS: [&[(&str, &str)]; 2] = [
         ("guest-tools/search", "host/components/search.wasm"),
         ("guest-tools/write_file", "host/components/write_file.wasm"),
         ("guest-tools/edit_file", "host/components/edit_file.wasm"),
-        ("examples/eml_decoder", "tests/guests/built/eml.wasm"),
+        ("examples/ar_decoder", "tests/guests/built/ar.wasm"),
         ("tests/frozen/api_v1/tool", "tests/guests/built/api_v1.wasm"),
         ("tests/guests/hostile", "tests/guests/built/hostile.wasm"),
         ("tests/guests/probe", "tests/guests/built/probe.wasm"),
@@ -36,6 +36,10 @@ pub const GROUPS: [&[(&str, &str)]; 2] = [
         ("guest-tools/decoders/image", "host/components/image.wasm"),
         ("guest-tools/decoders/office", "host/components/office.wasm"),
     ],
+    &[(
+        "guest-tools/decoders/archive",
+        "host/components/archive.wasm",
+    )],
 ];
 
 /// What `filecell tool new` writes, as one file that the host can embed when it is packaged.
