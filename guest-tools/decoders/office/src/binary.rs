@@ -31,6 +31,27 @@ impl<'a> Fields<'a> {
         self.array().map(u32::from_le_bytes)
     }
 
+    pub fn i16(&mut self) -> Option<i16> {
+        self.array().map(i16::from_le_bytes)
+    }
+
+    pub fn i32(&mut self) -> Option<i32> {
+        self.array().map(i32::from_le_bytes)
+    }
+
+    /// The bytes up to a zero, which is passed over.
+    pub fn terminated(&mut self) -> Option<&'a [u8]> {
+        let text = self.take(self.0.iter().position(|byte| *byte == 0)?);
+        self.skip(1)?;
+        text
+    }
+
+    /// UTF-16 text after its length in two bytes.
+    pub fn short_utf16(&mut self) -> Option<String> {
+        let count = self.u16()?;
+        self.utf16(count.into())
+    }
+
     pub fn f64(&mut self) -> Option<f64> {
         self.array().map(f64::from_le_bytes)
     }
@@ -66,4 +87,10 @@ impl<'a> Fields<'a> {
         let count = self.u32()?;
         self.utf16(count as usize)
     }
+}
+
+/// UTF-16 text, up to a zero if it has one.
+pub fn utf16(bytes: &[u8]) -> String {
+    let text = encoding_rs::UTF_16LE.decode_without_bom_handling(bytes).0;
+    text.split('\0').next().unwrap_or_default().into()
 }

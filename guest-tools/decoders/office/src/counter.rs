@@ -22,6 +22,16 @@ const KATAKANA: &str =
 /// Past this, a run of repeated letters is too long to be a label.
 const MAX_LETTER_COUNT: u32 = 800;
 
+/// Bullets that say something. Any other is written as a dash.
+const TELLING_BULLETS: [&str; 6] = ["☐", "☑", "☒", "✓", "✔", "✗"];
+
+pub fn bullet(drawn: &str) -> &'static str {
+    TELLING_BULLETS
+        .into_iter()
+        .find(|bullet| *bullet == drawn)
+        .unwrap_or("-")
+}
+
 /// A count in a format as Word names it, such as `lowerRoman`. `None` if that is not known here.
 pub fn format(count: u32, format: &str) -> Option<String> {
     let text = match format {

@@ -1,186 +1,151 @@
-//! Office files: documents and slides as Markdown, workbooks as a table for each sheet.
+//! Office files, mail and web pages, as Markdown. They are one component because each can be
+//! inside another: a mail's body is HTML or RTF, and a Word file can embed all three.
 
 mod binary;
+mod compound;
 mod counter;
+mod doc;
 mod drawing;
+mod embedded;
+mod epub;
 mod field;
+mod html;
+mod mail;
+mod notebook;
 mod notes;
 mod number_format;
+mod office_art;
 mod open_document;
 mod package;
+mod ppt;
+mod reader;
+mod recognise;
+mod rtf;
 mod slides;
 mod stream;
 mod word;
 mod workbook;
 mod xml;
 
+use embedded::Embedded;
 use filecell_decoder_contract::{
-    DecodeError, File, Format, Guest, GuestFile, Lock, Outline, Page, Picture, Source, corrupt,
-    format, source,
+    Contents, DecodeError, Extras, File, Format, Guest, GuestFile, Kind, Outline, Page, Picture,
+    format,
 };
-use package::Package;
-use slides::Slides;
-use std::cell::RefCell;
-use std::io::{BufReader, Read};
-use workbook::Workbook;
+use reader::Reader;
+use std::cell::{OnceCell, RefCell};
 
-const COMPOUND_FILE: &[u8] = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1";
-
-enum Office {
-    Word(Package, String),
-    Slides(RefCell<Slides>),
-    Workbook(Box<RefCell<Workbook>>),
+pub struct Office {
+    reader: RefCell<Box<dyn Reader>>,
+    /// A member's id is its place here.
+    members: OnceCell<Vec<Embedded>>,
 }
 
-impl From<Workbook> for Office {
-    fn from(workbook: Workbook) -> Self {
-        Self::Workbook(Box::new(workbook.into()))
+impl Office {
+    fn opened(reader: Box<dyn Reader>) -> (File, Outline) {
+        let outline = reader.outline();
+        (
+            File::new(Self {
+                reader: reader.into(),
+                members: OnceCell::new(),
+            }),
+            outline,
+        )
+    }
+
+    fn members(&self) -> Result<&[Embedded], DecodeError> {
+        if let Some(members) = self.members.get() {
+            return Ok(members);
+        }
+        let members = self.reader.borrow().members()?;
+        Ok(self.members.get_or_init(|| members))
     }
 }
 
 impl Guest for Office {
     type File = Self;
 
+    /// Text is taken only by its name, so that a patch in the form of a mail stays exact.
     fn formats() -> Vec<Format> {
         vec![
-            format("docx, pptx, xlsx, ods", &[&[(0, b"PK\x03\x04")]], &[]),
-            format("xls", &[&[(0, COMPOUND_FILE)]], &[]),
+            format(
+                "docx, pptx, xlsx, odt, odp, ods, epub",
+                &[&[(0, package::SIGNATURE)]],
+                &["docx", "pptx", "xlsx"],
+            ),
+            format(
+                "doc, ppt, xls, msg",
+                &[&[(0, compound::SIGNATURE)]],
+                &["doc", "ppt", "xls"],
+            ),
+            format(
+                "mail, MHTML, RTF",
+                &[],
+                &["eml", "mbox", "mht", "mhtml", "rtf"],
+            ),
         ]
     }
 }
 
 impl GuestFile for Office {
     fn open(_: Option<String>) -> Result<(File, Outline), DecodeError> {
-        let office = if source::read(0, 8) == COMPOUND_FILE {
-            open_compound()?
-        } else {
-            open_zip()?
-        };
-        let (format, unit, count, notes) = match &office {
-            Self::Word(..) => ("Word document", None, 1, Vec::new()),
-            Self::Slides(slides) => (
-                "PowerPoint presentation",
-                Some("slide"),
-                slides.borrow().count(),
-                Vec::new(),
-            ),
-            Self::Workbook(workbook) => (
-                "Workbook",
-                Some("sheet"),
-                workbook.borrow().count(),
-                workbook.borrow().notes(),
-            ),
-        };
-        Ok((
-            File::new(office),
-            Outline {
-                format: format.into(),
-                unit: unit.map(Into::into),
-                count: count as u32,
-                notes,
-            },
-        ))
+        recognise::file().map(Self::opened)
     }
 
     fn page(&self, number: u32) -> Result<(Page, String), DecodeError> {
-        let index = number as usize - 1;
-        match self {
-            Self::Word(package, main) => word::read(package, main),
-            Self::Slides(slides) => slides.borrow_mut().read(index),
-            Self::Workbook(workbook) => workbook.borrow_mut().read(index),
-        }
+        self.reader.borrow_mut().read(number as usize - 1)
     }
 
     fn picture(&self, _: u32) -> Result<Picture, DecodeError> {
         Err(DecodeError::Unsupported(
-            "an Office file cannot be drawn; leave view out to get its text".into(),
+            "it cannot be drawn; leave view out to get its text".into(),
         ))
     }
 }
 
-fn unsupported(what: &str, instead: &str) -> DecodeError {
-    DecodeError::Unsupported(format!(
-        "it is {what}, which is not read here; it needs saving as {instead} or PDF"
-    ))
-}
+impl Extras for Office {
+    fn container_kind(&self) -> Option<Kind> {
+        self.reader.borrow().kind()
+    }
 
-/// The container of the older Office formats, and of encrypted newer ones.
-fn open_compound() -> Result<Office, DecodeError> {
-    let damaged = |_| corrupt("its index of parts is cut or damaged");
-    let mut streams =
-        cfb::CompoundFile::open(BufReader::new(Source::default())).map_err(damaged)?;
-    let has = |name: &str| streams.exists(name);
-    if has("EncryptedPackage") {
-        Err(DecodeError::Locked(Lock::Unsupported))
-    } else if has("WordDocument") {
-        Err(unsupported("a Word 97-2003 document (.doc)", ".docx"))
-    } else if has("PowerPoint Document") {
-        Err(unsupported(
-            "a PowerPoint 97-2003 presentation (.ppt)",
-            ".pptx",
-        ))
-    } else if has("__properties_version1.0") {
-        Err(unsupported("an Outlook message (.msg)", ".eml"))
-    } else if let Some(name) = ["Workbook", "Book"].into_iter().find(|name| has(name)) {
-        let mut records = Vec::new();
-        streams
-            .open_stream(name)
-            .and_then(|mut stream| stream.read_to_end(&mut records))
-            .map_err(damaged)?;
-        Ok(Workbook::xls(records)?.into())
-    } else {
-        Err(DecodeError::NotMine)
+    fn list_members(&self) -> Result<Contents, DecodeError> {
+        let members = self
+            .members()?
+            .iter()
+            .zip(0..)
+            .map(|(member, id)| member.listed(id));
+        Ok(Contents {
+            members: members.collect(),
+            notes: Vec::new(),
+        })
     }
-}
 
-/// An OpenDocument or Office Open XML file, told apart by its content.
-fn open_zip() -> Result<Office, DecodeError> {
-    const USUAL_MAIN_PARTS: [&str; 3] = [
-        "word/document.xml",
-        "ppt/presentation.xml",
-        "xl/workbook.xml",
-    ];
-    let package = Package::open()?;
-    if package.has("mimetype") {
-        return open_open_document(&package);
+    fn unpack(&self, id: u64) -> Result<(), DecodeError> {
+        self.members()?
+            .get(id as usize)
+            .ok_or(DecodeError::NotMine)?
+            .unpack()
     }
-    let relations = package.relations("")?;
-    let usual = USUAL_MAIN_PARTS.into_iter().find(|name| package.has(name));
-    let main = relations
-        .of_kind("officeDocument")
-        .next()
-        .or(usual)
-        .ok_or(DecodeError::NotMine)?;
-    if main.to_ascii_lowercase().ends_with(".bin") {
-        return Ok(Workbook::xlsb(package, main)?.into());
+
+    fn document_formats() -> Vec<Format> {
+        let starts: [&[(u32, &[u8])]; 5] = [
+            &[(0, b"<!DOCTYPE html")],
+            &[(0, b"<!DOCTYPE HTML")],
+            &[(0, b"<!doctype html")],
+            &[(0, b"<html")],
+            &[(0, b"<HTML")],
+        ];
+        vec![
+            format("HTML", &starts, &["html", "htm", "xhtml"]),
+            format("notebook", &[], &["ipynb"]),
+        ]
     }
-    // The main part can have any name, so its root says what the file is.
-    match package.root_name(main)?.as_str() {
-        "document" => Ok(Office::Word(package, main.into())),
-        "presentation" => Ok(Office::Slides(Slides::open(package, main)?.into())),
-        "workbook" => Ok(Workbook::xlsx(package, main)?.into()),
-        _ => Err(DecodeError::NotMine),
+
+    fn open_as_document() -> Result<(File, Outline), DecodeError> {
+        recognise::as_document().map(Self::opened)
     }
 }
 
-fn open_open_document(package: &Package) -> Result<Office, DecodeError> {
-    const MANIFEST: &str = "META-INF/manifest.xml";
-    let media_type = package.text("mimetype")?;
-    let kind = media_type
-        .trim()
-        .strip_prefix("application/vnd.oasis.opendocument.");
-    let is_locked = || {
-        package
-            .text(MANIFEST)
-            .is_ok_and(|manifest| manifest.contains("encryption-data"))
-    };
-    match kind.map(|kind| kind.trim_end_matches("-template")) {
-        Some("spreadsheet") if is_locked() => Err(DecodeError::Locked(Lock::Unsupported)),
-        Some("spreadsheet") => Ok(Workbook::ods(package)?.into()),
-        Some("text") => Err(unsupported("an OpenDocument text (.odt)", ".docx")),
-        Some("presentation") => Err(unsupported("an OpenDocument presentation (.odp)", ".pptx")),
-        _ => Err(DecodeError::NotMine),
-    }
-}
-
+// Its logic is also built and tested natively, where a linker refuses the names of the exports.
+#[cfg(target_family = "wasm")]
 filecell_decoder_contract::export_decoder!(Office);

@@ -2,8 +2,10 @@
 
 use filecell_decoder_contract::{DecodeError, Page};
 
-pub const PICTURES: &str = "Its pictures are marked [picture] and not shown.";
-pub const EMBEDDED_FILES: &str = "The files embedded in it are marked and not read.";
+pub use filecell_markup::EMBEDDED_FILES;
+
+pub const PICTURES: &str = "See its pictures with view \"image\".";
+pub const TRACKED: &str = "It has tracked changes, which are shown as if accepted.";
 
 /// Each note is said once, in the order of first mention.
 #[derive(Clone, Default)]
@@ -23,6 +25,12 @@ impl Notes {
     pub fn add_loss(&mut self, sentence: &str) {
         self.add(sentence);
         self.is_incomplete = true;
+    }
+
+    /// Takes over what is said about a document that is part of this one.
+    pub fn add_page(&mut self, page: &Page) {
+        page.notes.iter().for_each(|note| self.add(note));
+        self.is_incomplete |= page.incomplete;
     }
 
     /// For a part that the rest can be read without. Its failure becomes a note.

@@ -1,9 +1,15 @@
-//! What the OpenDocument formats share: styles, and the text of paragraphs.
+//! OpenDocument: texts and presentations, and the styles and paragraphs that spreadsheets share.
 
+mod blocks;
+mod document;
+mod forms;
+mod lists;
 mod number_style;
+mod shapes;
 mod styles;
 mod text;
 
+pub use document::read;
 pub use styles::{Look, Styles};
 pub use text::{Aside, TextReader};
 

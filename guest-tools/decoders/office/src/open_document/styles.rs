@@ -1,5 +1,6 @@
 //! An OpenDocument file's styles, as far as they bear on what its text says.
 
+use super::lists::ListStyle;
 use super::number_style;
 use crate::number_format::NumberFormat;
 use crate::stream::{Tag, XmlStream};
@@ -45,6 +46,18 @@ impl Look {
         }
     }
 
+    /// Whether it is hidden outright, and not merely by its colour.
+    pub fn is_switched_off(&self) -> bool {
+        self.hidden == Some(true)
+    }
+
+    pub fn hiding_if(mut self, is_hidden: bool) -> Self {
+        self.hidden = Some(is_hidden)
+            .filter(|is_hidden| *is_hidden)
+            .or(self.hidden);
+        self
+    }
+
     pub fn style(&self) -> Style {
         let blends_in = self.is_white == Some(true) && self.is_filled != Some(true);
         Style {
@@ -61,7 +74,9 @@ impl Look {
     fn read_properties(&mut self, properties: &Tag) {
         for (name, value) in properties.attrs() {
             match (name, &*value) {
-                ("display", value) => self.hidden = Some(matches!(value, "none" | "false")),
+                ("display" | "visibility", value) => {
+                    self.hidden = Some(matches!(value, "none" | "false" | "hidden"))
+                }
                 ("text-line-through-style" | "text-line-through-type", value) => {
                     self.struck = Some(value != "none")
                 }
@@ -103,6 +118,9 @@ pub struct Styles {
     declared: BTreeMap<String, (Look, Option<String>)>,
     /// By the name of a number style.
     codes: BTreeMap<String, String>,
+    pub(super) lists: BTreeMap<String, ListStyle>,
+    /// How headings are numbered.
+    pub(super) outline: ListStyle,
 }
 
 impl Styles {
@@ -117,6 +135,8 @@ impl Styles {
                     let code = number_style::code(xml, &node, &self.codes)?;
                     self.codes.insert(name, code);
                 }
+                "list-style" => drop(self.lists.insert(name, ListStyle::read(xml, &node)?)),
+                "outline-style" => self.outline = ListStyle::read(xml, &node)?,
                 "style" => {
                     let mut look = Look::default();
                     while let Some(properties) = xml.child(&node)? {

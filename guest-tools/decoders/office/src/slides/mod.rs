@@ -1,14 +1,16 @@
 //! A presentation's slides as Markdown, each with its own notes and comments.
 
-mod order;
+pub mod order;
 mod shapes;
 mod template;
 
 use crate::drawing::text;
+use crate::embedded::{Embedded, parts};
 use crate::notes::Notes;
 use crate::package::{Package, Relations};
+use crate::reader::{Reader, paged};
 use crate::xml::{Element, number};
-use filecell_decoder_contract::{DecodeError, Page, corrupt};
+use filecell_decoder_contract::{DecodeError, Outline, Page, corrupt};
 use filecell_markup::{Markdown, mark};
 use order::{Extent, Place};
 use roxmltree::Node;
@@ -17,6 +19,7 @@ use template::Template;
 
 pub struct Slides {
     package: Package,
+    main: String,
     /// In the order shown, which is not that of the parts' names. `None` is one that is missing.
     parts: Vec<Option<String>>,
     bounds: Option<Place>,
@@ -38,28 +41,11 @@ impl Slides {
         })?;
         Ok(Self {
             package,
+            main: main.into(),
             parts,
             bounds,
             templates: BTreeMap::new(),
         })
-    }
-
-    pub fn count(&self) -> usize {
-        self.parts.len()
-    }
-
-    /// A slide that is lost does not cost those after it.
-    pub fn read(&mut self, index: usize) -> Result<(Page, String), DecodeError> {
-        let (mut notes, mut out) = (Notes::default(), Markdown::default());
-        let part = self.parts.get(index).cloned().flatten();
-        let written = part
-            .ok_or_else(|| corrupt("a slide is missing"))
-            .and_then(|part| self.write(&part, &mut notes, &mut out));
-        match written {
-            Err(DecodeError::Corrupt(_)) => notes.add_loss("This slide is missing or damaged."),
-            other => other?,
-        }
-        Ok((notes.into_page(String::new()), out.finish()))
     }
 
     fn write(
@@ -107,6 +93,30 @@ impl Slides {
         });
         notes.unless_lost("comments", found);
         Ok(())
+    }
+}
+
+impl Reader for Slides {
+    fn outline(&self) -> Outline {
+        paged("PowerPoint presentation", "slide", self.parts.len())
+    }
+
+    /// A slide that is lost does not cost those after it.
+    fn read(&mut self, index: usize) -> Result<(Page, String), DecodeError> {
+        let (mut notes, mut out) = (Notes::default(), Markdown::default());
+        let part = self.parts.get(index).cloned().flatten();
+        let written = part
+            .ok_or_else(|| corrupt("a slide is missing"))
+            .and_then(|part| self.write(&part, &mut notes, &mut out));
+        match written {
+            Err(DecodeError::Corrupt(_)) => notes.add_loss("This slide is missing or damaged."),
+            other => other?,
+        }
+        Ok((notes.into_page(String::new()), out.finish()))
+    }
+
+    fn members(&self) -> Result<Vec<Embedded>, DecodeError> {
+        parts::of_open_xml(&self.main)
     }
 }
 

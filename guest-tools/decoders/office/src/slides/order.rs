@@ -25,21 +25,49 @@ pub struct Place {
 }
 
 impl Place {
-    pub fn is_outside(self, bounds: Self) -> bool {
+    fn is_outside(self, bounds: Self) -> bool {
         let misses =
             |own: Extent, other: Extent| own.start >= other.end() || own.end() < other.start;
         misses(self.across, bounds.across) || misses(self.down, bounds.down)
     }
 
     /// Whether it covers most of the slide, as a background does.
-    pub fn fills(self, bounds: Self) -> bool {
+    fn fills(self, bounds: Self) -> bool {
         self.across.length * self.down.length > 0.8 * bounds.across.length * bounds.down.length
     }
 }
 
+/// A shape that says something.
+pub struct Item<T> {
+    pub shape: T,
+    pub place: Option<Place>,
+    pub is_title: bool,
+    pub is_picture: bool,
+}
+
+/// The title, then what has a place on the slide, then backgrounds and the rest. With each, whether
+/// it lies off the slide. `bounds` are the slide's, and `None` within a group.
+pub fn arrange<T>(items: Vec<Item<T>>, bounds: Option<Place>) -> Vec<(T, bool)> {
+    let (mut titles, mut placed, mut others) = (Vec::new(), Vec::new(), Vec::new());
+    for item in items {
+        let position = item.place.zip(bounds);
+        let is_off = position.is_some_and(|(place, bounds)| place.is_outside(bounds));
+        let is_backdrop =
+            item.is_picture && position.is_some_and(|(place, bounds)| place.fills(bounds));
+        match item.place {
+            _ if item.is_title => titles.push((item.shape, is_off)),
+            Some(place) if !is_off && !is_backdrop => placed.push((place, (item.shape, false))),
+            _ => others.push((item.shape, is_off)),
+        }
+    }
+    sort(&mut placed);
+    let placed = placed.into_iter().map(|(_, shape)| shape);
+    titles.into_iter().chain(placed).chain(others).collect()
+}
+
 /// Sorts from the top down and from left to right. Columns are read one after the other, so that a
 /// heading stays with what is under it.
-pub fn sort<T>(shapes: &mut [(Place, T)]) {
+fn sort<T>(shapes: &mut [(Place, T)]) {
     sort_within(shapes, MAX_CUT_DEPTH);
 }
 

@@ -51,22 +51,16 @@ impl Writer<'_> {
     pub fn group(&mut self, group: Node<'_, '_>, bounds: Option<Place>, is_hidden: bool) {
         let mut shapes = Vec::new();
         members(group, &mut shapes);
-        let (mut titles, mut placed, mut others) = (Vec::new(), Vec::new(), Vec::new());
-        for shape in shapes.into_iter().filter(|shape| has_content(*shape)) {
-            let place = self.template.traits(shape).place;
-            let position = place.zip(bounds);
-            let is_off = position.is_some_and(|(place, bounds)| place.is_outside(bounds));
-            let is_backdrop = shape.name() == "pic"
-                && position.is_some_and(|(place, bounds)| place.fills(bounds));
-            match place {
-                _ if is_title(shape) => titles.push((shape, is_off)),
-                Some(place) if !is_off && !is_backdrop => placed.push((place, (shape, false))),
-                _ => others.push((shape, is_off)),
-            }
-        }
-        order::sort(&mut placed);
-        let placed = placed.into_iter().map(|(_, shape)| shape);
-        for (shape, is_off) in titles.into_iter().chain(placed).chain(others) {
+        let items = shapes
+            .into_iter()
+            .filter(|shape| has_content(*shape))
+            .map(|shape| order::Item {
+                shape,
+                place: self.template.traits(shape).place,
+                is_title: is_title(shape),
+                is_picture: shape.name() == "pic",
+            });
+        for (shape, is_off) in order::arrange(items.collect(), bounds) {
             self.shape(shape, is_hidden || is_off);
         }
     }

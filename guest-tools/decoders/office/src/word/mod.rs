@@ -4,11 +4,15 @@ mod numbering;
 mod runs;
 mod styles;
 mod table;
+pub mod translation;
 
-use crate::notes::Notes;
+use crate::embedded::{Embedded, parts};
+use crate::notes::{Notes, TRACKED};
 use crate::package::{Package, Relations};
+use crate::reader::{Reader, unpaged};
+use crate::recognise;
 use crate::xml::{self, Element};
-use filecell_decoder_contract::{DecodeError, Page};
+use filecell_decoder_contract::{DecodeError, Outline, Page};
 use filecell_markup::{Markdown, mark, one_line};
 use numbering::Numbering;
 use roxmltree::Node;
@@ -16,11 +20,48 @@ use runs::{OpenField, Paragraph};
 use std::collections::{BTreeMap, BTreeSet};
 use styles::Styles;
 
-const TRACKED: &str = "It has tracked changes, which are shown as if accepted.";
+/// A document in Word's XML, as it was stored or as [`translation`] has made it.
+pub struct Word {
+    format: &'static str,
+    package: Package,
+    main: String,
+    /// What the translation had to say.
+    notes: Notes,
+    /// `None` if they are parts of the package.
+    members: Option<Vec<Embedded>>,
+}
+
+impl Word {
+    pub fn docx(package: Package, main: &str) -> Self {
+        Self {
+            format: "Word document",
+            package,
+            main: main.into(),
+            notes: Notes::default(),
+            members: None,
+        }
+    }
+}
+
+impl Reader for Word {
+    fn outline(&self) -> Outline {
+        unpaged(self.format)
+    }
+
+    fn read(&mut self, _: usize) -> Result<(Page, String), DecodeError> {
+        read(&self.package, &self.main, self.notes.clone())
+    }
+
+    fn members(&self) -> Result<Vec<Embedded>, DecodeError> {
+        self.members
+            .clone()
+            .map_or_else(|| parts::of_open_xml(&self.main), Ok)
+    }
+}
 
 /// What the text refers to and is listed after it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Aside {
+pub enum Aside {
     Footnote,
     Endnote,
     Comment,
@@ -49,9 +90,12 @@ struct Document {
     has_backdrop: bool,
 }
 
-pub fn read(package: &Package, main: &str) -> Result<(Page, String), DecodeError> {
+fn read(package: &Package, main: &str, notes: Notes) -> Result<(Page, String), DecodeError> {
     let relations = package.relations(main)?;
-    let mut document = Document::default();
+    let mut document = Document {
+        notes,
+        ..Document::default()
+    };
     let found = package.visit_all(&relations, "styles", |root, _| {
         document.styles = Styles::read(root)
     });
@@ -195,12 +239,7 @@ impl<'a> Writer<'a> {
             match node.name() {
                 "p" => self.paragraph(node, out),
                 "tbl" => out.table(&self.table(node)),
-                "altChunk" => {
-                    out.paragraph(&mark("embedded content", ""));
-                    self.document
-                        .notes
-                        .add_loss("It embeds content of another format, which is not shown.");
-                }
+                "altChunk" => out.paragraph(&self.chunk(node)),
                 "AlternateContent" => {
                     if let Some(form) = xml::alternative(node) {
                         self.blocks(form, out);
@@ -211,6 +250,22 @@ impl<'a> Writer<'a> {
                 _ => self.blocks(node, out),
             }
         }
+    }
+
+    /// A file of another format, such as HTML, which Word converts when it opens the document.
+    fn chunk(&mut self, node: Node<'_, '_>) -> String {
+        let part = node
+            .relation("id")
+            .and_then(|id| self.relations.target(id))
+            .unwrap_or_default();
+        let notes = &mut self.document.notes;
+        let text = self
+            .package
+            .bytes(part)
+            .and_then(|bytes| recognise::chunk(bytes, part, notes));
+        notes
+            .unless_lost("embedded passages", text)
+            .unwrap_or_else(|| mark("embedded content that could not be read", ""))
     }
 
     fn paragraph(&mut self, node: Node<'_, '_>, out: &mut Markdown) {
@@ -225,6 +280,10 @@ impl<'a> Writer<'a> {
         let is_gone = is_deleted || self.document.styles.look(end, role.look).vanishes();
         let marker = if is_gone && paragraph.text.is_unseen() {
             None
+        } else if let Some(label) =
+            properties.and_then(|properties| properties.value(translation::LABEL))
+        {
+            Some((role.level.unwrap_or(0), label.into()))
         } else {
             self.document
                 .numbering

@@ -10,8 +10,6 @@ use roxmltree::Node;
 use std::collections::BTreeMap;
 
 const LEVELS: usize = 9;
-/// Bullets that say something. Any other is written as a dash.
-const TELLING_BULLETS: [&str; 6] = ["☐", "☑", "☒", "✓", "✔", "✗"];
 
 /// How one level of a list is numbered.
 #[derive(Clone)]
@@ -142,10 +140,7 @@ impl Numbering {
             counts[index] = Some(restart.or(counted).unwrap_or(other.start));
         }
         if level.format == "bullet" {
-            let telling = TELLING_BULLETS
-                .into_iter()
-                .find(|bullet| *bullet == level.pattern);
-            return Some((depth, telling.unwrap_or("-").into()));
+            return Some((depth, counter::bullet(&level.pattern).into()));
         }
         let mut marker = level.pattern.clone();
         for (index, outer) in list.levels.iter().enumerate() {

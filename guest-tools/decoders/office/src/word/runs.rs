@@ -7,6 +7,7 @@ use crate::field::Field;
 use crate::xml::{self, Element, number};
 use filecell_markup::{Inline, Style, SymbolFont, checkbox, mark};
 use roxmltree::Node;
+use std::cell::Cell;
 use std::mem;
 
 const UNKNOWN_SYMBOLS: &str = "Some symbols of a font that is not known here are shown as U+FFFD.";
@@ -38,6 +39,7 @@ pub struct OpenField {
     instruction: String,
     /// Known once its result begins.
     field: Option<Field>,
+    has_result_text: Cell<bool>,
 }
 
 impl Writer<'_> {
@@ -68,10 +70,11 @@ impl Writer<'_> {
                 }
                 "fldSimple" => {
                     let instruction = node.attr("instr").unwrap_or_default();
-                    let has_result = node.descendants_named("t").next().is_some();
+
                     self.fields.push(OpenField {
                         instruction: instruction.into(),
-                        field: has_result.then(|| Field::parse(instruction)),
+                        field: Some(Field::parse(instruction)),
+                        ..OpenField::default()
                     });
                     self.runs(node, out);
                     self.end_field(out.base.object_style(), out);
@@ -188,6 +191,13 @@ impl Writer<'_> {
             Some(Field::Link(address)) => Some(address.as_str()),
             _ => None,
         });
+        if let Some(open) = self
+            .fields
+            .last()
+            .filter(|open| open.field.is_some() && !text.is_empty())
+        {
+            open.has_result_text.set(true);
+        }
         style.hidden |= self.is_hidden;
         out.text
             .push_linked(text, style, of_field.or(out.address.as_deref()));
@@ -212,7 +222,7 @@ impl Writer<'_> {
 
     fn end_field(&mut self, style: Style, out: &mut Paragraph) {
         if let Some(open) = self.fields.pop()
-            && open.field.is_none()
+            && !open.has_result_text.get()
             && let Field::Shows(text) = Field::parse(&open.instruction)
         {
             self.push(&text, style, out);

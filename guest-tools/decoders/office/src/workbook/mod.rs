@@ -12,10 +12,12 @@ mod xls;
 mod xlsb;
 mod xlsx;
 
+use crate::embedded::{Embedded, parts};
 use crate::notes::Notes;
 use crate::package::{Package, Relations};
+use crate::reader::{Reader, paged};
 use cell::Tables;
-use filecell_decoder_contract::{DecodeError, Page, corrupt};
+use filecell_decoder_contract::{DecodeError, Outline, Page, corrupt};
 use sheet::Sheet;
 
 const MAX_SHEETS_NAMED: usize = 40;
@@ -31,6 +33,7 @@ struct Tab {
 /// An xlsx or xlsb file, which differ only in how the main parts are written.
 struct Packaged {
     package: Package,
+    main: String,
     /// Of the workbook.
     relations: Relations,
     /// For each tab, the id of the relation to its part.
@@ -54,12 +57,12 @@ pub struct Workbook {
 }
 
 impl Workbook {
-    pub fn count(&self) -> usize {
+    fn count(&self) -> usize {
         self.tabs.len()
     }
 
     /// So that a model can go straight to the sheet that it wants.
-    pub fn notes(&self) -> Vec<String> {
+    fn notes(&self) -> Vec<String> {
         if self.count() < 2 {
             return Vec::new();
         }
@@ -85,8 +88,25 @@ impl Workbook {
             names.join(", ")
         )]
     }
+}
 
-    pub fn read(&mut self, index: usize) -> Result<(Page, String), DecodeError> {
+impl Reader for Workbook {
+    fn outline(&self) -> Outline {
+        Outline {
+            notes: self.notes(),
+            ..paged("Workbook", "sheet", self.count())
+        }
+    }
+
+    fn members(&self) -> Result<Vec<Embedded>, DecodeError> {
+        match &self.source {
+            Source::Packaged(workbook) => parts::of_open_xml(&workbook.main),
+            Source::Xls(_) => xls::members(),
+            Source::Ods(_) => parts::of_open_document(),
+        }
+    }
+
+    fn read(&mut self, index: usize) -> Result<(Page, String), DecodeError> {
         let tab = self
             .tabs
             .get(index)

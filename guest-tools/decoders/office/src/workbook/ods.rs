@@ -129,7 +129,7 @@ impl SheetReader<'_> {
                 }
                 "shapes" => {
                     let mut reader = self.text_reader();
-                    reader.aside(xml, &node)?;
+                    reader.aside(xml, &node, &Look::default())?;
                     let asides = reader.asides;
                     self.add_asides(asides, None);
                 }
@@ -232,11 +232,7 @@ impl SheetReader<'_> {
     }
 
     fn text_reader(&mut self) -> TextReader<'_> {
-        TextReader {
-            styles: self.styles,
-            notes: &mut self.sheet.notes,
-            asides: Vec::new(),
-        }
+        TextReader::new(self.styles, &mut self.sheet.notes)
     }
 
     fn add_asides(&mut self, asides: Vec<Aside>, place: Option<Place>) {
@@ -247,6 +243,9 @@ impl SheetReader<'_> {
                         .add_comment(place.unwrap_or_default(), author.as_deref(), &text)
                 }
                 Aside::Drawing(mark) => self.sheet.add_drawing(place, &mark),
+                Aside::Text(text) => self
+                    .sheet
+                    .add_drawing(place, &filecell_markup::mark("text box", &text)),
             }
         }
     }

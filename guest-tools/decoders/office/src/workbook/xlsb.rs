@@ -76,6 +76,7 @@ impl Workbook {
             notes.unless_lost("texts", found);
         }
         let source = Packaged {
+            main: main.into(),
             package,
             relations,
             sheet_ids,

@@ -1,9 +1,12 @@
 //! The xls workbook of Excel 5 to 2003, as [MS-XLS] describes it.
 
+mod embedded;
 mod link;
 mod object;
 mod record;
 mod worksheet;
+
+pub use embedded::members;
 
 use super::cell::{Font, Tables};
 use super::place::Place;

@@ -49,6 +49,7 @@ impl Workbook {
             }
         }
         let source = Packaged {
+            main: main.into(),
             package,
             relations,
             sheet_ids,

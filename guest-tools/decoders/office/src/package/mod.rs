@@ -1,13 +1,19 @@
 //! The ZIP archive that an Office file is, and the relations between its parts.
 
+mod relations;
+
+pub use relations::Relations;
+
+use crate::binary::Fields;
 use crate::stream::XmlStream;
 use crate::xml::{self, Element};
 use filecell_decoder_contract::{DecodeError, Lock, Source, corrupt, memory, source};
 use percent_encoding::percent_decode_str;
+use relations::Relation;
 use roxmltree::Node;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Cursor, Read, Seek};
 use zip::ZipArchive;
 use zip::result::ZipError;
 
@@ -23,57 +29,33 @@ const OFFICE_PART_NAMES: [&str; 7] = [
 ];
 const BUFFER_BYTES: usize = 64 << 10;
 
+pub const SIGNATURE: &[u8] = b"PK\x03\x04";
+/// A zip with more is an archive, whose index is not worth loading to find that out.
+const MAX_PARTS: u16 = 60_000;
+
+trait Bytes: Read + Seek {}
+
+impl<T: Read + Seek> Bytes for T {}
+
 /// An Office file, whose parts are unpacked one at a time.
 pub struct Package {
-    archive: RefCell<ZipArchive<BufReader<Source>>>,
-    /// Each part's place in the archive, by its [`key`].
+    store: Store,
+    /// Each part's place in the store, by its [`key`].
     parts: BTreeMap<String, usize>,
 }
 
-/// What one part refers to, in the order in which it lists them.
-#[derive(Default)]
-pub struct Relations {
-    list: Vec<Relation>,
-    /// Places in `list`, by the id that the part's XML uses.
-    by_id: BTreeMap<String, usize>,
-}
-
-struct Relation {
-    /// The last word of its type, such as `styles`.
-    kind: String,
-    /// A part's name, or an address.
-    target: String,
-    is_external: bool,
-}
-
-impl Relations {
-    fn get(&self, id: &str) -> Option<&Relation> {
-        self.list.get(*self.by_id.get(id)?)
-    }
-
-    pub fn target(&self, id: &str) -> Option<&str> {
-        Some(&self.get(id)?.target)
-    }
-
-    /// Where a link leads, if that is outside the file.
-    pub fn address(&self, id: &str) -> Option<&str> {
-        let relation = self.get(id)?;
-        let is_outside = relation.is_external && !relation.target.starts_with('#');
-        is_outside.then_some(&relation.target)
-    }
-
-    /// The parts of one kind.
-    pub fn of_kind(&self, kind: &'static str) -> impl Iterator<Item = &str> {
-        self.list
-            .iter()
-            .filter(move |relation| relation.kind == kind && !relation.is_external)
-            .map(|relation| relation.target.as_str())
-    }
+enum Store {
+    Zip(RefCell<ZipArchive<Box<dyn Bytes>>>),
+    /// Parts that were translated from another format.
+    Memory(Vec<String>),
 }
 
 impl Package {
     pub fn open() -> Result<Self, DecodeError> {
-        let Ok(archive) = ZipArchive::new(BufReader::new(Source::default())) else {
+        if stated_part_count() > Some(MAX_PARTS) {
+            return Err(DecodeError::NotMine);
+        }
+        let Some(package) = Self::of_zip(Box::new(BufReader::new(Source::default()))) else {
             // A cut Office file still starts with its own parts. Any other broken ZIP is not ours.
             let head = String::from_utf8_lossy(&source::read(0, 2048)).into_owned();
             let is_ours = OFFICE_PART_NAMES.iter().any(|name| head.contains(name));
@@ -83,13 +65,50 @@ impl Package {
                 DecodeError::NotMine
             });
         };
+        Ok(package)
+    }
+
+    pub fn of_bytes(zip: Vec<u8>) -> Result<Self, DecodeError> {
+        Self::of_zip(Box::new(Cursor::new(zip)))
+            .ok_or_else(|| corrupt("the index at its end is missing"))
+    }
+
+    fn of_zip(bytes: Box<dyn Bytes>) -> Option<Self> {
+        let archive = ZipArchive::new(bytes).ok()?;
         let parts = (0..archive.len())
             .filter_map(|index| Some((key(&archive.name_for_index(index)?.ok()?), index)))
             .collect();
-        Ok(Self {
-            archive: archive.into(),
+        Some(Self {
+            store: Store::Zip(archive.into()),
             parts,
         })
+    }
+
+    /// Of names and their XML.
+    pub fn of_parts(parts: Vec<(String, String)>) -> Self {
+        let (names, texts): (Vec<_>, _) = parts.into_iter().unzip();
+        Self {
+            store: Store::Memory(texts),
+            parts: names.iter().map(|name| key(name)).zip(0..).collect(),
+        }
+    }
+
+    /// The name of a part as it is stored, and its size.
+    pub fn describe(&self, name: &str) -> Option<(String, u64)> {
+        let Store::Zip(archive) = &self.store else {
+            return None;
+        };
+        let mut archive = archive.borrow_mut();
+        let part = archive.by_index_raw(*self.parts.get(&key(name))?).ok()?;
+        Some((part.name().ok()?.into(), part.size()))
+    }
+
+    /// In lower case.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.parts
+            .keys()
+            .map(String::as_str)
+            .filter(|name| !name.ends_with('/'))
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -97,7 +116,7 @@ impl Package {
     }
 
     /// Unpacks a part as `read` takes it, unless it is larger than `max_size`.
-    fn unpack<T>(
+    pub fn unpack<T>(
         &self,
         name: &str,
         max_size: u64,
@@ -106,7 +125,10 @@ impl Package {
         let Some(index) = self.parts.get(&key(name)) else {
             return Err(corrupt(format!("its part {name} is missing")));
         };
-        let mut archive = self.archive.borrow_mut();
+        let mut archive = match &self.store {
+            Store::Zip(archive) => archive.borrow_mut(),
+            Store::Memory(parts) => return read(&mut parts[*index].as_bytes()),
+        };
         let part = archive.by_index(*index).map_err(|error| match error {
             ZipError::UnsupportedArchive(ZipError::PASSWORD_REQUIRED) => {
                 DecodeError::Locked(Lock::Unsupported)
@@ -158,13 +180,17 @@ impl Package {
     }
 
     pub fn text(&self, name: &str) -> Result<String, DecodeError> {
+        Ok(encoding_rs::UTF_8.decode(&self.bytes(name)?).0.into())
+    }
+
+    pub fn bytes(&self, name: &str) -> Result<Vec<u8>, DecodeError> {
         let mut bytes = Vec::new();
         // The tree that is made of it takes several times as much.
         self.unpack(name, memory() / 6, |part| {
             part.read_to_end(&mut bytes)
                 .map_err(|_| does_not_unpack(name))
         })?;
-        Ok(encoding_rs::UTF_8.decode(&bytes).0.into())
+        Ok(bytes)
     }
 
     /// Parses a part, and hands over its root.
@@ -224,6 +250,19 @@ impl Package {
     }
 }
 
+/// From the record at the end of the decoder's file.
+fn stated_part_count() -> Option<u16> {
+    const TAIL_BYTES: u64 = 1024;
+    let tail = source::read(source::size().saturating_sub(TAIL_BYTES), TAIL_BYTES);
+    let record = &tail[memchr::memmem::rfind(&tail, b"PK\x05\x06")?..];
+    // Some programs write the largest count always, and the true one in the record for large files.
+    let large = memchr::memmem::rfind(&tail, b"PK\x06\x06")
+        .and_then(|at| Fields(&tail[at..]).skip(32)?.u32());
+    large
+        .map(|count| count.try_into().unwrap_or(u16::MAX))
+        .or(Fields(record).skip(10)?.u16())
+}
+
 /// A part is in UTF-8, or in UTF-16 with a byte order mark.
 fn xml_stream<T>(
     part: &mut dyn BufRead,
@@ -240,7 +279,7 @@ pub fn does_not_unpack(part: &str) -> DecodeError {
 
 /// What two names of one part have in common. A part's name is a URL in any letter case, and some
 /// archivers write it with backslashes.
-fn key(name: &str) -> String {
+pub fn key(name: &str) -> String {
     let name = percent_decode_str(name).decode_utf8_lossy();
     name.replace('\\', "/")
         .trim_start_matches('/')
@@ -248,7 +287,7 @@ fn key(name: &str) -> String {
 }
 
 /// The part that a relation's target names, from the folder of the part that holds it.
-fn resolve(folder: &str, target: &str) -> String {
+pub fn resolve(folder: &str, target: &str) -> String {
     const SEPARATORS: [char; 2] = ['/', '\\'];
     let base = if target.starts_with(SEPARATORS) {
         ""

@@ -1,0 +1,240 @@
+//! Internet mail: one message, a mailbox of them, or a web page that was saved in that form.
+
+use super::{Letter, SEALED, file_name, person};
+use crate::embedded::Embedded;
+use crate::notes;
+use crate::reader::{Reader, paged, unpaged};
+use filecell_decoder_contract::{DecodeError, Kind, Outline, Page};
+use mail_parser::decoders::base64::base64_decode;
+use mail_parser::decoders::quoted_printable::quoted_printable_decode;
+use mail_parser::mailbox::mbox::MessageIterator;
+use mail_parser::{Address, Encoding, Message, MessageParser, MessagePart, MimeHeaders, PartType};
+
+const MAILBOX_START: &[u8] = b"From ";
+
+/// Whether text starts as a message or a mailbox does.
+pub fn is_mail(start: &str) -> bool {
+    let is_name = |name: &str| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_graphic());
+    start.as_bytes().starts_with(MAILBOX_START)
+        || start.split_once(':').is_some_and(|(name, _)| is_name(name))
+}
+
+pub struct Mailbox {
+    messages: Vec<Vec<u8>>,
+    is_web_page: bool,
+}
+
+fn parse(raw: &[u8]) -> Option<Message<'_>> {
+    MessageParser::default().parse(raw)
+}
+
+impl Mailbox {
+    pub fn open(mut bytes: Vec<u8>) -> Result<Self, DecodeError> {
+        let text = bytes
+            .strip_prefix(b"\xEF\xBB\xBF")
+            .unwrap_or(&bytes)
+            .trim_ascii_start();
+        bytes.drain(..bytes.len() - text.len());
+        let messages: Vec<_> = if bytes.starts_with(MAILBOX_START) {
+            MessageIterator::new(&bytes[..])
+                .flatten()
+                .map(|message| message.unwrap_contents())
+                .collect()
+        } else {
+            vec![bytes]
+        };
+        let first = messages
+            .first()
+            .and_then(|first| MessageParser::default().parse_headers(first));
+        let first = first.ok_or(DecodeError::NotMine)?;
+        // Any text can start with a word and a colon.
+        let signs = [
+            first.from().is_some(),
+            first.to().is_some(),
+            first.date().is_some(),
+            first.subject().is_some(),
+            first.message_id().is_some(),
+        ];
+        if signs.into_iter().filter(|sign| *sign).count() < 2 && first.content_type().is_none() {
+            return Err(DecodeError::NotMine);
+        }
+        let is_web_page = messages.len() == 1
+            && first.to().is_none()
+            && first.received().is_none()
+            && first.is_content_type("multipart", "related");
+        Ok(Self {
+            messages,
+            is_web_page,
+        })
+    }
+
+    /// The parts that are read as text. Of a message in two forms this is the HTML, which is what
+    /// its reader sees. A saved workbook has a part for each sheet.
+    fn body<'a>(&self, message: &'a Message<'a>) -> Vec<&'a MessagePart<'a>> {
+        if self.is_web_page {
+            return message
+                .parts
+                .iter()
+                .filter(|part| matches!(part.body, PartType::Html(_)))
+                .collect();
+        }
+        message
+            .html_bodies()
+            .filter(|part| is_running_text(part))
+            .collect()
+    }
+}
+
+fn is_running_text(part: &MessagePart<'_>) -> bool {
+    part.is_text() && part.attachment_name().is_none()
+}
+
+impl Reader for Mailbox {
+    fn outline(&self) -> Outline {
+        match self.messages.len() {
+            _ if self.is_web_page => unpaged("Web page in one file"),
+            1 => unpaged("Mail"),
+            count => paged("Mailbox", "message", count),
+        }
+    }
+
+    fn kind(&self) -> Option<Kind> {
+        Some(if self.is_web_page {
+            Kind::Document
+        } else {
+            Kind::Mail
+        })
+    }
+
+    fn read(&mut self, index: usize) -> Result<(Page, String), DecodeError> {
+        let mut letter = Letter::default();
+        let Some(message) = parse(&self.messages[index]) else {
+            letter.notes.add_loss("This message is damaged.");
+            return Ok(letter.finish());
+        };
+        if !self.is_web_page {
+            write_headers(&message, &mut letter);
+        } else if message.parts.iter().any(|part| {
+            part.content_type()
+                .is_some_and(|kind| kind.ctype() == "image")
+        }) {
+            letter.notes.add(notes::PICTURES);
+        }
+        for part in self.body(&message) {
+            match &part.body {
+                PartType::Html(body) if self.is_web_page => {
+                    letter.plain_body(&crate::html::convert(body, "").text)
+                }
+                PartType::Html(body) => letter.html_body(body),
+                _ => letter.plain_body(part.text_contents().unwrap_or_default()),
+            }
+        }
+        if message.parts.iter().any(|part| part.is_encoding_problem) {
+            letter
+                .notes
+                .add_loss("It is cut or damaged, so its last part may be incomplete.");
+        }
+        let sealed = [
+            ("multipart", "encrypted"),
+            ("application", "pkcs7-mime"),
+            ("application", "x-pkcs7-mime"),
+        ];
+        if sealed
+            .into_iter()
+            .any(|(kind, subtype)| message.is_content_type(kind, subtype))
+        {
+            letter.notes.add_loss(SEALED);
+        }
+        Ok(letter.finish())
+    }
+
+    fn members(&self) -> Result<Vec<Embedded>, DecodeError> {
+        let mut members = Vec::new();
+        for (raw, number) in self.messages.iter().zip(1..) {
+            let Some(message) = parse(raw) else { continue };
+            let folder = if self.messages.len() > 1 {
+                format!("{number}/")
+            } else {
+                String::new()
+            };
+            let is_body =
+                |id: &u32| message.html_body.contains(id) || message.text_body.contains(id);
+            let leaves = message
+                .parts
+                .iter()
+                .zip(0..)
+                .filter(|(part, _)| !part.is_multipart());
+            let parts = leaves.filter(|(part, id)| !(is_running_text(part) && is_body(id)));
+            for ((part, _), count) in parts.zip(1..) {
+                let name = format!("{folder}{}", name_of(part, count));
+                members.push(Embedded {
+                    pages: vec![number],
+                    ..Embedded::new(name, &content(part, raw))
+                });
+            }
+        }
+        Ok(members)
+    }
+}
+
+fn write_headers(message: &Message<'_>, letter: &mut Letter) {
+    let people = |address: &Address<'_>| {
+        Vec::from_iter(address.iter().map(|one| person(one.name(), one.address()))).join(", ")
+    };
+    letter.header("From", message.from().map(people));
+    letter.header("Reply-To", message.reply_to().map(people));
+    letter.header("To", message.to().map(people));
+    letter.header("Cc", message.cc().map(people));
+    letter.header("Bcc", message.bcc().map(people));
+    let date = message
+        .date()
+        .filter(|date| date.is_valid())
+        .map(|date| date.to_rfc3339());
+    letter.header("Date", date.as_deref().or(message.header_raw("Date")));
+    letter.header("Subject", message.subject());
+}
+
+/// `count` numbers the parts that have no name of their own.
+fn name_of(part: &MessagePart<'_>, count: u32) -> String {
+    let location = part
+        .content_location()
+        .and_then(|address| address.split(['?', '#']).next()?.rsplit('/').next());
+    if let Some(name) = part
+        .attachment_name()
+        .or(location)
+        .filter(|name| !name.trim().is_empty())
+    {
+        // Some programs send the whole path that the file had.
+        return name.trim_end_matches(['/', '\\']).into();
+    }
+    if let PartType::Message(inner) = &part.body {
+        return format!("{}.eml", file_name(inner.subject().unwrap_or("message")));
+    }
+    let extension = match part
+        .content_type()
+        .and_then(|kind| kind.subtype())
+        .unwrap_or("plain")
+    {
+        "calendar" => "ics",
+        "vcard" | "x-vcard" => "vcf",
+        "jpeg" => "jpg",
+        "rfc822" => "eml",
+        subtype @ ("png" | "gif" | "webp" | "pdf" | "html" | "css" | "csv" | "zip") => subtype,
+        _ if part.is_text() => "txt",
+        _ => "bin",
+    };
+    format!("part-{count}.{extension}")
+}
+
+/// The bytes that were attached. The parser turns text into UTF-8, which is another file.
+fn content(part: &MessagePart<'_>, raw: &[u8]) -> Vec<u8> {
+    let stored = raw.get(part.raw_body_offset() as usize..part.raw_end_offset() as usize);
+    let exact = stored
+        .filter(|_| part.is_text())
+        .and_then(|stored| match part.encoding {
+            Encoding::None => Some(stored.into()),
+            Encoding::QuotedPrintable => quoted_printable_decode(stored),
+            Encoding::Base64 => base64_decode(stored),
+        });
+    exact.unwrap_or_else(|| part.contents().into())
+}

@@ -1,0 +1,76 @@
+//! Mail: its headers and its body as text, and its attachments as members.
+//!
+//! The text never names an attachment. Its name may be denied, so the tool asks the host for them.
+
+mod mime;
+mod outlook;
+
+pub use mime::{Mailbox, is_mail};
+pub use outlook::{Outlook, PROPERTIES as OUTLOOK_PROPERTIES};
+
+use crate::html;
+use crate::notes::Notes;
+use filecell_decoder_contract::Page;
+use filecell_markup::one_line;
+
+const SEALED: &str = "It is encrypted or signed as a whole, and what is sealed in it is not read.";
+
+/// One message, as it is written.
+#[derive(Default)]
+struct Letter {
+    text: String,
+    notes: Notes,
+}
+
+impl Letter {
+    fn header(&mut self, name: &str, value: Option<impl AsRef<str>>) {
+        let value = one_line(value.as_ref().map_or("", AsRef::as_ref));
+        if !value.is_empty() {
+            self.text += &format!("{name}: {value}\n");
+        }
+    }
+
+    fn plain_body(&mut self, body: &str) {
+        if body.trim().is_empty() {
+            return;
+        }
+        if !self.text.is_empty() {
+            self.text.push('\n');
+        }
+        self.text += body
+            .replace("\r\n", "\n")
+            .trim_end()
+            .trim_start_matches('\n');
+        self.text.push('\n');
+    }
+
+    fn html_body(&mut self, body: &str) {
+        let converted = html::convert(body, "");
+        if converted
+            .pictures
+            .iter()
+            .any(|address| address.starts_with("http"))
+        {
+            self.notes
+                .add("Pictures that it loads from the web are marked, and not fetched.");
+        }
+        self.plain_body(&converted.text);
+    }
+
+    fn finish(self) -> (Page, String) {
+        (self.notes.into_page(String::new()), self.text)
+    }
+}
+
+fn person(name: Option<&str>, address: Option<&str>) -> String {
+    match (name.unwrap_or_default().trim(), address.unwrap_or_default()) {
+        (name, "") => name.into(),
+        (name, address) if name.is_empty() || name == address => address.into(),
+        (name, address) => format!("{name} <{address}>"),
+    }
+}
+
+/// An attachment is one file, whatever separators its name has.
+fn file_name(name: &str) -> String {
+    one_line(name).replace(['/', '\\'], "_")
+}

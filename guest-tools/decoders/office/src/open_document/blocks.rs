@@ -1,0 +1,258 @@
+//! An OpenDocument's headings, lists and tables, as Markdown.
+
+use super::forms;
+use super::lists::Counts;
+use super::shapes::SHAPES;
+use super::styles::Look;
+use super::text::{Aside, TextReader};
+use crate::notes;
+use crate::stream::{Tag, XmlStream};
+use filecell_decoder_contract::DecodeError;
+use filecell_markup::Markdown;
+use std::collections::BTreeMap;
+
+/// Outside a spreadsheet, a cell is repeated only to fill a row.
+const MAX_REPEATS: usize = 64;
+
+/// One flow of text: the body, a cell, a note or a shape.
+#[derive(Default)]
+pub struct Writing {
+    pub out: Markdown,
+    /// How many lists the present paragraph is in.
+    depth: usize,
+    list_style: String,
+    counts: Counts,
+    /// Of the item whose first paragraph has not been written yet.
+    marker: Option<String>,
+}
+
+/// A table that is being read.
+#[derive(Default)]
+struct Table {
+    rows: Vec<Vec<String>>,
+    /// By column, the row up to which the cell above reaches.
+    spanned_until: BTreeMap<usize, usize>,
+}
+
+impl TextReader<'_> {
+    /// The blocks below an element.
+    pub(super) fn markdown(
+        &mut self,
+        xml: &mut XmlStream<'_>,
+        parent: &Tag,
+        look: &Look,
+    ) -> Result<String, DecodeError> {
+        let mut writing = Writing::default();
+        self.blocks(xml, parent, look, &mut writing)?;
+        Ok(writing.out.finish())
+    }
+
+    pub(super) fn blocks(
+        &mut self,
+        xml: &mut XmlStream<'_>,
+        parent: &Tag,
+        look: &Look,
+        writing: &mut Writing,
+    ) -> Result<(), DecodeError> {
+        while let Some(node) = xml.child(parent)? {
+            self.block(xml, &node, look, writing)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn block(
+        &mut self,
+        xml: &mut XmlStream<'_>,
+        node: &Tag,
+        look: &Look,
+        writing: &mut Writing,
+    ) -> Result<(), DecodeError> {
+        let known = self.asides.len();
+        match node.name() {
+            "p" | "h" => self.write_paragraph(xml, node, look, writing)?,
+            "list" => self.list(xml, node, look, writing)?,
+            "table" => {
+                let mut table = Table::default();
+                self.rows(xml, node, &self.styles.look_of(node, look), &mut table)?;
+                writing.out.table(&table.rows);
+            }
+            "forms" => forms::read(xml, node, &mut self.running.controls)?,
+            "tracked-changes" => {
+                if xml.child(node)?.is_some() {
+                    self.notes.add(notes::TRACKED);
+                }
+            }
+            name if name == "annotation" || SHAPES.contains(&name) => {
+                writing.out.paragraph(&self.anchor(xml, node, look)?)
+            }
+            // What an index is made from, and not the index.
+            name if name.ends_with("-source") => {}
+            _ => {
+                let is_hidden = node.is("display", "none") || node.is_true("is-hidden");
+                self.blocks(
+                    xml,
+                    node,
+                    &self.styles.look_of(node, look).hiding_if(is_hidden),
+                    writing,
+                )?;
+            }
+        }
+        for aside in self.asides.drain(known..) {
+            if let Aside::Text(text) = aside {
+                writing.out.paragraph(&text);
+            }
+        }
+        Ok(())
+    }
+
+    fn write_paragraph(
+        &mut self,
+        xml: &mut XmlStream<'_>,
+        node: &Tag,
+        look: &Look,
+        writing: &mut Writing,
+    ) -> Result<(), DecodeError> {
+        let (text, marker) = (self.paragraph(xml, node, look)?, writing.marker.take());
+        if node.name() == "h" {
+            let level: usize = node.number("outline-level").unwrap_or(1);
+            let is_counted = writing.depth == 0 && !node.is_true("is-list-header");
+            let restart = node
+                .number("start-value")
+                .filter(|_| node.is_true("restart-numbering"));
+            let own = is_counted.then(|| {
+                self.styles.outline.next_marker(
+                    &mut self.running.headings,
+                    level.saturating_sub(1),
+                    restart,
+                )
+            });
+            let number = marker
+                .filter(|marker| marker != "-")
+                .or(own.flatten())
+                .filter(|_| !text.trim().is_empty());
+            writing
+                .out
+                .heading(level, &format!("{} {text}", number.unwrap_or_default()));
+            return Ok(());
+        }
+        match marker.filter(|marker| !marker.is_empty()) {
+            Some(marker) => writing.out.item(writing.depth - 1, &marker, &text),
+            None if node.is("style-name", "Title") => writing.out.heading(1, &text),
+            None => writing.out.paragraph(&text),
+        }
+        Ok(())
+    }
+
+    fn list(
+        &mut self,
+        xml: &mut XmlStream<'_>,
+        list: &Tag,
+        look: &Look,
+        writing: &mut Writing,
+    ) -> Result<(), DecodeError> {
+        let depth = writing.depth;
+        if let Some(style) = list
+            .attr("style-name")
+            .or((depth == 0).then_some("".into()))
+        {
+            writing.list_style = style.into();
+        }
+        if depth == 0 {
+            let by_style = list
+                .is_true("continue-numbering")
+                .then(|| writing.list_style.as_str().into());
+            let earlier = list
+                .attr("continue-list")
+                .or(by_style)
+                .and_then(|name| self.running.lists.get(&*name));
+            writing.counts = earlier.copied().unwrap_or_default();
+        }
+        writing.depth += 1;
+        while let Some(item) = xml.child(list)? {
+            let style = self.styles.lists.get(&writing.list_style);
+            let before = writing.counts;
+            let marker = || {
+                style.and_then(|style| {
+                    style.next_marker(&mut writing.counts, depth, item.number("start-value"))
+                })
+            };
+            writing.marker = (item.name() == "list-item")
+                .then(marker)
+                .map(|marker| marker.unwrap_or("-".into()));
+            let mut is_first = true;
+            while let Some(node) = xml.child(&item)? {
+                // An item that holds only a deeper list is not counted.
+                if std::mem::take(&mut is_first) && node.name() == "list" {
+                    (writing.counts, writing.marker) = (before, None);
+                }
+                self.block(xml, &node, look, writing)?;
+            }
+        }
+        (writing.depth, writing.marker) = (depth, None);
+        if depth == 0 {
+            let names = [
+                list.attr("id"),
+                list.attr("continue-list"),
+                Some(writing.list_style.as_str().into()),
+            ];
+            self.running.lists.extend(
+                names
+                    .into_iter()
+                    .flatten()
+                    .map(|name| (name.into(), writing.counts)),
+            );
+        }
+        Ok(())
+    }
+
+    fn rows(
+        &mut self,
+        xml: &mut XmlStream<'_>,
+        parent: &Tag,
+        look: &Look,
+        table: &mut Table,
+    ) -> Result<(), DecodeError> {
+        while let Some(node) = xml.child(parent)? {
+            if node.name() != "table-row" {
+                self.rows(xml, &node, look, table)?;
+                continue;
+            }
+            let (look, number, mut row) = (
+                self.styles.look_of(&node, look),
+                table.rows.len(),
+                Vec::new(),
+            );
+            while let Some(cell) = xml.child(&node)? {
+                let is_covered = cell.name() == "covered-table-cell";
+                let own = self.markdown(
+                    xml,
+                    &cell,
+                    &self.styles.look_of(&cell, &look).hiding_if(is_covered),
+                )?;
+                for _ in 0..cell
+                    .number("number-columns-repeated")
+                    .unwrap_or(1)
+                    .min(MAX_REPEATS)
+                {
+                    let is_spanned = table
+                        .spanned_until
+                        .get(&row.len())
+                        .is_some_and(|end| number < *end);
+                    let above = table
+                        .rows
+                        .last()
+                        .and_then(|above| above.get(row.len()))
+                        .filter(|_| is_covered && is_spanned);
+                    if let Some(count) = cell.number::<usize>("number-rows-spanned") {
+                        table
+                            .spanned_until
+                            .insert(row.len(), number.saturating_add(count));
+                    }
+                    row.push(above.map_or(own.trim(), String::as_str).to_owned());
+                }
+            }
+            table.rows.push(row);
+        }
+        Ok(())
+    }
+}

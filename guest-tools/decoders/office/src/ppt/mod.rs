@@ -1,0 +1,126 @@
+//! PowerPoint's binary format, as [MS-PPT] describes it.
+//!
+//! The libraries that read it give a slide's text in the order of stacking, and its tables after it.
+
+mod directory;
+mod slide;
+mod text;
+
+use crate::compound::Compound;
+use crate::embedded::{Embedded, ole};
+use crate::notes::Notes;
+use crate::office_art::{self, Record, Shape};
+use crate::reader::{Reader, paged};
+use directory::Directory;
+use filecell_decoder_contract::{DecodeError, Outline, Page, memory};
+use flate2::read::ZlibDecoder;
+use std::collections::BTreeMap;
+use std::io::Read;
+
+const STORED_PICTURE: u16 = 0xF007;
+const EMBEDDED_OBJECT: u16 = 0x0FC3;
+
+pub struct Presentation {
+    stream: Vec<u8>,
+    pictures: Vec<u8>,
+    directory: Directory,
+}
+
+impl Presentation {
+    pub fn open(file: &Compound) -> Result<Self, DecodeError> {
+        let stream = file.stream("PowerPoint Document")?;
+        let directory = Directory::read(&stream, &file.stream("Current User").unwrap_or_default())?;
+        Ok(Self {
+            stream,
+            pictures: file.stream("Pictures").unwrap_or_default(),
+            directory,
+        })
+    }
+
+    fn record(&self, id: u32) -> Option<Record<'_>> {
+        self.directory.record(&self.stream, id)
+    }
+
+    /// For each picture's offset in its stream, the slides that show it.
+    fn slides_by_picture(&self) -> BTreeMap<usize, Vec<u32>> {
+        let stored = self
+            .record(self.directory.document)
+            .map(|document| document.descendants(STORED_PICTURE, 0));
+        let offsets: Vec<_> = stored
+            .into_iter()
+            .flatten()
+            .map(|picture| picture.fields().skip(28)?.u32())
+            .collect();
+        let mut slides = BTreeMap::<usize, Vec<u32>>::new();
+        for (entry, number) in self.directory.slides.iter().zip(1..) {
+            let mut shapes: Vec<Shape<'_>> = self
+                .record(entry.record)
+                .map(slide::shapes)
+                .unwrap_or_default();
+            while let Some(shape) = shapes.pop() {
+                if let Some(Some(offset)) = shape
+                    .picture()
+                    .and_then(|picture| offsets.get(picture as usize - 1))
+                {
+                    slides.entry(*offset as usize).or_default().push(number);
+                }
+                shapes.extend(shape.members);
+            }
+        }
+        slides
+    }
+
+    fn object(&self, about: Record<'_>, number: usize) -> Option<Embedded> {
+        let stored = self.record(about.fields().skip(16)?.u32()?)?;
+        let mut bytes = Vec::new();
+        if stored.instance == 0 {
+            bytes.extend(stored.data);
+        } else {
+            // The stream often lacks its last block, so the error at its end says nothing.
+            let _ = ZlibDecoder::new(stored.data.get(4..)?)
+                .take(memory() / 4)
+                .read_to_end(&mut bytes);
+        }
+        Some(Embedded {
+            pages: Vec::new(),
+            ..ole::of_bytes(bytes, &format!("objects/{number}"))?
+        })
+    }
+}
+
+impl Reader for Presentation {
+    fn outline(&self) -> Outline {
+        paged(
+            "PowerPoint 97-2003 presentation",
+            "slide",
+            self.directory.slides.len(),
+        )
+    }
+
+    fn read(&mut self, index: usize) -> Result<(Page, String), DecodeError> {
+        let mut notes = Notes::default();
+        let text = slide::write(self, index, &mut notes);
+        if text.is_none() {
+            notes.add_loss("This slide is missing or damaged.");
+        }
+        Ok((notes.into_page(String::new()), text.unwrap_or_default()))
+    }
+
+    fn members(&self) -> Result<Vec<Embedded>, DecodeError> {
+        let mut slides = self.slides_by_picture();
+        let pictures = office_art::pictures(&[&self.pictures]).into_iter();
+        let pictures = pictures.map(|(offset, picture)| Embedded {
+            pages: slides.remove(&offset).unwrap_or_default(),
+            ..picture
+        });
+        let objects = self
+            .record(self.directory.document)
+            .map(|document| document.descendants(EMBEDDED_OBJECT, 0));
+        let objects = objects
+            .into_iter()
+            .flatten()
+            .zip(1..)
+            .filter_map(|(about, number)| self.object(about, number));
+        Ok(pictures.chain(objects).collect())
+    }
+}

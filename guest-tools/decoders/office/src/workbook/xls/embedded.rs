@@ -1,0 +1,29 @@
+//! The pictures and objects of an xls. They are stored for the whole workbook, and are given as if
+//! they were all on its first sheet.
+
+use super::record::Record;
+use crate::compound::Compound;
+use crate::embedded::{Embedded, ole};
+use crate::office_art;
+use filecell_decoder_contract::{DecodeError, source};
+
+const DRAWING_GROUP: u16 = 0xEB;
+
+pub fn members() -> Result<Vec<Embedded>, DecodeError> {
+    let file = Compound::open(source::read(0, source::size()))?;
+    let stream = file.stream("Workbook").unwrap_or_default();
+    let mut drawings = Vec::new();
+    let records = std::iter::successors(Record::first(&stream), Record::next);
+    for mut record in records.filter(|record| record.kind == DRAWING_GROUP) {
+        drawings.extend(record.fields.0);
+        while record.go_on().is_some() {
+            drawings.extend(record.fields.0);
+        }
+    }
+    let pictures = office_art::pictures(&[&drawings])
+        .into_iter()
+        .map(|(_, picture)| picture);
+    Ok(pictures
+        .chain(ole::of_storages(&file, &file.storages("", "MBD")))
+        .collect())
+}
