@@ -16,6 +16,8 @@ pub struct Glyph {
     pub is_unmapped: bool,
     pub is_guess: bool,
     pub is_undrawable: bool,
+    /// Its font is one that formulas are set in.
+    pub is_mathematical: bool,
     /// A Type 3 font has units of its own, so its nominal size may mean nothing.
     pub has_own_units: bool,
 }

@@ -111,6 +111,8 @@ pub struct PageContent {
     pub unmapped: usize,
     /// How many glyphs the renderer would draw blank or wrong.
     pub undrawable: usize,
+    /// How many glyphs are parts of formulas.
+    pub mathematical: usize,
     pub has_guesses: bool,
     pub has_graphics: bool,
     /// Its text was recognised from a scan. Known once the page is complete.
@@ -229,6 +231,7 @@ impl PageContent {
         }
         self.unmapped += usize::from(glyph.is_unmapped);
         self.undrawable += usize::from(glyph.is_undrawable && is_inked);
+        self.mathematical += usize::from(glyph.is_mathematical);
         self.has_guesses |= glyph.is_guess;
         let start = self.text.len() as u32;
         self.text.push_str(&glyph.text);

@@ -131,6 +131,7 @@ fn look_up(
         is_guess: !is_space && guess.is_some(),
         is_undrawable: !is_space
             && matches!(&glyph, FontGlyph::Outline(glyph) if is_undrawable(glyph, raw)),
+        is_mathematical: !is_space && is_for_formulas(dict),
         has_own_units: matches!(glyph, FontGlyph::Type3(_)),
         text,
     }
@@ -147,6 +148,14 @@ fn with_symbols(text: String, font: &Dict<'_>) -> String {
         }
         _ => text,
     }
+}
+
+/// TeX's own fonts for formulas, and those that say so in their names.
+fn is_for_formulas(font: &Dict<'_>) -> bool {
+    let name = crate::strings::get(font, "BaseFont").unwrap_or_default();
+    ["CMMI", "CMEX", "Math", "MTMI", "MT-Extra"]
+        .iter()
+        .any(|part| name.contains(part))
 }
 
 fn guess(glyph: &FontGlyph<'_>) -> Option<String> {

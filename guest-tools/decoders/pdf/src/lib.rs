@@ -109,7 +109,7 @@ impl GuestFile for Document {
         let (mut page, text) = summary::page(&content);
         page.incomplete |= self.has_unread_parts || comments.has_files;
         page.notes
-            .extend(comments.has_files.then(|| EMBEDDED_FILES.into()));
+            .extend((comments.has_files && !self.has_unread_parts).then(|| EMBEDDED_FILES.into()));
         Ok((page, text + &comments.text))
     }
 

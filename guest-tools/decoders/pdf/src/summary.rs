@@ -6,6 +6,9 @@ use filecell_layout::{Layout, PageContent};
 /// With a picture over most of the page, so little text is only a stamp or a page number.
 const STAMP_LENGTH: usize = 120;
 
+/// Fewer are a stray variable or an angle bracket, which read well enough on the line.
+const FORMULA_LENGTH: usize = 12;
+
 pub fn page(content: &PageContent) -> (Page, String) {
     let (letters, picture_share) = (content.letters(), content.picture_share());
     let layout = if content.unmapped == letters && !content.has_guesses {
@@ -45,6 +48,10 @@ pub fn page(content: &PageContent) -> (Page, String) {
         (
             layout.is_doubtful,
             "A table's rows or columns may be misplaced; check with view \"image\".",
+        ),
+        (
+            content.mathematical >= FORMULA_LENGTH,
+            "Its formulas lose their layout; check with view \"image\".",
         ),
         (
             content.off_page > 0,

@@ -9,6 +9,7 @@ use crate::notes::Notes;
 use crate::package::Package;
 use crate::reader::{Written, paged, unpaged};
 use crate::slides::order::{self, Extent, Item, Place};
+use crate::slides::template_mark;
 use crate::stream::{Tag, XmlStream};
 use crate::xml::Element;
 use filecell_decoder_contract::DecodeError;
@@ -52,6 +53,8 @@ struct File {
     objects: BTreeMap<String, String>,
     /// The marks for a text's headers and footers.
     margins: Vec<String>,
+    /// What each of a presentation's masters says outside its placeholders, by its name.
+    templates: BTreeMap<String, Vec<String>>,
     is_text: bool,
     pages: Vec<(Notes, String)>,
 }
@@ -68,6 +71,17 @@ impl File {
                     if name.starts_with("header") || name.starts_with("footer") =>
                 {
                     self.margin(xml, &node)?
+                }
+                ("master-page", name) if SHAPES.contains(&name) && node.attr("class").is_none() => {
+                    let text = TextReader::new(&self.styles, &mut Notes::default()).markdown(
+                        xml,
+                        &node,
+                        &Look::filled(),
+                    )?;
+                    self.templates
+                        .entry(parent.attr("name").unwrap_or_default().into())
+                        .or_default()
+                        .push(text);
                 }
                 ("body", "text") => {
                     self.is_text = true;
@@ -110,6 +124,12 @@ impl File {
             ..
         } = reader.running;
         self.objects = objects;
+        if let Some(texts) = node
+            .attr("master-page-name")
+            .and_then(|name| self.templates.get(&*name))
+        {
+            out.paragraph(&template_mark(texts));
+        }
         footnotes
             .iter()
             .chain(&comments)

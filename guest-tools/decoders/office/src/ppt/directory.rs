@@ -22,15 +22,16 @@ const LINK: u16 = 0x0FD7;
 const LINK_ID: u16 = 0x0FD3;
 const MARGINS: u16 = 0x0FD9;
 const STRING: u16 = 0x0FBA;
-/// The instances of the lists of slides and of notes.
+/// The instances of the lists of slides, masters and notes.
 const SLIDES: u16 = 0;
+const MASTERS: u16 = 1;
 const NOTES: u16 = 2;
 
-/// A slide, or a page of notes, as the document lists it.
+/// A slide, a master or a page of notes, as the document lists it.
 pub struct Entry {
     /// The id of its record.
     pub record: u32,
-    /// What a slide names its notes by.
+    /// What a slide names its master or its notes by.
     pub id: u32,
     /// Where the texts of its placeholders are, in the stream.
     pub texts: Range<usize>,
@@ -42,6 +43,7 @@ pub struct Directory {
     offsets: BTreeMap<u32, usize>,
     pub document: u32,
     pub slides: Vec<Entry>,
+    pub masters: Vec<Entry>,
     pub notes: Vec<Entry>,
     pub bounds: Option<Place>,
     pub fonts: Vec<Option<SymbolFont>>,
@@ -117,6 +119,7 @@ impl Directory {
         for (list, offset) in document.children_at(offset) {
             match (list.kind, list.instance) {
                 (SLIDE_LIST, SLIDES) => self.slides = entries(list, offset),
+                (SLIDE_LIST, MASTERS) => self.masters = entries(list, offset),
                 (SLIDE_LIST, NOTES) => self.notes = entries(list, offset),
                 _ => {}
             }

@@ -17,6 +17,7 @@ use flate2::read::ZlibDecoder;
 use std::collections::BTreeMap;
 use std::io::Read;
 
+const BOTH_VERSIONS: &str = "PP97_DUALSTORAGE";
 const STORED_PICTURE: u16 = 0xF007;
 const EMBEDDED_OBJECT: u16 = 0x0FC3;
 
@@ -28,11 +29,22 @@ pub struct Presentation {
 
 impl Presentation {
     pub fn open(file: &Compound) -> Result<Self, DecodeError> {
-        let stream = file.stream("PowerPoint Document")?;
-        let directory = Directory::read(&stream, &file.stream("Current User").unwrap_or_default())?;
+        // A file for both PowerPoint 95 and 97 has the newer form in a folder.
+        let folder = if file.has(BOTH_VERSIONS) {
+            BOTH_VERSIONS
+        } else {
+            ""
+        };
+        let optional = |name: &str| {
+            file.stream(&format!("{folder}/{name}"))
+                .or_else(|_| file.stream(name))
+                .unwrap_or_default()
+        };
+        let stream = file.stream(&format!("{folder}/PowerPoint Document"))?;
+        let directory = Directory::read(&stream, &optional("Current User"))?;
         Ok(Self {
             stream,
-            pictures: file.stream("Pictures").unwrap_or_default(),
+            pictures: optional("Pictures"),
             directory,
         })
     }

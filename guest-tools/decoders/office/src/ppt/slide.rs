@@ -6,10 +6,12 @@ use super::text::{self, Role, Text};
 use crate::notes::{self, Notes};
 use crate::office_art::{self, Record, Shape};
 use crate::slides::order::{self, Extent, Place};
+use crate::slides::template_mark;
 use filecell_markup::{Inline, Markdown, Style, mark};
 
 const SLIDE: u16 = 0x03EE;
 const SLIDE_SETTINGS: u16 = 0x03EF;
+const SHOWS_MASTER: u16 = 1;
 const SHOW_SETTINGS: u16 = 0x03F9;
 const IS_HIDDEN: u16 = 1 << 2;
 const DRAWING: u16 = 0xF002;
@@ -17,6 +19,7 @@ const ANCHOR: u16 = 0xF010;
 const ANCHOR_IN_GROUP: u16 = 0xF00F;
 const TEXT_BOX: u16 = 0xF00D;
 const SHAPE_DATA: u16 = 0xF011;
+const PLACEHOLDER: u16 = 0x0BC3;
 const PLACEHOLDER_TEXT: u16 = 0x0F9E;
 const OBJECT_REFERENCE: u16 = 0x0BC1;
 /// What later versions of the program have added, in records that older ones pass over.
@@ -69,6 +72,9 @@ pub fn write(presentation: &Presentation, index: usize, notes: &mut Notes) -> Op
     };
     writer.group(&shapes(slide), directory.bounds, false);
     let mut out = writer.out;
+    out.paragraph(&template_mark(
+        &master_texts(presentation, slide).unwrap_or_default(),
+    ));
     if let Some(footer) = directory::footer(slide)
         .or(directory.footer.clone())
         .filter(|footer| !footer.trim().is_empty())
@@ -86,6 +92,36 @@ pub fn write(presentation: &Presentation, index: usize, notes: &mut Notes) -> Op
         ));
     }
     Some(out.finish())
+}
+
+/// What a slide's master says outside its placeholders, if the slide shows that.
+fn master_texts(presentation: &Presentation, slide: Record<'_>) -> Option<Vec<String>> {
+    let mut settings = slide.child(SLIDE_SETTINGS)?.fields();
+    let (id, flags) = (settings.skip(12)?.u32()?, settings.skip(4)?.u16()?);
+    let entry = presentation
+        .directory
+        .masters
+        .iter()
+        .find(|entry| entry.id == id && flags & SHOWS_MASTER != 0)?;
+    let (texts, shapes) = (
+        Texts::of(presentation, entry),
+        shapes(presentation.record(entry.record)?),
+    );
+    let is_placeholder = |shape: &&Shape<'_>| {
+        shape
+            .record
+            .child(SHAPE_DATA)
+            .is_some_and(|data| data.child(PLACEHOLDER).is_some())
+    };
+    let own = shapes
+        .iter()
+        .filter(|shape| !is_placeholder(shape))
+        .map(|shape| texts.of_shape(shape));
+    Some(
+        own.filter(|text| text.role == Role::Other)
+            .map(|text| text.lines(false))
+            .collect(),
+    )
 }
 
 fn speaker_notes(presentation: &Presentation, slide: Record<'_>) -> Option<String> {

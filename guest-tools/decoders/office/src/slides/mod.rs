@@ -80,6 +80,9 @@ impl Slides {
             if let Some(tree) = slide.at(&["cSld", "spTree"]) {
                 writer.group(tree, self.bounds, false);
             }
+            if template::shows_template(slide) {
+                writer.out.paragraph(&template_mark(&writer.template.text));
+            }
         })?;
         let found = package.visit_all(&relations, "notesSlide", |root, own| {
             speaker_notes(root, own, out)
@@ -117,6 +120,20 @@ impl Reader for Slides {
 
     fn members(&self) -> Result<Vec<Embedded>, DecodeError> {
         parts::of_open_xml(&self.main)
+    }
+}
+
+/// For the texts that a slide's template puts on it. Empty if there are none.
+pub fn template_mark(texts: &[String]) -> String {
+    let texts: Vec<_> = texts
+        .iter()
+        .map(|text| text.trim())
+        .filter(|text| !text.is_empty())
+        .collect();
+    if texts.is_empty() {
+        String::new()
+    } else {
+        mark("template", &texts.join("; "))
     }
 }
 

@@ -1,7 +1,8 @@
 //! What a slide's placeholders take from its layout and from the master behind that.
 
 use super::order::{Extent, Place};
-use crate::package::Package;
+use crate::drawing::text;
+use crate::package::{Package, Relations};
 use crate::xml::{Element, number};
 use filecell_decoder_contract::DecodeError;
 use roxmltree::Node;
@@ -69,11 +70,13 @@ impl Traits {
     }
 }
 
-/// The placeholders of one layout.
+/// What one layout gives its slides.
 #[derive(Default)]
 pub struct Template {
     by_index: BTreeMap<String, Traits>,
     by_kind: BTreeMap<String, Traits>,
+    /// What it says on every slide, such as "Confidential".
+    pub text: Vec<String>,
 }
 
 impl Template {
@@ -90,10 +93,17 @@ impl Template {
     fn extended(&self, root: Node<'_, '_>) -> Self {
         let mut own = Self {
             by_kind: self.by_kind.clone(),
+            text: if shows_template(root) {
+                self.text.clone()
+            } else {
+                Vec::new()
+            },
             ..Self::default()
         };
         for shape in root.descendants_named("sp") {
             let Some(placeholder) = placeholder(shape) else {
+                own.text
+                    .push(text::lines(shape, &Relations::default(), false));
                 continue;
             };
             let mut traits = Traits::of(shape);
@@ -120,6 +130,11 @@ impl Template {
         }
         traits
     }
+}
+
+/// Whether a slide shows its layout's own shapes, or a layout its master's.
+pub fn shows_template(root: Node<'_, '_>) -> bool {
+    !matches!(root.attr("showMasterSp"), Some("0" | "false"))
 }
 
 /// The element that says what a shape is called, whatever kind of shape it is.
