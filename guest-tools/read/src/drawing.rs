@@ -72,8 +72,16 @@ impl From<Picture> for Drawn {
 }
 
 pub fn region(document: &Document, number: u32, region: Region) -> Result<Drawn, Error> {
-    if document.page_size(number)?.is_some() {
-        return Ok(document.draw_region(number, region)?.into());
+    if let Some(size) = document.page_size(number)? {
+        let mut drawn = Drawn::from(document.draw_region(number, region)?);
+        let longest = (f64::from(size.width) * (region.right - region.left))
+            .max(f64::from(size.height) * (region.bottom - region.top));
+        if longest > MUCH_SHRUNK * longest_side() {
+            drawn
+                .notes
+                .push("It is much shrunk; to see small detail, give a smaller region.".into());
+        }
+        return Ok(drawn);
     }
     let mut drawn = Drawn::from(document.picture(number)?);
     drawn

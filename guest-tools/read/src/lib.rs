@@ -64,7 +64,12 @@ impl Tool for Read {
         let opened = Opened::new(&file, self.password.as_deref(), reading)?;
         let (file, mut notes) = (opened.file(), opened.notes.clone());
         match &opened.content {
-            Content::Document(document) => document::read(&self, file, document, notes),
+            Content::Document(document) => {
+                if self.encoding.is_some() {
+                    notes.push("The encoding argument was not used, since it is only for text and for view \"source\".".into());
+                }
+                document::read(&self, file, document, notes)
+            }
             Content::Archive => members::list(&self, file, notes),
             Content::Plain => {
                 if reading == Reading::AsDocument {

@@ -8,6 +8,7 @@ use filecell_sdk::{Answer, Document, Error, File, Folder, Outline, escape};
 use std::collections::BTreeSet;
 
 const SCOPE: &str = "pictures";
+const UNKNOWN_PAGE: u32 = 0;
 const SUMMARY_BYTES: usize = 200;
 const MAX_ATTACHMENT_NOTE_BYTES: usize = 2000;
 const PICTURE_EXTENSIONS: [&str; 17] = [
@@ -120,7 +121,7 @@ pub fn pictures(
         return Err(Error::unsupported(
             file.path(),
             format!(
-                "it cannot be drawn, and {place} no pictures; leave view and region out to get its text"
+                "it cannot be drawn, and {place} no pictures that can be taken out; leave view and region out to get its text"
             ),
         ));
     }
@@ -148,6 +149,7 @@ pub fn pictures(
         let place = outline
             .unit
             .as_ref()
+            .filter(|_| *page != UNKNOWN_PAGE)
             .map(|unit| format!("{unit} {page}\t"))
             .unwrap_or_default();
         let row = format!(
@@ -193,6 +195,7 @@ fn pictures_on(folder: &Folder, ranges: &Ranges) -> Vec<(u32, String)> {
     });
     let mut seen = BTreeSet::new();
     pages
+        .chain([UNKNOWN_PAGE])
         .flat_map(|page| {
             folder
                 .members_on_page(page)

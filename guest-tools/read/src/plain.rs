@@ -192,6 +192,11 @@ fn known_format(head: &[u8]) -> Option<infer::Type> {
 fn binary_file_error(file: &File, head: &[u8]) -> Error {
     let detail = match known_format(head) {
         Some(format) if format.extension() == "heif" => "it is a HEIC (HEIF) photo, which no decoder here reads; it needs saving as JPEG".into(),
+        // The library takes every compound file for a Word document.
+        _ if head.starts_with(b"\xd0\xcf\x11\xe0") => "it is another program's data in Microsoft's compound format, which no decoder here reads".into(),
+        None if [".wmf", ".emf", ".pict"].iter().any(|end| file.path().to_lowercase().ends_with(end)) => {
+            "it is a vector drawing, which no decoder here draws; it needs saving as PNG".into()
+        }
         Some(format) => format!("it is {} data ({}), which no decoder here reads", format.extension().to_uppercase(), format.mime_type()),
         None if head.starts_with(b"\xff\xfe\0\0") || head.starts_with(b"\0\0\xfe\xff") => {
             "it is UTF-32 text, which is not supported; it needs saving as UTF-8".into()

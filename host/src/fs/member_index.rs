@@ -89,9 +89,12 @@ impl MemberIndex {
                 return None;
             }
         }
-        let mut next_numbers = HashMap::new();
+        let mut last_numbers: HashMap<_, _> = files
+            .iter()
+            .map(|(folder, name, _)| ((*folder, name.clone()), 1))
+            .collect();
         for (folder, name, member) in files {
-            let name = index.free_name(folder, name, &mut next_numbers);
+            let name = index.free_name(folder, name, &mut last_numbers);
             for page in &member.pages {
                 index
                     .by_page
@@ -151,24 +154,26 @@ impl MemberIndex {
         place
     }
 
-    /// `next_numbers` keeps a thousand members of one name from each counting up from 2.
+    /// `last_numbers` has every stored name, which no other member may take, and the last number that
+    /// it was given, so that a thousand of one name do not each count up from 2.
     fn free_name(
         &mut self,
         folder: usize,
         name: String,
-        next_numbers: &mut HashMap<(usize, String), u64>,
+        last_numbers: &mut HashMap<(usize, String), u64>,
     ) -> String {
         if self.child(folder, &name).is_none() {
             return name;
         }
         self.note("Some members have the same name, so the later ones have a number added.");
         let (stem, extension) = split_extension(&name);
-        let number = next_numbers.entry((folder, name.clone())).or_insert(1);
+        let mut number = last_numbers[&(folder, name.clone())];
         loop {
-            *number += 1;
-            let numbered = format!("{stem} ({number}){extension}");
-            if self.child(folder, &numbered).is_none() {
-                return numbered;
+            number += 1;
+            let numbered = (folder, format!("{stem} ({number}){extension}"));
+            if self.child(folder, &numbered.1).is_none() && !last_numbers.contains_key(&numbered) {
+                last_numbers.insert((folder, name), number);
+                return numbered.1;
             }
         }
     }
@@ -241,7 +246,7 @@ mod tests {
                 &["a.txt", "a.txt", "../a.txt"],
                 &["a.txt", "a (2).txt", "a (3).txt"],
             ),
-            (&["a", "a (2)", "a"], &["a", "a (2)", "a (3)"]),
+            (&["a", "a", "a (2)"], &["a", "a (3)", "a (2)"]),
             (&["a", "a/b"], &["a (2)", "a/b"]),
             (
                 &["", "..", "a\0b"],

@@ -29,7 +29,7 @@ impl Guest for Archive {
             format(
                 "zip",
                 &[&[(0, ZIP[0])], &[(0, ZIP[1])], &[(0, ZIP[2])]],
-                &[],
+                &["zip"],
             ),
             format("tar", &[&[(257, b"ustar")]], &["tar"]),
             format("gzip", &[&[(0, GZIP)]], &[]),
@@ -41,14 +41,17 @@ impl GuestFile for Archive {
     fn open(password: Option<String>) -> Result<(File, Outline), DecodeError> {
         let head = source::read(0, tape::BLOCK_BYTES);
         // A tar starts with a name, which can be anything.
-        let (archive, format) = if tape::is_header(&head) {
+        let (archive, format) = if tape::is_header(&head) || tape::is_empty() {
             (Self::Tar, "tar")
         } else if head.starts_with(GZIP) {
             (Self::Gzip, "gzip")
         } else if ZIP.iter().any(|magic| head.starts_with(magic)) {
             (Self::Zip(Zip::open(password)?), "zip")
         } else {
-            return Err(DecodeError::NotMine);
+            (
+                Self::Zip(Zip::behind_prefix(password).ok_or(DecodeError::NotMine)?),
+                "zip",
+            )
         };
         let outline = Outline {
             format: format.into(),

@@ -4,11 +4,13 @@ use crate::{LINKS, max_listed};
 use filecell_decoder_contract::{
     Contents, DecodeError, Member, Source, copy_to_sink, corrupt, source,
 };
-use std::io::BufReader;
-use tar::{Archive, EntryType, Header};
+use std::io::{BufReader, Read};
+use tar::{Archive, Entry, EntryType, Header};
 
 pub const BLOCK_BYTES: u64 = 512;
 const CUT: &str = "It is cut or damaged: any members after those listed are lost, and the last one stored may be too.";
+
+const SPARSE: &str = "Members that are stored as sparse files are left out.";
 
 /// Text can have the magic word at its place by chance, but not the checksum.
 pub fn is_header(block: &[u8]) -> bool {
@@ -23,6 +25,27 @@ pub fn is_header(block: &[u8]) -> bool {
         .is_ok_and(|sum| computed.cksum().ok() == Some(sum))
 }
 
+/// One with no members is only its end, padded to one record.
+pub fn is_empty() -> bool {
+    const RECORD_BYTES: u64 = 20 * BLOCK_BYTES;
+    let size = source::size();
+    [2 * BLOCK_BYTES, RECORD_BYTES].contains(&size)
+        && source::read(0, size).iter().all(|byte| *byte == 0)
+}
+
+/// The newer way to store a file with holes, whose data the library would give with its map and
+/// without its holes.
+fn is_sparse(entry: &mut Entry<'_, impl Read>) -> bool {
+    let mut extensions = entry
+        .pax_extensions()
+        .ok()
+        .flatten()
+        .into_iter()
+        .flatten()
+        .flatten();
+    extensions.any(|extension| extension.key_bytes().starts_with(b"GNU.sparse."))
+}
+
 pub fn list() -> Result<Contents, DecodeError> {
     // Only headers are read, so a larger buffer would be wasted.
     let mut archive = Archive::new(BufReader::with_capacity(
@@ -33,9 +56,9 @@ pub fn list() -> Result<Contents, DecodeError> {
         .entries_with_seek()
         .map_err(|_| corrupt("its first header is damaged"))?;
     let (mut members, mut is_cut, mut has_links) = (Vec::new(), false, false);
-    let max_listed = max_listed();
+    let (max_listed, mut has_sparse) = (max_listed(), false);
     for entry in entries {
-        let Ok(entry) = entry else {
+        let Ok(mut entry) = entry else {
             is_cut = true;
             break;
         };
@@ -43,6 +66,10 @@ pub fn list() -> Result<Contents, DecodeError> {
         is_cut |= entry.raw_file_position().saturating_add(stored_bytes) > source::size();
         let mut name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
         match entry.header().entry_type() {
+            EntryType::Regular if is_sparse(&mut entry) => {
+                has_sparse = true;
+                continue;
+            }
             EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => {}
             EntryType::Directory => name.push('/'),
             EntryType::XGlobalHeader => continue,
@@ -62,7 +89,11 @@ pub fn list() -> Result<Contents, DecodeError> {
             break;
         }
     }
-    let notes = [is_cut.then_some(CUT), has_links.then_some(LINKS)];
+    let notes = [
+        is_cut.then_some(CUT),
+        has_links.then_some(LINKS),
+        has_sparse.then_some(SPARSE),
+    ];
     Ok(Contents {
         members,
         notes: notes.into_iter().flatten().map(Into::into).collect(),

@@ -9,11 +9,8 @@ use rawzip::{ZipArchive, ZipFileHeaderRecord};
 /// A record's name, extra fields and comment can each take 64 KiB.
 const BUFFER_BYTES: usize = 256 << 10;
 
-/// Only the mark of a split archive comes before the first member.
-const MAX_FIRST_OFFSET: u64 = 4;
-
-/// `None` if it is missing or damaged.
-pub fn entries() -> Option<Vec<Entry>> {
+/// `None` if it is missing or damaged, or its first member lies further in than is allowed.
+pub fn entries(max_first_offset: u64) -> Option<Vec<Entry>> {
     let mut buffer = vec![0; BUFFER_BYTES];
     let archive = ZipArchive::from_seekable(Source::default(), &mut buffer).ok()?;
     let (mut records, max_listed) = (archive.entries(&mut buffer), max_listed());
@@ -29,6 +26,7 @@ pub fn entries() -> Option<Vec<Entry>> {
                 unpacked: record.uncompressed_size_hint(),
                 crc32: record.crc32(),
             }),
+            method: record.compression_method().as_u16(),
             is_locked: record.flags().is_encrypted(),
             is_link: record.mode().is_symlink(),
         });
@@ -39,7 +37,7 @@ pub fn entries() -> Option<Vec<Entry>> {
             .iter()
             .map(|entry| entry.offset)
             .min()
-            .is_none_or(|first| first <= MAX_FIRST_OFFSET);
+            .is_none_or(|first| first <= max_first_offset);
     is_own.then_some(entries)
 }
 

@@ -16,6 +16,10 @@ use zip::result::ZipError;
 
 const CUT: &str = "It is cut or damaged: its index is lost, so only the members that are still whole or begun are listed.";
 const LOCKED: &str = "Some members are locked; read opens them with the password argument.";
+/// Stored, Deflate, Deflate64, and what stands for any of them under AES.
+const METHODS: [u16; 4] = [0, 8, 9, 99];
+/// Only the mark of a split archive comes before the first member.
+const MAX_FIRST_OFFSET: u64 = 4;
 /// The main parts of the zips that are documents.
 const DOCUMENT_PARTS: [&str; 6] = [
     "word/document.xml",
@@ -33,6 +37,8 @@ struct Entry {
     offset: u64,
     /// `None` if it is cut off before they are stated.
     sizes: Option<Sizes>,
+    /// Of compression.
+    method: u16,
     is_locked: bool,
     is_link: bool,
 }
@@ -74,17 +80,30 @@ impl Zip {
         Ok(zip)
     }
 
-    fn index(&self) -> &Index {
-        self.index.get_or_init(|| match directory::entries() {
-            Some(entries) => Index {
-                entries,
-                is_salvaged: false,
-            },
-            None => Index {
-                entries: salvage::entries(),
-                is_salvaged: true,
-            },
+    /// One that does not start as a zip does, since a program that unpacks it comes first.
+    pub fn behind_prefix(password: Option<String>) -> Option<Self> {
+        let index = Index {
+            entries: directory::entries(u64::MAX)?,
+            is_salvaged: false,
+        };
+        Some(Self {
+            password,
+            index: index.into(),
         })
+    }
+
+    fn index(&self) -> &Index {
+        self.index
+            .get_or_init(|| match directory::entries(MAX_FIRST_OFFSET) {
+                Some(entries) => Index {
+                    entries,
+                    is_salvaged: false,
+                },
+                None => Index {
+                    entries: salvage::entries(),
+                    is_salvaged: true,
+                },
+            })
     }
 
     pub fn list(&self) -> Result<Contents, DecodeError> {
@@ -136,6 +155,11 @@ impl Zip {
             .sizes
             .filter(is_there)
             .ok_or_else(|| corrupt("the archive ends in the middle of it"))?;
+        if !METHODS.contains(&entry.method) {
+            return Err(DecodeError::Unsupported(
+                "it is compressed in a way that is not read here; it needs zipping again with the usual method, Deflate".into(),
+            ));
+        }
         // A password that is not needed must not get in the way.
         let password = self.password.as_deref().filter(|_| entry.is_locked);
         if entry.is_locked && password.is_none() {
@@ -152,11 +176,6 @@ impl Zip {
             Err(ZipError::InvalidPassword) => return Err(DecodeError::Locked(Lock::PasswordWrong)),
             Err(ZipError::UnsupportedArchive(_)) if entry.is_locked => {
                 return Err(DecodeError::Locked(Lock::Unsupported));
-            }
-            Err(ZipError::UnsupportedArchive(_) | ZipError::CompressionMethodNotSupported(_)) => {
-                return Err(DecodeError::Unsupported(
-                    "it is compressed in a way that is not read here; it needs zipping again with the usual method, Deflate".into(),
-                ));
             }
             _ => return Err(corrupt("its header in the archive is damaged")),
         };

@@ -43,6 +43,7 @@ fn entry_at(offset: u64) -> Option<(Entry, u64)> {
         name: decode_name(&source::read(offset + HEADER_BYTES, name_bytes)),
         offset,
         sizes,
+        method: field(8),
         is_locked: flags & IS_LOCKED != 0,
         is_link: false,
     };

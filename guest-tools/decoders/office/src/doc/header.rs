@@ -8,6 +8,8 @@ const FIRST_WORD_97_VERSION: u16 = 106;
 const IS_FAST_SAVED: u16 = 1 << 2;
 const IS_ENCRYPTED: u16 = 1 << 8;
 const HAS_SECOND_TABLE: u16 = 1 << 9;
+const HAS_WIDE_TEXT: u16 = 1 << 12;
+const MACINTOSH_CHARACTERS: u16 = 0x100;
 
 /// The structures in the table stream, by their place in the header's list.
 #[derive(Clone, Copy)]
@@ -50,6 +52,10 @@ pub struct Header<'a> {
     /// Or before. Of such a file, only the text is read.
     pub is_word_95: bool,
     pub language: u16,
+    /// These two are of Word 95's text. Later, each piece says how it is stored.
+    pub has_wide_text: bool,
+    pub is_macintosh: bool,
+    is_in_pieces: bool,
     /// Where the text starts, if it is in one piece.
     pub text_start: u32,
     /// In characters.
@@ -90,14 +96,13 @@ impl<'a> Header<'a> {
         let is_word_95 = version < FIRST_WORD_97_VERSION;
         let at = |offset: usize| main.get(offset..).map(Fields).ok_or_else(damaged);
         let mut lengths = at(if is_word_95 { 0x34 } else { 0x4C })?;
-        let places = match is_word_95 {
-            true if flags & IS_FAST_SAVED == 0 => &[],
-            true => at(0x58)?.0,
-            false => at(0x9A)?.0,
-        };
+        let places = at(if is_word_95 { 0x58 } else { 0x9A })?.0;
         Ok(Self {
             is_word_95,
             language,
+            has_wide_text: flags & HAS_WIDE_TEXT != 0,
+            is_macintosh: at(0x14)?.u16() == Some(MACINTOSH_CHARACTERS),
+            is_in_pieces: !is_word_95 || flags & IS_FAST_SAVED != 0,
             text_start: at(0x18)?.u32().ok_or_else(damaged)?,
             lengths: std::array::from_fn(|_| lengths.u32().unwrap_or(0)),
             places,
@@ -123,7 +128,12 @@ impl<'a> Header<'a> {
 
     /// The stream from a part on, and the part's own length.
     pub fn part_and_rest(&self, part: Part) -> Option<(&'a [u8], usize)> {
-        if self.is_word_95 && !matches!(part, Part::Pieces) {
+        let is_read = match part {
+            Part::Pieces => self.is_in_pieces,
+            Part::Fonts => true,
+            _ => !self.is_word_95,
+        };
+        if !is_read {
             return None;
         }
         let mut place = Fields(self.places);

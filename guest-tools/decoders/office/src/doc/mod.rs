@@ -7,6 +7,7 @@ mod form;
 mod formatting;
 mod header;
 mod lists;
+mod old_encoding;
 mod sprm;
 mod stories;
 mod text;
@@ -41,7 +42,7 @@ pub fn read(file: &Compound) -> Result<Word, DecodeError> {
     }
     if header.is_word_95 {
         translation.notes.add(
-            "It is from Word 95 or before, whose formatting is not read: hidden, struck-out and raised text is not marked, list numbers are missing, and a table's cells are separated by tabs.",
+            "It is from Word 95 or before, whose formatting is not read: letters that are not ASCII may be wrong, hidden, struck-out and raised text is not marked, list numbers are missing, and a table's cells are separated by tabs.",
         );
     } else if formatting.is_damaged {
         translation.notes.add_loss(

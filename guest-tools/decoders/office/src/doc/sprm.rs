@@ -33,8 +33,6 @@ pub struct Run {
     pub properties: RunProperties,
     /// What is drawn in place of the stored character.
     pub symbol: Option<char>,
-    /// Its control characters stand for objects.
-    pub is_special: bool,
     /// Where the data of a form field is.
     pub data_offset: u32,
     pub has_field_data: bool,
@@ -73,7 +71,7 @@ impl Run {
             0x080A => self.is_embedded_file = switch(false),
             0x0837 => own.is_struck = switch(style.is_struck),
             0x083C => own.is_hidden = switch(style.is_hidden),
-            0x0855 => self.is_special = switch(false),
+
             0x2A0C => own.is_shaded |= !matches!(byte, 0 | WHITE),
             0x2A42 => own.is_white = byte == WHITE,
             0x2A48 => {

@@ -261,10 +261,7 @@ impl<'a> Stories<'a> {
             '\u{B}' | '\u{E}' => story.object(object::LINE_BREAK, properties),
             '\u{1E}' => story.text("-", properties),
             '\t' | ' '.. => story.text(
-                run.symbol
-                    .filter(|_| run.is_special)
-                    .unwrap_or(character)
-                    .encode_utf8(&mut [0; 4]),
+                run.symbol.unwrap_or(character).encode_utf8(&mut [0; 4]),
                 properties,
             ),
             _ => {}

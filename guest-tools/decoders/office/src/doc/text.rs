@@ -2,7 +2,7 @@
 
 use super::header::{Header, Part, Section, plex};
 use crate::binary::Fields;
-use encoding_rs::{Encoding, WINDOWS_1252};
+use encoding_rs::WINDOWS_1252;
 use filecell_decoder_contract::{DecodeError, corrupt, memory};
 use std::ops::Range;
 
@@ -41,7 +41,7 @@ impl<'a> Text<'a> {
             is_cut: false,
         };
         let narrow = if header.is_word_95 {
-            code_page(header.language)
+            super::old_encoding::of(header, main, length)
         } else {
             WINDOWS_1252
         };
@@ -54,7 +54,7 @@ impl<'a> Text<'a> {
         for (range, place, changes) in stored {
             let (offset, character_bytes) = match place {
                 _ if header.is_word_95 || header.part(Part::Pieces).is_empty() => {
-                    (place as usize, 1)
+                    (place as usize, 1 + usize::from(header.has_wide_text))
                 }
                 _ if place & IS_NARROW != 0 => ((place & !IS_NARROW) as usize / 2, 1),
                 _ => (place as usize, 2),
@@ -124,25 +124,4 @@ fn stored_pieces(table: &[u8]) -> Option<Vec<StoredPiece<'_>>> {
         Some((range, place, own.copied().unwrap_or_default()))
     };
     plex(fields.take(length as usize)?, 8).map(piece).collect()
-}
-
-/// Word 95 wrote in the code page that Windows had for the language.
-fn code_page(language: u16) -> &'static Encoding {
-    const TRADITIONAL_CHINESE: u16 = 0x404;
-    let page = match language & 0x3FF {
-        0x05 | 0x0E | 0x15 | 0x18 | 0x1A | 0x1B | 0x1C | 0x24 => 1250,
-        0x02 | 0x19 | 0x22 | 0x23 | 0x2F => 1251,
-        0x08 => 1253,
-        0x1F => 1254,
-        0x0D => 1255,
-        0x01 | 0x29 => 1256,
-        0x25..=0x27 => 1257,
-        0x1E => 874,
-        0x11 => 932,
-        0x04 if language == TRADITIONAL_CHINESE => 950,
-        0x04 => 936,
-        0x12 => 949,
-        _ => 1252,
-    };
-    codepage::to_encoding(page).unwrap_or(WINDOWS_1252)
 }

@@ -8,6 +8,9 @@ use filecell_decoder_contract::{DecodeError, Member, copy_to_sink, corrupt};
 use flate2::read::ZlibDecoder;
 use std::rc::Rc;
 
+/// For a member that is on some page, when the file does not say which.
+pub const UNKNOWN_PAGE: u32 = 0;
+
 #[derive(Clone)]
 pub struct Embedded {
     pub name: String,
@@ -23,6 +26,7 @@ pub enum Data {
     Deflated(Rc<[u8]>),
     /// The part of the member's name, with its size.
     Part(Rc<Package>, u64),
+    Damaged,
 }
 
 impl Embedded {
@@ -38,7 +42,7 @@ impl Embedded {
     pub fn listed(&self, id: u64) -> Member {
         let size = match &self.data {
             Data::Bytes(bytes) => Some(bytes.len() as u64),
-            Data::Deflated(_) => None,
+            Data::Deflated(_) | Data::Damaged => None,
             Data::Part(_, size) => Some(*size),
         };
         Member {
@@ -50,8 +54,10 @@ impl Embedded {
     }
 
     pub fn unpack(&self) -> Result<(), DecodeError> {
-        let damaged = |_| corrupt("its data is cut or damaged");
+        const DAMAGED: &str = "its data ends early or does not decode";
+        let damaged = |_| corrupt(DAMAGED);
         let length = match &self.data {
+            Data::Damaged => Err(corrupt(DAMAGED)),
             Data::Bytes(bytes) => copy_to_sink(&bytes[..]).map_err(damaged),
             Data::Deflated(bytes) => copy_to_sink(ZlibDecoder::new(&bytes[..])).map_err(damaged),
             Data::Part(package, _) => package.unpack(&self.name, u64::MAX, |part| {

@@ -1,7 +1,7 @@
 //! The parts of a zipped document that are pictures or embedded files, under the names that they are
 //! stored by.
 
-use super::{Data, Embedded, ole};
+use super::{Data, Embedded, UNKNOWN_PAGE, ole};
 use crate::package::{self, Package};
 use crate::stream::{Tag, XmlStream};
 use filecell_decoder_contract::DecodeError;
@@ -131,7 +131,7 @@ pub fn of_open_xml(main: &str) -> Result<Vec<Embedded>, DecodeError> {
     }
     // In a presentation, the others belong to its template.
     let is_presentation = pages.iter().any(|(kind, _)| *kind == "slide");
-    Ok(parts.finish(Some(1).filter(|_| !is_presentation)))
+    Ok(parts.finish(Some(UNKNOWN_PAGE).filter(|_| !is_presentation)))
 }
 
 /// Of the decoder's own file, which is an odt, odp or ods.
@@ -146,7 +146,7 @@ pub fn of_open_document() -> Result<Vec<Embedded>, DecodeError> {
     for (part, page) in linked {
         parts.add(&part, Some(page));
     }
-    Ok(parts.finish(Some(1)))
+    Ok(parts.finish(Some(UNKNOWN_PAGE)))
 }
 
 /// `page` is the number of the last page or sheet that has begun.

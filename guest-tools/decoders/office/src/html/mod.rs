@@ -1,5 +1,6 @@
 //! HTML as Markdown: a saved page, a mail's body, a chapter of a book.
 
+mod math;
 mod style;
 mod table;
 mod writer;
@@ -128,6 +129,14 @@ mod tests {
             (
                 "<img src=t.gif width=1 height=1><img src=a.png alt=Map>",
                 "[picture: Map]\n",
+            ),
+            (
+                "<math><mn>1</mn><mfrac><mn>1</mn><mn>2</mn></mfrac><mo>+</mo><msup><mn>10</mn><mn>6</mn></msup></math>",
+                "$1 1/2 +10^6$\n",
+            ),
+            (
+                "<b style=display:block>12</b><b style=display:block>34</b>",
+                "12 34\n",
             ),
             ("5 <font face=Symbol>m</font>g", "5 μg\n"),
         ] {

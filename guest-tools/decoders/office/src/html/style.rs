@@ -5,7 +5,7 @@ use scraper::ElementRef;
 use simplecss::{AttributeOperator, Declaration, DeclarationTokenizer, PseudoClass, StyleSheet};
 
 /// The properties that [`Look::declare`] reads.
-const TELLING: [&str; 8] = [
+const TELLING: [&str; 9] = [
     "display",
     "visibility",
     "opacity",
@@ -14,6 +14,7 @@ const TELLING: [&str; 8] = [
     "text-decoration",
     "text-decoration-line",
     "vertical-align",
+    "top",
 ];
 /// Each is matched against every element.
 const MAX_RULES: usize = 500;
@@ -27,6 +28,8 @@ pub struct Look {
     pub font: Option<SymbolFont>,
     /// Its white space is kept.
     pub is_preformatted: bool,
+    /// The element is set apart from the text around it. This is not inherited.
+    pub is_box: bool,
 }
 
 impl Look {
@@ -46,7 +49,10 @@ impl Look {
                 == Ok(0.0)
         };
         match (name.to_ascii_lowercase().as_str(), value.as_str()) {
-            ("display", value) => self.style.hidden = outer.style.hidden || value == "none",
+            ("display", value) => {
+                self.style.hidden = outer.style.hidden || value == "none";
+                self.is_box = !matches!(value, "none" | "inline" | "contents");
+            }
             ("opacity", _) => self.style.hidden |= is_zero(),
             ("visibility", value) => self.is_unseen = matches!(value, "hidden" | "collapse"),
             ("font-size", _) => self.is_unseen = is_zero(),
@@ -54,6 +60,15 @@ impl Look {
             ("text-decoration" | "text-decoration-line", value) => {
                 self.style.struck |= value.contains("line-through")
             }
+            // Many style sheets move a superscript by hand, so that it does not spread the lines.
+            ("top", value) => match value
+                .strip_suffix("em")
+                .and_then(|shift| shift.parse().ok())
+            {
+                Some(-0.8..-0.2) => self.style.script = Script::Raised,
+                Some(0.15..0.5) => self.style.script = Script::Lowered,
+                _ => {}
+            },
             ("vertical-align", "super") => self.style.script = Script::Raised,
             ("vertical-align", "sub") => self.style.script = Script::Lowered,
             _ => {}
@@ -80,7 +95,10 @@ impl<'a> Rules<'a> {
     }
 
     pub fn look(&self, element: ElementRef<'_>, outer: Look) -> Look {
-        let mut look = outer;
+        let mut look = Look {
+            is_box: false,
+            ..outer
+        };
         look.style.hidden |= element.attr("hidden").is_some();
         match element.value().name() {
             "s" | "strike" | "del" => look.style.struck = true,

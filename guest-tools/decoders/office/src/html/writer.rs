@@ -1,6 +1,7 @@
 //! Walks a page's elements, and writes its blocks.
 
 use super::Converted;
+use super::math;
 use super::style::{Look, Rules};
 use crate::counter;
 use filecell_markup::{Inline, Markdown, checkbox, mark};
@@ -11,17 +12,8 @@ use std::mem;
 const MAX_DEPTH: usize = 200;
 /// In pixels. A smaller picture is a spacer, or tells a sender that their mail was opened.
 const MIN_PICTURE_SIDE: f32 = 8.0;
-const UNSHOWN: [&str; 10] = [
-    "head",
-    "script",
-    "style",
-    "template",
-    "noscript",
-    "rp",
-    "rt",
-    "xml",
-    "annotation",
-    "datalist",
+const UNSHOWN: [&str; 9] = [
+    "head", "script", "style", "template", "noscript", "rp", "rt", "xml", "datalist",
 ];
 const BLOCKS: [&str; 29] = [
     "address",
@@ -153,6 +145,7 @@ impl<'a> Writer<'a> {
                     context,
                 );
             }
+            "math" => self.push(&format!("${}$", math::line(element, MAX_DEPTH)), context),
             "input" | "select" => self.push(&form_value(element), context),
             "table" => {
                 self.end_block(outer);
@@ -161,6 +154,11 @@ impl<'a> Writer<'a> {
             "ul" | "ol" | "menu" | "li" | "pre" => self.block(element, outer, context),
             _ if BLOCKS.contains(&name) || context.heading != outer.heading => {
                 self.block(element, outer, context)
+            }
+            _ if context.look.is_box => {
+                self.text(" ", outer);
+                self.children(element, context);
+                self.text(" ", outer);
             }
             _ => self.children(element, context),
         }

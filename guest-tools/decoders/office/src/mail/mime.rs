@@ -1,9 +1,9 @@
 //! Internet mail: one message, a mailbox of them, or a web page that was saved in that form.
 
 use super::{Letter, SEALED, file_name, person};
-use crate::embedded::Embedded;
-use crate::notes;
+use crate::embedded::{Data, Embedded};
 use crate::reader::{Reader, paged, unpaged};
+use crate::{html, notes};
 use filecell_decoder_contract::{DecodeError, Kind, Outline, Page};
 use mail_parser::decoders::base64::base64_decode;
 use mail_parser::decoders::quoted_printable::quoted_printable_decode;
@@ -108,7 +108,8 @@ impl Reader for Mailbox {
 
     fn read(&mut self, index: usize) -> Result<(Page, String), DecodeError> {
         let mut letter = Letter::default();
-        let Some(message) = parse(&self.messages[index]) else {
+        let raw = &self.messages[index];
+        let Some(message) = parse(raw) else {
             letter.notes.add_loss("This message is damaged.");
             return Ok(letter.finish());
         };
@@ -120,14 +121,27 @@ impl Reader for Mailbox {
         }) {
             letter.notes.add(notes::PICTURES);
         }
-        for part in self.body(&message) {
+        let body = self.body(&message);
+        for part in &body {
             match &part.body {
-                PartType::Html(body) if self.is_web_page => {
-                    letter.plain_body(&crate::html::convert(body, "").text)
+                PartType::Html(_) if self.is_web_page => {
+                    letter.plain_body(&html::convert(&html_of(part, raw), "").text)
                 }
-                PartType::Html(body) => letter.html_body(body),
+                PartType::Html(_) => letter.html_body(&html_of(part, raw)),
                 _ => letter.plain_body(part.text_contents().unwrap_or_default()),
             }
+        }
+        let is_shown = |part: &MessagePart<'_>| body.iter().any(|shown| std::ptr::eq(*shown, part));
+        for part in message
+            .text_bodies()
+            .filter(|part| is_running_text(part) && !is_shown(part))
+        {
+            letter.plain_alternative(part.text_contents().unwrap_or_default());
+        }
+        if message.parts.iter().all(MessagePart::is_multipart) {
+            letter
+                .notes
+                .add_loss("Its parts cannot be told apart; view \"source\" shows all of it.");
         }
         if message.parts.iter().any(|part| part.is_encoding_problem) {
             letter
@@ -167,13 +181,35 @@ impl Reader for Mailbox {
             let parts = leaves.filter(|(part, id)| !(is_running_text(part) && is_body(id)));
             for ((part, _), count) in parts.zip(1..) {
                 let name = format!("{folder}{}", name_of(part, count));
+                // Of such a part, the parser gives what is stored and not what that stands for.
+                let is_cut = part.is_encoding_problem
+                    && part
+                        .content_transfer_encoding()
+                        .is_some_and(|name| name.eq_ignore_ascii_case("base64"));
+                let data = if is_cut {
+                    Data::Damaged
+                } else {
+                    Data::Bytes(content(part, raw).into())
+                };
                 members.push(Embedded {
+                    name,
                     pages: vec![number],
-                    ..Embedded::new(name, &content(part, raw))
+                    data,
                 });
             }
         }
         Ok(members)
+    }
+}
+
+/// Where the mail states no encoding for a page, the page may.
+fn html_of(part: &MessagePart<'_>, raw: &[u8]) -> String {
+    match part
+        .content_type()
+        .and_then(|kind| kind.attribute("charset"))
+    {
+        Some(_) => part.text_contents().unwrap_or_default().into(),
+        None => html::decode(&content(part, raw)),
     }
 }
 
@@ -183,9 +219,19 @@ fn write_headers(message: &Message<'_>, letter: &mut Letter) {
     };
     letter.header("From", message.from().map(people));
     letter.header("Reply-To", message.reply_to().map(people));
-    letter.header("To", message.to().map(people));
-    letter.header("Cc", message.cc().map(people));
-    letter.header("Bcc", message.bcc().map(people));
+    // Each of these can be there more than once.
+    letter.header(
+        "To",
+        Some(Vec::from_iter(message.all_to().map(people)).join(", ")),
+    );
+    letter.header(
+        "Cc",
+        Some(Vec::from_iter(message.all_cc().map(people)).join(", ")),
+    );
+    letter.header(
+        "Bcc",
+        Some(Vec::from_iter(message.all_bcc().map(people)).join(", ")),
+    );
     let date = message
         .date()
         .filter(|date| date.is_valid())

@@ -11,7 +11,8 @@ pub use outlook::{Outlook, PROPERTIES as OUTLOOK_PROPERTIES};
 use crate::html;
 use crate::notes::Notes;
 use filecell_decoder_contract::Page;
-use filecell_markup::one_line;
+use filecell_markup::{mark, one_line};
+use std::collections::BTreeSet;
 
 const SEALED: &str = "It is encrypted or signed as a whole, and what is sealed in it is not read.";
 
@@ -57,9 +58,33 @@ impl Letter {
         self.plain_body(&converted.text);
     }
 
-    fn finish(self) -> (Page, String) {
+    /// A mail's plain form nearly always repeats its HTML. It is written only if it says much else.
+    fn plain_alternative(&mut self, body: &str) {
+        let (written, own) = (words(&self.text), words(body));
+        if 2 * own.difference(&written).count() > own.len() {
+            self.plain_body(&format!(
+                "{}\n{}",
+                mark("its other form, as plain text", ""),
+                body.trim()
+            ));
+        }
+    }
+
+    fn finish(mut self) -> (Page, String) {
+        if self.text.contains(char::REPLACEMENT_CHARACTER) {
+            self.notes.add_loss(
+                "Some bytes are not valid in the encoding that it states, and are shown as U+FFFD.",
+            );
+        }
         (self.notes.into_page(String::new()), self.text)
     }
+}
+
+fn words(text: &str) -> BTreeSet<String> {
+    text.split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(str::to_lowercase)
+        .collect()
 }
 
 fn person(name: Option<&str>, address: Option<&str>) -> String {

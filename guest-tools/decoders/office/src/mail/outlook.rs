@@ -27,6 +27,7 @@ const RTF_BODY: u16 = 0x1009;
 const HTML_BODY: u16 = 0x1013;
 const DISPLAY_NAME: u16 = 0x3001;
 const ATTACHED_DATA: u16 = 0x3701;
+const MEDIA_TYPE: u16 = 0x370E;
 const INTERNET_CODE_PAGE: u16 = 0x3FDE;
 const CODE_PAGE: u16 = 0x3FFD;
 /// Each list has the best first.
@@ -139,9 +140,14 @@ impl<'a> Item<'a> {
 
     fn html_body(&self) -> Option<String> {
         let encoding = self.code_page(INTERNET_CODE_PAGE).unwrap_or(self.encoding);
-        self.bytes(HTML_BODY)
+        let body = self
+            .bytes(HTML_BODY)
             .map(|bytes| encoding.decode(&bytes).0.into())
-            .or_else(|| self.text(HTML_BODY))
+            .or_else(|| self.text(HTML_BODY));
+        // Outlook does not always store it in the encoding that it names. Its other forms are then better.
+        body.filter(|body: &String| {
+            !body.contains(char::REPLACEMENT_CHARACTER) || self.text(PLAIN_BODY).is_none()
+        })
     }
 
     fn rtf_body(&self) -> Option<(Page, String)> {
@@ -176,6 +182,15 @@ impl<'a> Item<'a> {
         let name = FILE_NAMES.into_iter().find_map(|id| self.text(id));
         let stem = name.as_deref().map_or(format!("part-{count}"), file_name);
         if let Some(bytes) = self.bytes(ATTACHED_DATA) {
+            // Outlook keeps a signed message whole, with its own attachments in it.
+            let is_signed = self
+                .text(MEDIA_TYPE)
+                .is_some_and(|kind| kind.eq_ignore_ascii_case("multipart/signed"));
+            let name = if is_signed {
+                Some("signed.eml".into())
+            } else {
+                name
+            };
             return Some(Embedded::new(name.unwrap_or(stem), &bytes));
         }
         let inner = self.path(ATTACHED_DATA, 0x000D);
@@ -245,6 +260,7 @@ impl Reader for Outlook {
 
         if let Some(body) = message.html_body() {
             letter.html_body(&body);
+            letter.plain_alternative(&message.text(PLAIN_BODY).unwrap_or_default());
         } else if let Some((page, text)) = message.rtf_body() {
             letter.notes.add_page(&page);
             letter.plain_body(&text);

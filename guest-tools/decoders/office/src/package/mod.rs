@@ -18,7 +18,7 @@ use zip::ZipArchive;
 use zip::result::ZipError;
 
 /// What the first entries of an Office file are called.
-const OFFICE_PART_NAMES: [&str; 7] = [
+const OFFICE_PART_NAMES: [&str; 8] = [
     "[Content_Types].xml",
     "_rels/",
     "docProps/",
@@ -26,6 +26,7 @@ const OFFICE_PART_NAMES: [&str; 7] = [
     "ppt/",
     "xl/",
     "opendocument",
+    "Configurations2/",
 ];
 const BUFFER_BYTES: usize = 64 << 10;
 

@@ -5,6 +5,8 @@ mod group;
 mod tables;
 mod token;
 
+pub use tables::encoding_of_charset;
+
 use crate::counter;
 use crate::word::translation::{CellLayout, Merge, Story, Translation, object};
 use crate::word::{Aside, Word};

@@ -128,7 +128,7 @@ pub fn code_page(number: i32) -> Option<&'static Encoding> {
     codepage::to_encoding(number.try_into().ok()?)
 }
 
-fn encoding_of_charset(charset: i32) -> Option<&'static Encoding> {
+pub fn encoding_of_charset(charset: i32) -> Option<&'static Encoding> {
     code_page(match charset {
         // This keeps each byte's own number, which is what a symbol font goes by.
         SYMBOL_CHARSET => return Some(encoding_rs::X_USER_DEFINED),

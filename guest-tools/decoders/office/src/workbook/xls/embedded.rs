@@ -1,9 +1,8 @@
-//! The pictures and objects of an xls. They are stored for the whole workbook, and are given as if
-//! they were all on its first sheet.
+//! The pictures and objects of an xls, which are stored for the whole workbook.
 
 use super::record::Record;
 use crate::compound::Compound;
-use crate::embedded::{Embedded, ole};
+use crate::embedded::{Embedded, UNKNOWN_PAGE, ole};
 use crate::office_art;
 use filecell_decoder_contract::{DecodeError, source};
 
@@ -23,7 +22,11 @@ pub fn members() -> Result<Vec<Embedded>, DecodeError> {
     let pictures = office_art::pictures(&[&drawings])
         .into_iter()
         .map(|(_, picture)| picture);
-    Ok(pictures
-        .chain(ole::of_storages(&file, &file.storages("", "MBD")))
+    let members = pictures.chain(ole::of_storages(&file, &file.storages("", "MBD")));
+    Ok(members
+        .map(|member| Embedded {
+            pages: vec![UNKNOWN_PAGE],
+            ..member
+        })
         .collect())
 }
