@@ -2,7 +2,8 @@
 
 use crate::support::files::{self, at};
 use crate::support::{
-    Scratch, assert_has, guest, host_builder, joined, limits, notes, pages, payload, repository,
+    Scratch, archives, assert_has, guest, host_builder, joined, limits, notes, pages, payload,
+    repository,
 };
 use filecell::{Component, Content, ErrorCode, Reply, ToolError};
 use serde_json::json;
@@ -97,7 +98,7 @@ async fn a_bomb_costs_one_call_and_names_the_decoder() {
     scratch.write("image", picture);
     scratch.write(
         "office",
-        files::zip(&[
+        archives::zip(&[
             (
                 "_rels/.rels",
                 &files::relation("officeDocument", "word/document.xml"),
@@ -260,28 +261,30 @@ fn a_decoder_is_compiled_only_when_needed_and_off_the_clock() {
 }
 
 #[tokio::test]
-async fn a_third_partys_decoder_adds_a_format_and_no_tool() {
+async fn a_mail_decoder_of_the_first_contract_still_goes_first() {
     let scratch = Scratch::new();
     let head = "From: billing@example.com\r\nSubject: =?UTF-8?Q?M=C3=A4rz?=\r\nContent-Transfer-Encoding: base64\r\n";
     scratch.write("mail", format!("{head}\r\nVG90YWwgMTE5\r\n"));
-    scratch.write("poem.eml", "From: the sea\n");
-    let workspace = scratch
-        .open(host_builder().component(Component::file(guest("eml"))))
-        .await;
-    let answer = async |tool: &str, arguments| {
-        payload(&workspace.call("test", tool, arguments).await.unwrap()).to_owned()
-    };
+    scratch.write("a.eml", archives::mail(&[("b.txt", "inside")]));
+    let decoder = Component::file(repository().join("tests/frozen/eml_v1/eml.wasm"));
+    let workspace = scratch.open(host_builder().component(decoder)).await;
+    let call = async |tool: &str, arguments| workspace.call("test", tool, arguments).await.unwrap();
     assert_has(
-        answer("read", json!({ "path": "mail" })).await,
+        payload(&call("read", json!({ "path": "mail" })).await),
         &["Subject: M\u{e4}rz\n\nTotal 119"],
     );
     assert_eq!(
-        answer("read", json!({ "path": "poem.eml" })).await,
-        "From: the sea\n"
-    );
-    assert_eq!(
-        answer("search", json!({ "pattern": "Total" })).await,
+        payload(&call("search", json!({ "pattern": "Total" })).await),
         "mail:4:Total 119\n"
+    );
+    assert_has(
+        notes(&call("read", json!({ "path": "a.eml" })).await),
+        &["Its attachment \"b.txt\" is not shown."],
+    );
+    // It cannot unpack, so the built-in decoder does that.
+    assert_eq!(
+        payload(&call("read", json!({ "path": "a.eml/b.txt" })).await),
+        "inside"
     );
     assert_eq!(workspace.tools().await.unwrap().len(), 4);
 }

@@ -42,3 +42,8 @@ fn the_audit_reader_passes_no_changed_log() {
 fn a_damaged_component_is_refused_or_runs_confined() {
     run(200, 16, fuzz::loading::run);
 }
+
+#[test]
+fn no_member_leaks_escapes_a_limit_or_goes_unrecorded() {
+    run(120, 200, fuzz::members::run);
+}

@@ -112,6 +112,7 @@ struct Setup {
     state: PathBuf,
     allow_write: bool,
     offer: Option<Vec<String>>,
+    deny: Vec<String>,
     limits: BTreeMap<String, String>,
 }
 
@@ -129,6 +130,7 @@ impl Setup {
                 "--offer" => {
                     setup.offer = Some(flags.next().unwrap().split(',').map(Into::into).collect())
                 }
+                "--deny" => setup.deny.push(flags.next().unwrap().clone()),
                 "--limit" => {
                     let (name, value) = flags.next().unwrap().split_once('=').unwrap();
                     setup.limits.insert(name.into(), value.into());
@@ -143,6 +145,9 @@ impl Setup {
         let mut host = host_builder()
             .state(self.state)
             .allow_write(self.allow_write);
+        for pattern in self.deny {
+            host = host.deny(pattern);
+        }
         for (name, value) in &self.limits {
             host = host.limits(Limits::new().set(name, value).unwrap());
         }

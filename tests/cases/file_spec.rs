@@ -1,7 +1,8 @@
 //! A file as a case describes it.
 
-use crate::support::{files, make_pipe, repository};
+use crate::support::{archives, files, make_pipe, repository};
 use serde::Deserialize;
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
@@ -43,6 +44,21 @@ pub enum FileSpec {
         fixture: String,
         cut: Option<usize>,
     },
+    Zip {
+        zip: Members,
+        cut: Option<usize>,
+    },
+    Tar {
+        tar: Members,
+        cut: Option<usize>,
+    },
+    Gzip {
+        gzip: Box<FileSpec>,
+        cut: Option<usize>,
+    },
+    Mail {
+        mail: Members,
+    },
     Link {
         symlink: String,
     },
@@ -58,6 +74,29 @@ pub enum FileSpec {
     Sparse {
         sparse: u64,
     },
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub enum Members {
+    ByName(BTreeMap<String, FileSpec>),
+    /// For an order, or two of one name.
+    Listed(Vec<(String, FileSpec)>),
+}
+
+impl Members {
+    fn contents(&self) -> Vec<(&String, Vec<u8>)> {
+        match self {
+            Self::ByName(members) => members
+                .iter()
+                .map(|(name, spec)| (name, spec.content()))
+                .collect(),
+            Self::Listed(members) => members
+                .iter()
+                .map(|(name, spec)| (name, spec.content()))
+                .collect(),
+        }
+    }
 }
 
 impl FileSpec {
@@ -133,6 +172,10 @@ impl FileSpec {
                 fs::read(repository().join("tests/fixtures").join(fixture)).unwrap(),
                 *cut,
             ),
+            Self::Zip { zip, cut } => (archives::zip(&zip.contents()), *cut),
+            Self::Tar { tar, cut } => (archives::tar(&tar.contents()), *cut),
+            Self::Gzip { gzip, cut } => (archives::gzip(&gzip.content()), *cut),
+            Self::Mail { mail } => (archives::mail(&mail.contents()), None),
             _ => panic!("this kind of file has no content"),
         };
         bytes.truncate(cut.unwrap_or(usize::MAX));

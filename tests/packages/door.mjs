@@ -4,8 +4,8 @@
 import { createInterface } from "node:readline";
 import { Host, ToolError } from "filecell";
 
-const { state, allow_write: allowWrite, limits, root, offer } = JSON.parse(process.argv[2]);
-const host = await Host.create({ state, allowWrite, limits });
+const { state, allow_write: allowWrite, deny, limits, root, offer } = JSON.parse(process.argv[2]);
+const host = await Host.create({ state, allowWrite, deny, limits });
 const workspace = host.workspace(root, { offer });
 
 async function answer(request) {

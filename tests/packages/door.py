@@ -10,7 +10,10 @@ import filecell
 
 setup = json.loads(sys.argv[1])
 with filecell.Host(
-    state=setup["state"], allow_write=setup.get("allow_write"), limits=setup.get("limits")
+    state=setup["state"],
+    allow_write=setup.get("allow_write"),
+    deny=setup.get("deny"),
+    limits=setup.get("limits"),
 ) as host:
     workspace = host.workspace(setup["root"], offer=setup.get("offer"))
     for line in sys.stdin:

@@ -1,5 +1,6 @@
 //! Sample files, made on the spot. The benchmarks compile this same file.
 
+use super::archives::zip;
 use std::fmt::Write;
 
 pub fn lines(count: usize) -> String {
@@ -103,46 +104,6 @@ pub fn pdf_of(objects: &[String]) -> Vec<u8> {
         file.len()
     )
     .into()
-}
-
-pub fn zip(parts: &[(&str, &str)]) -> Vec<u8> {
-    let (mut file, mut index) = (Vec::new(), Vec::new());
-    for (name, content) in parts {
-        let packed = miniz_oxide::deflate::compress_to_vec(content.as_bytes(), 1);
-        let sizes = [
-            crc32fast::hash(content.as_bytes()),
-            packed.len() as u32,
-            content.len() as u32,
-            name.len() as u32,
-        ]
-        .map(u32::to_le_bytes);
-        let shared = [&[20, 0, 0, 0, 8, 0, 0, 0, 33, 0][..], sizes.as_flattened()].concat();
-        index.extend(
-            [
-                b"PK\x01\x02\x14\0",
-                &shared[..],
-                &[0; 10],
-                &(file.len() as u32).to_le_bytes(),
-                name.as_bytes(),
-            ]
-            .concat(),
-        );
-        file.extend([b"PK\x03\x04", &shared[..], name.as_bytes(), &packed].concat());
-    }
-    let (count, place) = (
-        (parts.len() as u16).to_le_bytes(),
-        [index.len() as u32, file.len() as u32].map(u32::to_le_bytes),
-    );
-    [
-        &file[..],
-        &index,
-        b"PK\x05\x06\0\0\0\0",
-        &count,
-        &count,
-        place.as_flattened(),
-        &[0, 0],
-    ]
-    .concat()
 }
 
 pub fn relation(kind: &str, target: &str) -> String {

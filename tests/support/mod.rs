@@ -1,5 +1,6 @@
 //! A scratch workspace, and the three doors to it.
 
+pub mod archives;
 pub mod files;
 pub mod mcp;
 #[allow(dead_code, reason = "only the data cases use it")]

@@ -26,6 +26,7 @@ impl Harness {
             records: Records::default(),
             text_limit: 64 << 10,
             time_limit: Duration::from_secs(30),
+            members: Default::default(),
         };
         Self {
             arena,

@@ -1,7 +1,7 @@
 //! Generated scripts for the probe guest, on generated trees, judged by the oracles and the model.
 
 #[path = "../../guests/probe/src/operation.rs"]
-mod operation;
+pub(super) mod operation;
 
 use super::harness::Harness;
 use super::input::Input;
