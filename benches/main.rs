@@ -1,11 +1,15 @@
 //! `cargo bench [-- SECTION...]`. Every side of a comparison runs interleaved in this one process,
 //! and every answer is checked. docs/performance.md has the figures.
 
+#[allow(dead_code, reason = "shared with the tests")]
+#[path = "../tests/support/archives.rs"]
+mod archives;
 mod bindings;
 mod chart;
 #[allow(dead_code, reason = "shared with the tests")]
 #[path = "../tests/support/mcp.rs"]
 mod client;
+mod containers;
 mod documents;
 #[allow(dead_code, reason = "shared with the tests")]
 #[path = "../tests/support/files.rs"]
@@ -25,12 +29,13 @@ use std::sync::atomic::Ordering;
 
 type Section = (&'static str, fn(&Bench));
 
-const SECTIONS: [Section; 7] = [
+const SECTIONS: [Section; 8] = [
     ("library", library::run),
     ("peers", peers::run),
     ("bindings", bindings::run),
     ("search", search::run),
     ("documents", documents::run),
+    ("containers", containers::run),
     ("scaling", scaling::run),
     ("load", load::run),
 ];

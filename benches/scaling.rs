@@ -9,7 +9,12 @@ use std::process::{Command, Stdio};
 
 const LABELS: [&str; 2] = ["once", "ten times"];
 
-fn tenfold(job: &str, turns: usize, measure: impl Fn(usize) -> (std::time::Duration, f64)) -> f64 {
+/// `measure` gives the time and the peak MiB at a scale of 1 or 10. This gives the larger peak.
+pub fn tenfold(
+    job: &str,
+    turns: usize,
+    measure: impl Fn(usize) -> (std::time::Duration, f64),
+) -> f64 {
     let mut peaks = [0.0; 2];
     let [small, large] = &mut peaks;
     let side = |scale: usize, peak: &mut f64| {
