@@ -11,17 +11,37 @@ pub enum Effect {
     Attach,
     /// Create or replace a file.
     Write,
+    /// Give a file or a folder another path.
+    Move,
+    /// Remove a file, a link or an empty folder.
+    Delete,
+    /// Take back one of the caller's changes.
+    Undo,
 }
 
 impl Effect {
-    pub(crate) const ALL: [Self; 2] = [Self::Attach, Self::Write];
+    pub(crate) const ALL: [Self; 5] = [
+        Self::Attach,
+        Self::Write,
+        Self::Move,
+        Self::Delete,
+        Self::Undo,
+    ];
 
     /// Also the name of the interface that asks for it.
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Attach => "attach",
             Self::Write => "write",
+            Self::Move => "move",
+            Self::Delete => "delete",
+            Self::Undo => "undo",
         }
+    }
+
+    /// Whether `--allow-manage` offers it. A host that has a tool with such an effect keeps a history.
+    pub(crate) fn is_managing(self) -> bool {
+        matches!(self, Self::Move | Self::Delete | Self::Undo)
     }
 
     pub(crate) fn names(effects: &[Self]) -> Vec<&'static str> {
