@@ -143,7 +143,7 @@ impl Source {
     }
 }
 
-fn without_compression_suffix(path: &[u8]) -> Vec<u8> {
+pub(super) fn without_compression_suffix(path: &[u8]) -> Vec<u8> {
     for (suffix, replacement) in COMPRESSED_SUFFIXES {
         if let Some((stem, end)) = path.split_at_checked(path.len().wrapping_sub(suffix.len()))
             && end.eq_ignore_ascii_case(suffix.as_bytes())

@@ -166,12 +166,7 @@ impl Root {
             }
             path.truncate(prefix_length);
             path.extend(name);
-            let known = match kind {
-                FileKind::Directory => Known::Directory,
-                FileKind::Link => Known::Neither,
-                _ => Known::NotDirectory,
-            };
-            if self.policy.denies(&path, known, Access::Read) {
+            if self.policy.denies(&path, Known::of(kind), Access::Read) {
                 snapshot.denied += 1;
                 return true;
             }

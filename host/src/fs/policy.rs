@@ -1,13 +1,16 @@
 //! Which paths are denied.
 
+use super::container::without_compression_suffix;
 use super::draft::is_temporary_name;
-use super::path::file_name;
+use super::metadata::FileKind;
+use super::path::{file_name, join};
+use super::pattern;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use unicode_normalization::UnicodeNormalization;
 
 const DENIED: [&str; 4] = [".env", ".env.*", "!.env.example", ".ssh/"];
@@ -30,56 +33,135 @@ pub(super) enum Known {
     Neither,
 }
 
-/// The operator's patterns, compiled once for all workspaces.
-pub(crate) struct DenyPatterns {
-    all: Gitignore,
-    writing: Gitignore,
+impl Known {
+    pub fn of(kind: FileKind) -> Self {
+        match kind {
+            FileKind::Directory => Self::Directory,
+            FileKind::Link => Self::Neither,
+            _ => Self::NotDirectory,
+        }
+    }
 }
 
-/// A pattern that does not compile.
-#[derive(Debug)]
+/// The operator's patterns. They are compiled once for all workspaces, and again for one that a
+/// pattern names by its host path.
+pub(crate) struct DenyPatterns {
+    all: Rules,
+    writing: Rules,
+}
+
+struct Rules {
+    /// As they were given, after the defaults.
+    patterns: Vec<String>,
+    /// The same in gitignore syntax, and folded.
+    lines: Vec<String>,
+    matcher: Gitignore,
+    /// Compiled for the first move.
+    parents: OnceLock<Vec<Parent>>,
+}
+
+/// Matches a folder on the way to what a pattern covers. That can also be a container.
+struct Parent {
+    matcher: Gitignore,
+    /// The pattern starts with `!`.
+    is_lifting: bool,
+}
+
+/// A pattern that does not compile, or could cover nothing.
+#[derive(Debug, thiserror::Error)]
+#[error("{cause}")]
 pub(crate) struct BadPattern {
     pub pattern: String,
-    pub cause: ignore::Error,
+    pub cause: String,
 }
 
 impl DenyPatterns {
     /// The defaults, and then these. A later `!pattern` lifts an earlier one.
     pub fn new(all: &[String], writing: &[String]) -> Result<Self, BadPattern> {
+        let after = |defaults: &[&str], added: &[String]| {
+            let defaults = defaults.iter().map(ToString::to_string);
+            Rules::compile(defaults.chain(added.iter().cloned()).collect(), None)
+        };
         Ok(Self {
-            all: compile(&DENIED, all)?,
-            writing: compile(&DENIED_FOR_WRITING, writing)?,
+            all: after(&DENIED, all)?,
+            writing: after(&DENIED_FOR_WRITING, writing)?,
         })
     }
 
     pub fn none() -> Self {
+        let none = || Rules {
+            patterns: Vec::new(),
+            lines: Vec::new(),
+            matcher: Gitignore::empty(),
+            parents: OnceLock::new(),
+        };
         Self {
-            all: Gitignore::empty(),
-            writing: Gitignore::empty(),
+            all: none(),
+            writing: none(),
         }
+    }
+
+    /// As they hold in the workspace at this canonical path.
+    fn for_root(self: Arc<Self>, root: &Path) -> Result<Arc<Self>, BadPattern> {
+        let mut patterns = self.all.patterns.iter().chain(&self.writing.patterns);
+        if patterns.all(|pattern| pattern::line_below(root, pattern).is_none()) {
+            return Ok(self);
+        }
+        Ok(Arc::new(Self {
+            all: Rules::compile(self.all.patterns.clone(), Some(root))?,
+            writing: Rules::compile(self.writing.patterns.clone(), Some(root))?,
+        }))
     }
 }
 
-fn compile(defaults: &[&str], added: &[String]) -> Result<Gitignore, BadPattern> {
-    let mut builder = GitignoreBuilder::new(".");
-    builder.allow_unclosed_class(false);
-    for pattern in defaults
-        .iter()
-        .copied()
-        .chain(added.iter().map(String::as_str))
-    {
-        let folded = fold_case(pattern.as_bytes());
-        builder
-            .add_line(None, &String::from_utf8_lossy(&folded))
-            .map_err(|cause| BadPattern {
-                pattern: pattern.into(),
+impl Rules {
+    fn compile(patterns: Vec<String>, root: Option<&Path>) -> Result<Self, BadPattern> {
+        let mut builder = GitignoreBuilder::new(".");
+        builder.allow_unclosed_class(false);
+        let mut lines = Vec::new();
+        for pattern in &patterns {
+            let bad = |cause: String| BadPattern {
+                pattern: pattern.clone(),
                 cause,
-            })?;
+            };
+            let everywhere = pattern::lines(pattern).map_err(|cause| bad(cause.into()))?;
+            let here = root.and_then(|root| pattern::line_below(root, pattern));
+            for line in everywhere.into_iter().chain(here) {
+                let line = String::from_utf8_lossy(&fold_case(line.as_bytes())).into_owned();
+                builder
+                    .add_line(None, &line)
+                    .map_err(|cause| bad(cause.to_string()))?;
+                lines.push(line);
+            }
+        }
+        let matcher = builder.build().map_err(|cause| BadPattern {
+            pattern: patterns.join(" "),
+            cause: cause.to_string(),
+        })?;
+        Ok(Self {
+            patterns,
+            lines,
+            matcher,
+            parents: OnceLock::new(),
+        })
     }
-    builder.build().map_err(|cause| BadPattern {
-        pattern: added.join(" "),
-        cause,
-    })
+
+    fn parents(&self) -> &[Parent] {
+        let compile = |line: &str, parent: String| {
+            let mut builder = GitignoreBuilder::new(".");
+            Some(Parent {
+                matcher: builder.add_line(None, &parent).ok()?.build().ok()?,
+                is_lifting: line.starts_with('!'),
+            })
+        };
+        self.parents.get_or_init(|| {
+            let mut parents = Vec::new();
+            for line in &self.lines {
+                parents.extend(pattern::parents(line).filter_map(|parent| compile(line, parent)));
+            }
+            parents
+        })
+    }
 }
 
 /// One spelling for all the names that a volume may take for the same. On APFS, `.ENV` opens `.env`
@@ -122,17 +204,21 @@ pub(super) struct Policy {
 }
 
 impl Policy {
-    /// `root` and `protected` are canonical host paths.
-    pub fn new(patterns: Arc<DenyPatterns>, root: &Path, protected: &[PathBuf]) -> Self {
+    /// `root` is a canonical host path, and `protected` are from [`super::ambient::spellings`].
+    pub fn new(
+        patterns: Arc<DenyPatterns>,
+        root: &Path,
+        protected: &[PathBuf],
+    ) -> Result<Self, BadPattern> {
         let protected = protected
             .iter()
             .filter_map(|path| path.strip_prefix(root).ok())
             .map(|inside| fold_case(inside.as_os_str().as_bytes()).into_owned())
             .collect();
-        Self {
-            patterns,
+        Ok(Self {
+            patterns: patterns.for_root(root)?,
             protected,
-        }
+        })
     }
 
     /// Checks this path alone. The folders above it were checked on the way.
@@ -145,13 +231,40 @@ impl Policy {
             || is_temporary_name(name)
             || self.protected.iter().any(|protected| **protected == *path);
         is_own_file
-            || covers(&self.patterns.all, &path, known)
-            || (access == Access::Write && covers(&self.patterns.writing, &path, known))
+            || covers(&self.patterns.all.matcher, &path, known)
+            || (access == Access::Write && covers(&self.patterns.writing.matcher, &path, known))
     }
 
     /// For a path inside a container, where filecell's own files cannot be.
     pub fn patterns_deny(&self, path: &[u8], known: Known) -> bool {
-        covers(&self.patterns.all, &fold_case(path), known)
+        covers(&self.patterns.all.matcher, &fold_case(path), known)
+    }
+
+    /// Whether this is a compressed file whose content is denied, as that of `key.pem.gz` can be.
+    pub fn denies_content(&self, path: &[u8]) -> bool {
+        let content =
+            |path: &Vec<u8>| Some(without_compression_suffix(path)).filter(|inner| inner != path);
+        std::iter::successors(Some(path.to_vec()), content)
+            .skip(1)
+            .any(|inner| self.patterns_deny(&inner, Known::NotDirectory))
+    }
+
+    /// Whether a pattern such as `a.zip/key` could cover a member of a file at `old`, and not at `new`.
+    pub fn may_uncover_members(&self, old: &[u8], new: &[u8]) -> bool {
+        let (old, new) = (fold_case(old), fold_case(new));
+        self.patterns.all.parents().iter().any(|parent| {
+            let [before, after] =
+                [&old, &new].map(|path| covers(&parent.matcher, path, Known::Directory));
+            before != after && after == parent.is_lifting
+        })
+    }
+
+    /// Whether one of filecell's own paths leads through this one, even a path that is yet to be made.
+    pub fn is_above_protected(&self, path: &[u8]) -> bool {
+        let start = join(&fold_case(path), b"");
+        self.protected
+            .iter()
+            .any(|protected| protected.starts_with(&start))
     }
 }
 
@@ -176,7 +289,7 @@ mod tests {
     fn every_spelling_that_a_volume_folds_together_is_denied() {
         let added = ["Gehälter/".into(), "*.pem".into(), "οδός".into()];
         let patterns = DenyPatterns::new(&added, &[]).unwrap();
-        let policy = Policy::new(patterns.into(), Path::new("/ws"), &["/ws/Keys".into()]);
+        let policy = Policy::new(patterns.into(), Path::new("/ws"), &["/ws/Keys".into()]).unwrap();
         let compiled = format!("any/{}-{}.CWASM", "a".repeat(64), "b".repeat(16));
         for (path, known, access, expected) in [
             (".env", Known::NotDirectory, Access::Read, true),

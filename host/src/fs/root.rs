@@ -25,7 +25,7 @@ pub(crate) struct Root {
 }
 
 impl Root {
-    /// `protected` are canonical host paths that no tool may reach, should they lie inside.
+    /// `protected` are host paths that no tool may reach, should they lie inside.
     pub fn open_ambient(
         path: &Path,
         patterns: Arc<DenyPatterns>,
@@ -39,7 +39,7 @@ impl Root {
                 dir,
                 path: Vec::new(),
             },
-            policy: Policy::new(patterns, &host_path, protected),
+            policy: Policy::new(patterns, &host_path, protected).map_err(io::Error::other)?,
             host_path,
             given_path: std::path::absolute(path)?,
         })
