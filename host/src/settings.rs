@@ -25,7 +25,7 @@ pub(crate) struct Settings {
     pub registry: Registry,
     pub limits: EffectiveLimits,
     pub patterns: Arc<DenyPatterns>,
-    /// Canonical host paths that no tool may reach.
+    /// Host paths that no tool may reach.
     pub protected: Arc<[PathBuf]>,
     /// `None` for the outbox.
     pub attachment_sink: Option<Arc<dyn AttachmentSink>>,
@@ -48,7 +48,7 @@ impl Settings {
             patterns: patterns.into(),
             protected: protected
                 .iter()
-                .filter_map(|path| ambient::real_path(path))
+                .flat_map(|path| ambient::spellings(path))
                 .collect(),
             attachment_sink: options.attachment_sink,
             listings: Arc::default(),

@@ -49,13 +49,27 @@ pub(crate) fn canonicalize(path: &Path) -> io::Result<PathBuf> {
 }
 
 /// The canonical path, also of something that is yet to be made.
-pub(crate) fn real_path(path: &Path) -> Option<PathBuf> {
+fn real_path(path: &Path) -> Option<PathBuf> {
     let path = std::path::absolute(path).ok()?;
     path.ancestors().find_map(|existing| {
         let mut real = existing.canonicalize().ok()?;
         real.extend(path.strip_prefix(existing).ok()?);
         Some(real)
     })
+}
+
+/// The real path, and the path as it goes on from each link on it. A link must be protected with
+/// what it leads to, or it could be deleted and another file written in its place.
+pub(crate) fn spellings(path: &Path) -> Vec<PathBuf> {
+    let Ok(path) = std::path::absolute(path) else {
+        return Vec::new();
+    };
+    let from_link = |link: PathBuf| {
+        let parent = link.parent()?;
+        Some(real_path(parent)?.join(path.strip_prefix(parent).ok()?))
+    };
+    let through_links = links_on(&path).into_iter().filter_map(from_link);
+    through_links.chain(real_path(&path)).collect()
 }
 
 /// The parts of a path that are links: the path itself, or folders above it.

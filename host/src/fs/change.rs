@@ -1,6 +1,7 @@
 //! Changing a workspace, so that a file is always wholly old or wholly new and no other change is
 //! lost.
 
+use super::attributes::Attributes;
 use super::dir::{DirLock, one_name};
 use super::draft::Draft;
 use super::error::FsError;
@@ -13,6 +14,7 @@ use super::source::Source;
 use super::walk::Location;
 use rustix::fs::AtFlags;
 use rustix::io::Errno;
+use std::io::Read;
 use std::time::Duration;
 
 /// A write that is on disk and holds its folder's lock, but is not visible yet. The caller records
@@ -50,22 +52,18 @@ impl Root {
         &self,
         path: &[u8],
         replaces: Option<&Source>,
-        content: &[u8],
+        content: impl Read,
         lock_timeout: Duration,
     ) -> Result<PreparedWrite, FsError> {
         let location = self.locate(&self.top, path, true, Access::Write)?;
-        let lock = location
-            .folder
-            .dir
-            .try_lock_for(lock_timeout)?
-            .ok_or(FsError::Changed)?;
+        let lock = location.folder.dir.try_lock_for(lock_timeout)?;
         let expected = replaces.map(Source::version);
         check_unchanged(&location, expected)?;
         let draft = match replaces {
             Some(old) => draft_replacement(&location, old, content)?,
             None => {
                 let mut draft = location.folder.draft(0o666)?;
-                draft.write_all(content)?;
+                draft.copy_from(content)?;
                 draft
             }
         };
@@ -115,6 +113,11 @@ impl PreparedWrite {
         self.location.path()
     }
 
+    /// How many of the folders above it are yet to be made.
+    pub fn missing_folders(&self) -> usize {
+        self.location.missing.len()
+    }
+
     pub fn commit(mut self) -> Result<(), FsError> {
         // Other programs do not take the lock, so look once more at the last moment.
         check_unchanged(&self.location, self.expected)?;
@@ -133,7 +136,10 @@ impl PreparedWrite {
     }
 }
 
-fn check_unchanged(location: &Location, expected: Option<Version>) -> Result<(), FsError> {
+pub(super) fn check_unchanged(
+    location: &Location,
+    expected: Option<Version>,
+) -> Result<(), FsError> {
     let mut current = None;
     if location.missing.is_empty()
         && let Ok(metadata) = location.folder.dir.metadata_of(&location.name)
@@ -147,7 +153,11 @@ fn check_unchanged(location: &Location, expected: Option<Version>) -> Result<(),
     }
 }
 
-fn draft_replacement(location: &Location, old: &Source, content: &[u8]) -> Result<Draft, FsError> {
+fn draft_replacement(
+    location: &Location,
+    old: &Source,
+    content: impl Read,
+) -> Result<Draft, FsError> {
     // A rename would get past the file's own permissions, so ask about them. Root passes every such
     // check, and should not overwrite a file that is marked read-only either.
     let write = rustix::fs::Access::WRITE_OK;
@@ -162,15 +172,18 @@ fn draft_replacement(location: &Location, old: &Source, content: &[u8]) -> Resul
     }
     // Private until it has the old file's permissions.
     let mut draft = location.folder.draft(0o600)?;
-    draft.write_all(content)?;
-    draft
-        .copy_attributes(&old.file, &old.metadata)
+    draft.copy_from(content)?;
+    Attributes::of(&old.file)?
+        .give_to_replacement(&draft.file)
         .map_err(|_| FsError::OtherOwner)?;
     Ok(draft)
 }
 
 /// Makes the folders that a location lacks, and gives the one that holds its name.
-fn create_missing(location: &Location, exact_mode: Option<u32>) -> Result<Folder, FsError> {
+pub(super) fn create_missing(
+    location: &Location,
+    exact_mode: Option<u32>,
+) -> Result<Folder, FsError> {
     let mut folder = location.folder.clone();
     for name in &location.missing {
         folder = Folder {

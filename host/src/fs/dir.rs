@@ -1,8 +1,9 @@
 //! A handle on a directory. Each operation takes one name, and none follows a link.
 
+use super::error::FsError;
 use super::metadata::{FileKind, Metadata};
 use super::sys;
-use rustix::fs::{AtFlags, Gid, Mode, OFlags, RawMode, Uid};
+use rustix::fs::{AtFlags, Gid, Mode, OFlags, RawMode, RenameFlags, Uid};
 use rustix::io::Errno;
 use std::fs::{File, TryLockError};
 use std::io;
@@ -149,12 +150,40 @@ impl Dir {
         Ok(rustix::fs::readlinkat(self.fd(), one_name(name)?, Vec::new())?.into_bytes())
     }
 
-    pub fn remove_file(&self, name: &str) -> io::Result<()> {
+    pub(super) fn create_link(&self, name: &[u8], target: &[u8]) -> io::Result<()> {
+        Ok(rustix::fs::symlinkat(target, self.fd(), one_name(name)?)?)
+    }
+
+    /// Removes a file or a link.
+    pub fn remove_file(&self, name: impl AsRef<[u8]>) -> io::Result<()> {
+        Ok(rustix::fs::unlinkat(
+            self.fd(),
+            one_name(&name)?,
+            AtFlags::empty(),
+        )?)
+    }
+
+    /// Removes a directory that is empty.
+    pub(super) fn remove_dir(&self, name: &[u8]) -> io::Result<()> {
         Ok(rustix::fs::unlinkat(
             self.fd(),
             one_name(name)?,
-            AtFlags::empty(),
+            AtFlags::REMOVEDIR,
         )?)
+    }
+
+    /// Moves an entry to a name that is free, in this directory or another.
+    pub(super) fn move_entry(&self, name: &[u8], to: &Self, new_name: &[u8]) -> io::Result<()> {
+        let (name, new_name) = (one_name(name)?, one_name(new_name)?);
+        match rustix::fs::renameat_with(self.fd(), name, to.fd(), new_name, RenameFlags::NOREPLACE)
+        {
+            // NFS and some FUSE volumes lack the flag. There, only the folder's lock keeps the name free.
+            Err(Errno::INVAL | Errno::NOTSUP) => match to.metadata_of(new_name) {
+                Ok(_) => Err(Errno::EXIST.into()),
+                Err(_) => Ok(rustix::fs::renameat(self.fd(), name, to.fd(), new_name)?),
+            },
+            moved => Ok(moved?),
+        }
     }
 
     /// Renames an entry within this directory, replacing whatever has the new name.
@@ -217,14 +246,16 @@ impl Dir {
         Ok(DirLock(handle))
     }
 
-    /// `None` if someone else still holds the lock after `timeout`.
-    pub(super) fn try_lock_for(&self, timeout: Duration) -> io::Result<Option<DirLock>> {
+    /// Fails with [`FsError::Changed`] if someone else still holds the lock after `timeout`.
+    pub fn try_lock_for(&self, timeout: Duration) -> Result<DirLock, FsError> {
         let (handle, started) = (self.reopen()?, Instant::now());
         loop {
             match handle.try_lock() {
-                Ok(()) => return Ok(Some(DirLock(handle))),
-                Err(TryLockError::Error(error)) => return Err(error),
-                Err(TryLockError::WouldBlock) if started.elapsed() >= timeout => return Ok(None),
+                Ok(()) => return Ok(DirLock(handle)),
+                Err(TryLockError::Error(error)) => return Err(error.into()),
+                Err(TryLockError::WouldBlock) if started.elapsed() >= timeout => {
+                    return Err(FsError::Changed);
+                }
                 // The system has no lock with a timeout.
                 Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(1)),
             }

@@ -1,19 +1,16 @@
 //! A file that nobody sees until it is whole.
 
 use super::dir::{Dir, mode, one_name};
-use super::metadata::Metadata;
 use super::sys;
-use rustix::fs::{AtFlags, Gid, RenameFlags, Uid, XattrFlags};
+use rustix::fs::{AtFlags, RenameFlags};
 use rustix::io::Errno;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 
 const PREFIX: &str = ".filecell-";
 const SUFFIX: &str = ".tmp";
-/// The most that Linux allows for the list of a file's extended attributes, and for each value.
-const MAX_XATTR_BYTES: usize = 64 << 10;
 
-pub(super) fn is_temporary_name(name: &[u8]) -> bool {
+pub(crate) fn is_temporary_name(name: &[u8]) -> bool {
     name.starts_with(PREFIX.as_bytes()) && name.ends_with(SUFFIX.as_bytes())
 }
 
@@ -23,7 +20,7 @@ pub(super) fn temporary_name() -> String {
 
 /// New content on its way into a directory. Dropping it discards whatever was not published.
 pub(crate) struct Draft {
-    file: File,
+    pub(super) file: File,
     dir: Dir,
     /// `None` while it has no name at all, which only some systems allow.
     temporary_name: Option<String>,
@@ -53,6 +50,10 @@ impl Draft {
         self.file.write_all(bytes)
     }
 
+    pub fn copy_from(&mut self, mut content: impl Read) -> io::Result<()> {
+        io::copy(&mut content, &mut self.file).map(drop)
+    }
+
     /// Sets the permissions exactly, whatever the umask.
     pub fn set_mode(&self, mode_bits: u32) -> io::Result<()> {
         Ok(rustix::fs::fchmod(&self.file, mode(mode_bits))?)
@@ -60,30 +61,6 @@ impl Draft {
 
     pub fn sync(&self) -> io::Result<()> {
         self.file.sync_all()
-    }
-
-    /// Takes the owner, extended attributes and permissions of the file that it is to replace.
-    pub(super) fn copy_attributes(&self, old: &File, metadata: &Metadata) -> io::Result<()> {
-        let own = Metadata::of(&self.file)?;
-        if (own.owner, own.group) != (metadata.owner, metadata.group) {
-            let (owner, group) = (Uid::from_raw(metadata.owner), Gid::from_raw(metadata.group));
-            rustix::fs::fchown(&self.file, Some(owner), Some(group))?;
-        }
-        // On Linux, access lists are extended attributes. Not every volume has those, or lets each
-        // one be set, so failures are ignored.
-        let (mut names, mut value) = (vec![0; MAX_XATTR_BYTES], vec![0; MAX_XATTR_BYTES]);
-        let length = rustix::fs::flistxattr(old, &mut names[..]).unwrap_or(0);
-        for name in names[..length].split(|byte| *byte == 0) {
-            // The kernel also drops a file's capabilities, and its set-id bits, on a write.
-            if name.is_empty() || name == b"security.capability" {
-                continue;
-            }
-            if let Ok(length) = rustix::fs::fgetxattr(old, name, &mut value[..]) {
-                let _ =
-                    rustix::fs::fsetxattr(&self.file, name, &value[..length], XattrFlags::empty());
-            }
-        }
-        self.set_mode(metadata.mode)
     }
 
     /// Gives it a name in `dir`, or fails with `AlreadyExists` and can be tried under another.

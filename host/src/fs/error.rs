@@ -15,6 +15,15 @@ pub(crate) enum FsError {
     NotDirectory,
     IsDirectory,
     AlreadyExists,
+    NotEmpty,
+    /// The path ends in no entry's name, as `.` does, so there is nothing to move or delete.
+    NoName,
+    /// A folder would be moved into itself.
+    IntoItself,
+    /// A move would cross from one volume to another.
+    OtherVolume,
+    /// A folder holds more than could be checked in the time that was left.
+    OutOfTime,
     NameTooLong,
     /// The name has a character that the volume cannot store, or a link was expected.
     InvalidName,
@@ -43,6 +52,8 @@ impl From<io::Error> for FsError {
             Errno::NOTDIR => Self::NotDirectory,
             Errno::ISDIR => Self::IsDirectory,
             Errno::EXIST => Self::AlreadyExists,
+            Errno::NOTEMPTY => Self::NotEmpty,
+            Errno::XDEV => Self::OtherVolume,
             Errno::NAMETOOLONG => Self::NameTooLong,
             Errno::INVAL | Errno::ILSEQ => Self::InvalidName,
             Errno::ACCESS | Errno::PERM => Self::PermissionDenied,

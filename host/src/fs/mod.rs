@@ -6,16 +6,20 @@
 //! patterns, and filecell's own folders through a plain [`Dir`].
 
 pub(crate) mod ambient;
+mod attributes;
 mod change;
 mod container;
 mod dir;
 mod draft;
+mod entry;
 mod error;
 mod folder;
 mod listing;
 mod member_index;
 mod metadata;
+mod moving;
 pub(crate) mod path;
+mod pattern;
 mod policy;
 mod root;
 mod source;
@@ -24,15 +28,19 @@ mod sys;
 mod walk;
 mod workspace_dir;
 
+pub(crate) use attributes::Attributes;
 pub(crate) use change::Occupant;
 pub(crate) use container::{Container, Inside};
-pub(crate) use dir::Dir;
-pub(crate) use draft::Draft;
+pub(crate) use dir::{Dir, DirLock};
+pub(crate) use draft::{Draft, is_temporary_name};
+pub(crate) use entry::DirEntry;
 pub(crate) use error::{FsError, is_exhaustion};
 pub(crate) use folder::Folder;
 pub(crate) use listing::{Listing, ListingCache};
 pub(crate) use member_index::{Member, MemberIndex};
 pub(crate) use metadata::{FileId, FileKind, Metadata, Timestamp, Version};
+pub(crate) use moving::CoveredFile;
+pub(crate) use pattern::is_foreign_host_path;
 pub(crate) use policy::{DenyPatterns, compiled_code_stem};
 pub(crate) use root::{GUEST_ROOT, Root};
 pub(crate) use source::Source;

@@ -176,7 +176,7 @@ impl Source {
         Ok(hex::encode(hash.finalize()))
     }
 
-    /// For reading it as a stream.
+    /// For reading it as a stream, once: all clones share one position.
     pub fn clone_file(&self) -> Result<File, FsError> {
         Ok(self.file.try_clone()?)
     }

@@ -97,7 +97,7 @@ impl Root {
 
     /// Opens the file at which [`Self::open`] has failed with [`FsError::NotDirectory`].
     pub fn open_file_on_path(&self, from: &Folder, path: &[u8]) -> Result<FileOnPath, FsError> {
-        let mut walk = self.start_walk(from, path, true, Access::Read)?;
+        let mut walk = self.start_walk(from, path, true, Access::Read, Origin::Caller)?;
         walk.stops_at_file = true;
         let location = walk.run()?;
         if location.existing()?.kind != FileKind::File {
@@ -126,7 +126,14 @@ impl Root {
         follow: bool,
         access: Access,
     ) -> Result<Location, FsError> {
-        self.start_walk(from, path, follow, access)?.run()
+        self.start_walk(from, path, follow, access, Origin::Caller)?
+            .run()
+    }
+
+    /// Walks a path that was read from the disk, for a change. A missing name keeps its bytes.
+    pub(super) fn locate_stored(&self, path: &[u8]) -> Result<Location, FsError> {
+        self.start_walk(&self.top, path, false, Access::Write, Origin::Disk)?
+            .run()
     }
 
     fn start_walk(
@@ -135,6 +142,7 @@ impl Root {
         path: &[u8],
         follow: bool,
         access: Access,
+        origin: Origin,
     ) -> Result<Walk<'_>, FsError> {
         match path {
             [] => return Err(FsError::NotFound),
@@ -152,7 +160,7 @@ impl Root {
             pending: Vec::new(),
             links_followed: 0,
         };
-        walk.push_path(path, Origin::Caller);
+        walk.push_path(path, origin);
         Ok(walk)
     }
 }
