@@ -6,7 +6,8 @@ use std::time::Duration;
 const KIB: u64 = 1 << 10;
 const MIB: u64 = 1 << 20;
 const GIB: u64 = 1 << 30;
-const COUNT: usize = 22;
+const DAY: u64 = 86_400_000;
+const COUNT: usize = 24;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Limit {
@@ -29,6 +30,8 @@ pub(crate) enum Limit {
     WorkspaceConcurrency,
     Queue,
     Outbox,
+    History,
+    HistoryAge,
     Concurrency,
     Component,
     AuditFile,
@@ -93,13 +96,15 @@ const RULES: [Rule; COUNT] = [
     rule(Limit::Unpacked, "unpacked", Unit::Bytes, Scope::Tool, [0, GIB, 1024 * GIB]),
     rule(Limit::Members, "members", Unit::Count, Scope::Tool, [0, 100_000, 10_000_000]),
     rule(Limit::Arguments, "arguments", Unit::Bytes, Scope::Tool, [64, MIB, GIB]),
-    rule(Limit::Time, "time", Unit::Milliseconds, Scope::Tool, [1, 30_000, 86_400_000]),
+    rule(Limit::Time, "time", Unit::Milliseconds, Scope::Tool, [1, 30_000, DAY]),
     rule(Limit::Memory, "memory", Unit::Bytes, Scope::Tool, [MIB, 128 * MIB, 4 * GIB]),
     rule(Limit::DecoderMemory, "decoder-memory", Unit::Bytes, Scope::Tool, [MIB, 512 * MIB, 4 * GIB]),
     rule(Limit::Handles, "handles", Unit::Count, Scope::Tool, [8, 256, 65_536]),
     rule(Limit::WorkspaceConcurrency, "workspace-concurrency", Unit::Count, Scope::Workspace, [1, 4, 1024]),
     rule(Limit::Queue, "queue", Unit::Count, Scope::Workspace, [0, 1024, 1_000_000]),
     rule(Limit::Outbox, "outbox", Unit::Bytes, Scope::Workspace, [0, GIB, 1024 * 1024 * GIB]),
+    rule(Limit::History, "history", Unit::Bytes, Scope::Workspace, [0, GIB, 1024 * 1024 * GIB]),
+    rule(Limit::HistoryAge, "history-age", Unit::Milliseconds, Scope::Workspace, [1, 7 * DAY, 36_500 * DAY]),
     rule(Limit::Concurrency, "concurrency", Unit::Count, Scope::Host, [1, 8, 1024]),
     rule(Limit::Component, "component", Unit::Bytes, Scope::Host, [KIB, 64 * MIB, GIB]),
     rule(Limit::AuditFile, "audit-file", Unit::Bytes, Scope::Host, [KIB, 64 * MIB, 1024 * GIB]),
@@ -121,6 +126,9 @@ impl Limit {
     pub fn format(self, value: u64) -> String {
         match RULES[self as usize].unit {
             Unit::Bytes => format_size(value),
+            Unit::Milliseconds if value > DAY && value.is_multiple_of(DAY) => {
+                format!("{} days", value / DAY)
+            }
             Unit::Milliseconds if value.is_multiple_of(1000) => format!("{} s", value / 1000),
             Unit::Milliseconds => format!("{value} ms"),
             Unit::Count => value.to_string(),
@@ -328,6 +336,7 @@ mod tests {
             ),
             ("time", "2m", Ok("time limit of 120 s")),
             ("time", "1500ms", Ok("time limit of 1500 ms")),
+            ("history-age", "30d", Ok("history-age limit of 30 days")),
             ("handles", " 8", Ok("handles limit of 8")),
             ("text", "1", Err("from 1 KiB to 256 MiB")),
             ("time", "2", Err("not a duration")),

@@ -6,6 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 pub(crate) const AUDIT: &str = "audit";
+pub(crate) const HISTORY: &str = "undo-history";
 pub(crate) const OUTBOX: &str = "outbox";
 pub(crate) const OUTBOX_USAGE: &str = "outbox-usage";
 
@@ -70,7 +71,7 @@ pub(crate) fn own_paths(state: Option<&Path>, cache: Option<&Path>) -> Vec<PathB
     if let Some(state) = state {
         paths.push(state.into());
         // These matter when the state folder is a workspace's root.
-        paths.extend([AUDIT, OUTBOX, OUTBOX_USAGE].map(|name| state.join(name)));
+        paths.extend([AUDIT, HISTORY, OUTBOX, OUTBOX_USAGE].map(|name| state.join(name)));
     }
     paths
 }

@@ -5,17 +5,25 @@
 
 mod attach;
 mod commit;
+mod delete;
+mod history;
 mod media_type;
+mod moving;
 mod outbox;
 mod sink;
+mod undo;
 #[cfg(feature = "webhook")]
 mod webhook;
 mod write;
 
 pub(crate) use attach::StagedAttach;
 pub(crate) use commit::{CommitContext, Committed, Destination};
+pub(crate) use delete::StagedDelete;
+pub(crate) use history::History;
+pub(crate) use moving::StagedMove;
 pub(crate) use outbox::Outbox;
 pub use sink::{Attachment, AttachmentSink, Delivery, DeliveryError, Receipt};
+pub(crate) use undo::StagedUndo;
 #[cfg(feature = "webhook")]
 pub use webhook::Webhook;
 pub(crate) use write::StagedWrite;
@@ -26,6 +34,9 @@ use crate::util::unblock;
 pub(crate) enum Staged {
     Attach(StagedAttach),
     Write(StagedWrite),
+    Move(StagedMove),
+    Delete(StagedDelete),
+    Undo(StagedUndo),
 }
 
 impl Staged {
@@ -34,6 +45,9 @@ impl Staged {
         let committed = match self {
             Self::Attach(attach) => attach.commit(context).await,
             Self::Write(write) => unblock(move || write.commit(&context)).await,
+            Self::Move(moving) => unblock(move || moving.commit(&context)).await,
+            Self::Delete(delete) => unblock(move || delete.commit(&context)).await,
+            Self::Undo(undo) => unblock(move || undo.commit(&context)).await,
         };
         committed.inspect_err(|failure| recorder.note_failure(failure))
     }

@@ -1,6 +1,7 @@
 //! Creating or replacing a file.
 
-use super::commit::{CommitContext, Committed};
+use super::commit::{CommitContext, Committed, Planned};
+use super::history::{Change, Item};
 use crate::failure::{Failure, quote};
 use crate::fs::{FsError, Root, Source, path};
 use crate::limits::{EffectiveLimits, Limit, format_size};
@@ -53,22 +54,24 @@ impl StagedWrite {
     pub(super) fn commit(self, context: &CommitContext) -> Result<Committed, Failure> {
         let failure = |error: FsError| Failure::from_fs(&escape(&self.path), error);
         let old = self.replaces.as_deref();
+        let history = context.lock_history()?;
         let write = context
             .root
-            .prepare_write(&self.path, old, &self.content, context.time_left)
+            .prepare_write(&self.path, old, &self.content[..], context.time_left)
             .map_err(failure)?;
         let (path, bytes, after) = (
             path::to_text(&write.path()),
             self.content.len() as u64,
             sha256(&self.content),
         );
-        let before = old.map(Source::sha256).transpose().map_err(failure)?;
+        if let (Some(history), Some(old)) = (&history, old) {
+            history.check_room(old)?;
+        }
+        let before = old.map(Item::of_file).transpose().map_err(failure)?;
         let effect = json!({
-            "kind": "write", "path": path, "bytes": bytes, "sha256_before": before, "sha256": after,
+            "kind": "write", "path": path, "bytes": bytes,
+            "sha256_before": before.as_ref().and_then(Item::sha256), "sha256": after,
         });
-        context.recorder.record_intent(effect.clone())?;
-        write.commit().map_err(failure)?;
-        context.recorder.note_effect(effect);
 
         let verb = if old.is_some() { "Updated" } else { "Created" };
         let mut note = format!(
@@ -79,9 +82,21 @@ impl StagedWrite {
         if old.is_some_and(Source::has_other_names) {
             note += " It had other hard links; they keep the old content.";
         }
-        Ok(Committed {
+        let change = Change::Write {
+            path: write.path().into(),
+            before,
+            after: Item::File {
+                bytes,
+                sha256: Some(after),
+            },
+            new_folders: write.missing_folders(),
+        };
+        let planned = Planned {
+            change,
+            replaces: old,
+            effect,
             note,
-            receipt: None,
-        })
+        };
+        context.carry_out(history, planned, || write.commit().map_err(failure))
     }
 }

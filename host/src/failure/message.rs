@@ -90,6 +90,9 @@ impl MessageContext<'_> {
             Failure::AlreadyExists(path) => is(path, "already exists"),
             Failure::OutsideWorkspace(path) => is(path, "is outside the workspace, or is a link that leads outside"),
             Failure::OutsideStore(path) => is(path, "is outside the --from folder, or is a link that leads outside"),
+            Failure::Denied(path) if self.effects == [Effect::Move] => {
+                format!("{}, or something in it, is denied by the operator's policy.", quote(path))
+            }
             Failure::Denied(path) => is(path, "is denied by the operator's policy"),
             Failure::TooLarge { path, limit, allowed, actual } => {
                 let subject = if path.is_empty() { "the request".into() } else { quote(path) };
@@ -145,6 +148,9 @@ impl MessageContext<'_> {
             Failure::ReadOnlyMember { path, container } => {
                 format!("{} is inside {}, and a file inside another can only be read.", quote(path), quote(container))
             }
+            Failure::NotEmpty(path) => is(path, "is a directory that is not empty"),
+            Failure::CoveredContainer(path) => is(path, "holds files that the operator's policy may deny there and not at the new path"),
+            Failure::CannotUndo(reason) => sentence(reason),
             Failure::Cancelled => "the call was cancelled.".into(),
             Failure::Overloaded { queue } => format!("too many calls are waiting; the queue limit is {queue}."),
             Failure::Exhausted => "the server has too many files open, or too little memory, for now.".into(),
@@ -170,6 +176,9 @@ impl MessageContext<'_> {
             ) => " Nothing was attached, as far as is known.",
             (Effect::Attach, _) => " Nothing was attached.",
             (Effect::Write, _) => " Nothing was written.",
+            (Effect::Move, _) => " Nothing was moved.",
+            (Effect::Delete, _) => " Nothing was deleted.",
+            (Effect::Undo, _) => " Nothing was undone.",
         };
         self.effects.iter().map(sentence).collect()
     }
@@ -187,6 +196,13 @@ impl MessageContext<'_> {
             Failure::IsDirectory(_) => "Name a file in it.",
             Failure::NotDirectory(_) => "Nothing can be inside it; check the path.",
             Failure::NotRegularFile(_) => "No tool can open it.",
+            Failure::NotEmpty(_) => {
+                "Only an empty one can be deleted; delete or move what is in it first."
+            }
+            Failure::AlreadyExists(_) if self.effects == [Effect::Move] => {
+                "A move never replaces anything. Choose another name; to move into a directory, end \"to\" with \"/\"."
+            }
+            Failure::AlreadyExists(_) if self.tool == "write_file" => &self.write_file_advice(),
             Failure::AlreadyExists(_) => {
                 "Choose another name, or set overwrite to true if it is meant to be replaced."
             }
@@ -194,8 +210,16 @@ impl MessageContext<'_> {
                 "Use a path relative to the workspace, or ask the user to put the file there."
             }
             Failure::OutsideStore(_) => "Nothing was stored.",
-            Failure::Denied(_) => "Do not look for another way to it; tell the user.",
+            Failure::Denied(_) | Failure::CoveredContainer(_) => {
+                "Do not look for another way to it; tell the user."
+            }
+            Failure::TooLarge { limit, .. } if limit == Limit::History.name() => {
+                "A change that could not be undone is refused. Tell the user."
+            }
             Failure::TooLarge { .. } => "Use something smaller, or tell the user.",
+            Failure::UnsupportedFormat(_) if matches!(self.tool, "write_file" | "edit_file") => {
+                "Only plain text can be written. Save the text as a new .md, .txt, .csv or .html file, and tell the user."
+            }
             Failure::UnsupportedFormat(_) => {
                 &format!("Do not guess its content.{}", self.attach_instead())
             }
@@ -211,7 +235,9 @@ impl MessageContext<'_> {
             },
             Failure::Corrupt(_) => "Ask the user for another copy; do not guess its content.",
             Failure::InvalidArgument { .. } => "Correct the call.",
-            Failure::Unreadable(_) | Failure::DecoderFailed(_) => TELL_USER,
+            Failure::Unreadable(_) | Failure::DecoderFailed(_) | Failure::CannotUndo(_) => {
+                TELL_USER
+            }
             Failure::NoMatch(search) => &no_match_advice(search),
             Failure::MultipleMatches(_) => {
                 "Add the lines around it to make it unique, or set replace_all to true."
@@ -263,6 +289,18 @@ impl MessageContext<'_> {
         } else {
             format!("If the file is not there, {NEVER_GUESS}")
         }
+    }
+
+    /// The ways that keep the old content come first, since a model takes the first that it is offered.
+    fn write_file_advice(&self) -> String {
+        let edit = if self.can_suggest("edit_file") {
+            "To change a part of it, use edit_file. "
+        } else {
+            ""
+        };
+        format!(
+            "{edit}To add to its end, set append to true. Only if all of its content is to be lost, set overwrite to true. Or choose another name."
+        )
     }
 
     fn can_suggest(&self, tool: &str) -> bool {

@@ -90,6 +90,12 @@ pub(crate) enum Failure {
         path: String,
         container: String,
     },
+    /// A folder to delete has entries.
+    NotEmpty(String),
+    /// A move would take what is in this container out from under a deny pattern.
+    CoveredContainer(String),
+    /// A clause that says why.
+    CannotUndo(String),
     /// An ingest's source is not in the folder that it was confined to.
     OutsideStore(String),
     Cancelled,
@@ -153,19 +159,23 @@ impl Failure {
         match self {
             Self::NotFound { .. } => (ErrorCode::NotFound, false),
             Self::Ambiguous { .. } => (ErrorCode::Ambiguous, false),
-            Self::IsDirectory(_) => (ErrorCode::IsDirectory, false),
+            Self::IsDirectory(_) | Self::NotEmpty(_) => (ErrorCode::IsDirectory, false),
             Self::NotDirectory(_) => (ErrorCode::NotDirectory, false),
             Self::NotRegularFile(_) => (ErrorCode::NotRegularFile, false),
             Self::AlreadyExists(_) => (ErrorCode::AlreadyExists, false),
             Self::OutsideWorkspace(_) | Self::OutsideStore(_) => {
                 (ErrorCode::OutsideWorkspace, false)
             }
-            Self::Denied(_) | Self::ReadOnlyMember { .. } => (ErrorCode::Denied, false),
+            Self::Denied(_) | Self::ReadOnlyMember { .. } | Self::CoveredContainer(_) => {
+                (ErrorCode::Denied, false)
+            }
             Self::TooLarge { .. } => (ErrorCode::TooLarge, false),
             Self::UnsupportedFormat(_) => (ErrorCode::UnsupportedFormat, false),
             Self::Locked { .. } => (ErrorCode::PasswordRequired, false),
             Self::Corrupt(_) => (ErrorCode::Corrupt, false),
-            Self::InvalidArgument { .. } => (ErrorCode::InvalidArguments, false),
+            Self::InvalidArgument { .. } | Self::CannotUndo(_) => {
+                (ErrorCode::InvalidArguments, false)
+            }
             Self::Unreadable(_) => (ErrorCode::Unreadable, false),
             Self::NoMatch(_) => (ErrorCode::NoMatch, false),
             Self::MultipleMatches(_) => (ErrorCode::MultipleMatches, false),
@@ -217,6 +227,19 @@ impl Failure {
             FsError::NotDirectory => Self::NotDirectory(path.into()),
             FsError::IsDirectory => Self::IsDirectory(path.into()),
             FsError::AlreadyExists => Self::AlreadyExists(path.into()),
+            FsError::NotEmpty => Self::NotEmpty(path.into()),
+            FsError::NoName => Self::argument(
+                "path",
+                "it must end in the name of a file or a directory inside the workspace",
+            ),
+            FsError::IntoItself => Self::argument("to", "it is inside what is to be moved"),
+            FsError::OtherVolume => {
+                unreadable("the new path is on another volume, and a move cannot cross volumes")
+            }
+            FsError::OutOfTime => Self::Other(format!(
+                "{} holds more than can be checked within the time limit. Move it in parts.",
+                quote(path)
+            )),
             FsError::NameTooLong => Self::argument(
                 "path",
                 "it is too long: a name holds 255 bytes, a path 4096",

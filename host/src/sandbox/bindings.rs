@@ -57,6 +57,8 @@ pub mod tool {
             "filecell:tool/containers.decompress": async | trappable,
             "filecell:tool/containers.check-changeable": async | trappable,
             "filecell:tool/write.create": async | trappable,
+            "filecell:tool/move.stage": async | trappable,
+            "filecell:tool/delete.stage": async | trappable,
             "wasi:filesystem/types.[method]descriptor.open-at": async | trappable,
             "wasi:filesystem/types.[method]descriptor.stat-at": async | trappable,
             "wasi:filesystem/types.[method]descriptor.metadata-hash-at": async | trappable,
@@ -94,6 +96,7 @@ pub mod decoder {
 pub(super) use decoder::exports::filecell::tool::{decoding, document_view, regions, unpacking};
 pub(super) use decoder::filecell::tool::{sink, source};
 pub(super) use tool::filecell::tool::{
-    areas, attach, containers, context, documents, folders, members, pages, types, views, write,
+    areas, attach, containers, context, delete, documents, folders, members, move_, pages, types,
+    undo, views, write,
 };
 pub(super) use tool::wasi::filesystem;

@@ -15,7 +15,7 @@ pub(super) const MAX_TABLES: u32 = 16;
 pub(super) const MAX_CORE_INSTANCES: u32 = 256;
 const MAX_TABLE_ELEMENTS: usize = 100_000;
 /// Instances that belong to no call: each built-in tool's spare, and components being described.
-const EXTRA_SLOTS: u32 = 8;
+const EXTRA_SLOTS: u32 = 11;
 
 /// How a guest is stopped at an access outside its memory.
 #[derive(Clone, Copy, PartialEq)]

@@ -99,7 +99,7 @@ impl Unpacker {
     }
 
     /// One that a decoder fails on counts, since it is not a plain file either.
-    pub(super) async fn is_container(&mut self, file: &Arc<Source>) -> bool {
+    pub async fn is_container(&mut self, file: &Arc<Source>) -> bool {
         !matches!(self.list(file).await, Ok(None))
     }
 

@@ -1,12 +1,15 @@
-//! The `attach` and `write` imports. They only stage: nothing happens until the tool has returned.
+//! The imports of effects. They only stage: nothing happens until the tool has returned.
 
 use super::state::ToolState;
-use crate::effects::{Staged, StagedAttach, StagedWrite};
+use crate::effects::{Staged, StagedAttach, StagedDelete, StagedMove, StagedUndo, StagedWrite};
 use crate::failure::Failure;
-use crate::fs::Source;
+use crate::fs::{Node, Root, Source, path};
 use crate::sandbox::bindings::types::ToolError;
-use crate::sandbox::bindings::{Descriptor, attach, write};
+use crate::sandbox::bindings::{Descriptor, attach, delete, move_, undo, write};
+use crate::sandbox::containers::Unpacker;
+use crate::util::unblock;
 use std::sync::Arc;
+use std::time::Duration;
 use wasmtime::Result;
 use wasmtime::component::Resource;
 
@@ -29,13 +32,39 @@ impl ToolState {
         replaces: Option<Arc<Source>>,
         content: Vec<u8>,
     ) -> Result<Staged, Failure> {
-        let files = self
-            .guest
-            .files()
-            .ok_or_else(|| Failure::Other("There is no workspace.".into()))?;
-        StagedWrite::new(&files.root, path, replaces, content, &self.guest.limits)
+        StagedWrite::new(&*self.root()?, path, replaces, content, &self.guest.limits)
             .map(Staged::Write)
     }
+
+    fn root(&self) -> Result<Arc<Root>, Failure> {
+        match self.guest.files() {
+            Some(files) => Ok(files.root.clone()),
+            None => Err(Failure::Other("There is no workspace.".into())),
+        }
+    }
+}
+
+async fn move_effect(
+    root: Arc<Root>,
+    unpacker: &mut Unpacker,
+    path: String,
+    to: String,
+    time: Duration,
+) -> Result<Staged, Failure> {
+    unpacker.check_changeable(&path).await?;
+    unpacker.check_changeable(&to).await?;
+    let walked = root.clone();
+    let staged = unblock(move || StagedMove::new(&walked, path, to, time)).await?;
+    for covered in &staged.covered {
+        let name = path::to_text(&covered.path);
+        let opened = root.open(root.top(), &covered.path, false);
+        if let Node::File(file) = opened.map_err(|error| Failure::from_fs(&name, error))?
+            && Box::pin(unpacker.is_container(&file)).await
+        {
+            return Err(Failure::CoveredContainer(name));
+        }
+    }
+    Ok(Staged::Move(staged))
 }
 
 impl attach::Host for ToolState {
@@ -66,5 +95,34 @@ impl write::Host for ToolState {
             .source(&file)?
             .and_then(|source| self.write_effect(source.asked().into(), Some(source), content));
         self.stage_effect(effect)
+    }
+}
+
+impl move_::Host for ToolState {
+    async fn stage(&mut self, path: String, to: String) -> Result<Result<(), ToolError>> {
+        // The other half is for the tool to answer in.
+        let time = self.guest.time_left() / 2;
+        let effect = match self.root() {
+            Ok(root) => move_effect(root, self.unpacker()?, path, to, time).await,
+            Err(failure) => Err(failure),
+        };
+        self.stage_effect(effect)
+    }
+}
+
+impl delete::Host for ToolState {
+    async fn stage(&mut self, path: String) -> Result<Result<(), ToolError>> {
+        let checked = self.unpacker()?.check_changeable(&path).await;
+        let effect = checked.and_then(|()| StagedDelete::new(&*self.root()?, path));
+        self.stage_effect(effect.map(Staged::Delete))
+    }
+}
+
+impl undo::Host for ToolState {
+    fn stage(&mut self, change: Option<String>) -> Result<Result<(), ToolError>> {
+        self.stage_effect(Ok(Staged::Undo(StagedUndo {
+            change,
+            is_by_operator: false,
+        })))
     }
 }

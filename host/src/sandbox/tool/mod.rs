@@ -171,5 +171,8 @@ fn add_tool_imports(linker: &mut Linker<ToolState>) -> wasmtime::Result<()> {
     bindings::views::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
     bindings::containers::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
     bindings::attach::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
+    bindings::move_::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
+    bindings::delete::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
+    bindings::undo::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
     bindings::write::add_to_linker::<_, HasSelf<_>>(linker, |state| state)
 }

@@ -1,0 +1,180 @@
+//! What the history keeps of a change. These types are its stored format.
+
+use crate::fs::{Attributes, DirEntry, FileKind, FsError, Root, Source, path};
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Deserialize, Serialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub(in crate::effects) enum Change {
+    Write {
+        path: StoredPath,
+        /// `None` if the file is new.
+        before: Option<Item>,
+        after: Item,
+        /// How many of the folders above it were made for it.
+        new_folders: usize,
+    },
+    Move {
+        path: StoredPath,
+        to: StoredPath,
+        item: Item,
+        new_folders: usize,
+    },
+    Delete {
+        path: StoredPath,
+        item: Item,
+        /// `None` for a link.
+        attributes: Option<Attributes>,
+    },
+}
+
+/// What is at a path, in enough detail to tell whether it has changed.
+#[derive(Clone, Deserialize, PartialEq, Serialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub(in crate::effects) enum Item {
+    File {
+        bytes: u64,
+        /// `None` for a moved file that is too large to read, or may not be read.
+        sha256: Option<String>,
+    },
+    Link {
+        target: StoredPath,
+    },
+    Folder,
+}
+
+/// A path, byte for byte. It is stored percent-encoded, since it need not be UTF-8.
+#[derive(Clone, Deserialize, PartialEq, Serialize)]
+#[serde(from = "String", into = "String")]
+pub(in crate::effects) struct StoredPath(Vec<u8>);
+
+impl Change {
+    /// For a move, where it came from.
+    pub fn path(&self) -> &StoredPath {
+        let (Self::Write { path, .. } | Self::Move { path, .. } | Self::Delete { path, .. }) = self;
+        path
+    }
+
+    /// Whether the workspace is as it was before this change. In doubt it is not, since that keeps
+    /// what was saved.
+    pub(super) fn is_absent(&self, root: &Root) -> bool {
+        let entry = |path: &StoredPath| root.stored_entry(&path.0);
+        let is_free = |path| entry(path).is_ok_and(|entry| entry.kind().is_none());
+        let holds =
+            |path, item: &Item| entry(path).and_then(|entry| item.is_at(&entry)) == Ok(true);
+        match self {
+            Self::Write {
+                path, before: None, ..
+            } => is_free(path),
+            Self::Write {
+                path,
+                before: Some(item),
+                ..
+            }
+            | Self::Delete { path, item, .. } => holds(path, item),
+            Self::Move { to, .. } => is_free(to),
+        }
+    }
+
+    /// Removes the folders that were made for it, if they are empty.
+    pub(super) fn remove_new_folders(&self, root: &Root) {
+        match self {
+            Self::Write {
+                path, new_folders, ..
+            }
+            | Self::Move {
+                to: path,
+                new_folders,
+                ..
+            } => {
+                root.remove_empty_parents(&path.0, *new_folders);
+            }
+            Self::Delete { .. } => {}
+        }
+    }
+}
+
+impl Item {
+    pub fn of_file(file: &Source) -> Result<Self, FsError> {
+        Ok(Self::File {
+            bytes: file.size(),
+            sha256: Some(file.sha256()?),
+        })
+    }
+
+    /// A file of more than `max_hashed_bytes` is known by its size alone.
+    pub fn at(entry: &DirEntry, max_hashed_bytes: u64) -> Result<Self, FsError> {
+        let metadata = entry.metadata()?;
+        let unread = Self::File {
+            bytes: metadata.size,
+            sha256: None,
+        };
+        match metadata.kind {
+            FileKind::Directory => Ok(Self::Folder),
+            FileKind::Link => Ok(Self::Link {
+                target: entry.link_target()?.into(),
+            }),
+            _ if metadata.size > max_hashed_bytes => Ok(unread),
+            _ => match entry.open_file() {
+                Err(FsError::PermissionDenied) => Ok(unread),
+                file => Self::of_file(&file?),
+            },
+        }
+    }
+
+    pub fn is_at(&self, entry: &DirEntry) -> Result<bool, FsError> {
+        let Ok(metadata) = entry.metadata() else {
+            return Ok(false);
+        };
+        Ok(match (self, metadata.kind) {
+            (Self::Folder, FileKind::Directory) => true,
+            (Self::Link { target }, FileKind::Link) => entry.link_target()? == target.0,
+            (Self::File { bytes, sha256 }, FileKind::File) if *bytes == metadata.size => {
+                match sha256 {
+                    Some(sha256) => entry.open_file()?.sha256()? == *sha256,
+                    None => true,
+                }
+            }
+            _ => false,
+        })
+    }
+
+    pub fn sha256(&self) -> Option<&str> {
+        match self {
+            Self::File { sha256, .. } => sha256.as_deref(),
+            _ => None,
+        }
+    }
+}
+
+impl StoredPath {
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl std::fmt::Display for StoredPath {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&path::to_text(&self.0))
+    }
+}
+
+impl From<Vec<u8>> for StoredPath {
+    fn from(path: Vec<u8>) -> Self {
+        Self(path)
+    }
+}
+
+impl From<String> for StoredPath {
+    fn from(encoded: String) -> Self {
+        Self(percent_decode_str(&encoded).collect())
+    }
+}
+
+impl From<StoredPath> for String {
+    fn from(path: StoredPath) -> Self {
+        const ENCODED: &AsciiSet = &CONTROLS.add(b'%');
+        percent_encode(&path.0, ENCODED).to_string()
+    }
+}

@@ -1,0 +1,203 @@
+//! The files of one workspace's history.
+//!
+//! | file | holds |
+//! | --- | --- |
+//! | `N.json` | change number N, which can be undone |
+//! | `N.data` | the content that it replaced or deleted |
+//! | `N.undone` | as `N.json`, for one that was undone or never made |
+//! | `pending.json` | as `N.json`, while it is being made or undone |
+//! | `usage` | a [`Usage`], so that a change need not list the folder. It is absent during a change. |
+
+use super::change::Change;
+use crate::fs::{Dir, DirLock, Draft, FsError, ambient, is_temporary_name};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+pub(super) const VERSION: u32 = 1;
+const PENDING: &str = "pending.json";
+const USAGE: &str = "usage";
+
+#[derive(Clone, Deserialize, Serialize)]
+pub(in crate::effects) struct Entry {
+    pub(super) v: u32,
+    pub(super) number: u64,
+    /// The number, a dash, and a check that keeps a model from guessing it.
+    pub id: String,
+    /// RFC 3339, in UTC.
+    pub(super) time: String,
+    pub(super) caller: String,
+    pub change: Change,
+}
+
+impl Entry {
+    pub(super) fn is_older_than(&self, age: Duration) -> bool {
+        let elapsed = |time| SystemTime::now().duration_since(time).unwrap_or_default();
+        humantime::parse_rfc3339(&self.time).is_ok_and(|time| elapsed(time) > age)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Status {
+    Done,
+    Undone,
+}
+
+/// The numbers from `oldest` up to `next` are in use, and their files take `bytes`.
+#[derive(Clone, Copy, Deserialize, Serialize)]
+pub(super) struct Usage {
+    pub oldest: u64,
+    pub next: u64,
+    pub bytes: u64,
+}
+
+/// Holds the folder's lock until it is dropped.
+pub(super) struct Store {
+    dir: Dir,
+    lock: DirLock,
+}
+
+fn entry_name(number: u64, status: Status) -> String {
+    match status {
+        Status::Done => format!("{number}.json"),
+        Status::Undone => format!("{number}.undone"),
+    }
+}
+
+fn data_name(number: u64) -> String {
+    format!("{number}.data")
+}
+
+fn all_names(number: u64) -> [String; 3] {
+    [
+        entry_name(number, Status::Done),
+        entry_name(number, Status::Undone),
+        data_name(number),
+    ]
+}
+
+impl Store {
+    pub fn lock(folder: &Path, timeout: Duration) -> Result<Self, FsError> {
+        let dir = ambient::create_private_dir(folder)?;
+        Ok(Self {
+            lock: dir.try_lock_for(timeout)?,
+            dir,
+        })
+    }
+
+    pub fn entry(&self, number: u64, status: Status) -> io::Result<Option<Entry>> {
+        self.read(&entry_name(number, status))
+    }
+
+    pub fn pending(&self) -> io::Result<Option<Entry>> {
+        self.read(PENDING)
+    }
+
+    pub fn open_data(&self, number: u64) -> io::Result<File> {
+        self.dir.open_file(data_name(number))
+    }
+
+    /// `None` if the file is missing, or damaged: one bad file must not stop every later change.
+    fn read<T: DeserializeOwned>(&self, name: &str) -> io::Result<Option<T>> {
+        let mut json = Vec::new();
+        match self.dir.open_file(name) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            file => file?.read_to_end(&mut json)?,
+        };
+        Ok(serde_json::from_slice(&json).ok())
+    }
+
+    /// Stores a new change as the pending one, with what it will replace.
+    pub fn add_pending(&self, entry: &Entry, content: Option<impl Read>) -> io::Result<()> {
+        self.remove(USAGE)?;
+        if let Some(content) = content {
+            self.write(&data_name(entry.number), content)?;
+        }
+        self.write(PENDING, &serde_json::to_vec(entry)?[..])?;
+        self.lock.sync()
+    }
+
+    /// Makes a change that is done the pending one.
+    pub fn reopen(&self, number: u64) -> io::Result<()> {
+        self.remove(USAGE)?;
+        self.dir
+            .rename(&entry_name(number, Status::Done), PENDING)?;
+        self.lock.sync()
+    }
+
+    /// Gives the pending change its final name.
+    pub fn end_pending(&self, number: u64, status: Status) -> io::Result<()> {
+        self.dir.rename(PENDING, entry_name(number, status))?;
+        match status {
+            Status::Done => Ok(()),
+            Status::Undone => self.remove(&data_name(number)),
+        }
+    }
+
+    fn write(&self, name: &str, content: impl Read) -> io::Result<()> {
+        let mut draft = Draft::new(&self.dir, 0o600)?;
+        draft.copy_from(content)?;
+        draft.sync()?;
+        draft.replace(name)
+    }
+
+    fn remove(&self, name: &str) -> io::Result<()> {
+        match self.dir.remove_file(name) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            removed => removed,
+        }
+    }
+
+    /// What a change's files take.
+    pub fn bytes_of(&self, number: u64) -> u64 {
+        let sizes =
+            all_names(number).map(|name| self.dir.metadata_of(name).map_or(0, |file| file.size));
+        sizes.iter().sum()
+    }
+
+    pub fn drop_change(&self, number: u64) -> io::Result<()> {
+        all_names(number)
+            .iter()
+            .try_for_each(|name| self.remove(name))
+    }
+
+    /// Call it when no change is pending.
+    pub fn usage(&self) -> io::Result<Usage> {
+        match self.read::<Usage>(USAGE)? {
+            // The file is not synced, so a power cut can bring an older one back.
+            Some(usage) if self.bytes_of(usage.next) == 0 => Ok(usage),
+            _ => self.count(),
+        }
+    }
+
+    pub fn save_usage(&self, usage: Usage) -> io::Result<()> {
+        self.remove(USAGE)?;
+        self.dir
+            .create_private(USAGE)?
+            .write_all(&serde_json::to_vec(&usage)?)
+    }
+
+    /// Also clears away the drafts that a crash has left.
+    fn count(&self) -> io::Result<Usage> {
+        let (mut oldest, mut newest, mut bytes) = (u64::MAX, 0, 0);
+        for name in self.dir.names()? {
+            if is_temporary_name(name.as_bytes()) {
+                self.remove(&name)?;
+            } else if let Some(Ok(number)) =
+                name.split_once('.').map(|(stem, _)| stem.parse::<u64>())
+            {
+                (oldest, newest) = (oldest.min(number), newest.max(number));
+                bytes += self.dir.metadata_of(&name)?.size;
+            }
+        }
+        let next = u64::saturating_add(newest, 1);
+        Ok(Usage {
+            oldest: oldest.min(next),
+            next,
+            bytes,
+        })
+    }
+}

@@ -1,0 +1,87 @@
+//! Moving a file, a link or a folder.
+
+use super::commit::{CommitContext, Committed, Planned};
+use super::history::{Change, Item};
+use crate::failure::{Failure, quote};
+use crate::fs::{CoveredFile, DirEntry, FsError, Root, path};
+use serde_json::json;
+use std::time::Duration;
+
+/// A move loses no content, so it is not worth reading a larger file for its digest.
+const MAX_HASHED_BYTES: u64 = 256 << 20;
+
+pub(crate) struct StagedMove {
+    /// Relative to the root, as they were asked for.
+    path: String,
+    to: String,
+    /// The caller must find that none of these is a container, before it stages the move.
+    pub covered: Vec<CoveredFile>,
+}
+
+impl StagedMove {
+    /// Checks early what the commit will check again, so that a tool hears of it. Blocks.
+    pub fn new(root: &Root, path: String, to: String, time: Duration) -> Result<Self, Failure> {
+        let mut staged = Self {
+            path,
+            to,
+            covered: Vec::new(),
+        };
+        let (from, to) = staged.ends(root)?;
+        staged.covered = root
+            .check_move(&from, &to, time)
+            .map_err(|error| staged.failure(error))?;
+        Ok(staged)
+    }
+
+    /// Blocks.
+    pub(super) fn commit(self, context: &CommitContext) -> Result<Committed, Failure> {
+        let failure = |error: FsError| self.failure(error);
+        let history = context.lock_history()?;
+        let (from, to) = self.ends(&context.root)?;
+        let _locks = from.lock_with(&to, context.time_left).map_err(failure)?;
+        let covered = context
+            .root
+            .check_move(&from, &to, context.time_limit)
+            .map_err(failure)?;
+        if covered != self.covered {
+            return Err(failure(FsError::Changed));
+        }
+
+        let (old, new) = (path::to_text(&from.path()), path::to_text(&to.path()));
+        let change = Change::Move {
+            path: from.path().into(),
+            to: to.path().into(),
+            item: Item::at(&from, MAX_HASHED_BYTES).map_err(failure)?,
+            new_folders: to.missing_folders(),
+        };
+        let planned = Planned {
+            change,
+            replaces: None,
+            effect: json!({ "kind": "move", "path": old, "to": new }),
+            note: format!("Moved {} to {}.", quote(&old), quote(&new)),
+        };
+        context.carry_out(history, planned, || from.move_to(&to).map_err(failure))
+    }
+
+    fn ends(&self, root: &Root) -> Result<(DirEntry, DirEntry), Failure> {
+        let from = root
+            .entry(self.path.as_bytes())
+            .map_err(|error| Failure::from_fs(&self.path, error))?;
+        let to = root.entry(self.to.as_bytes()).map_err(|error| {
+            match Failure::from_fs(&self.to, error) {
+                Failure::InvalidArgument { reason, .. } => Failure::argument("to", reason),
+                other => other,
+            }
+        })?;
+        Ok((from, to))
+    }
+
+    fn failure(&self, error: FsError) -> Failure {
+        let path = if error == FsError::AlreadyExists {
+            &self.to
+        } else {
+            &self.path
+        };
+        Failure::from_fs(path, error)
+    }
+}
