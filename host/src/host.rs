@@ -5,7 +5,7 @@ use crate::effects::AttachmentSink;
 use crate::error::Error;
 use crate::grants::Effect;
 use crate::limits::{EffectiveLimits, Limits};
-use crate::registry::{Builtins, Component, Loaded};
+use crate::registry::{Component, Loaded};
 use crate::runtime::{Runtime, RuntimeOptions};
 use crate::sandbox::Decoders;
 use crate::settings::{Settings, SettingsOptions};
@@ -87,7 +87,7 @@ pub struct HostBuilder {
 }
 
 impl HostBuilder {
-    /// One folder for every workspace's audit log and outbox. Default: a folder for each, in the
+    /// One folder for every workspace's audit log, outbox and history. Default: a folder for each, in the
     /// user's state directory.
     pub fn state(mut self, folder: impl Into<PathBuf>) -> Self {
         self.runtime.state = Some(folder.into());
@@ -109,16 +109,19 @@ impl HostBuilder {
     /// Whether `write_file` and `edit_file` are offered. It grants nothing to any other tool.
     /// Default: no.
     pub fn allow_write(mut self, allow_write: bool) -> Self {
-        self.settings.registry.builtins = if allow_write {
-            Builtins::All
-        } else {
-            Builtins::WithoutWriters
-        };
+        self.settings.registry.builtins.allow_write = allow_write;
+        self
+    }
+
+    /// Whether `move_file`, `delete_file` and `undo_change` are offered. Every change then first
+    /// saves what it replaces in the state folder. It grants nothing to any other tool. Default: no.
+    pub fn allow_manage(mut self, allow_manage: bool) -> Self {
+        self.settings.registry.builtins.allow_manage = allow_manage;
         self
     }
 
     pub(crate) fn without_builtin_tools(mut self) -> Self {
-        self.settings.registry.builtins = Builtins::None;
+        self.settings.registry.builtins.are_left_out = true;
         self
     }
 
@@ -143,7 +146,8 @@ impl HostBuilder {
     }
 
     /// Denies paths, in gitignore syntax, after the defaults (`.env`, `.env.*` but for
-    /// `.env.example`, `.ssh/`). `!pattern` lifts an earlier one.
+    /// `.env.example`, `.ssh/`). `!pattern` lifts an earlier one. `./x`, `/workspace/x` and a
+    /// path on the host work too.
     pub fn deny(mut self, pattern: impl Into<String>) -> Self {
         self.settings.denied.push(pattern.into());
         self

@@ -17,6 +17,7 @@ pub(crate) struct HostOptions {
     state: Option<PathBuf>,
     cache: Option<PathBuf>,
     allow_write: Option<bool>,
+    allow_manage: Option<bool>,
     limits: LimitValues,
     deny: Vec<String>,
     deny_writing: Vec<String>,
@@ -62,6 +63,9 @@ impl HostOptions {
         }
         if let Some(allow_write) = self.allow_write {
             host = host.allow_write(allow_write);
+        }
+        if let Some(allow_manage) = self.allow_manage {
+            host = host.allow_manage(allow_manage);
         }
         for pattern in self.deny {
             host = host.deny(pattern);

@@ -23,6 +23,7 @@ export interface HostOptions {
   state?: string;
   cache?: string;
   allowWrite?: boolean;
+  allowManage?: boolean;
   limits?: Limits;
   deny?: string[];
   denyWriting?: string[];
@@ -74,9 +75,10 @@ export class Host {
 
 function forAddon(options: HostOptions): [string, native.Deliver | undefined] {
   // The rest is passed on as it is, so that a misspelt option is refused and not dropped.
-  const { onAttachment, allowWrite, denyWriting, tools = [], ...rest } = options;
+  const { onAttachment, allowWrite, allowManage, denyWriting, tools = [], ...rest } = options;
   const json = JSON.stringify({
     allow_write: allowWrite,
+    allow_manage: allowManage,
     deny_writing: denyWriting,
     tools: tools.map((tool) => (typeof tool === "string" ? { path: tool } : tool)),
     ...rest,

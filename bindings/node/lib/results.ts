@@ -1,6 +1,6 @@
 /** What calls and ingests give back. */
 
-export type Effect = "attach" | "write";
+export type Effect = "attach" | "write" | "move" | "delete" | "undo";
 
 /** One block of a reply, as MCP has it. A picture's `data` is in base64. */
 export type Content =

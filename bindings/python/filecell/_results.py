@@ -6,7 +6,7 @@ from typing import Any, Literal, TypedDict
 
 from ._native import HostError
 
-Effect = Literal["attach", "write"]
+Effect = Literal["attach", "write", "move", "delete", "undo"]
 
 
 class TextContent(TypedDict):

@@ -32,7 +32,7 @@ pub(super) struct Common {
     /// The directory that tools are confined to, or a name under [workspaces] [default: ., but serve has none]
     #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub workspace: Option<PathBuf>,
-    /// The folder for the audit log and the outbox [default: one in the user's state directory]
+    /// The folder for the audit log, the outbox and the undo history [default: one in the user's state directory]
     #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub state: Option<PathBuf>,
     /// A TOML configuration; flags add to it and override it
@@ -47,6 +47,9 @@ pub(super) struct Common {
     /// Offer write_file and edit_file
     #[arg(long, global = true)]
     pub allow_write: bool,
+    /// Offer move_file, delete_file and undo_change, and save what every change replaces
+    #[arg(long, global = true)]
+    pub allow_manage: bool,
     /// Offer only these tools
     #[arg(long, global = true, value_name = "TOOLS", value_delimiter = ',')]
     pub offer: Option<Vec<String>>,
@@ -103,6 +106,20 @@ Examples:
   filecell ingest /var/lib/chat/media/photo.jpg --from /var/lib/chat/media --workspace ~/project
   curl -s \"$URL\" | filecell ingest - --name bill.pdf")]
     Ingest(Ingest),
+    /// Take back a change that was made under --allow-manage, whoever made it
+    #[command(after_help = "\
+Examples:
+  filecell undo --workspace ~/project
+  filecell undo 17-3fa92c
+
+A change's id is in its receipt, and in `filecell audit show`.")]
+    Undo {
+        /// The change's id [default: the latest that is not yet undone]
+        change: Option<String>,
+        /// Who the audit log says undid it
+        #[arg(long, default_value = "cli")]
+        caller: String,
+    },
     /// Compile every tool and decoder into the cache, so that no first call waits for that
     Prepare,
     /// Compile the built-in components for a package

@@ -139,13 +139,11 @@ fn detail(record: &Value) -> String {
         }
     }
     for effect in list("effects") {
-        let words = [
-            text(effect, "kind"),
-            &effect["path"].to_string(),
-            text(effect, "status"),
-        ]
-        .join(" ");
-        detail += &format!(" [{}]", words.trim_end());
+        let mut words = vec![text(effect, "kind").into(), effect["path"].to_string()];
+        words.extend(effect.get("to").map(|to| format!("to {to}")));
+        words.extend(effect["status"].as_str().map(String::from));
+        words.extend(effect["change"].as_str().map(|id| format!("change {id}")));
+        detail += &format!(" [{}]", words.join(" "));
     }
     detail
 }

@@ -19,10 +19,10 @@ pub(super) async fn run(options: &Options, arguments: args::Ingest) -> anyhow::R
         from,
         caller,
     } = arguments;
-    let host = options.config.host_for_ingest()?.build().await?;
+    let host = options.config.host_without_components()?.build().await?;
     let workspace = options
         .config
-        .workspace_for_ingest(&host, options.chosen_workspace()?)
+        .workspace_without_offer(&host, options.chosen_workspace()?)
         .open()?;
     let store = match &from {
         Some(from) => {

@@ -14,6 +14,7 @@ mod serve;
 mod signals;
 mod time;
 mod tools;
+mod undo;
 
 use args::{Audit, Cli, Command, Tool};
 use clap::{CommandFactory, Parser};
@@ -85,6 +86,7 @@ async fn run_command(Cli { command, common }: Cli) -> anyhow::Result<bool> {
         }
         Command::Precompile { folder } => precompile::run(&folder).map(|()| true),
         Command::Ingest(arguments) => ingest::run(&options, arguments).await,
+        Command::Undo { change, caller } => undo::run(&options, change, &caller).await,
         Command::Audit(Audit::Show(filters)) => audit::show(&options, &filters).map(|()| true),
         Command::Audit(Audit::Verify) => audit::verify(&options),
         Command::Tool(Tool::List) => tools::list(&options).await.map(|()| true),

@@ -2,13 +2,13 @@
 
 use super::args::Common;
 use crate::config::{Config, ToolEntry};
-use crate::fs::ambient;
+use crate::fs::{ambient, is_foreign_host_path};
 use crate::grants::Effect;
 use crate::host::Host;
 use crate::limits::Limits;
 use crate::state;
 use crate::workspace::{Workspace, WorkspaceBuilder};
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use std::path::{Path, PathBuf};
 
 pub(super) struct Options {
@@ -27,6 +27,7 @@ impl Options {
         file.workspace = flags.workspace.clone().or(file.workspace.take());
         file.state = flags.state.clone().or(file.state.take());
         file.allow_write |= flags.allow_write;
+        file.allow_manage |= flags.allow_manage;
         file.omit.extend_from_slice(&flags.omit);
         file.deny.extend_from_slice(&flags.deny);
         for path in &flags.tool {
@@ -53,7 +54,37 @@ impl Options {
     }
 
     pub async fn host(&self) -> anyhow::Result<Host> {
+        self.check_deny_patterns()?;
         Ok(self.config.host()?.build().await?)
+    }
+
+    /// The library cannot make this check, since it does not know which workspaces will be opened.
+    fn check_deny_patterns(&self) -> anyhow::Result<()> {
+        let file = &self.config.file;
+        let chosen = self
+            .chosen_workspace()
+            .ok()
+            .map(|name| self.config.workspace_path(name));
+        let paths = file
+            .workspaces
+            .values()
+            .map(|entry| entry.path.as_path())
+            .chain(chosen);
+        // A workspace that cannot be opened has an error of its own.
+        let Ok(roots) = paths
+            .map(ambient::canonicalize)
+            .collect::<Result<Vec<_>, _>>()
+        else {
+            return Ok(());
+        };
+        for pattern in file.deny.iter().chain(&file.deny_writing) {
+            ensure!(
+                !is_foreign_host_path(pattern, &roots),
+                "the deny pattern {pattern:?} is a path on this host that is inside no workspace, so it would protect nothing; \
+                 if it means a path from the workspace's top, start it with ./"
+            );
+        }
+        Ok(())
     }
 
     /// The name or path of the workspace that a command is about.
@@ -104,6 +135,7 @@ fn parse_effect(name: &str) -> anyhow::Result<Effect> {
         .into_iter()
         .find(|effect| effect.name() == name.trim());
     effect.with_context(|| {
-        format!("--grant: there is no effect {name:?}; there are attach and write")
+        let all = Effect::names(&Effect::ALL).join(", ");
+        format!("--grant: there is no effect {name:?}; there are {all}")
     })
 }

@@ -15,6 +15,7 @@ pub(crate) struct ConfigFile {
     pub state: Option<PathBuf>,
     pub cache: Option<PathBuf>,
     pub allow_write: bool,
+    pub allow_manage: bool,
     pub offer: Option<Vec<String>>,
     pub omit: Vec<Omit>,
     pub deny: Vec<String>,

@@ -58,7 +58,7 @@ impl Config {
 
     /// A builder with everything that the file sets for the host. Its secrets are read now.
     pub fn host(&self) -> Result<HostBuilder, Error> {
-        let mut host = self.host_for_ingest()?;
+        let mut host = self.host_without_components()?;
         for entry in &self.file.tool {
             let mut component = Component::file(&entry.path).limits(entry.limits.clone());
             if let Some(digest) = &entry.sha256 {
@@ -84,7 +84,7 @@ impl Config {
         let own_offer = self
             .named(name_or_path)
             .and_then(|(_, entry)| entry.offer.as_ref());
-        let mut builder = self.workspace_for_ingest(host, name_or_path);
+        let mut builder = self.workspace_without_offer(host, name_or_path);
         for offer in [self.file.offer.as_ref(), own_offer].into_iter().flatten() {
             builder = builder.tools(offer);
         }
@@ -99,11 +99,12 @@ impl Config {
     }
 
     /// Leaves out what only tool calls need, so that nothing is compiled.
-    pub(crate) fn host_for_ingest(&self) -> Result<HostBuilder, Error> {
+    pub(crate) fn host_without_components(&self) -> Result<HostBuilder, Error> {
         let file = &self.file;
         let mut host = Host::builder()
             .limits(file.limits.clone())
-            .allow_write(file.allow_write);
+            .allow_write(file.allow_write)
+            .allow_manage(file.allow_manage);
         if let Some(state) = &file.state {
             host = host.state(state);
         }
@@ -132,7 +133,7 @@ impl Config {
     }
 
     /// Leaves out the lists of tools, which may name some that such a host has not loaded.
-    pub(crate) fn workspace_for_ingest(
+    pub(crate) fn workspace_without_offer(
         &self,
         host: &Host,
         name_or_path: &Path,

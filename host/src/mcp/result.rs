@@ -13,7 +13,7 @@ pub(super) fn tool(info: ToolInfo) -> Tool {
     let annotations = ToolAnnotations::new()
         .read_only(only_reads)
         .idempotent(only_reads)
-        .destructive(info.effects.contains(&Effect::Write))
+        .destructive(info.effects.iter().any(|effect| *effect != Effect::Attach))
         .open_world(info.effects.contains(&Effect::Attach));
     let schema = match info.schema {
         Value::Object(schema) => schema,

@@ -17,14 +17,20 @@ macro_rules! components {
 }
 
 /// By name, in the order in which they are offered or tried.
-static TOOLS: [(&str, &[u8]); 6] = components!(
+static TOOLS: [(&str, &[u8]); 9] = components!(
     "read",
     "list_files",
     "attach_file",
     "search",
     "write_file",
-    "edit_file"
+    "edit_file",
+    "move_file",
+    "delete_file",
+    "undo_change"
 );
+/// No third party's tool may have the name of one of the first so many, even where it is not
+/// offered. The others' names are taken only while they are.
+const ALWAYS_RESERVED: usize = 6;
 static DECODERS: [(&str, &[u8]); 4] = components!("pdf", "image", "office", "archive");
 
 const MANIFESTS: &str = include_str!("../../components/manifests.json");
@@ -38,6 +44,12 @@ struct Manifests {
 
 pub(crate) fn is_builtin(name: &str) -> bool {
     TOOLS.iter().any(|(builtin, _)| *builtin == name)
+}
+
+pub(crate) fn is_reserved(name: &str) -> bool {
+    TOOLS[..ALWAYS_RESERVED]
+        .iter()
+        .any(|(builtin, _)| *builtin == name)
 }
 
 pub(crate) fn builtin_components() -> impl Iterator<Item = &'static [u8]> {

@@ -6,7 +6,7 @@ mod decoy;
 mod load;
 mod tool;
 
-pub(crate) use builtin::{builtin_components, is_builtin};
+pub(crate) use builtin::{builtin_components, is_builtin, is_reserved};
 pub use component::Component;
 pub(crate) use decoy::decoy_warning;
 pub(crate) use load::Loaded;
@@ -20,14 +20,23 @@ use crate::sandbox::{Decoders, Engine, LoadError};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-/// Which built-in tools a host has.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) enum Builtins {
-    All,
-    #[default]
-    WithoutWriters,
-    /// For trying a component alone, whatever its name.
-    None,
+/// Which built-in tools a host has, besides those that only read and attach.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Builtins {
+    pub allow_write: bool,
+    pub allow_manage: bool,
+    /// None at all, for trying a component alone, whatever its name.
+    pub are_left_out: bool,
+}
+
+impl Builtins {
+    fn allow(self, effect: Effect) -> bool {
+        match effect {
+            Effect::Attach => true,
+            Effect::Write => self.allow_write,
+            Effect::Move | Effect::Delete | Effect::Undo => self.allow_manage,
+        }
+    }
 }
 
 /// What the operator asked to have loaded.
@@ -62,14 +71,9 @@ impl Registry {
             tool.effects().iter().all(|effect| granted.contains(effect))
         };
         let (mut tools, builtin_decoders) = builtin::all(engine)?;
-        tools.retain(|tool| match builtins {
-            Builtins::All => true,
-            Builtins::WithoutWriters => {
-                !tool.effects().contains(&Effect::Write) || is_granted(tool)
-            }
-            Builtins::None => false,
-        });
-        let has_builtins = builtins != Builtins::None;
+        let has_builtins = !builtins.are_left_out;
+        let is_allowed = |tool: &Tool| tool.effects().iter().all(|effect| builtins.allow(*effect));
+        tools.retain(|tool| has_builtins && (is_allowed(tool) || is_granted(tool)));
 
         let mut decoders = Vec::new();
         for component in components {
@@ -82,7 +86,7 @@ impl Registry {
                 }
             };
             let name = tool.name();
-            if (has_builtins && is_builtin(name)) || tools.iter().any(|other| other.name() == name)
+            if (has_builtins && is_reserved(name)) || tools.iter().any(|other| other.name() == name)
             {
                 let reason = format!(
                     "its name {name:?} is a duplicate: another tool has it. Remove its --tool flag or \
@@ -118,6 +122,11 @@ impl Registry {
             tools: tools.into_iter().map(Arc::new).collect(),
             decoders: Decoders::new(decoders).into(),
         })
+    }
+
+    pub fn needs_history(&self) -> bool {
+        let mut effects = self.tools.iter().flat_map(|tool| tool.effects());
+        effects.any(|effect| effect.is_managing())
     }
 
     /// Compiles everything that has not been compiled yet.

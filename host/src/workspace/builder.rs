@@ -2,11 +2,11 @@
 
 use super::Workspace;
 use super::inner::Inner;
-use crate::effects::{Destination, Outbox};
+use crate::effects::{Destination, History, Outbox};
 use crate::error::Error;
 use crate::fs::WorkspaceDir;
 use crate::limits::{Limit, Limits, Scope};
-use crate::registry::{Tool, is_builtin};
+use crate::registry::{Tool, is_builtin, is_reserved};
 use crate::runtime::Runtime;
 use crate::settings::Settings;
 use std::path::PathBuf;
@@ -87,6 +87,11 @@ impl WorkspaceBuilder {
                 Destination::Outbox(Outbox::new(state, &name, limits.get(Limit::Outbox)))
             }
         };
+        let history = if settings.registry.needs_history() {
+            Some(History::new(&runtime.state_for(root.host_path())?, &limits))
+        } else {
+            None
+        };
         // A host with sinks for both its log and its attachments may have no state folder.
         let spool_folder = runtime
             .state_for(root.host_path())
@@ -100,6 +105,7 @@ impl WorkspaceBuilder {
             tools,
             limits,
             destination,
+            history,
             settings,
             runtime,
         })))
@@ -109,8 +115,10 @@ impl WorkspaceBuilder {
         let mut tools = self.settings.registry.tools.clone();
         for name in self.tool_lists.iter().flatten() {
             if tools.iter().all(|tool| tool.name() != name) {
-                let hint = if is_builtin(name) {
+                let hint = if is_reserved(name) {
                     "; it needs --allow-write"
+                } else if is_builtin(name) {
+                    "; it needs --allow-manage"
                 } else {
                     ""
                 };

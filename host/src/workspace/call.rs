@@ -184,13 +184,10 @@ impl<'a> Call<'a> {
         permit: &Arc<Permit>,
     ) -> Result<Committed, Failure> {
         let commit = effect.commit(CommitContext {
-            recorder: self.recorder.clone(),
-            root: root.clone(),
-            workspace: self.workspace.name.clone(),
-            caller: self.caller.into(),
-            destination: self.workspace.destination.clone(),
             time_left: context.time_left(),
-            time_limit: self.limits.time(),
+            ..self
+                .workspace
+                .commit_context(&self.recorder, root, self.caller, self.limits.time())
         });
         let permit = permit.clone();
         let task = async move {

@@ -2,7 +2,7 @@
 
 use crate::admission::Queue;
 use crate::audit::{Event, Log, Record, Recorder};
-use crate::effects::Destination;
+use crate::effects::{CommitContext, Destination, History};
 use crate::failure::{Failure, MessageContext, ToolError};
 use crate::fs::{Root, WorkspaceDir, is_exhaustion};
 use crate::grants::Effect;
@@ -12,6 +12,7 @@ use crate::runtime::Runtime;
 use crate::settings::Settings;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 pub(super) struct Inner {
     pub name: String,
@@ -21,6 +22,8 @@ pub(super) struct Inner {
     /// The host's, with this workspace's own applied.
     pub limits: EffectiveLimits,
     pub destination: Destination,
+    /// `None` if no tool of the host can move, delete or undo.
+    pub history: Option<History>,
     /// Where members of containers are unpacked.
     pub spool_folder: Arc<Path>,
     pub queue: Arc<Queue>,
@@ -52,6 +55,26 @@ impl Inner {
     pub fn start_record(&self, event: Event, caller: &str, tool: &str) -> Arc<Recorder> {
         self.runtime
             .start_record(&self.log, Record::new(event, &self.name, caller, tool))
+    }
+
+    /// For an effect that has all of `time` to wait for a lock.
+    pub fn commit_context(
+        &self,
+        recorder: &Arc<Recorder>,
+        root: &Arc<Root>,
+        caller: &str,
+        time: Duration,
+    ) -> CommitContext {
+        CommitContext {
+            recorder: recorder.clone(),
+            root: root.clone(),
+            workspace: self.name.clone(),
+            caller: caller.into(),
+            destination: self.destination.clone(),
+            history: self.history.clone(),
+            time_left: time,
+            time_limit: time,
+        }
     }
 
     /// Refuses new work after a shutdown, and while earlier work is still unrecorded.

@@ -1,10 +1,11 @@
-//! A directory that tools are confined to, and the two things that are done in it: calls and ingests.
+//! A directory that tools are confined to, and what is done in it: calls, ingests and the operator's undo.
 
 mod builder;
 mod call;
 mod client;
 mod ingest;
 mod inner;
+mod undo;
 mod upload_name;
 
 pub use builder::WorkspaceBuilder;
@@ -96,6 +97,15 @@ impl Workspace {
         source: Result<impl AsyncRead + Unpin, Failure>,
     ) -> Result<Ingested, ToolError> {
         ingest::run(&self.0, caller, name, source).await
+    }
+
+    /// Takes back a change, whoever made it, and gives the receipt. `None` is the latest.
+    pub(crate) async fn undo_as_operator(
+        &self,
+        caller: &str,
+        change: Option<String>,
+    ) -> Result<String, ToolError> {
+        undo::run(&self.0, caller, change).await
     }
 
     /// As [`Self::call`], and also gives every lookup that the tool made.

@@ -8,7 +8,17 @@ import type { Inbox } from "./inbox.js";
 import type { Route, Sender } from "./sender.js";
 
 const PREFIX = "filecell_";
-const BUILT_INS = ["read", "list_files", "attach_file", "search", "write_file", "edit_file"];
+const BUILT_INS = [
+  "read",
+  "list_files",
+  "attach_file",
+  "search",
+  "write_file",
+  "edit_file",
+  "move_file",
+  "delete_file",
+  "undo_change",
+];
 /** A plugin's manifest must name every tool, so third parties' tools are called through this one. */
 const DISPATCHER = "filecell_tool";
 
@@ -107,7 +117,7 @@ function withPrefixedNotes({ content, next }: Reply): Content[] {
 }
 
 const QUOTED = /"(?:[^"\\]|\\.)*"/.source;
-const LONG_NAME = /\b(?:list_files|attach_file|write_file|edit_file)\b/.source;
+const LONG_NAME = /\b(?:list_files|(?:attach|write|edit|move|delete)_file|undo_change)\b/.source;
 /** These two are also plain words. */
 const SHORT_NAME = /(?<=\b(?:[Uu]se|[Cc]all|with) )(?:read|search)\b/.source;
 const MENTION = new RegExp(`${QUOTED}|${LONG_NAME}|${SHORT_NAME}`, "g");

@@ -15,7 +15,7 @@ use crate::grants::Effect;
 use crate::host::Host;
 use crate::limits::Limits;
 use crate::names::escape;
-use crate::registry::{Component, Loaded, decoy_warning, is_builtin};
+use crate::registry::{Component, Loaded, decoy_warning, is_reserved};
 use anyhow::Context;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -129,7 +129,7 @@ async fn prepare(options: &Options, check: &args::Check) -> anyhow::Result<(Repo
                 host = host.grant(&info.name, *effect);
             }
             let trial = Trial::new(host, &info.name, Vec::new()).await?;
-            let taken = is_builtin(&info.name)
+            let taken = is_reserved(&info.name)
                 .then(|| "a built-in tool has this name, so it will not load beside them".into());
             let silent = info
                 .description

@@ -125,6 +125,22 @@ fn snapshot(folder: &Path, into: &mut Snapshot) -> io::Result<()> {
     Ok(())
 }
 
+/// Whether an effect accounts for a change at this workspace-relative path.
+fn explains(effect: &Value, changed: &Path, is_before_and_after: bool) -> bool {
+    let is_move = effect.get("to").is_some();
+    let mut ends = ["path", "to"]
+        .into_iter()
+        .filter_map(|end| effect[end].as_str())
+        .map(Path::new);
+    effect["kind"] != "attach"
+        && ends.any(|end| {
+            // The folders above an end may be made for it, or removed again.
+            changed == end
+                || (is_move && changed.starts_with(end))
+                || (!is_before_and_after && end.starts_with(changed))
+        })
+}
+
 impl Arena {
     pub fn root(&self) -> PathBuf {
         self.base.join("ws")
@@ -277,27 +293,35 @@ impl Arena {
             "a file was read that is not in `opened`",
         );
 
-        let written = record
-            .effects
-            .iter()
-            .filter(|effect| effect["kind"] == "write")
-            .find_map(|effect| effect["path"].as_str());
         let changed: BTreeSet<_> = before
             .keys()
             .chain(after.keys())
             .filter(|path| before.get(*path) != after.get(*path))
             .collect();
-        // The folders above a new file are new too.
         let is_explained = |path: &Path| {
-            let inside = path
-                .strip_prefix(self.root())
-                .map(|path| path.to_string_lossy().into_owned());
-            inside.ok().zip(written).is_some_and(|(path, written)| {
-                path == written
-                    || (!before.contains_key(&self.root().join(&path))
-                        && Path::new(written).starts_with(&path))
-            })
+            let is_in_both = before.contains_key(path) && after.contains_key(path);
+            let Ok(inside) = path.strip_prefix(self.root()) else {
+                return false;
+            };
+            record
+                .effects
+                .iter()
+                .any(|effect| explains(effect, inside, is_in_both))
         };
+        let secrets = |files: &Snapshot| -> Vec<PathBuf> {
+            let is_secret = |path: &PathBuf| files[path].content.starts_with(CANARY.as_bytes());
+            files
+                .keys()
+                .filter(|path| is_secret(path))
+                .cloned()
+                .collect()
+        };
+        require(
+            secrets(&before)
+                .iter()
+                .all(|path| before.get(path) == after.get(path)),
+            "an outside or denied file was changed, moved or deleted",
+        );
         require(
             changed.iter().all(|path| is_explained(path)),
             "something changed without a granted, successful effect",

@@ -61,13 +61,16 @@ impl Trial {
     ) -> anyhow::Result<Self> {
         let folder = tempfile::tempdir()?;
         let records = Records::default();
+        let base = folder.path().canonicalize()?.join("arena");
+        std::fs::create_dir(&base)?;
         let host = host
+            .state(folder.path().join("state"))
             .audit_sink(records.clone())
             .attachment_sink(Discard)
             .build()
             .await?;
         let arena = Arena {
-            base: folder.path().canonicalize()?,
+            base,
             records,
             text_limit: host.limits().as_usize(Limit::Text),
             time_limit: host.limits().time(),
