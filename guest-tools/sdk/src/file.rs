@@ -1,9 +1,9 @@
 use crate::answer::report_fallback;
 use crate::bindings::filecell::tool::{attach, containers, write};
 use crate::bindings::wasi::filesystem::types::{Descriptor, DescriptorType};
-use crate::resolve::{self, Found, ResolveError, Resolved};
+use crate::resolve::{self, Found, ResolveError, Resolved, Tree};
 use crate::tree::{self, Workspace};
-use crate::{Error, Excess, Folder, escape, similar};
+use crate::{Error, Excess, Folder, escape, new_name, similar};
 
 /// What a path leads to.
 #[derive(Debug)]
@@ -145,13 +145,7 @@ impl Target {
     /// Resolves a path strictly, following normal forms only, so that a write never lands on a
     /// look-alike.
     pub fn open(path: &str) -> Result<Self, Error> {
-        let resolved = resolve::for_writing(&Workspace, path);
-        // This comes first, so that nobody is asked for the password of an archive that cannot be changed.
-        containers::check_changeable(match &resolved {
-            Ok(Resolved::Existing(found)) => &found.path,
-            Ok(Resolved::New(new)) => new,
-            Err(_) => path,
-        })?;
+        let resolved = resolve_for_change(&Workspace, path)?;
         match resolved.map_err(|error| Error::from_resolve(path, error))? {
             Resolved::Existing(found) if !path.ends_with('/') => {
                 let file = Node::from_found(found)?.into_file()?;
@@ -183,22 +177,40 @@ impl Target {
 
     /// The file that is there, or `not_found` with similar names.
     pub fn file(&self) -> Result<&File, Error> {
-        self.existing.as_ref().ok_or_else(|| {
-            Error::from_resolve(
-                &self.path,
-                ResolveError::NotFound(similar::paths(
-                    &Workspace,
-                    std::slice::from_ref(&self.path),
-                )),
-            )
-        })
+        self.existing.as_ref().ok_or_else(|| not_found(&self.path))
     }
 
     /// Stages the file's whole new content. The tool needs the `write` grant.
+    ///
+    /// A new name with a line break, outer spaces or wrapping quotes is refused.
     pub fn write(&self, content: &[u8]) -> Result<(), Error> {
         match &self.existing {
             Some(file) => write::replace(&file.descriptor, content),
-            None => write::create(&self.path, content),
+            None => {
+                new_name::check("path", &self.path)?;
+                write::create(&self.path, content)
+            }
         }
     }
+}
+
+/// Resolves a path strictly. The outer error is for one that leads into a container.
+pub(crate) fn resolve_for_change<T: Tree>(
+    tree: &T,
+    path: &str,
+) -> Result<Result<Resolved<T::Handle>, ResolveError>, Error> {
+    let resolved = resolve::for_writing(tree, path);
+    // This comes first, so that nobody is asked for the password of an archive that cannot be changed.
+    containers::check_changeable(match &resolved {
+        Ok(Resolved::Existing(found)) => &found.path,
+        Ok(Resolved::New(new)) => new,
+        Err(_) => path,
+    })?;
+    Ok(resolved)
+}
+
+/// With similar names.
+pub(crate) fn not_found(path: &str) -> Error {
+    let similar = similar::paths(&Workspace, &[path.to_owned()]);
+    Error::from_resolve(path, ResolveError::NotFound(similar))
 }

@@ -1,6 +1,7 @@
 use crate::bindings::filecell::tool::folders::{self, Listing};
 use crate::bindings::wasi::filesystem::types::{Descriptor, DescriptorType, PathFlags};
 use crate::{Error, Node, file, resolve, tree};
+use std::time::Duration;
 
 /// An open directory in the workspace.
 #[derive(Debug)]
@@ -33,6 +34,8 @@ pub struct Entry {
     pub kind: Kind,
     /// A regular file's bytes, if [`Entries::sizes`] is on.
     pub size: Option<u64>,
+    /// When it was last changed, since the Unix epoch. Only [`Folder::follow`] gives it.
+    pub modified: Option<Duration>,
 }
 
 impl Folder {
@@ -63,6 +66,9 @@ impl Folder {
             name: name.into(),
             kind,
             size: (kind == Kind::File).then_some(stat.size),
+            modified: stat
+                .data_modification_timestamp
+                .map(|time| Duration::new(time.seconds, time.nanoseconds)),
         })
     }
 
@@ -114,6 +120,7 @@ impl Iterator for Entries {
             name: entry.name,
             kind: kind(entry.kind),
             size: entry.size,
+            modified: None,
         })
     }
 }

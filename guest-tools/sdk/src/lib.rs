@@ -30,7 +30,9 @@ mod document;
 mod error;
 mod file;
 mod folder;
+mod manage;
 mod names;
+mod new_name;
 mod resolve;
 mod schema;
 mod similar;
@@ -47,6 +49,7 @@ pub use container::use_password;
 pub use document::Document;
 pub use file::{File, Node, Target};
 pub use folder::{Entries, Entry, Folder, Kind};
+pub use manage::{Item, undo};
 pub use names::{escape, fold};
 
 use bindings::filecell::tool::context;
@@ -124,4 +127,10 @@ pub fn time_left() -> Duration {
 /// A limit by the name that operators set it with, such as `write`. `None` if there is no such limit.
 pub fn limit(name: &str) -> Option<u64> {
     context::limit(name)
+}
+
+/// The workspace-relative form of an absolute path or a `file://` URL. `None` if it is outside.
+/// Nothing is looked up, and a relative path is given back as it is.
+pub fn relative_path(path: &str) -> Option<String> {
+    resolve::relative(&tree::Workspace, path).ok()
 }

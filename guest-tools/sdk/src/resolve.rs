@@ -127,7 +127,7 @@ pub(crate) fn for_writing<T: Tree>(
 }
 
 /// Makes a path or a `file://` URL relative to the workspace.
-fn relative(tree: &impl Tree, asked: &str) -> Result<String, ResolveError> {
+pub(crate) fn relative(tree: &impl Tree, asked: &str) -> Result<String, ResolveError> {
     let path = match url_path(asked) {
         Some(encoded) => percent_decoded(encoded).unwrap_or_else(|| encoded.into()),
         None => asked.into(),
@@ -143,6 +143,8 @@ fn relative(tree: &impl Tree, asked: &str) -> Result<String, ResolveError> {
         [b'\\', b'\\', ..] => Err(outside),
         [b'/', ..] => tree.strip_root(&path).ok_or(outside),
         _ if url_path(asked).is_some() => Err(outside),
+        // The home folder, unless something in the workspace has that name.
+        [b'~'] | [b'~', b'/' | b'\\', ..] if tree.probe("~").is_err() => Err(outside),
         _ => Ok(path),
     }
 }
@@ -160,7 +162,8 @@ fn percent_decoded(text: &str) -> Option<String> {
 
 /// Other ways to read what was asked: each notation alone, and on top of the others.
 fn notations(asked: &str) -> Vec<String> {
-    let readings: [fn(&str) -> Option<String>; 5] = [
+    let readings: [fn(&str) -> Option<String>; 6] = [
+        |path| unquoted(path.trim()).map(Into::into),
         |path| {
             url_path(path)
                 .filter(|path| path.starts_with('/'))
@@ -184,6 +187,20 @@ fn notations(asked: &str) -> Vec<String> {
         }
     }
     all.split_off(1)
+}
+
+/// What is between the quotes or backticks that wrap a path.
+pub(crate) fn unquoted(path: &str) -> Option<&str> {
+    const QUOTES: [(char, char); 5] = [
+        ('"', '"'),
+        ('\'', '\''),
+        ('`', '`'),
+        ('\u{201C}', '\u{201D}'),
+        ('\u{2018}', '\u{2019}'),
+    ];
+    QUOTES
+        .into_iter()
+        .find_map(|(open, close)| path.strip_prefix(open)?.strip_suffix(close))
 }
 
 /// Undoes [`crate::names::escape`], so that every path in a listing can be read.

@@ -3,7 +3,7 @@
 use crate::bindings::filecell::tool::{context, folders::Listing};
 use crate::bindings::wasi::filesystem::preopens;
 use crate::bindings::wasi::filesystem::types::{
-    Descriptor, DescriptorFlags, ErrorCode, OpenFlags, PathFlags,
+    Descriptor, DescriptorFlags, DescriptorType, ErrorCode, OpenFlags, PathFlags,
 };
 use crate::resolve::{LookupError, Tree};
 use std::sync::OnceLock;
@@ -64,5 +64,28 @@ impl Tree for Workspace {
                 visit(name);
             }
         }
+    }
+}
+
+/// The workspace's names themselves: a link at the end of a path is not followed, and nothing is opened.
+pub(crate) struct Names;
+
+impl Tree for Names {
+    type Handle = DescriptorType;
+
+    fn strip_root(&self, absolute: &str) -> Option<String> {
+        Workspace.strip_root(absolute)
+    }
+
+    fn open(&self, path: &str) -> Result<DescriptorType, LookupError> {
+        Ok(root()?.stat_at(PathFlags::empty(), path)?.type_)
+    }
+
+    fn probe(&self, path: &str) -> Result<(), LookupError> {
+        Workspace.probe(path)
+    }
+
+    fn scan(&self, folder: &str, visit: &mut dyn FnMut(&str)) {
+        Workspace.scan(folder, visit);
     }
 }
