@@ -1,12 +1,16 @@
 //! `list_files`: a sorted listing, a page at a time.
 
-use filecell_paging::Listing;
-use filecell_sdk::{Answer, ContainerKind, Document, Error, File, Folder, Node, Tool, escape};
+use filecell_paging::{Listing, Order, kinds};
+use filecell_sdk::{
+    Answer, ContainerKind, Document, Error, File, Folder, Lock, Node, Tool, escape,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// List a directory, archive or mail, sorted by name. Each row is a path that read accepts, its
-/// kind, and a file's size in bytes. Use it to learn which files exist, instead of guessing a name.
+const USE_READ: &str = "Use read to see its content.";
+
+/// List a directory, archive or mail. Each row is a path, its kind, and a file's size in
+/// bytes. Use it to learn which files exist, instead of guessing a name.
 #[derive(Clone, Deserialize, JsonSchema, Serialize)]
 struct ListFiles {
     /// The directory, relative to the workspace. Default: the workspace itself.
@@ -16,8 +20,17 @@ struct ListFiles {
     depth: Option<u32>,
     /// Only entries that match, such as "*.pdf", "*.{jpg,png}" or "src/**/*.rs".
     glob: Option<String>,
+    /// "newest" puts the latest changes first, with their times. Default: "name".
+    sort: Option<Sort>,
     /// Where to go on, from the previous answer.
     cursor: Option<String>,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Sort {
+    Name,
+    Newest,
 }
 
 impl Tool for ListFiles {
@@ -47,21 +60,30 @@ impl ListFiles {
             file.size()
         );
         // A file that cannot be decoded still has its row.
-        let kind = match Document::open_any(file, None, false) {
-            Ok(Some(document)) => document.container_kind(),
-            _ => None,
-        };
-        let note = match kind {
-            None => "This is a file, not a directory. Use read to see its content.",
-            Some(ContainerKind::Document) => {
-                "This is a file, not a directory. Use read to see its content. To list the pictures and files embedded in it, add \"/\" to its path."
-            }
-            Some(_) => match file.enter()? {
+        let opened = Document::open_any(file, None, false);
+        let advice = match opened.map(|document| document.map(|document| document.container_kind()))
+        {
+            Ok(Some(None)) => USE_READ,
+            Ok(Some(Some(ContainerKind::Document))) => &format!(
+                "{USE_READ} To list the pictures and files embedded in it, add \"/\" to its path."
+            ),
+            Ok(Some(Some(_))) => match file.enter()? {
                 Some((folder, notes)) => return self.list(folder, Some(notes), row),
-                None => "This is a file, not a directory.",
+                None => USE_READ,
             },
+            Err(Error::PasswordRequired(locked)) if locked.reason != Lock::Unsupported => {
+                "It is locked: ask the user for the password, and give it to read."
+            }
+            _ if file.size() == 0 => "It is empty.",
+            _ if kinds::is_text(file)? => USE_READ,
+            Ok(None) | Err(Error::UnsupportedFormat(_)) => {
+                "It is binary data of a kind that cannot be read here."
+            }
+            Err(Error::Corrupt(_)) => "It is cut or damaged, and cannot be read.",
+            Err(Error::TooLarge(_)) => "It is too large to be read here.",
+            Err(_) => "Its content cannot be read here.",
         };
-        Ok(Answer::text(row).note(note))
+        Ok(Answer::text(row).note(format!("This is a file, not a directory. {advice}")))
     }
 
     fn list(
@@ -81,6 +103,10 @@ impl ListFiles {
             folder,
             glob: self.glob.as_deref(),
             depth: self.depth.map(|depth| depth as usize),
+            order: match self.sort {
+                Some(Sort::Newest) => Order::Newest,
+                Some(Sort::Name) | None => Order::Name,
+            },
             cursor: self.cursor.as_deref(),
             container_notes,
             first_row,

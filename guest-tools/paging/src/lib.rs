@@ -2,16 +2,19 @@
 
 pub mod cursor;
 mod glob;
+pub mod kinds;
 mod lister;
 mod listing;
+mod newest;
 mod opened;
+mod row;
 mod sources;
 pub mod text;
 mod walk;
 
 use filecell_sdk::Error;
-pub use glob::Glob;
-pub use listing::Listing;
+pub use glob::{Glob, Match};
+pub use listing::{Listing, Order};
 pub use opened::{Content, Opened, Reading};
 pub use sources::PageText;
 pub use walk::{Step, Walk};

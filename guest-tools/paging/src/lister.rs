@@ -1,8 +1,12 @@
 //! Turns a walk into rows.
 
-use crate::{Deadline, Glob, Step, Walk, count};
+use crate::row::row;
+use crate::{Deadline, Glob, Match, Step, Walk, count};
 use filecell_sdk::{Entry, Error, Folder, Kind, escape};
-use std::fmt::Write;
+
+/// How many names in another letter case a note offers, and the bytes that they may take.
+const MAX_OFFERED: usize = 3;
+pub const OFFERED_BYTES: usize = 200;
 
 /// Lists one page of a folder, and counts what it leaves out.
 pub struct Lister {
@@ -17,6 +21,9 @@ pub struct Lister {
     left_over: u64,
     unlisted_folders: u64,
     met_depth_limit: bool,
+    /// Entries that the glob misses only by letter case, and the first few of them, quoted.
+    in_other_case: u64,
+    offered: Vec<String>,
 }
 
 pub struct Page {
@@ -44,6 +51,8 @@ impl Lister {
             left_over: 0,
             unlisted_folders: 0,
             met_depth_limit: false,
+            in_other_case: 0,
+            offered: Vec::new(),
         })
     }
 
@@ -59,7 +68,11 @@ impl Lister {
             let start = rows.len();
             let wanted = is_new && self.matches(&step);
             if wanted {
-                self.write_row(&mut rows, &step);
+                // A member may have no known size, and asking for it would unpack the member.
+                let lacks_size = step.entry.kind == Kind::File && self.glob.is_some();
+                let is_followed = lacks_size || step.entry.kind == Kind::Link;
+                rows += &row(&step, is_followed.then(|| self.follow(&step)).flatten());
+                rows.push('\n');
             }
             if !self.descend(&step) && wanted {
                 rows.insert_str(rows.len() - 1, " (could not be listed)");
@@ -107,8 +120,32 @@ impl Lister {
         Some(self.left_over)
     }
 
+    /// Visits every entry that matches, with what following it found. False if time runs out.
+    pub fn visit_all(&mut self, mut visit: impl FnMut(Step, Option<Result<Entry, Error>>)) -> bool {
+        self.walk.stop_fetching_sizes();
+        while let Some(step) = self.walk.next() {
+            if self.is_out_of_time() {
+                return false;
+            }
+            let target = self.matches(&step).then(|| self.follow(&step));
+            self.descend(&step);
+            if let Some(target) = target {
+                visit(step, target);
+            }
+        }
+        true
+    }
+
     pub fn notes(&self) -> Vec<String> {
         let mut notes = Vec::new();
+        if self.in_other_case > 0 {
+            let such_as = if self.offered.is_empty() { "" } else { ": " };
+            notes.push(format!(
+                "The glob misses {} only by letter case{such_as}{}.",
+                count(self.in_other_case, "entry"),
+                self.offered.join(", ")
+            ));
+        }
         if self.walk.withheld() > 0 {
             notes.push(format!(
                 "Left out by the deny patterns: {}.",
@@ -137,10 +174,27 @@ impl Lister {
         self.steps.is_multiple_of(256) && self.deadline.is_near()
     }
 
-    fn matches(&self, step: &Step) -> bool {
-        self.glob
-            .as_ref()
-            .is_none_or(|glob| glob.matches(&step.path, self.walk.below(step)))
+    fn matches(&mut self, step: &Step) -> bool {
+        let Some(glob) = &self.glob else { return true };
+        let found = glob.matches(&step.path, self.walk.below(step));
+        if found == Match::InOtherCase {
+            self.in_other_case += 1;
+            let name = format!("\"{}\"", escape(&step.path));
+            let used: usize = self.offered.iter().map(String::len).sum();
+            if self.offered.len() < MAX_OFFERED && used + name.len() <= OFFERED_BYTES {
+                self.offered.push(name);
+            }
+        }
+        found == Match::Yes
+    }
+
+    /// `None` if the name is not UTF-8.
+    fn follow(&self, step: &Step) -> Option<Result<Entry, Error>> {
+        Some(
+            self.walk
+                .folder()?
+                .follow(str::from_utf8(&step.entry.name).ok()?),
+        )
     }
 
     /// False if the step is a folder that should be listed and cannot be.
@@ -155,46 +209,5 @@ impl Lister {
         let entered = self.walk.enter(step).is_ok();
         self.unlisted_folders += u64::from(!entered);
         entered
-    }
-
-    fn write_row(&self, rows: &mut String, step: &Step) {
-        let name = str::from_utf8(&step.entry.name);
-        let follow = || Some(self.walk.folder()?.follow(name.ok()?));
-        rows.push_str(&escape(&step.path));
-        let (kind, size) = match step.entry.kind {
-            // A member may have no known size, and asking for it would unpack the member.
-            Kind::File if self.glob.is_none() => ("\tfile", step.entry.size),
-            Kind::File => ("\tfile", follow().and_then(|entry| entry.ok()?.size)),
-            Kind::Folder => ("/\tdirectory", None),
-            Kind::Link => follow().map_or(("\tlink", None), link),
-            _ => ("\tspecial (a pipe, socket or device)", None),
-        };
-        rows.push_str(kind);
-        if let Some(size) = size {
-            let _ = write!(rows, "\t{size}");
-        }
-        if name.is_err() {
-            rows.push_str("\t(the name is not UTF-8, so no tool can open it)");
-        }
-        rows.push('\n');
-    }
-}
-
-/// The kind and size to show for a link, given what following it found.
-fn link(target: Result<Entry, Error>) -> (&'static str, Option<u64>) {
-    match target {
-        Ok(Entry {
-            kind: Kind::File,
-            size,
-            ..
-        }) => ("\tlink to file", size),
-        Ok(Entry {
-            kind: Kind::Folder, ..
-        }) => ("\tlink to directory", None),
-        Ok(_) => ("\tlink to a pipe, socket or device", None),
-        Err(Error::NotFound(_) | Error::NotDirectory(_)) => ("\tlink to nothing", None),
-        Err(Error::OutsideWorkspace(_)) => ("\tlink out of the workspace", None),
-        Err(Error::Denied(_)) => ("\tlink to a denied path", None),
-        Err(_) => ("\tlink that cannot be followed", None),
     }
 }

@@ -1,7 +1,7 @@
 //! A sorted listing of a folder, a page at a time.
 
-use crate::lister::Lister;
-use crate::{Glob, count, cursor, payload_budget};
+use crate::lister::{Lister, OFFERED_BYTES};
+use crate::{Glob, count, cursor, newest, payload_budget};
 use filecell_sdk::{Answer, Error, Folder};
 use serde::{Deserialize, Serialize};
 
@@ -19,11 +19,18 @@ struct Progress {
     total: Option<u64>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Order {
+    Name,
+    Newest,
+}
+
 /// What is to be listed.
 pub struct Listing<'a> {
     pub folder: Folder,
     pub glob: Option<&'a str>,
     pub depth: Option<usize>,
+    pub order: Order,
     pub cursor: Option<&'a str>,
     /// For a container, what is said about it. It is listed to any depth unless one is given.
     pub container_notes: Option<Vec<String>>,
@@ -47,6 +54,26 @@ impl Listing<'_> {
             .or(glob.as_ref().and_then(Glob::depth))
             .unwrap_or(usual_depth);
         let scope = format!("list {} {depth} {:?}", self.folder.path(), self.glob);
+        let notes_bytes = NOTES_BYTES + glob.as_ref().map_or(0, |_| OFFERED_BYTES);
+        let mut container_notes = match (self.order, self.container_notes) {
+            (Order::Newest, None) => {
+                let room = payload_budget(&with_cursor(None), notes_bytes);
+                let lister = Lister::new(self.folder, &[], glob, depth)?;
+                return Ok(
+                    match newest::page(lister, &format!("{scope} newest"), self.cursor, room)? {
+                        (answer, None) => answer,
+                        (answer, cursor) => answer.next(&with_cursor(cursor)),
+                    },
+                );
+            }
+            (_, notes) => notes.unwrap_or_default(),
+        };
+        if self.order == Order::Newest {
+            container_notes.push(
+                "The files inside another have no times of their own, so they are sorted by name."
+                    .into(),
+            );
+        }
         let version = self.folder.version()?;
         let (before, first_row) = match self.cursor {
             Some(cursor) => (cursor::decode(&scope, cursor)?, String::new()),
@@ -58,7 +85,6 @@ impl Listing<'_> {
                 self.first_row,
             ),
         };
-        let container_notes = self.container_notes.unwrap_or_default();
         let taken = first_row.len()
             + container_notes
                 .iter()
@@ -67,7 +93,7 @@ impl Listing<'_> {
         let filtered = glob.is_some();
         let mut lister = Lister::new(self.folder, &before.after, glob, depth)?;
         let top_total = lister.top_total();
-        let page = lister.page(payload_budget(&with_cursor(None), NOTES_BYTES + taken));
+        let page = lister.page(payload_budget(&with_cursor(None), notes_bytes + taken));
         let notes = lister.notes();
         let shown = before.shown.saturating_add(page.listed);
         let total = match page.after {

@@ -1,6 +1,6 @@
 //! What a file turns out to be. `read` and `search` must agree on it.
 
-use crate::text;
+use crate::kinds::is_text;
 use filecell_sdk::{ContainerKind, Document, Error, File};
 
 const GZIP: &[u8] = b"\x1f\x8b";
@@ -107,11 +107,4 @@ fn decoded_extension(path: &str) -> Option<String> {
         .iter()
         .any(|known| known.eq_ignore_ascii_case(extension));
     is_known.then(|| extension.to_ascii_lowercase())
-}
-
-fn is_text(file: &File) -> Result<bool, Error> {
-    let head = file.read_at(0, text::SNIFF_BYTES)?;
-    let (encoding, _) = text::encoding_of(&head, None)?;
-    // A PDF can be all ASCII.
-    Ok(!head.is_empty() && !head.starts_with(b"%PDF-") && !text::is_binary(&head, encoding))
 }

@@ -5,6 +5,8 @@
 
 use super::Error;
 use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use std::borrow::Cow;
+use std::fmt::Write;
 
 /// Even, so that a chunk never splits a UTF-16 unit.
 const SCAN_BYTES: usize = 256 * 1024;
@@ -27,6 +29,29 @@ pub fn encoding_of(head: &[u8], label: Option<&str>) -> Result<(&'static Encodin
         Error::argument("encoding", "it is not a known label; try utf-8, utf-16le, windows-1252, latin1, shift_jis, gbk, big5 or euc-kr")
     })?;
     Ok(Encoding::for_bom(head).unwrap_or((named, 0)))
+}
+
+/// As [`encoding_of`] with no label. A component that uses only this carries no tables of encodings.
+pub fn encoding_by_bom(head: &[u8]) -> (&'static Encoding, usize) {
+    Encoding::for_bom(head).unwrap_or((UTF_8, 0))
+}
+
+/// Text as it is stored in an encoding from [`encoding_by_bom`].
+pub fn encode<'a>(text: &'a str, encoding: &'static Encoding) -> Cow<'a, [u8]> {
+    if encoding == UTF_16LE {
+        text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+    } else if encoding == UTF_16BE {
+        text.encode_utf16().flat_map(u16::to_be_bytes).collect()
+    } else {
+        text.as_bytes().into()
+    }
+}
+
+/// Whether the start of a file is valid UTF-8, but for a character that its end cuts through.
+pub fn starts_as_utf8(head: &[u8]) -> bool {
+    str::from_utf8(head)
+        .err()
+        .is_none_or(|error| error.error_len().is_none())
 }
 
 pub fn is_utf16(encoding: &'static Encoding) -> bool {
@@ -142,6 +167,16 @@ impl<'a, B: Bytes> Text<'a, B> {
         }
     }
 
+    /// The number, from 1, of the line that an offset is in.
+    pub fn line_at(&self, offset: u64) -> Result<u64, Error> {
+        let mut line = 1;
+        for from in (self.start..offset).step_by(SCAN_BYTES) {
+            let length = (offset - from).min(SCAN_BYTES as u64);
+            line += self.count_line_feeds(&self.read(from, length as usize)?);
+        }
+        Ok(line)
+    }
+
     /// Where the last `lines` lines start. `None` if that is the whole text.
     pub fn seek_tail(&self, mut lines: u64) -> Result<Option<u64>, Error> {
         let size = self.bytes.size();
@@ -216,6 +251,35 @@ impl<'a, B: Bytes> Text<'a, B> {
             let fitting = (raw.len() as u64 * room as u64 / text.len() as u64) as usize;
             raw.truncate((fitting & !1).max(MAX_CHAR_BYTES));
         }
+    }
+
+    /// As [`Self::chunk`]. With `first_line`, each line starts with its number and a tab, within `room`.
+    pub fn numbered_chunk(
+        &self,
+        offset: u64,
+        room: usize,
+        lines: Option<u64>,
+        first_line: Option<u64>,
+    ) -> Result<Chunk, Error> {
+        const MAX_NUMBER_BYTES: usize = 21;
+        let Some(first_line) = first_line else {
+            return self.chunk(offset, room, lines);
+        };
+        let text_room = room.saturating_sub(MAX_NUMBER_BYTES);
+        let chunk = self.chunk(offset, text_room, lines)?;
+        let mut text = String::new();
+        for (index, line) in (0..).zip(chunk.text.split_inclusive('\n')) {
+            let length = text.len();
+            let _ = write!(text, "{}\t{line}", first_line.saturating_add(index));
+            if text.len() > room && index > 0 {
+                text.truncate(length);
+                return Ok(Chunk {
+                    text,
+                    ..self.chunk(offset, text_room, Some(index))?
+                });
+            }
+        }
+        Ok(Chunk { text, ..chunk })
     }
 
     /// The length of `raw` without a character that it holds only the start of.

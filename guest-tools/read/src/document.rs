@@ -28,31 +28,18 @@ pub fn read(
     {
         return members::pictures(arguments, file, &outline, &ranges);
     }
-    let (first, mut offset) = match &arguments.cursor {
+    let (first, mut offset, line) = match &arguments.cursor {
         Some(cursor) => resume(file, cursor)?,
-        None if arguments.offset.is_some_and(i64::is_negative) => (ranges.last(), 0),
-        None => (1, 0),
+        None if arguments.offset.is_some_and(i64::is_negative) => (ranges.last(), 0, 1),
+        None => (1, 0, 1),
     };
     let Some(first) = ranges.first_from(first) else {
         return Ok(Answer::default().note(format!("The {} file is empty.", outline.format)));
     };
     let mut builder = AnswerBuilder::new(arguments, file, document, &outline)?;
+    builder.line = line;
     if arguments.cursor.is_none() && arguments.offset.is_some() {
-        let size = document.page(first)?.1;
-        let subject = outline
-            .unit
-            .as_ref()
-            .map_or("the text".into(), |unit| format!("{unit} {first}"));
-        offset = plain::seek(
-            &Text::utf8(&PageText {
-                document,
-                number: first,
-                size,
-            }),
-            arguments.offset,
-            &subject,
-        )?
-        .offset;
+        (offset, builder.line) = seek(document, &outline, first, arguments.offset)?;
     }
     let deadline = Deadline::start();
     // The page and offset of what has not been shown yet.
@@ -77,21 +64,52 @@ pub fn read(
             Err(error) => return Err(error),
         }
     }
+    let line = builder.line;
     let answer = builder.finish(first, rest);
     let Some((number, offset)) = rest else {
         return Ok(answer);
     };
     Ok(answer.next(&arguments.continued(
         file,
-        cursor::encode(SCOPE, &(file.version()?, number, offset)),
+        cursor::encode(SCOPE, &(file.version()?, number, offset, line)),
     )))
 }
 
-/// The page and the offset in it that a cursor stands for. In a page with no text, that is a strip.
-fn resume(file: &File, cursor: &str) -> Result<(u32, u64), Error> {
-    let (version, number, offset): (u64, u32, u64) = cursor::decode(SCOPE, cursor)?;
+/// The byte and the line, from 1, that the `offset` argument points to in a page.
+fn seek(
+    document: &Document,
+    outline: &Outline,
+    number: u32,
+    offset: Option<i64>,
+) -> Result<(u64, u64), Error> {
+    let size = document.page(number)?.1;
+    let subject = outline
+        .unit
+        .as_ref()
+        .map_or("the text".into(), |unit| format!("{unit} {number}"));
+    if size == 0 && offset.is_some_and(|line| line > 1) {
+        let reason = match outline.unit {
+            None => "it counts lines of text, and this file has none; leave it out, and use region to see a part of a picture".into(),
+            Some(_) => format!("it counts lines of text, and {subject} has none; leave it out, and use pages to go further on"),
+        };
+        return Err(Error::argument("offset", reason));
+    }
+    let page = PageText {
+        document,
+        number,
+        size,
+    };
+    let text = Text::utf8(&page);
+    let position = plain::seek(&text, offset, &subject)?;
+    Ok((position.offset, position.line_from_start(&text)?))
+}
+
+/// The page that a cursor stands for, and the offset and the line in it. In a page with no text, the
+/// offset is a strip.
+fn resume(file: &File, cursor: &str) -> Result<(u32, u64, u64), Error> {
+    let (version, number, offset, line): (u64, u32, u64, u64) = cursor::decode(SCOPE, cursor)?;
     check_version(file, version)?;
-    Ok((number, offset))
+    Ok((number, offset, line))
 }
 
 /// Refuses a cursor that was made for another version of the file.
@@ -126,6 +144,9 @@ struct AnswerBuilder<'a> {
     text_room: usize,
     picture_room: Room,
     lines_left: Option<u64>,
+    is_numbered: bool,
+    /// The number of the next line to show. Each page counts from 1, as in a search's rows.
+    line: u64,
     /// The last page that any of is shown.
     last: Option<u32>,
 }
@@ -159,6 +180,8 @@ impl<'a> AnswerBuilder<'a> {
             ),
             picture_room: Room::of_answer(),
             lines_left: arguments.limit,
+            is_numbered: arguments.line_numbers == Some(true),
+            line: 1,
             last: None,
         })
     }
@@ -239,7 +262,14 @@ impl<'a> AnswerBuilder<'a> {
                 number,
                 size,
             };
-            let chunk = Text::utf8(&page).chunk(offset, room, self.lines_left)?;
+            let first_line = self.is_numbered.then_some(self.line);
+            let chunk =
+                Text::utf8(&page).numbered_chunk(offset, room, self.lines_left, first_line)?;
+            self.line = if chunk.end < size {
+                self.line.saturating_add(chunk.line_feeds)
+            } else {
+                1
+            };
             self.lines_left = self
                 .lines_left
                 .map(|left| left.saturating_sub(chunk.line_feeds));

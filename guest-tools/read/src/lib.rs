@@ -23,6 +23,8 @@ struct Read {
     /// The most lines to show.
     #[schemars(range(min = 1))]
     limit: Option<u64>,
+    /// Start each line with its number and a tab.
+    line_numbers: Option<bool>,
     /// Pages, slides or sheets to show, such as "3", "2-5" or "1,4-".
     pages: Option<String>,
     /// "image" draws a PDF's pages, or shows an Office file's pictures. "document" makes Markdown of

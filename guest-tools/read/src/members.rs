@@ -3,7 +3,7 @@
 use crate::drawing::{self, Drawn, Room};
 use crate::ranges::Ranges;
 use crate::{Read, note_bytes};
-use filecell_paging::{Deadline, Listing, count, cursor, payload_budget};
+use filecell_paging::{Deadline, Listing, Order, count, cursor, payload_budget};
 use filecell_sdk::{Answer, Document, Error, File, Folder, Outline, escape};
 use std::collections::BTreeSet;
 
@@ -32,6 +32,7 @@ pub fn list(arguments: &Read, file: &File, mut notes: Vec<String>) -> Result<Ans
     notes.extend(own_notes);
     notes.push("This is an archive. Read a member by its path.".into());
     let listing = Listing {
+        order: Order::Name,
         folder,
         glob: None,
         depth: None,

@@ -1,6 +1,7 @@
 //! Reading a text file.
 
 use crate::{Read, View, note_bytes};
+use filecell_paging::kinds::known_format;
 use filecell_paging::text::{self, Bytes, Chunk, LineStart, Text};
 use filecell_paging::{count, cursor, payload_budget};
 use filecell_sdk::{Answer, Error, File};
@@ -16,6 +17,16 @@ pub const USE_SEARCH: &str = "To find a place in it, use search.";
 pub struct Position {
     pub offset: u64,
     pub line: i64,
+}
+
+impl Position {
+    /// Scans the start of the text, if that has not been done.
+    pub fn line_from_start(self, text: &Text<impl Bytes>) -> Result<u64, Error> {
+        match self.line {
+            1.. => Ok(self.line.unsigned_abs()),
+            _ => text.line_at(self.offset),
+        }
+    }
 }
 
 /// Spares a small file a second read, and a copy: the first read from the start is given the head.
@@ -78,17 +89,22 @@ pub fn read(arguments: &Read, file: &File, file_notes: Vec<String>) -> Result<An
     if file.size() == text.start {
         return Ok(Answer::default().note("The file is empty."));
     }
-    let from = match &arguments.cursor {
+    let mut from = match &arguments.cursor {
         Some(cursor) => resume(file, cursor)?,
         None => seek(&text, arguments.offset, "the file")?,
     };
-    let chunk = text.chunk(
+    let is_numbered = arguments.line_numbers == Some(true);
+    if is_numbered {
+        from.line = from.line_from_start(&text)? as i64;
+    }
+    let chunk = text.numbered_chunk(
         from.offset,
         payload_budget(
             arguments,
             NOTES_BYTES + file.path().len() + note_bytes(&file_notes),
         ),
         arguments.limit,
+        is_numbered.then_some(from.line.unsigned_abs()),
     )?;
     let ended = chunk.end >= file.size();
     let line = from.line.saturating_add_unsigned(chunk.line_feeds);
@@ -182,10 +198,6 @@ fn range_note(from: Position, chunk: &Chunk, from_start: bool, size: u64) -> Str
         ),
         (false, false) => format!("Lines {first} to {last}, counted from the end.{cut}"),
     }
-}
-
-fn known_format(head: &[u8]) -> Option<infer::Type> {
-    infer::get(head).filter(|format| format.matcher_type() != infer::MatcherType::Text)
 }
 
 /// The error for a binary file, naming its format where that is known.
