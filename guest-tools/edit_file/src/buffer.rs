@@ -1,8 +1,8 @@
 //! A file's text, held so that what is not replaced is stored again byte for byte.
 
-use encoding_rs::{Encoding, UTF_16LE};
-use filecell_paging::text;
-use filecell_sdk::{Error, Excess, File};
+use encoding_rs::Encoding;
+use filecell_paging::{kinds, text};
+use filecell_sdk::{Error, File};
 use memchr::{memchr, memchr_iter, memmem, memrchr};
 use std::borrow::Cow;
 use std::ops::Range;
@@ -21,18 +21,18 @@ pub struct Buffer {
 }
 
 impl Buffer {
-    pub fn read(file: &File, max_bytes: u64) -> Result<Self, Error> {
-        if file.size() > max_bytes {
-            return Err(too_large(file.path(), max_bytes, Some(file.size())));
-        }
-        Self::from_bytes(file.path(), file.read_all(max_bytes)?)
+    pub fn read(file: &File) -> Result<Self, Error> {
+        Self::from_bytes(file.path(), kinds::read_to_change(file)?)
     }
 
     fn from_bytes(path: &str, mut stored: Vec<u8>) -> Result<Self, Error> {
-        let (encoding, bom_length) = text::encoding_of(&stored, None)?;
-        if text::is_binary(&stored, encoding) || stored.starts_with(b"%PDF-") {
-            return Err(Error::unsupported(path, "it is not a text file"));
+        if !kinds::starts_as_text(&stored[..stored.len().min(text::SNIFF_BYTES)]) {
+            return Err(Error::unsupported(
+                path,
+                "it is not a plain text file, so it cannot be edited",
+            ));
         }
+        let (encoding, bom_length) = text::encoding_by_bom(&stored);
         let bom = stored.drain(..bom_length).collect();
         let mut body = stored;
         if text::is_utf16(encoding) {
@@ -63,12 +63,7 @@ impl Buffer {
     pub fn stored(&self) -> Vec<u8> {
         let mut stored = self.bom.clone();
         if text::is_utf16(self.encoding) {
-            let bytes = if self.encoding == UTF_16LE {
-                u16::to_le_bytes
-            } else {
-                u16::to_be_bytes
-            };
-            stored.extend(self.text().encode_utf16().flat_map(bytes));
+            stored.extend(&*text::encode(&self.text(), self.encoding));
         } else {
             stored.extend(&self.body);
         }
@@ -175,22 +170,13 @@ impl Buffer {
             copied = range.end;
             // UTF-16 can be a third smaller than this UTF-8; the host judges the exact size.
             if body.len() as u64 > max_bytes.saturating_add(max_bytes / 2) {
-                return Err(too_large(&self.path, max_bytes, None));
+                return Err(kinds::past_write_limit(&self.path, max_bytes, None));
             }
         }
         body.extend(&self.body[copied..]);
         self.body = body;
         Ok(())
     }
-}
-
-fn too_large(path: &str, allowed: u64, actual: Option<u64>) -> Error {
-    Error::TooLarge(Excess {
-        path: path.into(),
-        limit: "write".into(),
-        allowed,
-        actual,
-    })
 }
 
 #[cfg(test)]

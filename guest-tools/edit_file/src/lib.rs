@@ -2,15 +2,16 @@
 
 mod buffer;
 mod diff;
+mod difference;
 mod nearest;
 
 use buffer::Buffer;
-use filecell_paging::count;
+use filecell_paging::{Deadline, count, kinds};
 use filecell_sdk::{Answer, Error, Target, TextSearch, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-/// Replace exact text in a file, and see the diff. Edits apply in order, all or none. Each
+/// Replace exact text in a plain text file, and see the diff. Edits apply in order, all or none. Each
 /// old_text must be in the file exactly once, unless replace_all is set. Line endings and encoding
 /// are kept.
 #[derive(Deserialize, JsonSchema)]
@@ -26,7 +27,7 @@ struct EditFile {
 
 #[derive(Deserialize, JsonSchema)]
 struct Edit {
-    /// The text to find, literally, with its indentation.
+    /// The text to find, literally, with its indentation and without line numbers.
     old_text: String,
     /// The text to put in its place, literally.
     new_text: String,
@@ -42,8 +43,8 @@ impl Tool for EditFile {
             return Err(Error::argument("edits", "it is empty"));
         }
         let target = Target::open(&self.path)?;
-        let max_bytes = filecell_sdk::limit("write").unwrap_or(u64::MAX);
-        let before = Buffer::read(target.file()?, max_bytes)?;
+        let max_bytes = kinds::write_limit();
+        let before = Buffer::read(target.file()?)?;
         let mut after = before.clone();
         let mut replaced = 0;
         for (index, edit) in self.edits.iter().enumerate() {
@@ -77,15 +78,7 @@ impl Edit {
         let found = buffer.find(&self.old_text, all);
         let path = buffer.path().to_owned();
         if found.is_empty() {
-            let (lines, nearest) = nearest::find(&buffer.text(), &self.old_text)
-                .map(|(line, text)| (vec![line], text))
-                .unzip();
-            return Err(Error::NoMatch(TextSearch {
-                path,
-                argument,
-                lines: lines.unwrap_or_default(),
-                nearest,
-            }));
+            return Err(self.no_match(buffer, argument));
         }
         if found.len() > 1 && !all {
             return Err(Error::MultipleMatches(TextSearch {
@@ -105,6 +98,22 @@ impl Edit {
         }
         let reason = "the file is in a legacy encoding, not UTF-8, so text that is not ASCII would be stored wrongly; rewrite it whole with write_file";
         Err(Error::argument(&format!("edits[{index}].new_text"), reason))
+    }
+
+    fn no_match(&self, buffer: &Buffer, argument: String) -> Error {
+        let deadline = Deadline::start();
+        let near = nearest::find(&buffer.text(), &self.old_text, || deadline.is_near());
+        let how = match &near {
+            None => "like any other text, since the file is empty".into(),
+            Some(near) if !near.is_alike => "which is unlike all that the file holds".into(),
+            Some(near) => format!("which {}", difference::describe(&self.old_text, &near.text)),
+        };
+        Error::NoMatch(TextSearch {
+            path: buffer.path().into(),
+            argument: format!("{argument}, {how},"),
+            lines: near.iter().map(|near| near.line).collect(),
+            nearest: near.map(|near| near.text),
+        })
     }
 }
 

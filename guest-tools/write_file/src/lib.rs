@@ -1,17 +1,20 @@
 //! `write_file`: stages a file's whole content. The host commits it and writes the receipt.
 
-use filecell_sdk::{Answer, Error, Target, Tool};
+use filecell_paging::{count, kinds, text};
+use filecell_sdk::{Answer, Error, File, Target, Tool};
 
-/// Create a UTF-8 text file in the workspace, with any directories that it needs. To change part
-/// of a file that exists, use edit_file.
+/// Create a plain text file, with any directories that it needs, or add to the end of one. It cannot
+/// make Office files, PDF or pictures. To change part of a file, use edit_file.
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 struct WriteFile {
     /// The file, relative to the workspace.
     path: String,
-    /// The whole content.
+    /// The text.
     #[schemars(extend("writeOnly" = true))]
     content: String,
-    /// Replace the file if it exists. Default: false.
+    /// Add to the end of the file, if it exists.
+    append: Option<bool>,
+    /// Replace all of the file, if it exists.
     overwrite: Option<bool>,
 }
 
@@ -20,11 +23,81 @@ impl Tool for WriteFile {
 
     fn run(self) -> Result<Answer, Error> {
         let target = Target::open(&self.path)?;
-        if target.exists() && self.overwrite != Some(true) {
+        // Where both are set, the one that loses nothing holds.
+        let appends = self.append == Some(true);
+        if target.exists() && !appends && self.overwrite != Some(true) {
             return Err(Error::AlreadyExists(target.path().into()));
         }
-        target.write(self.content.as_bytes())?;
-        Ok(Answer::default())
+        let old = target.exists().then(|| target.file()).transpose()?;
+        let Some(old) = old.filter(|old| old.size() > 0) else {
+            if let Some(extension) = kinds::binary_extension(target.path()) {
+                let detail = format!(
+                    "a .{extension} file is not plain text, so no program would open this one"
+                );
+                return Err(Error::unsupported(target.path(), detail));
+            }
+            target.write(self.content.as_bytes())?;
+            return Ok(Answer::default());
+        };
+        if !kinds::is_text(old)? {
+            return Err(Error::unsupported(
+                old.path(),
+                "it is not a plain text file, and writing text to it would destroy it",
+            ));
+        }
+        let (content, note) = if appends {
+            self.appended_to(old)?
+        } else {
+            self.in_place_of(old)?
+        };
+        target.write(&content)?;
+        Ok(Answer::default().notes(note))
+    }
+}
+
+impl WriteFile {
+    /// The file's new bytes, and a note.
+    fn appended_to(&self, old: &File) -> Result<(Vec<u8>, Option<String>), Error> {
+        let mut content = kinds::read_to_change(old)?;
+        let (encoding, bom) = text::encoding_by_bom(&content);
+        if !self.content.is_ascii()
+            && !text::is_utf16(encoding)
+            && str::from_utf8(&content).is_err()
+        {
+            let reason = "the file is in a legacy encoding, not UTF-8, so text that is not ASCII would be stored wrongly; read it with its encoding, and write it whole";
+            return Err(Error::argument("content", reason));
+        }
+        let ends_mid_line =
+            content.len() > bom && !content.ends_with(&text::encode("\n", encoding));
+        let added = text::encode(self.without_bom(), encoding);
+        content.extend(&*added);
+        let mut note = format!("Added {} to the end.", count(added.len() as u64, "byte"));
+        if ends_mid_line && !self.content.starts_with(['\r', '\n']) {
+            note += " The file did not end in a line break, so the text continues its last line.";
+        }
+        Ok((content, Some(note)))
+    }
+
+    /// As [`Self::appended_to`]. Programs such as Excel go by the BOM, so it stays.
+    fn in_place_of(&self, old: &File) -> Result<(Vec<u8>, Option<String>), Error> {
+        let head = old.read_at(0, text::SNIFF_BYTES)?;
+        let (encoding, bom) = text::encoding_by_bom(&head);
+        if bom > 0 {
+            return Ok((
+                [&head[..bom], &text::encode(self.without_bom(), encoding)].concat(),
+                None,
+            ));
+        }
+        let was_legacy = !text::starts_as_utf8(&head);
+        let note = (was_legacy && !self.content.is_ascii())
+            .then(|| "It was in a legacy encoding, and is now UTF-8.".into());
+        Ok((self.content.clone().into(), note))
+    }
+
+    fn without_bom(&self) -> &str {
+        self.content
+            .strip_prefix('\u{FEFF}')
+            .unwrap_or(&self.content)
     }
 }
 
