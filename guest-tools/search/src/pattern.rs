@@ -1,47 +1,83 @@
 //! A pattern that finds its text in either normal form.
 
+use crate::wrapping;
 use filecell_sdk::Error;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use regex_syntax::hir::{Class, Hir, HirKind, Repetition};
+use std::cell::OnceCell;
 use unicode_normalization::UnicodeNormalization;
 
 /// A larger class, such as `\w`, is left as it is.
 const MAX_EXPANDED_CLASS: usize = 64;
 
-pub fn compile(pattern: &str, ignore_case: bool) -> Result<RegexMatcher, Error> {
-    if pattern.is_empty() {
-        return Err(Error::argument("pattern", "it is empty"));
-    }
-    let parse = |pattern: &str| {
-        let mut parser = regex_syntax::ParserBuilder::new()
-            .multi_line(true)
-            .crlf(true)
-            .utf8(false)
-            .build();
-        parser.parse(pattern).map_err(|error| match error {
-            regex_syntax::Error::Parse(error) => invalid(error.kind()),
-            regex_syntax::Error::Translate(error) => invalid(error.kind()),
-            other => invalid(other),
+pub struct Pattern {
+    source: String,
+    ignore_case: bool,
+    /// For text files.
+    pub exact: RegexMatcher,
+    /// Compiled for the first document.
+    across_wraps: OnceCell<Option<RegexMatcher>>,
+}
+
+impl Pattern {
+    pub fn new(source: &str, ignore_case: bool) -> Result<Self, Error> {
+        if source.is_empty() {
+            return Err(Error::argument("pattern", "it is empty"));
+        }
+        parse(source, false)?;
+        let mut patterns = vec![source.to_owned()];
+        if !source.is_ascii()
+            && let Ok(composed) = parse(&source.nfc().collect::<String>(), false)
+        {
+            patterns.push(either_form(composed).to_string());
+        }
+        Ok(Self {
+            source: source.into(),
+            ignore_case,
+            exact: build(&patterns, ignore_case)?,
+            across_wraps: OnceCell::new(),
         })
-    };
-    parse(pattern)?;
-    let mut patterns = vec![pattern.to_owned()];
-    if !pattern.is_ascii()
-        && let Ok(composed) = parse(&pattern.nfc().collect::<String>())
-    {
-        patterns.push(either_form(composed).to_string());
     }
-    let mut builder = RegexMatcherBuilder::new();
+
+    /// For text from [`wrapping::mark_wraps`]. `None` if that makes the pattern too large.
+    pub fn across_wraps(&self) -> Option<&RegexMatcher> {
+        let compile = || {
+            // Letter case is settled in parsing, since a printed `[^a]` would gain `a` by it.
+            let parsed = parse(&self.source.nfc().collect::<String>(), self.ignore_case).ok()?;
+            build(
+                &[either_form(wrapping::allow_wraps(parsed)).to_string()],
+                false,
+            )
+            .ok()
+        };
+        self.across_wraps.get_or_init(compile).as_ref()
+    }
+}
+
+fn parse(pattern: &str, ignore_case: bool) -> Result<Hir, Error> {
+    let mut parser = regex_syntax::ParserBuilder::new()
+        .multi_line(true)
+        .crlf(true)
+        .utf8(false)
+        .case_insensitive(ignore_case)
+        .build();
+    parser.parse(pattern).map_err(|error| match error {
+        regex_syntax::Error::Parse(error) => invalid(error.kind()),
+        regex_syntax::Error::Translate(error) => invalid(error.kind()),
+        other => invalid(other),
+    })
+}
+
+fn build(patterns: &[String], ignore_case: bool) -> Result<RegexMatcher, Error> {
     // `crlf` makes `$` match before a carriage return; lines still end at the line feed.
-    builder
+    RegexMatcherBuilder::new()
         .multi_line(true)
         .crlf(true)
         .line_terminator(Some(b'\n'))
-        .case_insensitive(ignore_case);
-    builder
+        .case_insensitive(ignore_case)
         .size_limit(16 << 20)
         .dfa_size_limit(16 << 20)
-        .build_many(&patterns)
+        .build_many(patterns)
         .map_err(invalid)
 }
 

@@ -1,22 +1,23 @@
 //! Searching one file, in blocks of whole lines, so that it can stop and go on anywhere.
 
-use crate::results::Results;
-use crate::skipped::{Reason, Skipped};
-use encoding_rs::UTF_8;
+use crate::lines::{LineSearcher, Place, matches_in};
+use crate::results::{FileTally, Results};
+use crate::skipped::Reason;
+use encoding_rs::{Encoding, UTF_8};
 use filecell_paging::text::{self, Bytes, Text};
 use filecell_paging::{Content, Deadline, Opened, PageText, Reading};
 use filecell_sdk::{ContainerKind, Document, Error, File, escape};
-use grep_matcher::Matcher;
-use grep_regex::RegexMatcher;
-use grep_searcher::{Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
 use serde::{Deserialize, Serialize};
 
 const BLOCK: usize = 4 << 20;
+/// Most files are read whole, and a larger binary one is refused on its start alone.
+const MAX_READ_AT_ONCE: u64 = 256 << 10;
 
 /// Where to go on in a file.
 #[derive(Clone, Copy, Default, Deserialize, Serialize)]
 pub struct Position {
     pub version: u64,
+    pub tally: FileTally,
     /// 0 in a text file.
     page: u32,
     /// Where the block starts, and the lines before it.
@@ -32,6 +33,13 @@ impl Position {
     pub fn is_start(&self) -> bool {
         self.page == 0 && self.offset == 0 && self.done == 0
     }
+
+    fn start_of_page(page: u32) -> Self {
+        Self {
+            page,
+            ..Self::default()
+        }
+    }
 }
 
 /// How the search of one file ended.
@@ -42,31 +50,31 @@ pub enum Outcome {
     Stopped(Position),
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Layout {
+    /// Its lines are as their author broke them.
+    Exact,
+    Wrapped,
+}
+
 /// Searches one file after another, into one answer.
 pub struct Scanner {
     pub results: Results,
-    pub skipped: Skipped,
-    pub searched: u64,
-    matcher: RegexMatcher,
-    searcher: Searcher,
-    context: usize,
+    /// This call has spent time on something else than what it is searching now.
+    pub has_done_other_work: bool,
+    lines: LineSearcher,
+    /// For text files with no BOM.
+    encoding: &'static Encoding,
     deadline: Deadline,
 }
 
 impl Scanner {
-    pub fn new(matcher: RegexMatcher, context: usize, room: usize) -> Self {
-        let searcher = SearcherBuilder::new()
-            .before_context(context)
-            .after_context(context)
-            .bom_sniffing(false)
-            .build();
+    pub fn new(lines: LineSearcher, results: Results, encoding: &'static Encoding) -> Self {
         Self {
-            results: Results::new(room),
-            skipped: Skipped::default(),
-            searched: 0,
-            matcher,
-            searcher,
-            context,
+            results,
+            has_done_other_work: false,
+            lines,
+            encoding,
             deadline: Deadline::start(),
         }
     }
@@ -75,7 +83,7 @@ impl Scanner {
         self.deadline.is_near()
     }
 
-    /// Searches a file's own text from `from`.
+    /// Searches a file's own text from `from`. It fails only if none of the file could be searched.
     pub fn file(&mut self, file: &File, from: Position) -> Result<Outcome, Error> {
         if !from.is_start() && from.version != file.version()? {
             return Err(Error::argument(
@@ -83,80 +91,113 @@ impl Scanner {
                 "the file has changed since it was made; leave it out and search again",
             ));
         }
-        let opened = Opened::new(file, None, Reading::Usual)?;
-        if !opened.notes.is_empty() {
-            self.skipped.add(Reason::Incomplete, file.path().as_bytes());
-        }
-        let (stop, end) = match &opened.content {
-            Content::Archive => return Ok(Outcome::HasMembers),
-            Content::Document(document) => {
-                let is_mail = document.container_kind() == Some(ContainerKind::Mail);
-                let end = if is_mail {
-                    Outcome::HasMembers
-                } else {
-                    Outcome::Done
-                };
-                (self.document(opened.file(), document, from)?, end)
+        self.results.file = from.tally;
+        let outcome = match self.content(file, from) {
+            Err(error) if self.results.file.has_text => {
+                self.gap(match Reason::from(error) {
+                    cause @ (Reason::TimeLimit | Reason::MemoryLimit | Reason::Crashed) => cause,
+                    _ => Reason::Incomplete,
+                });
+                self.results.finish_file(file.path().as_bytes());
+                Outcome::Done
             }
-            Content::Undecoded { .. } => {
-                self.skipped.add(Reason::Undecoded, file.path().as_bytes());
-                (self.plain(opened.file(), from)?, Outcome::Done)
-            }
-            Content::Plain => (self.plain(opened.file(), from)?, Outcome::Done),
+            outcome => outcome?,
         };
-        // If the page had no room for its first row, the next call starts it again and counts it.
-        let is_put_off = stop.as_ref().is_some_and(Position::is_start);
-        self.searched += u64::from(from.is_start() && !is_put_off);
-        Ok(match stop {
-            Some(position) => Outcome::Stopped(Position {
+        Ok(match outcome {
+            Outcome::Stopped(position) => Outcome::Stopped(Position {
                 version: file.version()?,
+                tally: self.results.file,
                 ..position
             }),
-            None => end,
+            other => other,
         })
     }
 
+    fn content(&mut self, file: &File, from: Position) -> Result<Outcome, Error> {
+        let opened = Opened::new(file, None, Reading::Usual)?;
+        if !opened.notes.is_empty() {
+            self.gap(Reason::Incomplete);
+        }
+        let (stop, is_mail) = match &opened.content {
+            Content::Archive => {
+                let gaps = self.results.file.gaps;
+                self.results.searched_in_part(gaps, file.path().as_bytes());
+                return Ok(Outcome::HasMembers);
+            }
+            Content::Document(document) => {
+                let is_mail = document.container_kind() == Some(ContainerKind::Mail);
+                (self.document(opened.file(), document, from)?, is_mail)
+            }
+            Content::Undecoded { .. } => {
+                self.gap(Reason::Undecoded);
+                (self.plain(opened.file(), from)?, false)
+            }
+            Content::Plain => (self.plain(opened.file(), from)?, false),
+        };
+        if let Some(position) = stop {
+            return Ok(Outcome::Stopped(position));
+        }
+        self.results.finish_file(file.path().as_bytes());
+        Ok(if is_mail {
+            Outcome::HasMembers
+        } else {
+            Outcome::Done
+        })
+    }
+
+    fn gap(&mut self, reason: Reason) {
+        self.results.file.gaps.insert(reason);
+    }
+
     fn plain(&mut self, file: &File, from: Position) -> Result<Option<Position>, Error> {
-        // Most files are read whole by this; a large binary is refused on its start alone.
-        let whole = file.size() <= 256 * 1024;
+        let is_whole = file.size() <= MAX_READ_AT_ONCE;
         let head = file.read_at(
             0,
-            if whole {
+            if is_whole {
                 file.size() as usize
             } else {
                 text::SNIFF_BYTES
             },
         )?;
-        let (encoding, bom) = text::encoding_of(&head, None)?;
+        let (encoding, bom) = Encoding::for_bom(&head).unwrap_or((self.encoding, 0));
         if text::is_binary(&head, encoding) {
             return Err(Error::unsupported(file.path(), "it is binary data"));
         }
-        if whole
-            && encoding == UTF_8
-            && UTF_8
-                .decode_without_bom_handling_and_without_replacement(&head)
-                .is_none()
-        {
-            self.skipped.add(Reason::NotUtf8, file.path().as_bytes());
+        // One encoding is given for many files, and bytes that are valid UTF-8 are rarely anything else.
+        let is_misread = || {
+            (text::is_utf16(encoding) || !head.is_ascii())
+                && !head.contains(&0)
+                && text::starts_as_utf8(&head)
+        };
+        if encoding != UTF_8 && bom == 0 && !head.is_empty() && is_misread() {
+            self.gap(Reason::NotInEncoding);
         }
         let label = escape(file.path().as_bytes());
-        if whole && encoding == UTF_8 {
-            let done = self.block(&head[bom..], &label, 0, from.done, u64::MAX);
-            return Ok(done.map(|done| Position {
+        if is_whole && encoding == UTF_8 {
+            if UTF_8
+                .decode_without_bom_handling_and_without_replacement(&head)
+                .is_none()
+            {
+                self.gap(Reason::NotUtf8);
+            }
+            let place = Place {
+                label: &label,
+                lines_before: 0,
+                done: from.done,
+                last: u64::MAX,
+            };
+            let stop = self.lines.text(&head[bom..], place, &mut self.results);
+            return Ok(stop.map(|done| Position {
                 done,
                 ..Position::default()
             }));
         }
-        self.blocks(
-            &Text {
-                bytes: file,
-                encoding,
-                start: bom as u64,
-            },
-            file,
-            &label,
-            from,
-        )
+        let text = Text {
+            bytes: file,
+            encoding,
+            start: bom as u64,
+        };
+        self.blocks(&text, Layout::Exact, &label, from)
     }
 
     fn document(
@@ -167,63 +208,60 @@ impl Scanner {
     ) -> Result<Option<Position>, Error> {
         let outline = document.outline();
         let path = escape(file.path().as_bytes());
+        if self.lines.pattern.across_wraps().is_none() {
+            self.gap(Reason::Unwrapped);
+        }
         let first = from.page.max(1);
         for number in first..=outline.count {
+            self.has_done_other_work |= number > first;
             if number > first && self.is_out_of_time() {
-                return Ok(Some(Position {
-                    page: number,
-                    ..Position::default()
-                }));
+                return Ok(Some(Position::start_of_page(number)));
             }
-            let (page, size) = document.page(number)?;
+            let (page, size) = match document.page(number) {
+                Ok(page) => page,
+                // The next call gives this page all of its time.
+                Err(error)
+                    if Reason::from(&error) == Reason::TimeLimit && self.has_done_other_work =>
+                {
+                    return Ok(Some(Position::start_of_page(number)));
+                }
+                Err(Error::Corrupt(_)) if outline.count > 1 => {
+                    self.gap(Reason::Incomplete);
+                    from = Position::default();
+                    continue;
+                }
+                Err(error) => return Err(error),
+            };
             if page.pictorial && size == 0 && outline.unit.is_none() {
                 return Err(Error::unsupported(
                     file.path(),
                     "it is a picture, with no text to search",
                 ));
             }
-            for (applies, reason) in [
-                (page.pictorial, Reason::Pictures),
-                (page.incomplete, Reason::Incomplete),
-            ] {
-                if applies {
-                    self.skipped.add(reason, file.path().as_bytes());
-                }
+            if page.pictorial {
+                self.gap(Reason::Pictures);
             }
-            let label = if outline.unit.is_some() {
-                format!("{path}:page {number}")
-            } else {
-                path.to_string()
+            if page.incomplete {
+                self.gap(Reason::Incomplete);
+            }
+            let label = match outline.unit {
+                Some(_) => format!("{path}:page {number}"),
+                None => path.to_string(),
             };
-            // Its first line names the page: a sheet, say.
-            let title = page
-                .heading
-                .lines()
-                .next()
-                .filter(|_| !from.past_heading)
-                .unwrap_or_default()
-                .as_bytes();
-            if let Some(found) = self
-                .matcher
-                .find(title)
-                .ok()
-                .flatten()
-                .filter(|_| !title.is_empty())
-                && !self.results.add(&label, 0, title, Some(found.start()))
-            {
-                return Ok(Some(Position {
-                    page: number,
-                    ..Position::default()
-                }));
+            if !from.past_heading && !self.heading(&page.heading, &label) {
+                return Ok(Some(Position::start_of_page(number)));
             }
             let text = PageText {
                 document,
                 number,
                 size,
             };
-            if let Some(position) =
-                self.blocks(&Text::utf8(&text), file, &label, std::mem::take(&mut from))?
-            {
+            if let Some(position) = self.blocks(
+                &Text::utf8(&text),
+                Layout::Wrapped,
+                &label,
+                std::mem::take(&mut from),
+            )? {
                 return Ok(Some(Position {
                     page: number,
                     past_heading: true,
@@ -234,41 +272,63 @@ impl Scanner {
         Ok(None)
     }
 
+    /// A heading's first line names the page: a sheet, say. False if its row does not fit.
+    fn heading(&mut self, heading: &str, label: &str) -> bool {
+        let title = heading.lines().next().unwrap_or_default().as_bytes();
+        let pattern = &self.lines.pattern;
+        let mut matches =
+            matches_in(pattern.across_wraps().unwrap_or(&pattern.exact), title).peekable();
+        title.is_empty()
+            || matches.peek().is_none()
+            || self.results.add(label, 0, title, Some(&mut matches))
+    }
+
     fn blocks(
         &mut self,
         text: &Text<impl Bytes>,
-        file: &File,
+        layout: Layout,
         label: &str,
         mut at: Position,
     ) -> Result<Option<Position>, Error> {
         at.offset = at.offset.max(text.start);
-
+        let context = self.lines.context as u64;
         while at.offset < text.bytes.size() {
             let chunk = text.chunk(at.offset, BLOCK, None)?;
+            self.results.file.has_text = true;
             if chunk.damaged {
-                self.skipped.add(Reason::NotUtf8, file.path().as_bytes());
+                self.gap(if text.encoding == UTF_8 {
+                    Reason::NotUtf8
+                } else {
+                    Reason::NotInEncoding
+                });
             }
             let is_last = chunk.end >= text.bytes.size();
-            // Blocks overlap by twice the context, and each answers for its half of the overlap.
-            let overlap = if is_last || chunk.line_feeds <= 4 * self.context as u64 {
+            // Blocks overlap by twice what a row needs around it, and each answers for its half of the overlap.
+            let needed = context.max((layout == Layout::Wrapped).into());
+            let overlap = if is_last || chunk.line_feeds <= 4 * needed {
                 0
             } else {
-                self.context as u64
+                needed
             };
-            let last_own = if overlap == 0 {
-                u64::MAX
-            } else {
-                at.lines_before + chunk.line_feeds - overlap
-            };
-            if let Some(done) = self.block(
-                chunk.text.as_bytes(),
+            let place = Place {
                 label,
-                at.lines_before,
-                at.done,
-                last_own,
-            ) {
+                lines_before: at.lines_before,
+                done: at.done,
+                last: if overlap == 0 {
+                    u64::MAX
+                } else {
+                    at.lines_before + chunk.line_feeds - overlap
+                },
+            };
+            let stop = match layout {
+                Layout::Exact => self
+                    .lines
+                    .text(chunk.text.as_bytes(), place, &mut self.results),
+                Layout::Wrapped => self.lines.document(&chunk.text, place, &mut self.results),
+            };
+            if let Some(done) = stop {
                 // Go on from just before the stop, so that paging through a block stays linear.
-                let passed = (done - at.lines_before.min(done)).saturating_sub(self.context as u64);
+                let passed = (done - at.lines_before.min(done)).saturating_sub(context);
                 let offset = if passed == 0 {
                     at.offset
                 } else {
@@ -282,7 +342,7 @@ impl Scanner {
                 }));
             }
             if !is_last && chunk.line_feeds == 0 {
-                self.skipped.add(Reason::LongLine, file.path().as_bytes());
+                self.gap(Reason::LongLine);
             }
             let passed = chunk.line_feeds - 2 * overlap;
             at.offset = if overlap == 0 {
@@ -297,84 +357,5 @@ impl Scanner {
             }
         }
         Ok(None)
-    }
-
-    /// Adds the rows for the lines after `done` and up to `last`. If the answer fills up, gives the
-    /// last line dealt with.
-    fn block(
-        &mut self,
-        block: &[u8],
-        label: &str,
-        lines_before: u64,
-        done: u64,
-        last: u64,
-    ) -> Option<u64> {
-        let Self {
-            results,
-            matcher,
-            searcher,
-            context,
-            ..
-        } = self;
-        let mut rows = Rows {
-            results,
-            matcher,
-            label,
-            lines_before,
-            done,
-            last,
-            separated: *context > 0,
-            full: false,
-        };
-        // Searching a slice fails only if the sink does, and this one cannot.
-        let _ = searcher.search_slice(&*matcher, block, &mut rows);
-        rows.full.then_some(rows.done)
-    }
-}
-
-/// Receives the searcher's matches and context for one block, and turns them into rows.
-struct Rows<'a> {
-    results: &'a mut Results,
-    matcher: &'a RegexMatcher,
-    label: &'a str,
-    lines_before: u64,
-    done: u64,
-    last: u64,
-    /// Groups of lines are separated by `--`, as grep does with context.
-    separated: bool,
-    /// The answer has no room for another row.
-    full: bool,
-}
-
-impl Rows<'_> {
-    fn add(&mut self, number: Option<u64>, line: &[u8], matched_at: Option<usize>) -> bool {
-        let number = self.lines_before + number.unwrap_or(1);
-        if number <= self.done || number > self.last {
-            return number <= self.last;
-        }
-        if self.separated && (self.done == 0 || number > self.done + 1) {
-            self.results.separate();
-        }
-        self.full = !self.results.add(self.label, number, line, matched_at);
-        self.done = number - u64::from(self.full);
-        !self.full
-    }
-}
-
-impl Sink for Rows<'_> {
-    type Error = std::io::Error;
-
-    fn matched(&mut self, _: &Searcher, found: &SinkMatch) -> Result<bool, Self::Error> {
-        let at = self
-            .matcher
-            .find(found.bytes())
-            .ok()
-            .flatten()
-            .map_or(0, |position| position.start());
-        Ok(self.add(found.line_number(), found.bytes(), Some(at)))
-    }
-
-    fn context(&mut self, _: &Searcher, context: &SinkContext) -> Result<bool, Self::Error> {
-        Ok(self.add(context.line_number(), context.bytes(), None))
     }
 }

@@ -3,7 +3,7 @@
 use crate::ignored::Ignored;
 use crate::scan::{Outcome, Position, Scanner};
 use crate::skipped::Reason;
-use filecell_paging::{Glob, Step, Walk};
+use filecell_paging::{Glob, Match, Step, Walk};
 use filecell_sdk::{Error, File, Folder, Kind};
 use serde::{Deserialize, Serialize};
 
@@ -66,7 +66,7 @@ impl<'a> Tree<'a> {
                 Outcome::HasMembers => {}
             }
         }
-        match self.enter(file, 0, false)? {
+        match self.enter(file, 0, false, self.from.file.is_empty())? {
             Some(folder) => self.folder(folder, Ignored::only_git()),
             None => Ok(None),
         }
@@ -76,8 +76,6 @@ impl<'a> Tree<'a> {
     pub fn folder(&mut self, top: Folder, mut ignored: Ignored) -> Result<Option<Progress>, Error> {
         let mut walk = Walk::new(top, &self.from.file, false)?;
         let mut stop = None;
-        // Even with no time left, each call moves on by one entry, or paging would never end.
-        let mut progressed = false;
         while let Some(step) = walk.next() {
             let stop_at = |walk: &Walk, position| {
                 Some(Progress {
@@ -85,15 +83,15 @@ impl<'a> Tree<'a> {
                     position,
                 })
             };
-            if progressed
-                && !step.seen
-                && self.scanner.is_out_of_time()
-                && self.scanner.results.has_room_for_cursor(&step.path)
-            {
+            // Even with no time left, each call moves on by one entry, or paging would never end.
+            let may_stop = self.scanner.has_done_other_work && !step.seen;
+            let results = &self.scanner.results;
+            let is_late = self.scanner.is_out_of_time() && results.has_room_for_cursor(&step.path);
+            if may_stop && (is_late || !results.has_room_for_file(&step.path)) {
                 stop = stop_at(&walk, Position::default());
                 break;
             }
-            progressed |= !step.seen;
+            let searched_before = results.skipped.counts.searched;
             self.entered
                 .retain(|container| container.depth < step.depth);
             if self.entered.is_empty() {
@@ -113,10 +111,19 @@ impl<'a> Tree<'a> {
                     stop = stop_at(&walk, Position::default());
                     break;
                 }
+                // Likewise for time, unless a part of it is in the answer already.
+                Err(Reason::TimeLimit)
+                    if may_stop
+                        && self.scanner.results.skipped.counts.searched == searched_before =>
+                {
+                    stop = stop_at(&walk, Position::default());
+                    break;
+                }
                 Err(reason) => self.skip(&mut walk, &step, reason),
             }
+            self.scanner.has_done_other_work |= !step.seen;
         }
-        self.scanner.skipped.withheld += walk.withheld();
+        self.scanner.results.skipped.counts.withheld += walk.withheld();
         Ok(stop)
     }
 
@@ -125,10 +132,13 @@ impl<'a> Tree<'a> {
         let is_limit = matches!(reason, Reason::Unpacked | Reason::Nesting | Reason::Members);
         match self.entered.first().filter(|_| is_limit) {
             Some(outermost) => {
-                self.scanner.skipped.add(reason, &outermost.path);
+                self.scanner.results.skip(reason, &outermost.path, false);
                 walk.leave_below(outermost.depth);
             }
-            None => self.scanner.skipped.add(reason, &step.path),
+            None => self
+                .scanner
+                .results
+                .skip(reason, &step.path, step.entry.kind == Kind::Folder),
         }
     }
 
@@ -140,17 +150,26 @@ impl<'a> Tree<'a> {
         ignored: &mut Ignored,
     ) -> Result<Option<Position>, Reason> {
         let below = walk.below(step);
-        let is_matched = self.entered.iter().any(|container| container.is_matched)
-            || self.glob.is_none_or(|glob| glob.matches(&step.path, below));
+        let found = match self.glob {
+            Some(glob) if !self.entered.iter().any(|container| container.is_matched) => {
+                glob.matches(&step.path, below)
+            }
+            _ => Match::Yes,
+        };
+        let is_matched = found == Match::Yes;
         let may_hold_matches =
             step.entry.kind == Kind::File && has_container_extension(&step.entry.name);
-        if step.entry.kind != Kind::Folder && !is_matched && !may_hold_matches {
+        if step.entry.kind != Kind::Folder && !is_matched && !may_hold_matches && found == Match::No
+        {
             return Ok(None);
         }
         // Rules for what git tracks say nothing about what somebody has packed.
         let is_on_disk = self.entered.is_empty();
         if is_on_disk && ignored.covers(step) {
             return Err(Reason::Ignored);
+        }
+        if step.entry.kind != Kind::Folder && found == Match::InOtherCase {
+            return Err(Reason::OtherCase);
         }
         let mut from = if below == self.from.file {
             self.from.position
@@ -174,8 +193,8 @@ impl<'a> Tree<'a> {
         // An earlier page has searched the text of a container that the cursor is inside.
         if is_matched && !step.seen {
             if !from.is_start() && from.version != file.version()? {
-                self.scanner.skipped.add(Reason::Changed, &step.path);
                 from = Position::default();
+                from.tally.gaps.insert(Reason::Changed);
             }
             match self.scanner.file(&file, from)? {
                 Outcome::Stopped(position) => return Ok(Some(position)),
@@ -183,7 +202,7 @@ impl<'a> Tree<'a> {
                 Outcome::HasMembers => {}
             }
         }
-        if let Some(folder) = self.enter(&file, step.depth, is_matched)? {
+        if let Some(folder) = self.enter(&file, step.depth, is_matched, !step.seen)? {
             walk.enter_container(folder)?;
         }
         Ok(None)
@@ -194,13 +213,16 @@ impl<'a> Tree<'a> {
         file: &File,
         depth: usize,
         is_matched: bool,
+        is_first_visit: bool,
     ) -> Result<Option<Folder>, Error> {
         let Some((folder, notes)) = file.enter()? else {
             return Ok(None);
         };
         let path = file.path().as_bytes();
-        if !notes.is_empty() {
-            self.scanner.skipped.add(Reason::ContainerNotes, path);
+        if is_first_visit && !notes.is_empty() {
+            self.scanner
+                .results
+                .searched_in_part(Reason::ContainerNotes.into(), path);
         }
         self.has_unpacked = true;
         self.entered.push(Entered {

@@ -1,0 +1,233 @@
+//! Finding a phrase in a document, however the layout has broken it.
+//!
+//! In the text, each line feed that only wraps a paragraph becomes a carriage return. That keeps every
+//! offset, and `^`, `$` and `.` treat it as they do a line feed. The pattern is then rewritten so that
+//! its spaces, and the places between its letters, can match one.
+
+use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind, Repetition};
+
+pub const WRAP: u8 = b'\r';
+const SPACES: [(char, char); 8] = [
+    ('\t', '\t'),
+    ('\r', '\r'),
+    (' ', ' '),
+    ('\u{A0}', '\u{A0}'),
+    ('\u{2000}', '\u{200B}'),
+    ('\u{202F}', '\u{202F}'),
+    ('\u{205F}', '\u{205F}'),
+    ('\u{3000}', '\u{3000}'),
+];
+const HYPHENS: [(char, char); 3] = [('-', '-'), ('\u{AD}', '\u{AD}'), ('\u{2010}', '\u{2011}')];
+const SOFT_HYPHEN: &str = "\u{AD}";
+/// How a line break within a table's cell is written.
+const CELL_BREAK: &str = "<br>";
+
+/// Marks the line feeds between two lines of running text. Table rows and paragraphs stay apart.
+pub fn mark_wraps(text: &str) -> Vec<u8> {
+    let is_running_text =
+        |line: &str| !line.trim().is_empty() && !line.trim_start().starts_with('|');
+    let (mut marked, mut follows_text) = (Vec::with_capacity(text.len()), false);
+    for line in text.split_inclusive('\n') {
+        let is_text = is_running_text(line);
+        if is_text
+            && follows_text
+            && let Some(feed) = marked.last_mut()
+        {
+            *feed = WRAP;
+        }
+        marked.extend(line.as_bytes());
+        follows_text = is_text;
+    }
+    marked
+}
+
+/// Rewrites a pattern for text from [`mark_wraps`].
+pub fn allow_wraps(hir: Hir) -> Hir {
+    match hir.into_kind() {
+        HirKind::Literal(literal) => in_sequence(vec![Hir::literal(literal.0)]),
+        HirKind::Concat(parts) => in_sequence(parts),
+        HirKind::Class(Class::Unicode(class))
+            if is_all(&class, char::is_whitespace) && has(&class, ' ') =>
+        {
+            spaces()
+        }
+        // Otherwise `[^,]+` would run on through the whole paragraph.
+        HirKind::Class(Class::Unicode(mut class)) => {
+            class.difference(&class_of(&[('\r', '\r')]));
+            Hir::class(Class::Unicode(class))
+        }
+        HirKind::Repetition(repetition) => Hir::repetition(Repetition {
+            sub: Box::new(allow_wraps(*repetition.sub)),
+            ..repetition
+        }),
+        HirKind::Capture(capture) => allow_wraps(*capture.sub),
+        HirKind::Alternation(parts) => {
+            Hir::alternation(parts.into_iter().map(allow_wraps).collect())
+        }
+        HirKind::Class(class) => Hir::class(class),
+        HirKind::Look(look) => Hir::look(look),
+        HirKind::Empty => Hir::empty(),
+    }
+}
+
+/// What a part of a pattern is, for the breaks that can come beside it.
+#[derive(Clone, Copy, PartialEq)]
+enum Atom {
+    Letter,
+    /// A character of a script that is wrapped anywhere, with no hyphen.
+    Unspaced,
+    Hyphen,
+    Other,
+}
+
+fn in_sequence(parts: Vec<Hir>) -> Hir {
+    let (mut sequence, mut previous) = (Vec::new(), Atom::Other);
+    for (atom, part) in parts.into_iter().flat_map(atoms) {
+        match (previous, atom) {
+            (Atom::Letter, Atom::Letter) => {
+                // A table's cell has its lines joined by spaces, so any space counts after the hyphen.
+                let broken = Hir::concat(vec![any_of(&HYPHENS), spaces()]);
+                sequence.push(optional(Hir::alternation(vec![
+                    broken,
+                    Hir::literal(SOFT_HYPHEN.as_bytes()),
+                ])));
+            }
+            (Atom::Hyphen, Atom::Letter) => sequence.push(optional(spaces())),
+            (Atom::Hyphen | Atom::Unspaced, _) | (_, Atom::Unspaced) if !sequence.is_empty() => {
+                sequence.push(optional(Hir::literal([WRAP])));
+            }
+            _ => {}
+        }
+        sequence.push(part);
+        previous = atom;
+    }
+    Hir::concat(sequence)
+}
+
+/// Splits a literal into its characters, and rewrites each piece.
+fn atoms(part: Hir) -> Vec<(Atom, Hir)> {
+    let HirKind::Literal(literal) = part.kind() else {
+        let atom = if is_letters(&part) {
+            Atom::Letter
+        } else {
+            Atom::Other
+        };
+        return vec![(atom, allow_wraps(part))];
+    };
+    let Ok(text) = str::from_utf8(&literal.0) else {
+        return vec![(Atom::Other, part)];
+    };
+    let atom = |c: char| {
+        let itself = Hir::literal(c.to_string().into_bytes());
+        match c {
+            '-' | '\u{2010}' | '\u{2011}' => (Atom::Hyphen, any_of(&HYPHENS)),
+            _ if c.is_whitespace() && !c.is_control() => (Atom::Other, spaces()),
+            '\u{E00}'..='\u{EFF}'
+            | '\u{2E80}'..='\u{D7AF}'
+            | '\u{F900}'..='\u{FAFF}'
+            | '\u{FF01}'..='\u{FF9F}' => (Atom::Unspaced, itself),
+            _ if c.is_alphabetic() => (Atom::Letter, itself),
+            _ => (Atom::Other, itself),
+        }
+    };
+    text.chars().map(atom).collect()
+}
+
+/// Whether a part stands for letters, as `[Ss]`, `\w+` and `(ance|ed)` do.
+fn is_letters(part: &Hir) -> bool {
+    match part.kind() {
+        HirKind::Literal(literal) => {
+            str::from_utf8(&literal.0).is_ok_and(|text| text.chars().all(char::is_alphabetic))
+        }
+        HirKind::Class(Class::Unicode(class)) => {
+            !has(class, ' ') && class.iter().any(|range| range.start().is_alphabetic())
+        }
+        HirKind::Repetition(_)
+        | HirKind::Capture(_)
+        | HirKind::Alternation(_)
+        | HirKind::Concat(_) => part.kind().subs().iter().all(is_letters),
+        _ => false,
+    }
+}
+
+/// Any run of spaces, wraps and breaks in a cell.
+fn spaces() -> Hir {
+    let one = Hir::alternation(vec![any_of(&SPACES), Hir::literal(CELL_BREAK.as_bytes())]);
+    repeated(one, 1, None)
+}
+
+fn optional(hir: Hir) -> Hir {
+    repeated(hir, 0, Some(1))
+}
+
+fn repeated(hir: Hir, min: u32, max: Option<u32>) -> Hir {
+    Hir::repetition(Repetition {
+        min,
+        max,
+        greedy: true,
+        sub: Box::new(hir),
+    })
+}
+
+fn any_of(ranges: &[(char, char)]) -> Hir {
+    Hir::class(Class::Unicode(class_of(ranges)))
+}
+
+fn class_of(ranges: &[(char, char)]) -> ClassUnicode {
+    ClassUnicode::new(
+        ranges
+            .iter()
+            .map(|(start, end)| ClassUnicodeRange::new(*start, *end)),
+    )
+}
+
+fn has(class: &ClassUnicode, c: char) -> bool {
+    class
+        .iter()
+        .any(|range| (range.start()..=range.end()).contains(&c))
+}
+
+fn is_all(class: &ClassUnicode, holds: fn(char) -> bool) -> bool {
+    class
+        .iter()
+        .flat_map(|range| range.start()..=range.end())
+        .all(holds)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::pattern::Pattern;
+    use grep_matcher::Matcher;
+
+    #[test]
+    fn a_phrase_is_found_across_wraps_and_never_across_rows() {
+        for (pattern, text, expected) in [
+            ("Nordwind Freight", "to Nordwind\nFreight Ltd", true),
+            (r"Nordwind\s+Freight", "Nordwind \n  Freight", true),
+            ("Nordwind Freight", "Nordwind\u{a0}Freight", true),
+            ("Nordwind Freight", "| Nordwind<br>Freight |", true),
+            ("insurance claim", "an insur-\nance claim", true),
+            ("(?i)INSURANCE", "insur\u{ad}ance", true),
+            ("insur(ance|ed)", "insur\u{2010}\nance", true),
+            ("insurance", "| insur- ance |", true),
+            ("well-known", "well-\nknown", true),
+            ("AB-1234", "AB\u{2011}\n1234", true),
+            ("M\u{fc}ller", "Mu\u{308}l-\nler", true),
+            ("\u{4fdd}\u{967a}", "\u{4fdd}\n\u{967a}", true),
+            ("^b$", "a\nb\nc", true),
+            ("insurance", "insur\nance", false),
+            ("wellknown", "well-known", false),
+            ("12", "1-\n2", false),
+            ("a.*c", "a\nc", false),
+            ("a[^x]+c", "a\nc", false),
+            ("(?i)[^a]", "aA", false),
+            ("a b", "a\n\nb", false),
+            ("Nordwind.* .*Freight", "| Nordwind |\n| Freight |", false),
+        ] {
+            let compiled = Pattern::new(pattern, false).unwrap();
+            let found = compiled.across_wraps().unwrap().is_match(&mark_wraps(text));
+            assert_eq!(found.unwrap(), expected, "{pattern} in {text:?}");
+        }
+    }
+}
