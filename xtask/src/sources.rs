@@ -22,6 +22,15 @@ pub const GROUPS: [&[(&str, &str)]; 3] = [
         ("guest-tools/search", "host/components/search.wasm"),
         ("guest-tools/write_file", "host/components/write_file.wasm"),
         ("guest-tools/edit_file", "host/components/edit_file.wasm"),
+        ("guest-tools/move_file", "host/components/move_file.wasm"),
+        (
+            "guest-tools/delete_file",
+            "host/components/delete_file.wasm",
+        ),
+        (
+            "guest-tools/undo_change",
+            "host/components/undo_change.wasm",
+        ),
         ("examples/ar_decoder", "tests/guests/built/ar.wasm"),
         ("tests/frozen/api_v1/tool", "tests/guests/built/api_v1.wasm"),
         ("tests/guests/hostile", "tests/guests/built/hostile.wasm"),
