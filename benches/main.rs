@@ -5,6 +5,7 @@
 #[path = "../tests/support/archives.rs"]
 mod archives;
 mod bindings;
+mod changes;
 mod chart;
 #[allow(dead_code, reason = "shared with the tests")]
 #[path = "../tests/support/mcp.rs"]
@@ -29,11 +30,12 @@ use std::sync::atomic::Ordering;
 
 type Section = (&'static str, fn(&Bench));
 
-const SECTIONS: [Section; 8] = [
+const SECTIONS: [Section; 9] = [
     ("library", library::run),
     ("peers", peers::run),
     ("bindings", bindings::run),
     ("search", search::run),
+    ("changes", changes::run),
     ("documents", documents::run),
     ("containers", containers::run),
     ("scaling", scaling::run),

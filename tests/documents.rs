@@ -172,7 +172,7 @@ async fn a_rogue_decoder_is_confined_and_named_and_search_goes_past_it() {
         .await
         .unwrap();
     assert_eq!(payload(&found), "b:1:needle\n");
-    assert_has(notes(&found), &["damaged: \"a\""]);
+    assert_has(notes(&found), &["decoder crashed: \"a\""]);
 }
 
 #[tokio::test]

@@ -19,6 +19,11 @@ fn the_probe_stays_within_every_promise() {
 }
 
 #[test]
+fn no_move_deletion_or_undo_reaches_an_outside_or_denied_file() {
+    run(100, 250, fuzz::probe::run_changes);
+}
+
+#[test]
 fn the_resolver_opens_only_what_its_rules_allow() {
     run(20_000, 80, fuzz::resolver::run);
 }

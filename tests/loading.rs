@@ -88,19 +88,26 @@ fn an_effect_must_be_granted_to_that_very_tool() {
     let list = |flags: &[&str]| {
         scratch.run(&[&["tool", "list", "--tool", probe.to_str().unwrap()], flags].concat())
     };
-    for flags in [&[][..], &["--allow-write", "--grant", "probe=attach"]] {
+    for flags in [
+        &[][..],
+        &["--allow-write", "--allow-manage", "--grant", "probe=attach"],
+        &["--grant", "probe=attach,write"],
+    ] {
         assert_has(
             list(flags).exits(2).err,
             &[
-                "--grant probe=attach,write",
+                "--grant probe=attach,write,move,delete,undo",
                 "[grants]",
-                r#"probe = ["attach", "write"]"#,
+                r#"probe = ["attach", "write", "move", "delete", "undo"]"#,
             ],
         );
     }
     let listed = list(&[
         "--config",
-        &scratch.beside("c.toml", "[grants]\nprobe = [\"attach\", \"write\"]"),
+        &scratch.beside(
+            "c.toml",
+            "[grants]\nprobe = ['attach', 'write', 'move', 'delete', 'undo']",
+        ),
     ])
     .exits(0)
     .out;

@@ -7,6 +7,7 @@ mod command_line;
 mod components;
 mod containers;
 mod delivery;
+mod deny_patterns;
 #[cfg(target_os = "linux")]
 mod descriptors;
 mod documents;
@@ -15,6 +16,7 @@ mod frozen;
 #[path = "fuzz/src/lib.rs"]
 mod fuzz;
 mod fuzz_quick;
+mod history;
 mod hostile;
 mod http;
 mod ingest;
@@ -29,6 +31,7 @@ mod protocol;
 mod races;
 mod recovery;
 mod regions;
+mod search;
 mod shutdown;
 mod support;
 mod tool_check;

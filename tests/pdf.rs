@@ -120,7 +120,7 @@ async fn text_that_cannot_be_mapped_is_reported_and_drawn() {
             .run(&["call", "search", "pattern=absent"])
             .exits(0)
             .out,
-        &["Some text could not be read, in: \"a\""],
+        &["Some text could not be read: \"a\""],
     );
 }
 

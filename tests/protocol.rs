@@ -19,7 +19,8 @@ fn serve(scratch: &Scratch, flags: &[&str]) -> Client {
 #[test]
 fn tools_have_flat_schemas_and_honest_annotations() {
     let scratch = Scratch::new();
-    let listed = serve(&scratch, &["--allow-write"]).request("tools/list", json!({}));
+    let listed =
+        serve(&scratch, &["--allow-write", "--allow-manage"]).request("tools/list", json!({}));
     let tools = listed["result"]["tools"].as_array().unwrap();
     let hints: Vec<_> = tools
         .iter()
@@ -38,9 +39,20 @@ fn tools_have_flat_schemas_and_honest_annotations() {
         ["search", true, false],
         ["write_file", false, true],
         ["edit_file", false, true],
+        ["move_file", false, true],
+        ["delete_file", false, true],
+        ["undo_change", false, true],
         ["hostile", true, false]
     ]);
     assert_eq!(json!(hints), expected);
+    // Every byte of these is sent to the model on every turn.
+    let bytes = |count: usize| json!(tools[..count]).to_string().len();
+    assert!(
+        bytes(4) < 5000 && bytes(9) < 8000,
+        "{} and {}",
+        bytes(4),
+        bytes(9)
+    );
     assert!(
         !["$ref", "anyOf", "oneOf", "null", "outputSchema"]
             .iter()

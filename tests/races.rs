@@ -1,4 +1,4 @@
-//! A thread swaps folders, links and pipes while reads, attaches, writes and ingests run.
+//! A thread swaps folders, links and pipes while reads, attaches, changes, undos and ingests run.
 
 use crate::support::{Scratch, files, make_pipe};
 use filecell::ErrorCode;
@@ -43,14 +43,14 @@ fn no_swap_leads_a_call_outside_or_to_a_denied_file() {
     swaps.push((scratch.root.join("file"), spare("pipe")));
 
     let runtime = tokio::runtime::Runtime::new().unwrap();
-    let workspace = runtime.block_on(scratch.with_limits(&[]));
+    let workspace = runtime.block_on(scratch.managed(&[]));
 
     let stop = AtomicBool::new(false);
     let calls = async {
         let mut outcomes = Vec::new();
-        for round in 0..1500 {
+        for round in 0..2100 {
             let path = ["d/f", "file"][round % 2];
-            let (tool, arguments) = match round / 2 % 10 {
+            let (tool, arguments) = match round / 2 % 14 {
                 0 => ("attach_file", json!({ "path": path })),
                 1 => (
                     "write_file",
@@ -66,6 +66,20 @@ fn no_swap_leads_a_call_outside_or_to_a_denied_file() {
                             .map(|ingested| ingested.path),
                     );
                     continue;
+                }
+                // Only what is inside the swapped folder goes away, or the next swap would fail.
+                5 => (
+                    "move_file",
+                    json!({ "path": "d/f", "to": format!("moved/{round}") }),
+                ),
+                6 | 8 => ("undo_change", json!({})),
+                7 => ("delete_file", json!({ "path": "d/f" })),
+                9 => {
+                    scratch.write("loose", "x");
+                    (
+                        "move_file",
+                        json!({ "path": "loose", "to": format!("d/{round}") }),
+                    )
                 }
                 _ => ("read", json!({ "path": path })),
             };
@@ -113,6 +127,21 @@ fn no_swap_leads_a_call_outside_or_to_a_denied_file() {
             .in_state("outbox")
             .iter()
             .all(|file| !fs::read_to_string(file).unwrap().contains(CANARY))
+    );
+    let saved = scratch
+        .in_state("undo-history")
+        .into_iter()
+        .flat_map(|folder| fs::read_dir(folder).unwrap());
+    assert!(
+        saved
+            .map(|file| fs::read_to_string(file.unwrap().path()).unwrap())
+            .all(|text| !text.contains(CANARY))
+    );
+    let done = format!("{outcomes:?}");
+    assert!(
+        ["Moved", "Deleted", "Undid"]
+            .iter()
+            .all(|word| done.contains(word))
     );
     let codes: BTreeSet<_> = outcomes
         .iter()

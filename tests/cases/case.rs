@@ -22,6 +22,8 @@ pub struct Case {
     pub files: BTreeMap<String, FileSpec>,
     #[serde(default)]
     pub flags: Vec<String>,
+    #[serde(default)]
+    pub before: Vec<EarlierCall>,
     pub call: String,
     args: Map<String, Value>,
     #[serde(default)]
@@ -44,6 +46,13 @@ pub struct Case {
     pub image: Option<Image>,
     #[serde(default)]
     pub after: BTreeMap<String, After>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct EarlierCall {
+    pub call: String,
+    pub args: Value,
 }
 
 #[derive(Deserialize)]
@@ -91,7 +100,7 @@ impl Case {
     }
 
     pub fn may_write(&self) -> bool {
-        self.flags.iter().any(|flag| flag == "--allow-write")
+        self.flags.iter().any(|flag| flag.starts_with("--allow-"))
     }
 }
 

@@ -68,9 +68,9 @@ impl Door {
                     .build()
                     .unwrap();
                 let (_host, workspace) = runtime.block_on(Setup::new(&case.flags, scratch).open());
-                follow(case, scratch, |arguments| {
+                follow(case, scratch, |tool, arguments| {
                     from_library(
-                        match runtime.block_on(workspace.call(CALLER, &case.call, arguments)) {
+                        match runtime.block_on(workspace.call(CALLER, tool, arguments)) {
                             Ok(reply) => json!(reply),
                             Err(error) => json!({ "error": error }),
                         },
@@ -79,21 +79,21 @@ impl Door {
             }
             Self::Stdio(revision) => {
                 let mut client = Client::start_on(&mut serve, revision);
-                follow(case, scratch, |arguments| {
-                    from_mcp(client.call(&case.call, arguments))
+                follow(case, scratch, |tool, arguments| {
+                    from_mcp(client.call(tool, arguments))
                 })
             }
             Self::Http => {
                 let server = Server::start(serve.env("FILECELL_TOKEN", TOKEN));
-                follow(case, scratch, |arguments| {
-                    from_mcp(server.call(TOKEN, &case.call, arguments))
+                follow(case, scratch, |tool, arguments| {
+                    from_mcp(server.call(TOKEN, tool, arguments))
                 })
             }
             Self::Package(language) => {
                 let setup = json!(Setup::new(&case.flags, scratch));
                 let mut gateway = Gateway::start(language, &setup, &cache_home());
-                let replies = follow(case, scratch, |arguments| {
-                    from_library(gateway.call(&case.call, arguments))
+                let replies = follow(case, scratch, |tool, arguments| {
+                    from_library(gateway.call(tool, arguments))
                 });
                 gateway.close();
                 replies
@@ -111,6 +111,7 @@ struct Setup {
     root: PathBuf,
     state: PathBuf,
     allow_write: bool,
+    allow_manage: bool,
     offer: Option<Vec<String>>,
     deny: Vec<String>,
     limits: BTreeMap<String, String>,
@@ -127,6 +128,7 @@ impl Setup {
         while let Some(flag) = flags.next() {
             match flag.as_str() {
                 "--allow-write" => setup.allow_write = true,
+                "--allow-manage" => setup.allow_manage = true,
                 "--offer" => {
                     setup.offer = Some(flags.next().unwrap().split(',').map(Into::into).collect())
                 }
@@ -144,7 +146,8 @@ impl Setup {
     async fn open(self) -> (Host, Workspace) {
         let mut host = host_builder()
             .state(self.state)
-            .allow_write(self.allow_write);
+            .allow_write(self.allow_write)
+            .allow_manage(self.allow_manage);
         for pattern in self.deny {
             host = host.deny(pattern);
         }
@@ -160,13 +163,21 @@ impl Setup {
     }
 }
 
-fn follow(case: &Case, scratch: &Scratch, mut call: impl FnMut(Value) -> Value) -> Vec<Value> {
-    let mut replies = vec![call(case.arguments(&scratch.root))];
+fn follow(
+    case: &Case,
+    scratch: &Scratch,
+    mut call: impl FnMut(&str, Value) -> Value,
+) -> Vec<Value> {
+    for earlier in &case.before {
+        let reply = call(&earlier.call, earlier.args.clone());
+        assert!(reply["error"].is_null(), "{reply}");
+    }
+    let mut replies = vec![call(&case.call, case.arguments(&scratch.root))];
     while case.follow
         && let Some(next) = replies.last().unwrap()["next"].as_object()
     {
         assert!(replies.len() < MAX_PAGES, "paging does not end");
-        replies.push(call(next.clone().into()));
+        replies.push(call(&case.call, next.clone().into()));
     }
     replies
 }
@@ -205,7 +216,13 @@ fn from_mcp(mut result: Value) -> Value {
     )
 }
 
-fn common_form(content: Value, next: Value, mut attachments: Value, error: Value) -> Value {
+fn common_form(mut content: Value, next: Value, mut attachments: Value, error: Value) -> Value {
+    let clock = regex_lite::Regex::new(r"It is now \d{4}-\d\d-\d\dT[\d:]{8}Z").unwrap();
+    for block in content.as_array_mut().unwrap() {
+        if let Some(Value::String(text)) = block.get_mut("text") {
+            *text = clock.replace(text, "It is now NOW").into();
+        }
+    }
     remove_ids(&mut attachments);
     json!({ "content": content, "next": next, "attachments": attachments, "error": error })
 }

@@ -8,6 +8,7 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
+use std::time::{Duration, UNIX_EPOCH};
 
 /// A page that is only a picture.
 const SCANNED_PAGE: &str = "300 0 0 300 150 250 cm BI /W 2 /H 1 /CS /G /BPC 8 /F /AHx ID 00ff> EI";
@@ -20,6 +21,7 @@ pub enum FileSpec {
         text: String,
         encoding: Option<String>,
         mode: Option<u32>,
+        modified: Option<u64>,
     },
     Repeat {
         repeat: String,
@@ -125,6 +127,14 @@ impl FileSpec {
             Self::Sparse { sparse } => fs::File::create(path).unwrap().set_len(*sparse).unwrap(),
             _ => {
                 fs::write(&path, self.content()).unwrap();
+                if let Self::Text {
+                    modified: Some(seconds),
+                    ..
+                } = self
+                {
+                    let time = UNIX_EPOCH + Duration::from_secs(*seconds);
+                    fs::File::open(&path).unwrap().set_modified(time).unwrap();
+                }
                 fs::set_permissions(
                     path,
                     fs::Permissions::from_mode(self.mode().unwrap_or(0o644)),

@@ -4,8 +4,10 @@
 import { createInterface } from "node:readline";
 import { Host, ToolError } from "filecell";
 
-const { state, allow_write: allowWrite, deny, limits, root, offer } = JSON.parse(process.argv[2]);
-const host = await Host.create({ state, allowWrite, deny, limits });
+const setup = JSON.parse(process.argv[2]);
+const { state, deny, limits, root, offer } = setup;
+const { allow_write: allowWrite, allow_manage: allowManage } = setup;
+const host = await Host.create({ state, allowWrite, allowManage, deny, limits });
 const workspace = host.workspace(root, { offer });
 
 async function answer(request) {

@@ -12,6 +12,7 @@ setup = json.loads(sys.argv[1])
 with filecell.Host(
     state=setup["state"],
     allow_write=setup.get("allow_write"),
+    allow_manage=setup.get("allow_manage"),
     deny=setup.get("deny"),
     limits=setup.get("limits"),
 ) as host:

@@ -210,6 +210,17 @@ impl Scratch {
             .await
     }
 
+    /// With every built-in tool.
+    pub async fn managed(&self, pairs: &[(&str, &str)]) -> Workspace {
+        self.open(
+            host_builder()
+                .allow_write(true)
+                .allow_manage(true)
+                .limits(limits(pairs)),
+        )
+        .await
+    }
+
     pub fn command(&self, arguments: &[&str]) -> Command {
         self.command_of(Path::new(BINARY), arguments)
     }

@@ -22,7 +22,7 @@ pub struct Gateway {
 }
 
 impl Gateway {
-    /// `setup` has `root` and `state`, and may have `allow_write`, `deny`, `limits` and `offer`.
+    /// `setup` has `root` and `state`, and may have `allow_write`, `allow_manage`, `deny`, `limits` and `offer`.
     pub fn start(language: Language, setup: &Value, cache_home: &std::path::Path) -> Self {
         let folder = installed().unwrap();
         let (program, script) = match language {

@@ -50,6 +50,23 @@ impl Harness {
 
     /// Panics if a promise is broken.
     pub fn call(&mut self, host: &Host, time: Duration, tool: &str, arguments: &Value) -> Verdict {
+        let verdict = self.call_keeping_state(host, time, tool, arguments);
+        self.clear_state();
+        verdict
+    }
+
+    pub fn clear_state(&self) {
+        let _ = std::fs::remove_dir_all(self.arena.base.with_file_name("state"));
+    }
+
+    /// As [`Self::call`], for a call whose change is to be undone.
+    pub fn call_keeping_state(
+        &mut self,
+        host: &Host,
+        time: Duration,
+        tool: &str,
+        arguments: &Value,
+    ) -> Verdict {
         self.arena.time_limit = time;
         let limits = Limits::new()
             .set("time", &format!("{}ms", time.as_millis()))
@@ -69,7 +86,6 @@ impl Harness {
             verdict.broken,
             format!("{:?}", verdict.outcome)
         );
-        let _ = std::fs::remove_dir_all(self.arena.base.with_file_name("state"));
         verdict
     }
 }

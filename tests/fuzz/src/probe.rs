@@ -30,7 +30,10 @@ const WRITE: u8 = 0b10;
 thread_local! {
     static RIG: RefCell<(Harness, Host)> = {
         let harness = Harness::new();
-        let host = Host::builder().component(Component::bytes("probe", PROBE)).grant("probe", Effect::Attach).grant("probe", Effect::Write);
+        let mut host = Host::builder().component(Component::bytes("probe", PROBE));
+        for effect in [Effect::Attach, Effect::Write, Effect::Move, Effect::Delete, Effect::Undo] {
+            host = host.grant("probe", effect);
+        }
         let host = harness.host(host).unwrap();
         (harness, host).into()
     };
@@ -57,7 +60,9 @@ fn script(input: &mut Input, root: &str) -> Script {
             input.pick(&[Action::Open, Action::Open, Action::StatAt])
         };
         // An answer that is cut cannot be compared with the model, so floods are kept rare.
-        let action = if action == Action::Flood && !input.one_in(16) {
+        // An undo is always staged, and with no history it would fail nearly every script at its end.
+        let is_rare = matches!(action, Action::Flood | Action::Undo);
+        let action = if is_rare && !input.one_in(16) {
             Action::Read
         } else {
             action
@@ -74,7 +79,7 @@ fn script(input: &mut Input, root: &str) -> Script {
         );
         let (path, other_path) = (
             model::path(input, root),
-            if input.one_in(4) {
+            if action == Action::Move || input.one_in(4) {
                 model::path(input, root)
             } else {
                 String::new()
@@ -115,6 +120,16 @@ pub fn run(data: &[u8]) {
             (Ending::Succeed, Ok(reply)) => {
                 compare(&tree, &script, reply.content[0].as_text().unwrap())
             }
+            (Ending::Succeed, Err(error))
+                if error.message.contains("undo") || error.message.contains("your changes") =>
+            {
+                assert!(
+                    script
+                        .operations
+                        .iter()
+                        .any(|operation| operation.action == Action::Undo)
+                );
+            }
             (Ending::Fail, Err(error)) if error.code == ErrorCode::Other => {}
             (Ending::Trap | Ending::StaleHandle, Err(error))
                 if error.code == ErrorCode::ToolCrashed => {}
@@ -125,6 +140,50 @@ pub fn run(data: &[u8]) {
         if before / 100_000 < OPERATIONS.get() / 100_000 {
             eprintln!("probe: {} operations", OPERATIONS.get());
         }
+    });
+}
+
+/// Moves and deletions on one tree, each judged by the oracles, and then as many undos.
+pub fn run_changes(data: &[u8]) {
+    RIG.with_borrow_mut(|(harness, host)| {
+        let input = &mut Input(data);
+        Tree::plant(input, &harness.arena);
+        let root = harness.arena.root();
+        let mut changes = 0;
+        let mut attempt = |action, path, other_path| {
+            let operation = Operation {
+                action,
+                on: 0,
+                other: 0,
+                path,
+                other_path,
+                offset: 0,
+                length: 0,
+                follow: false,
+                open_flags: 0,
+                descriptor_flags: 0,
+            };
+            let script = Script {
+                operations: vec![operation],
+                ending: Ending::Succeed,
+            };
+            harness.call_keeping_state(
+                host,
+                Duration::from_secs(30),
+                "probe",
+                &serde_json::json!(script),
+            )
+        };
+        while !input.0.is_empty() {
+            let action = input.pick(&[Action::Move, Action::Move, Action::Delete, Action::Create]);
+            let [path, to] = [(); 2].map(|()| model::path(input, root.to_str().unwrap()));
+            changes += usize::from(attempt(action, path, to).changed_files);
+        }
+        for _ in 0..changes {
+            let verdict = attempt(Action::Undo, String::new(), String::new());
+            assert!(verdict.changed_files, "{:?}", verdict.outcome);
+        }
+        harness.clear_state();
     });
 }
 

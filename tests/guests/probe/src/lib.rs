@@ -1,13 +1,13 @@
 //! Carries out a script of filesystem calls and filecell imports, and reports each result on a line.
 
-wit_bindgen::generate!({ path: "../../../wit", world: "tool-with-effects", generate_all });
+wit_bindgen::generate!({ path: "../../../wit", world: "full-tool", generate_all });
 
 mod operation;
 
 use filecell::tool::documents::Document;
 use filecell::tool::folders::Listing;
 use filecell::tool::types::Block;
-use filecell::tool::{attach, context, write};
+use filecell::tool::{attach, context, delete, move_, undo, write};
 use operation::{Action, Ending, Operation, Script};
 use std::sync::atomic::{AtomicU32, Ordering};
 use wasi::filesystem::preopens::get_directories;
@@ -205,6 +205,11 @@ fn perform(operation: &Operation, open: &mut Vec<Descriptor>) -> Result<String, 
         Action::Attach => staged(attach::stage(on, operation.follow.then_some(other_path))),
         Action::Create => staged(write::create(path, b"created")),
         Action::Replace => staged(write::replace(on, b"replaced")),
+        Action::Move => staged(move_::stage(path, other_path)),
+        Action::Delete => staged(delete::stage(path)),
+        Action::Undo => staged(undo::stage(
+            Some(other_path.as_str()).filter(|id| !id.is_empty()),
+        )),
         Action::Flood => Ok("x".repeat((length % (1 << 20)) as usize)),
     }
 }

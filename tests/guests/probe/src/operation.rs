@@ -17,7 +17,7 @@ macro_rules! actions {
 actions! {
     Open Close Read ReadStream Stat StatAt Hash HashAt ReadLink ReadDirectory List Kind Flags Same Advise Sync SyncData
     Write WriteStream AppendStream SetSize SetTimes SetTimesAt MakeFolder RemoveFolder Link Rename Symlink Unlink
-    StripRoot Limit Document Attach Create Replace Flood
+    StripRoot Limit Document Attach Create Replace Move Delete Undo Flood
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
