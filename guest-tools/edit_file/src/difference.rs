@@ -8,6 +8,9 @@ struct Way {
     words: &'static str,
 }
 
+const INDENTATION: &str = "the indentation";
+const SPACING: &str = "spacing or line breaks";
+
 /// The narrower come first, so that each difference gets its most exact name.
 const WAYS: [Way; 8] = [
     Way {
@@ -16,7 +19,7 @@ const WAYS: [Way; 8] = [
     },
     Way {
         remove: |text| each_line(text, |line| line.trim_start().into()),
-        words: "the indentation",
+        words: INDENTATION,
     },
     Way {
         remove: |text| text.replace(|c: char| c.is_whitespace() && !c.is_ascii(), " "),
@@ -40,7 +43,7 @@ const WAYS: [Way; 8] = [
     },
     Way {
         remove: |text| text.replace(char::is_whitespace, ""),
-        words: "spacing or line breaks",
+        words: SPACING,
     },
 ];
 
@@ -54,14 +57,18 @@ pub fn describe(wanted: &str, nearest: &str) -> String {
         parts.push("has line numbers that are not in the file".into());
         wanted = bare;
     }
-    match (wanted.contains('\t'), nearest.contains('\t')) {
-        (false, true) if wanted.contains(' ') => {
-            parts.push("has spaces where the file has tabs".into())
+    let ways = ways_to_differ(wanted.trim_end_matches('\n'), nearest);
+    let is_spacing = |way: &&str| [INDENTATION, SPACING].contains(way);
+    if ways.as_ref().is_none_or(|ways| ways.iter().any(is_spacing)) {
+        match (wanted.contains('\t'), nearest.contains('\t')) {
+            (false, true) if wanted.contains(' ') => {
+                parts.push("has spaces where the file has tabs".into())
+            }
+            (true, false) => parts.push("has tabs where the file has spaces".into()),
+            _ => {}
         }
-        (true, false) => parts.push("has tabs where the file has spaces".into()),
-        _ => {}
     }
-    match ways_to_differ(wanted.trim_end_matches('\n'), nearest) {
+    match ways {
         Some(ways) if !ways.is_empty() => {
             parts.push(format!("differs in {}", ways.join(", and in ")))
         }
@@ -166,8 +173,8 @@ mod tests {
                 "differs in trailing spaces at the ends of lines",
             ),
             (
-                "it's",
-                "so it\u{2019}s",
+                "so it's",
+                "\tso it\u{2019}s",
                 "differs in the kind of quotes (straight or curly, single or double)",
             ),
             (

@@ -105,6 +105,9 @@ impl Edit {
         let near = nearest::find(&buffer.text(), &self.old_text, || deadline.is_near());
         let how = match &near {
             None => "like any other text, since the file is empty".into(),
+            Some(_) if !buffer.accepts(&self.old_text) => {
+                "which is not ASCII while the file is in a legacy encoding".into()
+            }
             Some(near) if !near.is_alike => "which is unlike all that the file holds".into(),
             Some(near) => format!("which {}", difference::describe(&self.old_text, &near.text)),
         };

@@ -1,6 +1,6 @@
 //! `list_files`: a sorted listing, a page at a time.
 
-use filecell_paging::{Listing, Order, kinds};
+use filecell_paging::{Listing, Order, kinds, text};
 use filecell_sdk::{
     Answer, ContainerKind, Document, Error, File, Folder, Lock, Node, Tool, escape,
 };
@@ -76,6 +76,9 @@ impl ListFiles {
             }
             _ if file.size() == 0 => "It is empty.",
             _ if kinds::is_text(file)? => USE_READ,
+            Ok(None) if kinds::known_format(&file.read_at(0, text::SNIFF_BYTES)?).is_none() => {
+                "It is binary data and cannot be read, unless it is UTF-16 text, for which read takes an encoding."
+            }
             Ok(None) | Err(Error::UnsupportedFormat(_)) => {
                 "It is binary data of a kind that cannot be read here."
             }

@@ -103,6 +103,10 @@ impl Tool for Search {
 
         let results = scanner.results;
         let mut notes = vec![summary(&results.skipped.counts, output, stop.is_none())];
+        let counts = &results.skipped.counts;
+        if glob.is_some() && stop.is_none() && counts.searched + counts.skipped_files == 0 {
+            notes.push("The glob matches no file. To search a directory, give it as path.".into());
+        }
         if results.has_cut_lines {
             notes.push("Long lines are cut at \u{2026} around their matches.".into());
         }

@@ -50,11 +50,17 @@ impl LineSearcher {
     }
 
     /// As [`Self::text`], for a document. A match across a wrap is one row, for the line that it starts in.
-    pub fn document(&mut self, block: &str, place: Place, results: &mut Results) -> Option<u64> {
+    pub fn document(
+        &mut self,
+        block: &str,
+        is_pdf: bool,
+        place: Place,
+        results: &mut Results,
+    ) -> Option<u64> {
         let Some(matcher) = self.pattern.across_wraps() else {
             return self.text(block.as_bytes(), place, results);
         };
-        let marked = mark_wraps(block);
+        let marked = mark_wraps(block, is_pdf);
         let ends = memchr::memchr_iter(b'\n', block.as_bytes()).map(|feed| feed + 1);
         let mut starts = Vec::from_iter(
             [0].into_iter()

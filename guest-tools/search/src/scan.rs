@@ -54,7 +54,9 @@ pub enum Outcome {
 enum Layout {
     /// Its lines are as their author broke them.
     Exact,
-    Wrapped,
+    Wrapped {
+        is_pdf: bool,
+    },
 }
 
 /// Searches one file after another, into one answer.
@@ -161,7 +163,8 @@ impl Scanner {
         )?;
         let (encoding, bom) = Encoding::for_bom(&head).unwrap_or((self.encoding, 0));
         if text::is_binary(&head, encoding) {
-            return Err(Error::unsupported(file.path(), "it is binary data"));
+            let detail = "it is binary data; if it is UTF-16 text with no BOM, give its encoding (\"utf-16le\")";
+            return Err(Error::unsupported(file.path(), detail));
         }
         // One encoding is given for many files, and bytes that are valid UTF-8 are rarely anything else.
         let is_misread = || {
@@ -258,7 +261,9 @@ impl Scanner {
             };
             if let Some(position) = self.blocks(
                 &Text::utf8(&text),
-                Layout::Wrapped,
+                Layout::Wrapped {
+                    is_pdf: outline.format == "PDF",
+                },
                 &label,
                 std::mem::take(&mut from),
             )? {
@@ -304,7 +309,7 @@ impl Scanner {
             }
             let is_last = chunk.end >= text.bytes.size();
             // Blocks overlap by twice what a row needs around it, and each answers for its half of the overlap.
-            let needed = context.max((layout == Layout::Wrapped).into());
+            let needed = context.max((layout != Layout::Exact).into());
             let overlap = if is_last || chunk.line_feeds <= 4 * needed {
                 0
             } else {
@@ -324,7 +329,10 @@ impl Scanner {
                 Layout::Exact => self
                     .lines
                     .text(chunk.text.as_bytes(), place, &mut self.results),
-                Layout::Wrapped => self.lines.document(&chunk.text, place, &mut self.results),
+                Layout::Wrapped { is_pdf } => {
+                    self.lines
+                        .document(&chunk.text, is_pdf, place, &mut self.results)
+                }
             };
             if let Some(done) = stop {
                 // Go on from just before the stop, so that paging through a block stays linear.

@@ -5,38 +5,45 @@
 //! its spaces, and the places between its letters, can match one.
 
 use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind, Repetition};
+use std::sync::LazyLock;
 
 pub const WRAP: u8 = b'\r';
-const SPACES: [(char, char); 8] = [
-    ('\t', '\t'),
-    ('\r', '\r'),
-    (' ', ' '),
-    ('\u{A0}', '\u{A0}'),
-    ('\u{2000}', '\u{200B}'),
-    ('\u{202F}', '\u{202F}'),
-    ('\u{205F}', '\u{205F}'),
-    ('\u{3000}', '\u{3000}'),
-];
+/// The end of a link; spaces, a break in a cell, or a wrap in quoted mail; the start of a link.
+const SPACES_PATTERN: &str =
+    r"(?:\]\([^\s)]*\))?(?:[\t\r \xA0\u2000-\u200B\u202F\u205F\u3000]|<br>|\r(?:> ?)+)+\[?";
 const HYPHENS: [(char, char); 3] = [('-', '-'), ('\u{AD}', '\u{AD}'), ('\u{2010}', '\u{2011}')];
 const SOFT_HYPHEN: &str = "\u{AD}";
-/// How a line break within a table's cell is written.
-const CELL_BREAK: &str = "<br>";
 
 /// Marks the line feeds between two lines of running text. Table rows and paragraphs stay apart.
-pub fn mark_wraps(text: &str) -> Vec<u8> {
-    let is_running_text =
-        |line: &str| !line.trim().is_empty() && !line.trim_start().starts_with('|');
-    let (mut marked, mut follows_text) = (Vec::with_capacity(text.len()), false);
+///
+/// In a PDF, tabs separate a row's cells, and a blank line is only a gap, as in double-spaced text.
+pub fn mark_wraps(text: &str, is_pdf: bool) -> Vec<u8> {
+    let mut marked = text.as_bytes().to_vec();
+    // The last line that is not blank, and where its line feed is.
+    let (mut previous, mut feed, mut start) = ("", 0, 0);
     for line in text.split_inclusive('\n') {
-        let is_text = is_running_text(line);
-        if is_text
-            && follows_text
-            && let Some(feed) = marked.last_mut()
-        {
-            *feed = WRAP;
+        if !line.trim().is_empty() {
+            let tabs = |line: &str| {
+                if is_pdf { line } else { line.trim() }
+                    .matches('\t')
+                    .count()
+            };
+            let is_row = |line: &str| line.trim_start().starts_with('|');
+            let is_mid_sentence = || {
+                !previous
+                    .trim_end()
+                    .ends_with(['.', '!', '?', ':', '\u{3002}'])
+            };
+            let is_next = start == feed + 1 || (is_pdf && start == feed + 2 && is_mid_sentence());
+            // One tab is also what follows a clause's number.
+            let is_running =
+                !is_row(previous) && !is_row(line) && tabs(previous) <= 1 && tabs(line) == 0;
+            if !previous.is_empty() && is_next && is_running {
+                marked[feed..start].fill(WRAP);
+            }
+            (previous, feed) = (line, start + line.len() - 1);
         }
-        marked.extend(line.as_bytes());
-        follows_text = is_text;
+        start += line.len();
     }
     marked
 }
@@ -51,10 +58,18 @@ pub fn allow_wraps(hir: Hir) -> Hir {
         {
             spaces()
         }
-        // Otherwise `[^,]+` would run on through the whole paragraph.
         HirKind::Class(Class::Unicode(mut class)) => {
+            // `[ -]` and `\W` mean a space. `.` and `[^,]` do not, or they would run through a whole paragraph.
+            let is_negated = has(&class, char::MAX);
+            let means_space =
+                has(&class, ' ') && (!is_negated || ('a'..='z').all(|c| !has(&class, c)));
             class.difference(&class_of(&[('\r', '\r')]));
-            Hir::class(Class::Unicode(class))
+            let class = Hir::class(Class::Unicode(class));
+            if means_space {
+                Hir::alternation(vec![spaces(), class])
+            } else {
+                class
+            }
         }
         HirKind::Repetition(repetition) => Hir::repetition(Repetition {
             sub: Box::new(allow_wraps(*repetition.sub)),
@@ -77,6 +92,7 @@ enum Atom {
     /// A character of a script that is wrapped anywhere, with no hyphen.
     Unspaced,
     Hyphen,
+    Space,
     Other,
 }
 
@@ -84,6 +100,7 @@ fn in_sequence(parts: Vec<Hir>) -> Hir {
     let (mut sequence, mut previous) = (Vec::new(), Atom::Other);
     for (atom, part) in parts.into_iter().flat_map(atoms) {
         match (previous, atom) {
+            (Atom::Space, Atom::Space) => continue,
             (Atom::Letter, Atom::Letter) => {
                 // A table's cell has its lines joined by spaces, so any space counts after the hyphen.
                 let broken = Hir::concat(vec![any_of(&HYPHENS), spaces()]);
@@ -121,7 +138,14 @@ fn atoms(part: Hir) -> Vec<(Atom, Hir)> {
         let itself = Hir::literal(c.to_string().into_bytes());
         match c {
             '-' | '\u{2010}' | '\u{2011}' => (Atom::Hyphen, any_of(&HYPHENS)),
-            _ if c.is_whitespace() && !c.is_control() => (Atom::Other, spaces()),
+            _ if c.is_whitespace() && !c.is_control() => (Atom::Space, spaces()),
+            '\'' | '\u{2018}' | '\u{2019}' => (
+                Atom::Other,
+                any_of(&[('\'', '\''), ('\u{2018}', '\u{2019}')]),
+            ),
+            '"' | '\u{201C}'..='\u{201E}' => {
+                (Atom::Other, any_of(&[('"', '"'), ('\u{201C}', '\u{201E}')]))
+            }
             '\u{E00}'..='\u{EFF}'
             | '\u{2E80}'..='\u{D7AF}'
             | '\u{F900}'..='\u{FAFF}'
@@ -150,20 +174,17 @@ fn is_letters(part: &Hir) -> bool {
     }
 }
 
-/// Any run of spaces, wraps and breaks in a cell.
+/// Any run of spaces, wraps and breaks in a cell, with the marks that a decoder puts beside them.
 fn spaces() -> Hir {
-    let one = Hir::alternation(vec![any_of(&SPACES), Hir::literal(CELL_BREAK.as_bytes())]);
-    repeated(one, 1, None)
+    static SPACES: LazyLock<Hir> =
+        LazyLock::new(|| regex_syntax::parse(SPACES_PATTERN).unwrap_or_else(|_| Hir::fail()));
+    SPACES.clone()
 }
 
 fn optional(hir: Hir) -> Hir {
-    repeated(hir, 0, Some(1))
-}
-
-fn repeated(hir: Hir, min: u32, max: Option<u32>) -> Hir {
     Hir::repetition(Repetition {
-        min,
-        max,
+        min: 0,
+        max: Some(1),
         greedy: true,
         sub: Box::new(hir),
     })
@@ -216,17 +237,30 @@ mod tests {
             ("M\u{fc}ller", "Mu\u{308}l-\nler", true),
             ("\u{4fdd}\u{967a}", "\u{4fdd}\n\u{967a}", true),
             ("^b$", "a\nb\nc", true),
+            (
+                "Nordwind  Freight",
+                "[Nordwind](https://a.example/) Freight",
+                true,
+            ),
+            ("Nordwind[ -]Freight", "> > Nordwind\n> > Freight", true),
+            (r"Nordwind\W+Freight", "1.1\tNordwind\nFreight", true),
+            ("O'Brien", "O\u{2019}Brien", true),
+            ("insurance", "an insur-\n\nance", true),
+            ("800 03", "02\tAcme\t800\n03\tBeta\t900", false),
             ("insurance", "insur\nance", false),
             ("wellknown", "well-known", false),
             ("12", "1-\n2", false),
             ("a.*c", "a\nc", false),
             ("a[^x]+c", "a\nc", false),
             ("(?i)[^a]", "aA", false),
-            ("a b", "a\n\nb", false),
+            (r"a\. b", "a.\n\nb", false),
             ("Nordwind.* .*Freight", "| Nordwind |\n| Freight |", false),
         ] {
             let compiled = Pattern::new(pattern, false).unwrap();
-            let found = compiled.across_wraps().unwrap().is_match(&mark_wraps(text));
+            let found = compiled
+                .across_wraps()
+                .unwrap()
+                .is_match(&mark_wraps(text, true));
             assert_eq!(found.unwrap(), expected, "{pattern} in {text:?}");
         }
     }

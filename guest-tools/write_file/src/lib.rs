@@ -25,26 +25,15 @@ impl Tool for WriteFile {
         let target = Target::open(&self.path)?;
         // Where both are set, the one that loses nothing holds.
         let appends = self.append == Some(true);
-        if target.exists() && !appends && self.overwrite != Some(true) {
+        let old = target.exists().then(|| target.file()).transpose()?;
+        check_is_for_text(target.path(), old)?;
+        if old.is_some() && !appends && self.overwrite != Some(true) {
             return Err(Error::AlreadyExists(target.path().into()));
         }
-        let old = target.exists().then(|| target.file()).transpose()?;
-        let Some(old) = old.filter(|old| old.size() > 0) else {
-            if let Some(extension) = kinds::binary_extension(target.path()) {
-                let detail = format!(
-                    "a .{extension} file is not plain text, so no program would open this one"
-                );
-                return Err(Error::unsupported(target.path(), detail));
-            }
+        let Some(old) = old else {
             target.write(self.content.as_bytes())?;
             return Ok(Answer::default());
         };
-        if !kinds::is_text(old)? {
-            return Err(Error::unsupported(
-                old.path(),
-                "it is not a plain text file, and writing text to it would destroy it",
-            ));
-        }
         let (content, note) = if appends {
             self.appended_to(old)?
         } else {
@@ -53,6 +42,34 @@ impl Tool for WriteFile {
         target.write(&content)?;
         Ok(Answer::default().notes(note))
     }
+}
+
+/// A file that has content is judged by it, and any other by its name.
+fn check_is_for_text(path: &str, old: Option<&File>) -> Result<(), Error> {
+    let detail = match (
+        old.filter(|old| old.size() > 0),
+        kinds::binary_extension(path),
+    ) {
+        (Some(old), _) if !kinds::is_text(old)? => {
+            "it is not a plain text file, and writing text to it would destroy it".into()
+        }
+        (None, Some(extension)) => {
+            format!("a .{extension} file is not plain text, so no program would open this one")
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::unsupported(path, detail))
+}
+
+/// Whether text is RTF, or a mail with several parts. `read` shows those decoded, and what it shows is
+/// not the file.
+fn is_encoded_document(path: &str, text: &[u8]) -> bool {
+    let head = text[..text.len().min(text::SNIFF_BYTES)].to_ascii_lowercase();
+    let is_mail = [".eml", ".mbox", ".mht", ".mhtml"]
+        .iter()
+        .any(|end| path.to_ascii_lowercase().ends_with(end));
+    head.starts_with(b"{\\rtf")
+        || (is_mail && String::from_utf8_lossy(&head).contains("multipart/"))
 }
 
 impl WriteFile {
@@ -81,6 +98,13 @@ impl WriteFile {
     /// As [`Self::appended_to`]. Programs such as Excel go by the BOM, so it stays.
     fn in_place_of(&self, old: &File) -> Result<(Vec<u8>, Option<String>), Error> {
         let head = old.read_at(0, text::SNIFF_BYTES)?;
+        if is_encoded_document(old.path(), &head)
+            && !is_encoded_document(old.path(), self.content.as_bytes())
+        {
+            let detail =
+                "it has formatting or attachments, which plain text in its place would destroy";
+            return Err(Error::unsupported(old.path(), detail));
+        }
         let (encoding, bom) = text::encoding_by_bom(&head);
         if bom > 0 {
             return Ok((
