@@ -18,6 +18,7 @@ fn a_pattern_may_be_any_path_to_the_file() {
         on_host("ws/secrets"),
         on_host("alias/secrets/*"),
         on_host("w*/secrets/k"),
+        format!("file://{}", on_host("ws/secrets")),
     ] {
         let read = |path: &str| scratch.run(&["call", "read", path, "--deny", &pattern]);
         assert_has(read("path=secrets/k").exits(1).err, &["error[denied]"]);
@@ -28,7 +29,12 @@ fn a_pattern_may_be_any_path_to_the_file() {
 #[test]
 fn a_pattern_that_could_protect_nothing_is_refused_at_the_start() {
     let scratch = Scratch::new();
-    for pattern in ["../secrets", ".", &scratch.beside("elsewhere", "")] {
+    for pattern in [
+        "../secrets",
+        ".",
+        "~/not/there",
+        &scratch.beside("elsewhere", ""),
+    ] {
         let ran = scratch.run(&["serve", "--deny", pattern]).exits(2);
         assert_has(ran.err, &["deny pattern", pattern]);
     }

@@ -333,6 +333,19 @@ async fn an_undo_loses_nothing_that_came_later() {
 }
 
 #[tokio::test]
+async fn an_undo_out_of_order_names_the_change_in_its_way() {
+    let scratch = Scratch::new();
+    scratch.write("d/a", "x");
+    let workspace = scratch.managed(&[]).await;
+    let first = change(&workspace, "ann", "delete_file", json!({ "path": "d/a" })).await;
+    let second = change(&workspace, "ann", "delete_file", json!({ "path": "d" })).await;
+    assert_has(
+        refusal(&workspace, "ann", Some(&first)).await,
+        &[&second, "must be undone first"],
+    );
+}
+
+#[tokio::test]
 async fn an_undo_is_judged_by_the_deny_patterns_of_the_moment() {
     let scratch = Scratch::new();
     scratch.write("d/key", "x");

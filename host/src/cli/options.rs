@@ -80,7 +80,7 @@ impl Options {
         for pattern in file.deny.iter().chain(&file.deny_writing) {
             ensure!(
                 !is_foreign_host_path(pattern, &roots),
-                "the deny pattern {pattern:?} is a path on this host that is inside no workspace, so it would protect nothing; \
+                "the deny pattern {pattern:?} is a path on this host that lies below no workspace's top, so it would protect nothing; \
                  if it means a path from the workspace's top, start it with ./"
             );
         }

@@ -5,6 +5,7 @@ use super::history::{Change, Item};
 use crate::failure::{Failure, quote};
 use crate::fs::{CoveredFile, DirEntry, FsError, Root, path};
 use serde_json::json;
+use std::path::Path;
 use std::time::Duration;
 
 /// A move loses no content, so it is not worth reading a larger file for its digest.
@@ -48,17 +49,24 @@ impl StagedMove {
         }
 
         let (old, new) = (path::to_text(&from.path()), path::to_text(&to.path()));
+        let item = Item::at(&from, MAX_HASHED_BYTES).map_err(failure)?;
+        let mut note = format!("Moved {} to {}.", quote(&old), quote(&new));
+        if matches!(&item, Item::Link { target } if !target.as_bytes().starts_with(b"/"))
+            && Path::new(&old).parent() != Path::new(&new).parent()
+        {
+            note += " It is a relative link, so from there it may lead somewhere else, or nowhere.";
+        }
         let change = Change::Move {
             path: from.path().into(),
             to: to.path().into(),
-            item: Item::at(&from, MAX_HASHED_BYTES).map_err(failure)?,
+            item,
             new_folders: to.missing_folders(),
         };
         let planned = Planned {
             change,
             replaces: None,
             effect: json!({ "kind": "move", "path": old, "to": new }),
-            note: format!("Moved {} to {}.", quote(&old), quote(&new)),
+            note,
         };
         context.carry_out(history, planned, || from.move_to(&to).map_err(failure))
     }

@@ -28,6 +28,17 @@ impl StagedUndo {
             context,
             entry: &entry,
         };
+        if let Some(later) = history.later_in_the_way(&entry)? {
+            let whose = if caller.is_none_or(|caller| caller == later.caller) {
+                format!("change {}", later.id)
+            } else {
+                "someone else's change".into()
+            };
+            return Err(undo.refusal(&format!(
+                "{} has changed since, by {whose}, which must be undone first",
+                undo.quoted_path()
+            )));
+        }
         let (outcome, apply) = undo.prepare(&history)?;
 
         let mut effect =
@@ -182,7 +193,7 @@ impl<'a> Undo<'a> {
         }
         if !item.is_at(&entry).map_err(|error| self.failure(error))? {
             return Err(self.refusal(&format!(
-                "{name} has changed since, and that later change would have to be undone first"
+                "{name} has changed since, and that later work would be lost; an earlier change can still be undone by its id"
             )));
         }
         Ok(entry)

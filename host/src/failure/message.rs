@@ -197,7 +197,7 @@ impl MessageContext<'_> {
             Failure::NotDirectory(_) => "Nothing can be inside it; check the path.",
             Failure::NotRegularFile(_) => "No tool can open it.",
             Failure::NotEmpty(_) => {
-                "Only an empty one can be deleted; delete or move what is in it first."
+                "Only an empty one can be deleted; delete or move what is in it first. If that is denied, tell the user."
             }
             Failure::AlreadyExists(_) if self.effects == [Effect::Move] => {
                 "A move never replaces anything. Choose another name; to move into a directory, end \"to\" with \"/\"."

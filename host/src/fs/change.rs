@@ -30,7 +30,7 @@ pub(crate) struct PreparedWrite {
 /// What has a name that an upload could get.
 pub(crate) enum Occupant {
     Nothing,
-    File(Source),
+    File(Box<Source>),
     Other,
 }
 
@@ -92,7 +92,7 @@ impl Root {
             return Ok(Occupant::Nothing);
         }
         match folder.open_file(name, join(&folder.path, name)) {
-            Ok(file) => Ok(Occupant::File(file)),
+            Ok(file) => Ok(Occupant::File(file.into())),
             Err(FsError::Exhausted) => Err(FsError::Exhausted),
             Err(_) => Ok(Occupant::Other),
         }

@@ -4,6 +4,7 @@ use super::ambient;
 use super::metadata::FileId;
 use super::root::GUEST_ROOT;
 use ignore::gitignore::GitignoreBuilder;
+use percent_encoding::percent_decode_str;
 use std::path::{Path, PathBuf};
 
 /// The lines that a pattern stands for in every workspace, or why it could cover nothing.
@@ -14,7 +15,7 @@ pub(super) fn lines(pattern: &str) -> Result<Vec<String>, &'static str> {
     let names = Vec::from_iter(path.split('/').filter(|name| !matches!(*name, "" | ".")));
     match path.as_bytes() {
         [] | [b'#', ..] => return Ok(vec![pattern.into()]),
-        [drive, b':', b'\\' | b'/', ..] if drive.is_ascii_alphabetic() => {
+        _ if is_windows_path(path) => {
             return Err("it is a Windows path; write it relative to the workspace, with /");
         }
         _ if names.is_empty() => {
@@ -61,21 +62,45 @@ pub(crate) fn is_foreign_host_path(pattern: &str, roots: &[PathBuf]) -> bool {
     let Some(names) = host_names(pattern).filter(|names| names.len() > 1) else {
         return false;
     };
-    let is_about = |root: &PathBuf| {
-        ambient::metadata(&root.join(&names[0])).is_ok() || line_below(root, pattern).is_some()
-    };
-    names[0] != GUEST_ROOT[1..] && id_of(&names[..2]).is_some() && !roots.iter().any(is_about)
+    let is_inside = roots.iter().any(|root| line_below(root, pattern).is_some());
+    let has_first_name = |root: &PathBuf| ambient::metadata(&root.join(&names[0])).is_ok();
+    let may_be_anchored = pattern.starts_with('/')
+        && (names[0] == GUEST_ROOT[1..]
+            || id_of(&names[..2]).is_none()
+            || roots.iter().any(has_first_name));
+    !is_inside && !may_be_anchored
+}
+
+/// In gitignore syntax a backslash is an escape, and nobody escapes a letter.
+fn is_windows_path(path: &str) -> bool {
+    let has_drive =
+        matches!(path.as_bytes(), [drive, b':', b'\\' | b'/', ..] if drive.is_ascii_alphabetic());
+    let without_escaped_backslashes = path.replace("\\\\", "");
+    let mut after_backslashes = without_escaped_backslashes.split('\\').skip(1);
+    has_drive || after_backslashes.any(|rest| rest.starts_with(char::is_alphanumeric))
+}
+
+/// If a line that denies has brackets or braces, the one that takes them as part of a name, as they
+/// are in a path that was copied.
+pub(super) fn literal_line(line: &str) -> Option<String> {
+    const SYNTAX: [char; 4] = ['[', ']', '{', '}'];
+    let is_doubtful = line.starts_with('/') && line.contains(SYNTAX) && !line.contains('\\');
+    let escape = |line: String, c: &char| line.replace(*c, &format!("\\{c}"));
+    is_doubtful.then(|| SYNTAX.iter().fold(line.into(), escape))
 }
 
 fn split_negation(pattern: &str) -> (&str, &str) {
     pattern.split_at(usize::from(pattern.starts_with('!')))
 }
 
-/// The names of an absolute path, or of one below `~`.
+/// The names of an absolute path, a `file://` URL or a path below `~`.
 fn host_names(path: &str) -> Option<Vec<String>> {
     let absolute = match path.strip_prefix("~/") {
         Some(rest) => format!("{}/{rest}", std::env::home_dir()?.to_str()?),
-        None => path.into(),
+        None => match path.strip_prefix("file://") {
+            Some(encoded) => percent_decode_str(encoded).decode_utf8().ok()?.into(),
+            None => path.into(),
+        },
     };
     let names = absolute.strip_prefix('/')?.split('/');
     Some(
@@ -142,11 +167,12 @@ mod tests {
             ("!./a//./b/", &["!/a/b/"]),
             ("/workspace/a", &["/workspace/a", "/a"]),
             ("/workspace", &["/workspace"]),
+            (r"\#a\ b\\c", &[r"\#a\ b\\c"]),
             ("# a comment", &["# a comment"]),
         ] {
             assert_eq!(lines(pattern).unwrap(), expected);
         }
-        for pattern in ["../a", "a/../b", ".", "./", "/", "C:\\a"] {
+        for pattern in ["../a", "a/../b", ".", "./", "/", "C:/a", ".\\a", "a\\b.txt"] {
             assert!(lines(pattern).is_err(), "{pattern}");
         }
     }

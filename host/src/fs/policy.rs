@@ -126,7 +126,11 @@ impl Rules {
             };
             let everywhere = pattern::lines(pattern).map_err(|cause| bad(cause.into()))?;
             let here = root.and_then(|root| pattern::line_below(root, pattern));
-            for line in everywhere.into_iter().chain(here) {
+            let readings = everywhere
+                .into_iter()
+                .chain(here)
+                .map(|line| [pattern::literal_line(&line), Some(line)]);
+            for line in readings.flatten().flatten() {
                 let line = String::from_utf8_lossy(&fold_case(line.as_bytes())).into_owned();
                 builder
                     .add_line(None, &line)

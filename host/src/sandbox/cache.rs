@@ -120,8 +120,8 @@ fn prune(dir: &Dir) -> io::Result<()> {
         total += file.size;
         if total > MAX_BYTES {
             // Another process may be pruning too.
-            let _ = dir.remove_file(&format!("{stem}.cwasm"));
-            let _ = dir.remove_file(&format!("{stem}.lock"));
+            let _ = dir.remove_file(format!("{stem}.cwasm"));
+            let _ = dir.remove_file(format!("{stem}.lock"));
         }
     }
     Ok(())

@@ -3,6 +3,9 @@
 use crate::fs::{Attributes, DirEntry, FileKind, FsError, Root, Source, path};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
 use serde::{Deserialize, Serialize};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
 #[derive(Clone, Deserialize, Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
@@ -54,6 +57,18 @@ impl Change {
     pub fn path(&self) -> &StoredPath {
         let (Self::Write { path, .. } | Self::Move { path, .. } | Self::Delete { path, .. }) = self;
         path
+    }
+
+    /// Both ends of a move, or else its one path.
+    pub(super) fn paths(&self) -> impl Iterator<Item = &Path> {
+        let to = match self {
+            Self::Move { to, .. } => Some(to),
+            _ => None,
+        };
+        [self.path()]
+            .into_iter()
+            .chain(to)
+            .map(|path| Path::new(OsStr::from_bytes(&path.0)))
     }
 
     /// Whether the workspace is as it was before this change. In doubt it is not, since that keeps

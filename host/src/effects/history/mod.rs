@@ -143,7 +143,9 @@ impl<'a> LockedHistory<'a> {
         let is_theirs = |entry: &Entry| caller.is_none_or(|caller| caller == entry.caller);
         let entry = match id {
             Some(id) => self.find_by_id(id.trim(), is_theirs)?,
-            None => self.find_latest(is_theirs)?,
+            None => self.latest(self.usage.oldest, is_theirs)?.ok_or_else(|| {
+                Failure::CannotUndo("the history has no change left for you to undo".into())
+            })?,
         };
         // Only a change drops old ones, so that an operator's undo under other limits loses nothing.
         if entry.is_older_than(self.history.max_age) {
@@ -185,17 +187,31 @@ impl<'a> LockedHistory<'a> {
         Err(Failure::argument("change", reason))
     }
 
-    fn find_latest(&self, is_theirs: impl Fn(&Entry) -> bool) -> Result<Entry, Failure> {
-        for number in (self.usage.oldest..self.usage.next).rev() {
+    /// Of the changes from number `first` on that are not undone, the latest that is wanted.
+    fn latest(
+        &self,
+        first: u64,
+        is_wanted: impl Fn(&Entry) -> bool,
+    ) -> Result<Option<Entry>, Failure> {
+        for number in (first..self.usage.next).rev() {
             if let Some(entry) = self.store.entry(number, Status::Done).map_err(failure)?
-                && is_theirs(&entry)
+                && is_wanted(&entry)
             {
-                return Ok(entry);
+                return Ok(Some(entry));
             }
         }
-        Err(Failure::CannotUndo(
-            "the history has no change left for you to undo".into(),
-        ))
+        Ok(None)
+    }
+
+    /// The latest change after this one, and not undone, to one of its paths or to a folder above.
+    pub fn later_in_the_way(&self, entry: &Entry) -> Result<Option<Entry>, Failure> {
+        let is_in_the_way = |later: &Entry| {
+            later
+                .change
+                .paths()
+                .any(|above| entry.change.paths().any(|path| path.starts_with(above)))
+        };
+        self.latest(entry.number + 1, is_in_the_way)
     }
 
     /// What a change saved, checked against the digest that it had.

@@ -29,7 +29,7 @@ pub(in crate::effects) struct Entry {
     pub id: String,
     /// RFC 3339, in UTC.
     pub(super) time: String,
-    pub(super) caller: String,
+    pub caller: String,
     pub change: Change,
 }
 

@@ -209,7 +209,7 @@ fn write_entry(dir: &Dir, id: &str, data: &[u8], entry: &[u8]) -> io::Result<()>
 
 fn remove_entry(dir: &Dir, id: &str) {
     for extension in ["json", "tmp", "bin"] {
-        let _ = dir.remove_file(&format!("{id}.{extension}"));
+        let _ = dir.remove_file(format!("{id}.{extension}"));
     }
 }
 
