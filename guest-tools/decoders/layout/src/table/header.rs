@@ -47,7 +47,15 @@ impl Builder<'_> {
             while length > 1 && strips[length - 1].values().next().is_none() {
                 length -= 1;
             }
-            if is_data(&strips[0]) && length > 1 {
+            // A heading's second line seldom fills every column, and with capitals. A row of words does.
+            let is_row = |strip: &Strip| {
+                strip.entries.len() == self.columns.count()
+                    && strip
+                        .entries
+                        .iter()
+                        .all(|entry| entry.first().first.is_uppercase())
+            };
+            if length > 1 && (is_data(&strips[0]) || strips[..2].iter().all(is_row)) {
                 1
             } else {
                 length
