@@ -2,6 +2,7 @@
 
 #[path = "../../../guest-tools/paging/src/cursor.rs"]
 mod cursor;
+#[allow(dead_code, reason = "the tools use the rest")]
 #[path = "../../../guest-tools/paging/src/text.rs"]
 mod text;
 
