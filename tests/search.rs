@@ -37,7 +37,7 @@ async fn counts_add_up_across_pages_and_what_is_left_out_can_be_listed() {
             &[
                 "2400 matching lines",
                 "120 files searched. Not searched: 120 files, 120 denied entries. Searched only in part: 120 files.",
-                "binary or a picture: 120",
+                "as binary: 120",
                 "cursor \"skipped\"",
             ],
         );

@@ -32,7 +32,7 @@ macro_rules! reasons {
 reasons! {
     Ignored = "Skipped by .gitignore, or git's own",
     OtherCase = "Missed by the glob only by letter case",
-    Binary = "Skipped as binary or a picture",
+    Binary = "Skipped as binary",
     Scanned = "Scanned pages have no text to search, so skipped (read shows them)",
     Link = "Skipped as links",
     Special = "Skipped as pipes or devices",
