@@ -160,9 +160,9 @@ pub(super) fn nearest_tool_error(failure: &Failure) -> Option<wit::ToolError> {
             allowed: *value,
             actual: None,
         }),
-        Failure::ReadOnlyMember { path, .. } | Failure::CoveredContainer(path) => {
-            Wit::Denied(path.clone())
-        }
+        Failure::ReadOnlyMember { path, .. }
+        | Failure::ReadOnlyMount(path)
+        | Failure::CoveredContainer(path) => Wit::Denied(path.clone()),
         Failure::NotEmpty(path) => Wit::IsDirectory(path.clone()),
         _ => return None,
     })

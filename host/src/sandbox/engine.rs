@@ -2,6 +2,7 @@
 
 use super::ticker::{Ticker, Ticking};
 use super::{cache, precompiled};
+use crate::admission::QUICK_SLOTS;
 use crate::failure::Failure;
 use crate::util::lock;
 use std::path::PathBuf;
@@ -122,7 +123,7 @@ impl Engine {
             return Ok(running);
         }
         // A call is admitted with room for a document's decoder and a container's.
-        let slots = 3 * self.concurrency + EXTRA_SLOTS;
+        let slots = 3 * (self.concurrency + QUICK_SLOTS) + EXTRA_SLOTS;
         let engine = wasmtime::Engine::new(config(TRAPS).allocation_strategy(pool(slots)))
             .or_else(|error| {
                 tracing::warn!(

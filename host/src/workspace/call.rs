@@ -4,7 +4,7 @@ use super::client::ClientNeeds;
 use super::inner::Inner;
 use crate::admission::Permit;
 use crate::arguments;
-use crate::audit::{Event, Recorder, Trail};
+use crate::audit::{Caller, Event, Recorder, Trail};
 use crate::effects::{CommitContext, Committed, Staged};
 use crate::failure::{Failure, ToolError};
 use crate::fs::Root;
@@ -16,6 +16,7 @@ use crate::sandbox::CallContext;
 use crate::util::join;
 use serde_json::Value;
 use std::sync::Arc;
+use std::time::Duration;
 use tracing::Instrument;
 
 /// A tool changes nothing itself, so after a conflicting write it can simply run again.
@@ -41,8 +42,22 @@ struct Prepared<'a> {
     arguments: String,
 }
 
+/// One run of a tool that has succeeded.
+struct Ran {
+    output: Output,
+    staged: Option<Staged>,
+    root: Arc<Root>,
+    /// Its clock is still running.
+    context: Arc<CallContext>,
+}
+
 impl<'a> Call<'a> {
-    pub fn new(workspace: &'a Inner, client: ClientNeeds, caller: &'a str, name: &'a str) -> Self {
+    pub fn new(
+        workspace: &'a Inner,
+        client: ClientNeeds,
+        caller: Caller<'a>,
+        name: &'a str,
+    ) -> Self {
         let tool = workspace.tool(name);
         let limits = match tool {
             Some(tool) => workspace.limits.with(tool.limits()),
@@ -51,7 +66,7 @@ impl<'a> Call<'a> {
         let recorder = workspace.start_record(Event::Call, caller, name);
         Self {
             workspace,
-            caller,
+            caller: caller.name,
             name,
             tool,
             limits: client.apply(limits),
@@ -82,23 +97,27 @@ impl<'a> Call<'a> {
     /// Prepare, admit, run in the sandbox, commit the effect, cap, record.
     async fn stages(&self, arguments: Value) -> Result<Reply, Failure> {
         let prepared = self.prepare(arguments).await?;
-        let permit = Arc::new(self.workspace.queue.admit().await?);
-        // Looked up only now, since the directory may have been replaced while the call waited.
-        let root = self.workspace.root()?;
-        let context = self.sandbox_context(&root);
+        let queue = &self.workspace.queue;
+        let permit = Arc::new(queue.admit().await?);
 
-        let mut attempts = 0;
+        let (mut attempts, mut time_left) = (0, self.limits.time());
         let (output, committed) = loop {
             attempts += 1;
-            let (output, staged) = self.run_in_sandbox(&prepared, &context).await?;
-            let Some(effect) = staged else {
-                break (output, None);
+            let ran = queue
+                .run_in_slot(|| self.run_in_sandbox(&prepared, time_left))
+                .await?;
+            let Some(effect) = ran.staged else {
+                break (ran.output, None);
             };
-            match self.commit(effect, &root, &context, &permit).await {
-                Err(Failure::Conflict(_)) if self.may_try_again(attempts, &context) => {
+            let committed = self.commit(effect, &ran.root, &ran.context, &permit).await;
+            time_left = ran.context.time_left();
+            match committed {
+                Err(Failure::Conflict(_))
+                    if attempts < MAX_ATTEMPTS && time_left > self.limits.time() / 2 =>
+                {
                     self.recorder.note_failure(&Failure::Cancelled);
                 }
-                committed => break (output, Some(committed?)),
+                committed => break (ran.output, Some(committed?)),
             }
         };
 
@@ -144,9 +163,12 @@ impl<'a> Call<'a> {
         Ok(Prepared { tool, arguments })
     }
 
-    fn sandbox_context(&self, root: &Arc<Root>) -> Arc<CallContext> {
+    fn sandbox_context(&self, root: &Arc<Root>, time: Duration) -> Arc<CallContext> {
         let listings = self.workspace.settings.listings.clone();
-        let mut limits = self.limits.clone();
+        let mut limits = self
+            .limits
+            .clone()
+            .lowered(Limit::Time, time.as_millis() as u64);
         if self.omit_pictures {
             // A tool that fills its page must leave room to say that pictures were left out.
             let bytes = limits.get(Limit::Text) - reply::OMISSION_NOTE.len() as u64 - 1;
@@ -164,18 +186,30 @@ impl<'a> Call<'a> {
     async fn run_in_sandbox(
         &self,
         prepared: &Prepared<'_>,
-        context: &Arc<CallContext>,
-    ) -> Result<(Output, Option<Staged>), Failure> {
-        let decoders = &self.workspace.settings.registry.decoders;
-        prepared
+        time: Duration,
+    ) -> Result<Ran, Failure> {
+        // Looked up only now, since the directory may have been replaced while the call waited.
+        let root = self.workspace.root()?;
+        self.recorder.trail().watch_mounts(root.mount_names());
+        let (context, decoders) = (
+            self.sandbox_context(&root, time),
+            &self.workspace.settings.registry.decoders,
+        );
+        let (output, staged) = prepared
             .tool
             .code()
-            .run(self.name, &prepared.arguments, context, decoders)
-            .await
+            .run(self.name, &prepared.arguments, &context, decoders)
+            .await?;
+        Ok(Ran {
+            output,
+            staged,
+            root,
+            context,
+        })
     }
 
     /// Commits in a task of its own, so that a caller who gives up cannot leave it half done. The
-    /// task keeps the call's slot and its recorder until it ends.
+    /// task keeps the call's place in its workspace, and its recorder, until it ends.
     async fn commit(
         &self,
         effect: Staged,
@@ -183,6 +217,10 @@ impl<'a> Call<'a> {
         context: &CallContext,
         permit: &Arc<Permit>,
     ) -> Result<Committed, Failure> {
+        let delivery = match effect {
+            Staged::Attach(_) => self.workspace.queue.admit_delivery().await,
+            _ => None,
+        };
         let commit = effect.commit(CommitContext {
             time_left: context.time_left(),
             ..self
@@ -191,14 +229,10 @@ impl<'a> Call<'a> {
         });
         let permit = permit.clone();
         let task = async move {
-            let _permit = permit;
+            let _permits = (permit, delivery);
             commit.await
         };
         join(tokio::spawn(task.in_current_span())).await
-    }
-
-    fn may_try_again(&self, attempts: u32, context: &CallContext) -> bool {
-        attempts < MAX_ATTEMPTS && context.time_left() > self.limits.time() / 2
     }
 
     fn cap(&self, mut output: Output, committed: Option<Committed>) -> Reply {
