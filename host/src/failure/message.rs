@@ -148,6 +148,8 @@ impl MessageContext<'_> {
             Failure::ReadOnlyMember { path, container } => {
                 format!("{} is inside {}, and a file inside another can only be read.", quote(path), quote(container))
             }
+            Failure::ReadOnlyMount(path) => is(path, "is a shared folder or inside one, and can only be read"),
+            Failure::NotQueued(id) => is(id, "is not queued in this workspace's outbox"),
             Failure::NotEmpty(path) => is(path, "is a directory that is not empty"),
             Failure::CoveredContainer(path) => is(path, "holds files that the operator's policy may deny there and not at the new path"),
             Failure::CannotUndo(reason) => sentence(reason),
@@ -156,7 +158,7 @@ impl MessageContext<'_> {
             Failure::Exhausted => "the server has too many files open, or too little memory, for now.".into(),
             Failure::ShuttingDown => "the server is shutting down.".into(),
             Failure::WorkspaceGone => {
-                "the workspace's folder is missing or cannot be opened, so nothing is known about its files.".into()
+                "the workspace's folder is missing, or it or a shared one in it cannot be opened, so nothing is known about its files.".into()
             }
             Failure::Conflict(path) => is(path, "was changed by someone else meanwhile"),
             Failure::Delivery { reason, .. } => format!("the delivery failed: {}.", clause(reason)),
@@ -243,7 +245,7 @@ impl MessageContext<'_> {
                 "Add the lines around it to make it unique, or set replace_all to true."
             }
             Failure::Unavailable(_) | Failure::Conflict(_) => "Try again.",
-            Failure::Other(_) | Failure::Cancelled => "",
+            Failure::Other(_) | Failure::NotQueued(_) | Failure::Cancelled => "",
             Failure::UnknownTool if self.offered.is_empty() => {
                 "No tools are offered here. Tell the user."
             }
@@ -256,7 +258,7 @@ impl MessageContext<'_> {
             Failure::InDecoder { failure, .. } if matches!(**failure, Failure::Timeout { .. }) => {
                 "The same call will time out again; ask for fewer pages."
             }
-            Failure::ReadOnlyMember { .. } => {
+            Failure::ReadOnlyMember { .. } | Failure::ReadOnlyMount(_) => {
                 "Write a copy under a path outside it, or tell the user."
             }
             Failure::InDecoder { .. } | Failure::ContainerLimit { .. } => &format!(

@@ -90,6 +90,10 @@ pub(crate) enum Failure {
         path: String,
         container: String,
     },
+    /// A change to a mount, or to something in one.
+    ReadOnlyMount(String),
+    /// The id of an attachment that is not in this workspace's outbox.
+    NotQueued(String),
     /// A folder to delete has entries.
     NotEmpty(String),
     /// A move would take what is in this container out from under a deny pattern.
@@ -157,7 +161,7 @@ impl Failure {
     #[deny(clippy::wildcard_enum_match_arm)]
     pub fn classify(&self) -> (ErrorCode, bool) {
         match self {
-            Self::NotFound { .. } => (ErrorCode::NotFound, false),
+            Self::NotFound { .. } | Self::NotQueued(_) => (ErrorCode::NotFound, false),
             Self::Ambiguous { .. } => (ErrorCode::Ambiguous, false),
             Self::IsDirectory(_) | Self::NotEmpty(_) => (ErrorCode::IsDirectory, false),
             Self::NotDirectory(_) => (ErrorCode::NotDirectory, false),
@@ -166,9 +170,10 @@ impl Failure {
             Self::OutsideWorkspace(_) | Self::OutsideStore(_) => {
                 (ErrorCode::OutsideWorkspace, false)
             }
-            Self::Denied(_) | Self::ReadOnlyMember { .. } | Self::CoveredContainer(_) => {
-                (ErrorCode::Denied, false)
-            }
+            Self::Denied(_)
+            | Self::ReadOnlyMember { .. }
+            | Self::ReadOnlyMount(_)
+            | Self::CoveredContainer(_) => (ErrorCode::Denied, false),
             Self::TooLarge { .. } => (ErrorCode::TooLarge, false),
             Self::UnsupportedFormat(_) => (ErrorCode::UnsupportedFormat, false),
             Self::Locked { .. } => (ErrorCode::PasswordRequired, false),
@@ -250,6 +255,7 @@ impl Failure {
             FsError::PermissionDenied => unreadable("permissions do not allow it"),
             FsError::ReadOnlyFile => unreadable("it is read-only"),
             FsError::ReadOnlyVolume => unreadable("its volume is read-only"),
+            FsError::ReadOnlyMount => Self::ReadOnlyMount(path.into()),
             FsError::OtherOwner => {
                 unreadable("it belongs to another user, and a change would take it from them")
             }

@@ -27,6 +27,15 @@ pub(crate) fn create_private_dir(path: &Path) -> io::Result<Dir> {
     }
 }
 
+/// As [`create_private_dir`], but the folder above must be there.
+pub(super) fn create_private_leaf(path: &Path) -> io::Result<Dir> {
+    let (parent, name) = path
+        .parent()
+        .zip(path.file_name())
+        .ok_or(io::ErrorKind::InvalidInput)?;
+    open_dir(parent)?.create_dir(name.as_bytes(), Some(0o700))
+}
+
 /// Opens a file for reading, without waiting if it turns out to be a pipe.
 pub(crate) fn open_file(path: &Path) -> io::Result<File> {
     let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
@@ -49,7 +58,7 @@ pub(crate) fn canonicalize(path: &Path) -> io::Result<PathBuf> {
 }
 
 /// The canonical path, also of something that is yet to be made.
-fn real_path(path: &Path) -> Option<PathBuf> {
+pub(crate) fn real_path(path: &Path) -> Option<PathBuf> {
     let path = std::path::absolute(path).ok()?;
     path.ancestors().find_map(|existing| {
         let mut real = existing.canonicalize().ok()?;

@@ -30,6 +30,8 @@ pub(crate) enum FsError {
     PermissionDenied,
     ReadOnlyFile,
     ReadOnlyVolume,
+    /// A change to a mount, or to something in one.
+    ReadOnlyMount,
     /// Replacing the file would take it from its owner.
     OtherOwner,
     LinkLoop,

@@ -25,6 +25,8 @@ pub(crate) struct ListingCache(Lru<CacheKey, Arc<Snapshot>>);
 #[derive(PartialEq)]
 struct CacheKey {
     root: PathBuf,
+    /// Two workspaces can have one root and different mounts.
+    mounts: Vec<(Vec<u8>, PathBuf)>,
     folder: Vec<u8>,
     version: Version,
 }
@@ -104,6 +106,11 @@ impl Root {
     ) -> Result<Option<Listing>, FsError> {
         let key = CacheKey {
             root: self.host_path().into(),
+            mounts: self
+                .mounts
+                .iter()
+                .map(|mount| (mount.name().into(), mount.host_path.clone()))
+                .collect(),
             folder: folder.path.clone(),
             version: folder.metadata()?.version(),
         };
@@ -160,7 +167,7 @@ impl Root {
         let mut path = join(&folder.path, b"");
         let prefix_length = path.len();
         let mut is_stopped = false;
-        folder.dir.visit(|name, kind| {
+        let mut add = |name: &[u8], kind| {
             if is_temporary_name(name) {
                 return true;
             }
@@ -174,7 +181,11 @@ impl Root {
             is_stopped = snapshot.slots.len().is_multiple_of(ENTRIES_PER_CHECK)
                 && !may_continue(snapshot.memory_bytes());
             !is_stopped
-        })?;
+        };
+        for mount in self.mounts.iter().filter(|_| folder.path.is_empty()) {
+            add(mount.name(), FileKind::Directory);
+        }
+        folder.dir.visit(add)?;
         if is_stopped {
             return Ok(None);
         }

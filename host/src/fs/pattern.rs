@@ -2,6 +2,7 @@
 
 use super::ambient;
 use super::metadata::FileId;
+use super::policy::Tree;
 use super::root::GUEST_ROOT;
 use ignore::gitignore::GitignoreBuilder;
 use percent_encoding::percent_decode_str;
@@ -41,8 +42,25 @@ pub(super) fn lines(pattern: &str) -> Result<Vec<String>, &'static str> {
     Ok(lines)
 }
 
-/// If a pattern is a host path inside the workspace at this canonical path, the line that means it there.
-pub(super) fn line_below(root: &Path, pattern: &str) -> Option<String> {
+/// If a pattern is a host path inside a workspace or one of its mounts, the line that means it there.
+pub(super) fn line_in((name, top): Tree<'_>, pattern: &str) -> Option<String> {
+    let line = line_below(top, pattern)?;
+    if name.is_empty() {
+        return Some(line);
+    }
+    let (negation, path) = split_negation(&line);
+    let escaped = String::from_iter(name.chars().flat_map(|c| {
+        "\\*?[]{}"
+            .contains(c)
+            .then_some('\\')
+            .into_iter()
+            .chain([c])
+    }));
+    Some(format!("{negation}/{escaped}{path}"))
+}
+
+/// As [`line_in`], from the top of the folder at this canonical path.
+fn line_below(root: &Path, pattern: &str) -> Option<String> {
     let (negation, path) = split_negation(pattern);
     let names = host_names(path)?;
     let root_id = ambient::metadata(root).ok()?.id;

@@ -43,6 +43,9 @@ impl Known {
     }
 }
 
+/// A folder that a workspace shows: where, which is empty or a mount's name, and its canonical path.
+pub(super) type Tree<'a> = (&'a str, &'a Path);
+
 /// The operator's patterns. They are compiled once for all workspaces, and again for one that a
 /// pattern names by its host path.
 pub(crate) struct DenyPatterns {
@@ -80,7 +83,7 @@ impl DenyPatterns {
     pub fn new(all: &[String], writing: &[String]) -> Result<Self, BadPattern> {
         let after = |defaults: &[&str], added: &[String]| {
             let defaults = defaults.iter().map(ToString::to_string);
-            Rules::compile(defaults.chain(added.iter().cloned()).collect(), None)
+            Rules::compile(defaults.chain(added.iter().cloned()).collect(), &[])
         };
         Ok(Self {
             all: after(&DENIED, all)?,
@@ -101,21 +104,25 @@ impl DenyPatterns {
         }
     }
 
-    /// As they hold in the workspace at this canonical path.
-    fn for_root(self: Arc<Self>, root: &Path) -> Result<Arc<Self>, BadPattern> {
+    /// As they hold in a workspace.
+    fn for_trees(self: Arc<Self>, trees: &[Tree<'_>]) -> Result<Arc<Self>, BadPattern> {
         let mut patterns = self.all.patterns.iter().chain(&self.writing.patterns);
-        if patterns.all(|pattern| pattern::line_below(root, pattern).is_none()) {
+        if patterns.all(|pattern| {
+            trees
+                .iter()
+                .all(|tree| pattern::line_in(*tree, pattern).is_none())
+        }) {
             return Ok(self);
         }
         Ok(Arc::new(Self {
-            all: Rules::compile(self.all.patterns.clone(), Some(root))?,
-            writing: Rules::compile(self.writing.patterns.clone(), Some(root))?,
+            all: Rules::compile(self.all.patterns.clone(), trees)?,
+            writing: Rules::compile(self.writing.patterns.clone(), trees)?,
         }))
     }
 }
 
 impl Rules {
-    fn compile(patterns: Vec<String>, root: Option<&Path>) -> Result<Self, BadPattern> {
+    fn compile(patterns: Vec<String>, trees: &[Tree<'_>]) -> Result<Self, BadPattern> {
         let mut builder = GitignoreBuilder::new(".");
         builder.allow_unclosed_class(false);
         let mut lines = Vec::new();
@@ -125,7 +132,9 @@ impl Rules {
                 cause,
             };
             let everywhere = pattern::lines(pattern).map_err(|cause| bad(cause.into()))?;
-            let here = root.and_then(|root| pattern::line_below(root, pattern));
+            let here = trees
+                .iter()
+                .filter_map(|tree| pattern::line_in(*tree, pattern));
             let readings = everywhere
                 .into_iter()
                 .chain(here)
@@ -170,7 +179,7 @@ impl Rules {
 
 /// One spelling for all the names that a volume may take for the same. On APFS, `.ENV` opens `.env`
 /// and `.ßh` opens `.ssh`; HFS+ also skips invisible characters.
-fn fold_case(path: &[u8]) -> Cow<'_, [u8]> {
+pub(super) fn fold_case(path: &[u8]) -> Cow<'_, [u8]> {
     if path
         .iter()
         .all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase())
@@ -208,20 +217,24 @@ pub(super) struct Policy {
 }
 
 impl Policy {
-    /// `root` is a canonical host path, and `protected` are from [`super::ambient::spellings`].
+    /// `protected` are from [`super::ambient::spellings`].
     pub fn new(
         patterns: Arc<DenyPatterns>,
-        root: &Path,
+        trees: &[Tree<'_>],
         protected: &[PathBuf],
     ) -> Result<Self, BadPattern> {
-        let protected = protected
-            .iter()
-            .filter_map(|path| path.strip_prefix(root).ok())
-            .map(|inside| fold_case(inside.as_os_str().as_bytes()).into_owned())
-            .collect();
+        let mut inside = Vec::new();
+        for (name, top) in trees {
+            let below = protected
+                .iter()
+                .filter_map(|path| path.strip_prefix(top).ok());
+            inside.extend(below.map(|path| {
+                fold_case(&join(name.as_bytes(), path.as_os_str().as_bytes())).into_owned()
+            }));
+        }
         Ok(Self {
-            patterns: patterns.for_root(root)?,
-            protected,
+            patterns: patterns.for_trees(trees)?,
+            protected: inside,
         })
     }
 
@@ -293,7 +306,12 @@ mod tests {
     fn every_spelling_that_a_volume_folds_together_is_denied() {
         let added = ["Gehälter/".into(), "*.pem".into(), "οδός".into()];
         let patterns = DenyPatterns::new(&added, &[]).unwrap();
-        let policy = Policy::new(patterns.into(), Path::new("/ws"), &["/ws/Keys".into()]).unwrap();
+        let policy = Policy::new(
+            patterns.into(),
+            &[("", Path::new("/ws"))],
+            &["/ws/Keys".into()],
+        )
+        .unwrap();
         let compiled = format!("any/{}-{}.CWASM", "a".repeat(64), "b".repeat(16));
         for (path, known, access, expected) in [
             (".env", Known::NotDirectory, Access::Read, true),

@@ -3,6 +3,7 @@
 use super::ambient;
 use super::folder::Folder;
 use super::metadata::FileId;
+use super::mount::{Mount, MountPoint};
 use super::policy::{DenyPatterns, Policy};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
@@ -18,6 +19,7 @@ pub(crate) struct Root {
     pub(super) top: Folder,
     pub(super) id: FileId,
     pub(super) policy: Policy,
+    pub(super) mounts: Vec<Mount>,
     /// Canonical.
     host_path: PathBuf,
     /// Absolute, but with the links that the operator named it by.
@@ -31,18 +33,54 @@ impl Root {
         patterns: Arc<DenyPatterns>,
         protected: &[PathBuf],
     ) -> io::Result<Self> {
+        Self::open_with_mounts(path, patterns, protected, &[])
+    }
+
+    pub(super) fn open_with_mounts(
+        path: &Path,
+        patterns: Arc<DenyPatterns>,
+        protected: &[PathBuf],
+        mounts: &[MountPoint],
+    ) -> io::Result<Self> {
         let host_path = ambient::canonicalize(path)?;
-        let dir = ambient::open_dir(&host_path)?;
+        let top = Folder {
+            dir: ambient::open_dir(&host_path)?,
+            path: Vec::new(),
+        };
+        let mounts = mounts
+            .iter()
+            .map(|mount| mount.open(&top, &host_path))
+            .collect::<io::Result<Vec<_>>>()?;
+        let mut trees = vec![("", &*host_path)];
+        trees.extend(
+            mounts
+                .iter()
+                .map(|mount| (mount.point.name(), &*mount.host_path)),
+        );
         Ok(Self {
-            id: dir.metadata()?.id,
-            top: Folder {
-                dir,
-                path: Vec::new(),
-            },
-            policy: Policy::new(patterns, &host_path, protected).map_err(io::Error::other)?,
+            id: top.dir.metadata()?.id,
+            policy: Policy::new(patterns, &trees, protected).map_err(io::Error::other)?,
+            top,
+            mounts,
             host_path,
             given_path: std::path::absolute(path)?,
         })
+    }
+
+    pub(super) fn mounts_are_current(&self) -> bool {
+        self.mounts.iter().all(|mount| mount.is_current(&self.top))
+    }
+
+    /// The mount that a path free of links is in, or is the top of.
+    pub(super) fn mount_of(&self, path: &[u8]) -> Option<&Mount> {
+        let first_name = || path.split(|byte| *byte == b'/').next();
+        self.mounts
+            .iter()
+            .find(|mount| first_name() == Some(mount.name()))
+    }
+
+    pub fn mount_names(&self) -> impl Iterator<Item = &str> {
+        self.mounts.iter().map(|mount| mount.point.name())
     }
 
     pub fn top(&self) -> &Folder {
@@ -74,6 +112,15 @@ impl Root {
         [&self.host_path, &self.given_path]
             .into_iter()
             .find_map(|root| strip_prefix(path, root, |a, b| a == b))
+    }
+}
+
+impl Mount {
+    /// As [`Root::strip_host`].
+    pub fn strip_host<'a>(&self, path: &'a [u8]) -> Option<&'a [u8]> {
+        [&self.host_path, self.given_path()]
+            .into_iter()
+            .find_map(|top| strip_prefix(path, top, |a, b| a == b))
     }
 }
 

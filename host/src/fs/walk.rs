@@ -7,8 +7,9 @@
 use super::error::FsError;
 use super::folder::Folder;
 use super::metadata::{FileKind, Metadata};
+use super::mount::Mount;
 use super::path::{MAX_NAME_BYTES, MAX_PATH_BYTES, join};
-use super::policy::{Access, Known};
+use super::policy::{Access, Known, fold_case};
 use super::root::{GUEST_ROOT, Root};
 use super::source::Source;
 use std::ops::ControlFlow::{self, Break, Continue};
@@ -105,7 +106,7 @@ impl Root {
         }
         let names = walk.pending.iter().rev().map(|component| match component {
             Component::Current => &b"."[..],
-            Component::Parent => b"..",
+            Component::Parent(_) => b"..",
             Component::Normal(name, _) => name,
         });
         let rest = Vec::from_iter(names).join(&b'/');
@@ -184,7 +185,7 @@ struct Walk<'a> {
 enum Component {
     /// A trailing `/` or `/.`, which requires the name before it to be a directory.
     Current,
-    Parent,
+    Parent(Origin),
     Normal(Vec<u8>, Origin),
 }
 
@@ -193,13 +194,15 @@ enum Component {
 enum Origin {
     /// It is in the path that was asked for. If it is to be created, it is composed first.
     Caller,
-    /// It was read from the disk, as a link's target is, and must be kept byte for byte.
+    /// It was read from the disk, and must be kept byte for byte.
     Disk,
+    /// Likewise, in a link's target. It may lead neither into a mount nor out of one.
+    Link,
 }
 
 type Step = Result<ControlFlow<Location>, FsError>;
 
-impl Walk<'_> {
+impl<'a> Walk<'a> {
     fn run(&mut self) -> Result<Location, FsError> {
         for _ in 0..MAX_STEPS {
             if let Break(location) = self.step()? {
@@ -216,7 +219,7 @@ impl Walk<'_> {
             match name {
                 b"" | b"." if is_last => self.pending.push(Component::Current),
                 b"" | b"." => {}
-                b".." => self.pending.push(Component::Parent),
+                b".." => self.pending.push(Component::Parent(origin)),
                 name => self.pending.push(Component::Normal(name.into(), origin)),
             }
         }
@@ -226,7 +229,7 @@ impl Walk<'_> {
         match self.pending.pop() {
             None => self.end_at_folder(),
             Some(Component::Current) => Ok(Continue(())),
-            Some(Component::Parent) => self.parent(),
+            Some(Component::Parent(origin)) => self.parent(origin),
             Some(Component::Normal(name, origin)) => self.normal(name, origin),
         }
     }
@@ -246,21 +249,24 @@ impl Walk<'_> {
 
     /// Goes up by walking down from the root again. Opening `..` would leave the workspace if this
     /// folder had just been moved out of it.
-    fn parent(&mut self) -> Step {
+    fn parent(&mut self, origin: Origin) -> Step {
         let here = std::mem::replace(&mut self.folder, self.root.top.clone());
         let mut names: Vec<_> = here
             .path
             .split(|byte| *byte == b'/')
             .filter(|name| !name.is_empty())
             .collect();
-        names.pop().ok_or(FsError::Outside)?;
+        let is_in_mount = self.root.mount_of(&here.path).is_some();
         // A run of `..` is taken at once, so that it costs one descent and not one each.
-        while self
-            .pending
-            .pop_if(|next| matches!(next, Component::Parent))
-            .is_some()
-        {
+        let mut next = Some(Component::Parent(origin));
+        while let Some(Component::Parent(origin)) = next {
             names.pop().ok_or(FsError::Outside)?;
+            if is_in_mount && names.is_empty() && origin == Origin::Link {
+                return Err(FsError::Outside);
+            }
+            next = self
+                .pending
+                .pop_if(|next| matches!(next, Component::Parent(_)));
         }
         for name in names.into_iter().rev() {
             self.pending
@@ -270,6 +276,9 @@ impl Walk<'_> {
     }
 
     fn normal(&mut self, name: Vec<u8>, origin: Origin) -> Step {
+        if let Some(mount) = self.mount_named(&name) {
+            return self.enter_mount(mount, origin);
+        }
         let is_last = self.pending.is_empty();
         let path = join(&self.folder.path, &name);
         let metadata = self.folder.dir.metadata_of(&name).map_err(FsError::from);
@@ -302,6 +311,31 @@ impl Walk<'_> {
         }
     }
 
+    fn mount_named(&self, name: &[u8]) -> Option<&'a Mount> {
+        // A new entry under a spelling that the volume takes for the same would be hidden by the mount.
+        let is_same = |mount: &&Mount| match self.access {
+            Access::Read => mount.name() == name,
+            Access::Write => fold_case(mount.name()) == fold_case(name),
+        };
+        self.root
+            .mounts
+            .iter()
+            .filter(|_| self.folder.path.is_empty())
+            .find(is_same)
+    }
+
+    fn enter_mount(&mut self, mount: &Mount, origin: Origin) -> Step {
+        self.check_allowed(mount.name(), Known::Directory)?;
+        if origin == Origin::Link {
+            return Err(FsError::Outside);
+        }
+        if self.access == Access::Write {
+            return Err(FsError::ReadOnlyMount);
+        }
+        self.folder = mount.top.clone();
+        Ok(Continue(()))
+    }
+
     /// Replaces a link by the components of its target.
     fn link(&mut self, name: &[u8], path: Vec<u8>) -> Step {
         self.links_followed += 1;
@@ -315,11 +349,14 @@ impl Walk<'_> {
             other => other?,
         };
         if target.starts_with(b"/") {
-            let inside = self.root.strip_host(&target).ok_or(FsError::Outside)?;
-            self.folder = self.root.top.clone();
-            self.push_path(inside, Origin::Disk);
+            let (inside, top) = match self.root.mount_of(&self.folder.path) {
+                Some(mount) => (mount.strip_host(&target), &mount.top),
+                None => (self.root.strip_host(&target), &self.root.top),
+            };
+            self.folder = top.clone();
+            self.push_path(inside.ok_or(FsError::Outside)?, Origin::Link);
         } else {
-            self.push_path(&target, Origin::Disk);
+            self.push_path(&target, Origin::Link);
         }
         Ok(Continue(()))
     }
@@ -348,7 +385,7 @@ impl Walk<'_> {
         for component in self.pending.iter().rev() {
             match component {
                 Component::Current => {}
-                Component::Parent => return Err(FsError::NotFound),
+                Component::Parent(_) => return Err(FsError::NotFound),
                 Component::Normal(next, origin) => {
                     missing.push(name);
                     name = self.stored_form(next, *origin);
@@ -377,7 +414,7 @@ impl Walk<'_> {
         for (remaining, component) in self.pending.iter().enumerate().rev() {
             match component {
                 Component::Current => {}
-                Component::Parent => break,
+                Component::Parent(_) => break,
                 // It is refused for its length later; checking on would be quadratic.
                 Component::Normal(..) if path.len() > MAX_PATH_BYTES => break,
                 Component::Normal(name, _) => {

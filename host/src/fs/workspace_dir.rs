@@ -1,69 +1,88 @@
 //! Keeps a workspace's handle on the directory that its path names now.
 
 use super::ambient;
+use super::mount::MountPoint;
+use super::pinned_path::PinnedPath;
 use super::policy::DenyPatterns;
 use super::root::Root;
 use crate::util::lock;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
+
+/// What becomes of a call whose workspace has no folder.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum IfMissing {
+    Fail,
+    /// The folder above must be there, since a volume that is not mounted must not look empty.
+    Create,
+}
 
 /// A workspace's directory over time. A restore or a deployment can put another in its place, and
 /// a handle alone would go on reading and writing the old one.
 pub(crate) struct WorkspaceDir {
-    /// Absolute, as the operator gave it.
-    path: PathBuf,
-    /// The parts of `path` that were links at the start, and so are meant to be.
-    links: Vec<PathBuf>,
+    path: PinnedPath,
+    if_missing: IfMissing,
     patterns: Arc<DenyPatterns>,
     protected: Arc<[PathBuf]>,
-    root: Mutex<Arc<Root>>,
+    mounts: Vec<MountPoint>,
+    /// `None` until it is first needed.
+    root: Mutex<Option<Arc<Root>>>,
 }
 
 impl WorkspaceDir {
-    pub fn open(
-        path: &Path,
+    /// Opens nothing yet.
+    pub fn new(
+        path: PinnedPath,
+        if_missing: IfMissing,
         patterns: Arc<DenyPatterns>,
         protected: Arc<[PathBuf]>,
-    ) -> io::Result<Self> {
-        let root = Root::open_ambient(path, patterns.clone(), &protected)?;
-        let path = std::path::absolute(path)?;
-        Ok(Self {
-            links: ambient::links_on(&path),
-            root: Mutex::new(root.into()),
+        mounts: Vec<MountPoint>,
+    ) -> Self {
+        Self {
             path,
+            if_missing,
             patterns,
             protected,
-        })
+            mounts,
+            root: Mutex::default(),
+        }
     }
 
-    /// The root as it is now. It is opened again if the directory was replaced.
+    /// The root as it is now. It is opened again if the directory, or a mount's, was replaced.
     pub fn current(&self) -> io::Result<Arc<Root>> {
         // The old handle is still open, so a new directory cannot have been given its inode.
-        let id = ambient::metadata(&self.path)?.id;
+        let id = match self.path.id() {
+            Err(error)
+                if error.kind() == io::ErrorKind::NotFound
+                    && self.if_missing == IfMissing::Create =>
+            {
+                ambient::create_private_leaf(self.path.path())?
+                    .metadata()?
+                    .id
+            }
+            id => id?,
+        };
         let mut root = lock(&self.root);
-        if root.id != id {
-            *root = self.reopen()?.into();
+        if let Some(root) = root
+            .as_ref()
+            .filter(|root| root.id == id && root.mounts_are_current())
+        {
+            return Ok(root.clone());
         }
-        Ok(root.clone())
-    }
-
-    fn reopen(&self) -> io::Result<Root> {
-        let root = Root::open_ambient(&self.path, self.patterns.clone(), &self.protected)?;
-        // Whoever can write beside the workspace must not be able to aim it somewhere else. The
-        // second look at the identity catches a link that was there only while it was opened.
-        let has_new_link = ambient::links_on(&self.path)
-            .iter()
-            .any(|link| !self.links.contains(link));
-        if has_new_link || ambient::metadata(&self.path)?.id != root.id {
-            return Err(io::Error::other(
-                "it has been replaced by a link, which is followed only after a restart",
-            ));
+        let new = Root::open_with_mounts(
+            self.path.path(),
+            self.patterns.clone(),
+            &self.protected,
+            &self.mounts,
+        )?;
+        self.path.verify(new.id)?;
+        if root.as_ref().is_some_and(|old| old.id != id) {
+            tracing::warn!(
+                "the workspace {:?} was replaced; the new folder is used",
+                self.path.path()
+            );
         }
-        tracing::warn!(
-            "the workspace {:?} was replaced; the new folder is used",
-            self.path
-        );
-        Ok(root)
+        Ok(root.insert(new.into()).clone())
     }
 }
