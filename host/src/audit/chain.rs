@@ -60,6 +60,8 @@ struct Tail {
     head: Head,
     /// The file ends in half a line. That is left as evidence, and the chain continues in the next.
     is_torn: bool,
+    /// The length of the last record, if it could not be written.
+    refused_bytes: Option<usize>,
 }
 
 impl ChainWriter {
@@ -73,9 +75,18 @@ impl ChainWriter {
         })
     }
 
-    /// Checks that the next record would have a file to go to.
+    /// Checks that the next record would have a file to go to, and room if the last had none.
     pub fn check(&self) -> io::Result<()> {
-        self.ready(&mut lock(&self.tail)).map(drop)
+        let mut slot = lock(&self.tail);
+        let tail = self.ready(&mut slot)?;
+        // A server that is not ready gets no calls, so no record would show that there is room again.
+        if let Some(bytes) = tail.refused_bytes {
+            let written = (&*tail.file).write_all(&vec![b' '; bytes]);
+            tail.file.set_len(tail.length)?;
+            written?;
+            tail.refused_bytes = None;
+        }
+        Ok(())
     }
 
     /// Gives a tail that is in place and has room.
@@ -126,10 +137,12 @@ impl AuditSink for ChainWriter {
             // If the half line cannot be taken back, the length no longer matches, and the next
             // append opens the file again and finds it torn.
             let _ = tail.file.set_len(tail.length);
+            tail.refused_bytes = Some(json.len());
             return Err(error);
         }
         tail.length += json.len() as u64;
         tail.head = head;
+        tail.refused_bytes = None;
         Ok(())
     }
 
@@ -196,6 +209,7 @@ impl Tail {
             length: 0,
             head,
             is_torn: false,
+            refused_bytes: None,
         })
     }
 
@@ -255,6 +269,7 @@ impl Tail {
             length: metadata.size,
             head,
             is_torn,
+            refused_bytes: None,
         }))
     }
 

@@ -14,8 +14,8 @@ mod trail;
 
 pub(crate) use log::Log;
 pub(crate) use reader::{MergedRecords, verify};
-pub(crate) use record::Event;
 pub use record::Record;
+pub(crate) use record::{Caller, Event};
 pub(crate) use recorder::Recorder;
 pub use sink::AuditSink;
 pub(crate) use trail::{Lookup, Trail};

@@ -8,7 +8,7 @@ use serde_json::Value;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
 const MAX_UNREADABLE_EXAMPLES: usize = 10;
@@ -16,12 +16,14 @@ const MAX_UNREADABLE_EXAMPLES: usize = 10;
 /// The lines of one chain, across its files.
 struct Lines {
     dir: Dir,
-    /// The names of the files that are still to be read.
-    files: std::vec::IntoIter<String>,
+    chain: String,
+    /// The numbers of the files that are still to be read.
+    parts: std::vec::IntoIter<u64>,
     reader: Option<BufReader<File>>,
-    /// The file and line last read.
-    name: String,
+    /// The file and line last read, and the end of the last whole line in it.
+    part: u64,
     number: u64,
+    offset: u64,
 }
 
 enum Line {
@@ -32,18 +34,34 @@ enum Line {
 
 impl Lines {
     fn new(dir: &Dir, chain: &str, parts: &[u64]) -> Self {
-        let files: Vec<_> = parts.iter().map(|part| file_name(chain, *part)).collect();
         Self {
             dir: dir.clone(),
-            files: files.into_iter(),
+            chain: chain.into(),
+            parts: Vec::from(parts).into_iter(),
             reader: None,
-            name: String::new(),
+            part: 0,
             number: 0,
+            offset: 0,
         }
     }
 
     fn position(&self) -> String {
-        format!("{:?} line {}", self.name, self.number)
+        format!(
+            "{:?} line {}",
+            file_name(&self.chain, self.part),
+            self.number
+        )
+    }
+
+    /// Goes on after the last whole line, since what followed it may have been only half written.
+    fn resume(&mut self, dir: &Dir, parts: &[u64]) -> io::Result<()> {
+        if let Some(reader) = &mut self.reader {
+            reader.seek(SeekFrom::Start(self.offset))?;
+        }
+        self.dir = dir.clone();
+        self.parts =
+            Vec::from_iter(parts.iter().copied().filter(|part| *part > self.part)).into_iter();
+        Ok(())
     }
 
     fn next(&mut self) -> io::Result<Option<Line>> {
@@ -60,27 +78,33 @@ impl Lines {
                     let is_whole = line.pop_if(|byte| *byte == b'\n').is_some()
                         || (line.len() as u64 == line::MAX_BYTES
                             && reader.skip_until(b'\n').is_ok());
-                    return Ok(Some(if is_whole {
-                        Line::Whole(line)
+                    if !is_whole {
+                        return Ok(Some(Line::Torn));
+                    }
+                    self.offset = if line.len() as u64 == line::MAX_BYTES {
+                        reader.stream_position()?
                     } else {
-                        Line::Torn
-                    }));
+                        self.offset + line.len() as u64 + 1
+                    };
+                    return Ok(Some(Line::Whole(line)));
                 }
             }
-            let Some(name) = self.files.next() else {
+            let Some(part) = self.parts.next() else {
                 return Ok(None);
             };
+            let name = file_name(&self.chain, part);
             let file = self
                 .dir
                 .open_file(&name)
                 .map_err(|error| io::Error::new(error.kind(), format!("{name:?}: {error}")))?;
             self.reader = Some(BufReader::new(file));
-            (self.name, self.number) = (name, 0);
+            (self.part, self.number, self.offset) = (part, 0, 0);
         }
     }
 }
 
 /// Every chain's records in order of time.
+#[derive(Default)]
 pub(crate) struct MergedRecords {
     /// Each chain, with the record that it will give next.
     chains: Vec<(Lines, Value)>,
@@ -93,21 +117,28 @@ pub(crate) struct MergedRecords {
 
 impl MergedRecords {
     pub fn open(folder: &Path) -> io::Result<Self> {
-        let dir = ambient::open_dir(folder)?;
-        let chains: Vec<_> = chains(&dir)?
-            .iter()
-            .map(|(chain, parts)| (Lines::new(&dir, chain, parts), Value::Null))
-            .collect();
-        let mut merged = Self {
-            chains,
-            order: BinaryHeap::new(),
-            unreadable: 0,
-            unreadable_examples: Vec::new(),
-        };
-        for index in 0..merged.chains.len() {
-            merged.advance(index)?;
-        }
+        let mut merged = Self::default();
+        merged.catch_up(folder)?;
         Ok(merged)
+    }
+
+    /// Takes in what has been written since. Call it once [`Self::next`] has given `None`.
+    pub fn catch_up(&mut self, folder: &Path) -> io::Result<()> {
+        let dir = ambient::open_dir(folder)?;
+        for (chain, parts) in chains(&dir)? {
+            let known = self
+                .chains
+                .iter()
+                .position(|(lines, _)| lines.chain == chain);
+            match known {
+                Some(index) => self.chains[index].0.resume(&dir, &parts)?,
+                None => self
+                    .chains
+                    .push((Lines::new(&dir, &chain, &parts), Value::Null)),
+            }
+            self.advance(known.unwrap_or(self.chains.len() - 1))?;
+        }
+        Ok(())
     }
 
     pub fn next(&mut self) -> io::Result<Option<Value>> {

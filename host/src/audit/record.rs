@@ -18,7 +18,7 @@ pub struct Record {
     pub id: String,
     /// When it was written: RFC 3339, in UTC.
     pub time: String,
-    /// `tool.call`, `effect.intent` or `media.ingested`.
+    /// `tool.call`, `effect.intent`, `media.ingested`, `attachment.fetched` or `attachment.delivered`.
     pub event: &'static str,
     /// On an intent, the `id` of its call or ingest.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -27,7 +27,10 @@ pub struct Record {
     pub workspace: String,
     /// Who called.
     pub caller: String,
-    /// The tool asked for, or `ingest`.
+    /// The W3C trace context of the request, if it had one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub traceparent: Option<String>,
+    /// The tool asked for, or `ingest` or `outbox`.
     pub tool: String,
     /// The SHA-256 of the component that ran.
     pub component: Option<String>,
@@ -41,6 +44,9 @@ pub struct Record {
     /// How many more were opened.
     #[serde(skip_serializing_if = "is_zero")]
     pub opened_omitted: u64,
+    /// The mounts in which something was opened.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub mounts: Vec<String>,
     /// What was done; on an intent, what is about to be.
     pub effects: Vec<Value>,
     /// `ok` or the error code; on an intent, `pending`.
@@ -65,11 +71,50 @@ fn is_zero(number: &u64) -> bool {
 pub(crate) enum Event {
     Call,
     Ingest,
+    Fetch,
+    Acknowledge,
+}
+
+/// Who a record is about.
+#[derive(Clone, Copy)]
+pub(crate) struct Caller<'a> {
+    pub name: &'a str,
+    /// As the request gave it. One that is malformed is left out of the record.
+    pub traceparent: Option<&'a str>,
+}
+
+impl<'a> From<&'a str> for Caller<'a> {
+    fn from(name: &'a str) -> Self {
+        Self {
+            name,
+            traceparent: None,
+        }
+    }
+}
+
+/// The four fields that every version of the W3C header starts with, if they are valid.
+fn checked_traceparent(header: &str) -> Option<String> {
+    let fields = Vec::from_iter(header.trim().splitn(5, '-'));
+    let [version, trace, parent, flags, more @ ..] = &fields[..] else {
+        return None;
+    };
+    let is_hex = |field: &str, length| {
+        field.len() == length
+            && field
+                .bytes()
+                .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+    };
+    let is_id =
+        |field: &str, length| is_hex(field, length) && field.bytes().any(|byte| byte != b'0');
+    let is_version =
+        is_hex(version, 2) && *version != "ff" && (*version != "00" || more.is_empty());
+    (is_version && is_id(trace, 32) && is_id(parent, 16) && is_hex(flags, 2))
+        .then(|| fields[..4].join("-"))
 }
 
 impl Record {
     /// It starts as cancelled, which it stays if nothing else becomes known.
-    pub(crate) fn new(event: Event, workspace: &str, caller: &str, tool: &str) -> Self {
+    pub(crate) fn new(event: Event, workspace: &str, caller: Caller<'_>, tool: &str) -> Self {
         let label = |text: &str| match text.len() {
             ..=MAX_LABEL_BYTES => text.into(),
             length => {
@@ -86,16 +131,20 @@ impl Record {
             event: match event {
                 Event::Call => "tool.call",
                 Event::Ingest => "media.ingested",
+                Event::Fetch => "attachment.fetched",
+                Event::Acknowledge => "attachment.delivered",
             },
             call: None,
             workspace: workspace.into(),
-            caller: label(caller),
+            caller: label(caller.name),
+            traceparent: caller.traceparent.and_then(checked_traceparent),
             tool: label(tool),
             component: None,
             decoders: Vec::new(),
             arguments: Value::Null,
             opened: Vec::new(),
             opened_omitted: 0,
+            mounts: Vec::new(),
             effects: Vec::new(),
             outcome: ErrorCode::Cancelled.as_str(),
             retryable: false,

@@ -15,6 +15,8 @@ pub(crate) struct Trail(Mutex<Touched>);
 struct Touched {
     opened: Vec<String>,
     opened_omitted: u64,
+    /// The workspace's, each with whether something in it was opened.
+    mounts: Vec<(String, bool)>,
     decoders: Vec<String>,
     bytes_read: u64,
     /// `None` unless the doctor has asked for them.
@@ -30,9 +32,19 @@ pub(crate) struct Lookup {
 }
 
 impl Trail {
+    pub fn watch_mounts<'a>(&self, names: impl Iterator<Item = &'a str>) {
+        let mounts = &mut lock(&self.0).mounts;
+        if mounts.is_empty() {
+            mounts.extend(names.map(|name| (name.into(), false)));
+        }
+    }
+
     pub fn note_opened(&self, path: &[u8]) {
         let path = path::to_text(path);
         let mut touched = lock(&self.0);
+        for (name, is_opened) in &mut touched.mounts {
+            *is_opened |= path.split('/').next() == Some(name);
+        }
         if touched.opened.contains(&path) {
             return;
         }
@@ -73,6 +85,8 @@ impl Trail {
         let touched = lock(&self.0);
         record.opened.clone_from(&touched.opened);
         record.opened_omitted = touched.opened_omitted;
+        let opened = touched.mounts.iter().filter(|(_, is_opened)| *is_opened);
+        record.mounts = opened.map(|(name, _)| name.clone()).collect();
         record.decoders.clone_from(&touched.decoders);
         record.bytes_read = touched.bytes_read;
     }

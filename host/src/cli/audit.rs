@@ -8,8 +8,12 @@ use crate::names::escape;
 use anyhow::{Context, ensure};
 use serde_json::{Value, json};
 use std::io::{self, BufWriter, Write};
+use std::path::Path;
+use std::time::Duration;
 
 const MAX_OPENED_SHOWN: usize = 3;
+/// The log is polled, since it may be on a volume that other machines write to.
+const FOLLOW_INTERVAL: Duration = Duration::from_millis(200);
 
 fn text<'a>(record: &'a Value, field: &str) -> &'a str {
     record[field].as_str().unwrap_or_default()
@@ -54,11 +58,13 @@ pub(super) fn show(options: &Options, filters: &Filters) -> anyhow::Result<()> {
         .with_context(|| format!("cannot read {folder:?}"))?
     {
         print::diagnostic(&format!("There is no audit log in {folder:?} yet."));
-        return Ok(());
+        if !filters.follow {
+            return Ok(());
+        }
     }
-    let mut records =
-        MergedRecords::open(&folder).with_context(|| format!("cannot read {folder:?}"))?;
-    print::ignore_closed_pipe(print_records(&mut records, options, filters))?;
+    let mut records = MergedRecords::default();
+    print::ignore_closed_pipe(print_records(&folder, &mut records, options, filters))
+        .with_context(|| format!("cannot read {folder:?}"))?;
     if records.unreadable > 0 {
         print::diagnostic(&format!(
             "Lines skipped: {}. {}.",
@@ -70,6 +76,7 @@ pub(super) fn show(options: &Options, filters: &Filters) -> anyhow::Result<()> {
 }
 
 fn print_records(
+    folder: &Path,
     records: &mut MergedRecords,
     options: &Options,
     filters: &Filters,
@@ -82,18 +89,28 @@ fn print_records(
             "TIME (UTC)", "CALLER", "TOOL", "OUTCOME", "MS"
         )?;
     }
-    while let Some(record) = records.next()? {
-        if !matches_filters(&record, filters, &options.flags.tool) {
-            continue;
+    loop {
+        match records.catch_up(folder) {
+            Err(error) if filters.follow && error.kind() == io::ErrorKind::NotFound => {}
+            other => other?,
         }
-        let line = if options.flags.json {
-            print::json_text(&record)
-        } else {
-            row(&record, filters.code_points)
-        };
-        writeln!(out, "{line}")?;
+        while let Some(record) = records.next()? {
+            if !matches_filters(&record, filters, &options.flags.tool) {
+                continue;
+            }
+            let line = if options.flags.json {
+                print::json_text(&record)
+            } else {
+                row(&record, filters.code_points)
+            };
+            writeln!(out, "{line}")?;
+        }
+        out.flush()?;
+        if !filters.follow {
+            return Ok(());
+        }
+        std::thread::sleep(FOLLOW_INTERVAL);
     }
-    out.flush()
 }
 
 /// One line of the table. The record comes from a file, so it may have any shape.
@@ -114,6 +131,12 @@ pub(super) fn row(record: &Value, code_points: bool) -> String {
     };
     if record["retryable"] == true {
         outcome += " (retry)";
+    }
+    if let Some(step) = text(record, "event")
+        .strip_prefix("attachment.")
+        .filter(|_| !is_failure(record))
+    {
+        outcome = safe(step);
     }
     let milliseconds = record["duration_us"].as_f64().unwrap_or(0.0) / 1000.0;
     let (caller, tool, detail) = (field("caller"), field("tool"), safe(&detail(record)));
