@@ -90,7 +90,9 @@ pub use audit::{AuditSink, Record};
 pub use config::Config;
 #[cfg(feature = "webhook")]
 pub use effects::Webhook;
-pub use effects::{Attachment, AttachmentSink, Delivery, DeliveryError, Receipt};
+pub use effects::{
+    Attachment, AttachmentSink, Delivery, DeliveryError, OutboxPage, QueuedAttachment, Receipt,
+};
 pub use error::Error;
 pub use failure::{ErrorCode, ToolError};
 pub use grants::Effect;

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 pub(crate) const AUDIT: &str = "audit";
 pub(crate) const HISTORY: &str = "undo-history";
 pub(crate) const OUTBOX: &str = "outbox";
+pub(crate) const OUTBOX_INDEX: &str = "outbox-index";
 pub(crate) const OUTBOX_USAGE: &str = "outbox-usage";
 
 /// One of the XDG base directories. They are used on macOS too, as most command-line tools do.
@@ -71,7 +72,9 @@ pub(crate) fn own_paths(state: Option<&Path>, cache: Option<&Path>) -> Vec<PathB
     if let Some(state) = state {
         paths.push(state.into());
         // These matter when the state folder is a workspace's root.
-        paths.extend([AUDIT, HISTORY, OUTBOX, OUTBOX_USAGE].map(|name| state.join(name)));
+        paths.extend(
+            [AUDIT, HISTORY, OUTBOX, OUTBOX_INDEX, OUTBOX_USAGE].map(|name| state.join(name)),
+        );
     }
     paths
 }

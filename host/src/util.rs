@@ -33,3 +33,8 @@ pub(crate) fn sha256(bytes: &[u8]) -> String {
 pub(crate) fn timestamp() -> String {
     humantime::format_rfc3339_micros(std::time::SystemTime::now()).to_string()
 }
+
+/// Now, since the Unix epoch.
+pub(crate) fn unix_time() -> std::time::Duration {
+    std::time::UNIX_EPOCH.elapsed().unwrap_or_default()
+}

@@ -21,7 +21,8 @@ pub(crate) use commit::{CommitContext, Committed, Destination};
 pub(crate) use delete::StagedDelete;
 pub(crate) use history::History;
 pub(crate) use moving::StagedMove;
-pub(crate) use outbox::Outbox;
+pub(crate) use outbox::{Backlog, Outbox, rebuild_outbox_index};
+pub use outbox::{OutboxPage, QueuedAttachment};
 pub use sink::{Attachment, AttachmentSink, Delivery, DeliveryError, Receipt};
 pub(crate) use undo::StagedUndo;
 #[cfg(feature = "webhook")]

@@ -1,25 +1,31 @@
-//! Where attachments go by default: `ID.bin` holds the bytes, and `ID.json` appears once they are
-//! safe. The gateway deletes both.
+//! Where attachments go by default, until the gateway has sent them on. It then acknowledges each,
+//! or deletes its two files itself.
 
+mod files;
+mod index;
 mod usage;
+
+pub(crate) use files::Backlog;
+pub(crate) use index::rebuild as rebuild_outbox_index;
 
 use super::sink::{Attachment, Delivery, DeliveryError, Receipt};
 use crate::fs::{Dir, FsError, ambient};
 use crate::limits::format_size;
 use crate::state::{OUTBOX, OUTBOX_USAGE};
 use crate::util::timestamp;
+use files::Entry;
+use index::Index;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
-use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
-use std::path::PathBuf;
-use std::time::{Duration, SystemTime};
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
 use usage::Usage;
 
-const VERSION: u32 = 1;
-/// No store takes this long, so an unfinished entry of this age has no writer.
-const ORPHAN_AGE: Duration = Duration::from_hours(1);
+const PAGE_SIZE: usize = 500;
+/// About one store in so many clears the index of what a gateway has deleted itself.
+const STORES_PER_SWEEP: u32 = 256;
 
-/// One workspace's view of an outbox, which it may share with others.
+/// One workspace's view of an outbox, which it may share with others. Every method blocks.
 #[derive(Clone)]
 pub(crate) struct Outbox {
     state: PathBuf,
@@ -27,16 +33,38 @@ pub(crate) struct Outbox {
     max_bytes: u64,
 }
 
-/// What `ID.json` holds.
-#[derive(Serialize, Deserialize)]
-struct Entry {
-    v: u32,
-    time: String,
-    workspace: String,
-    caller: String,
-    idempotency_key: String,
+/// An attachment that waits in the outbox.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct QueuedAttachment {
+    /// When it was queued: RFC 3339, in UTC.
+    pub time: String,
+    /// Who attached it.
+    pub caller: String,
+    /// As [`Attachment::idempotency_key`].
+    pub idempotency_key: String,
+    /// Its id, name, size and target.
     #[serde(flatten)]
-    receipt: Receipt,
+    pub receipt: Receipt,
+}
+
+/// A part of a workspace's queued attachments.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct OutboxPage {
+    /// Oldest first.
+    pub entries: Vec<QueuedAttachment>,
+    /// The cursor that gets the rest, if there is more.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next: Option<String>,
+}
+
+/// An entry that nobody else can acknowledge while this exists.
+pub(crate) struct Claim {
+    pub attachment: QueuedAttachment,
+    dir: Dir,
+    index: Index,
+    _usage: Usage,
 }
 
 enum Stored {
@@ -53,7 +81,10 @@ impl Outbox {
         }
     }
 
-    /// Blocks.
+    pub fn state(&self) -> &Path {
+        &self.state
+    }
+
     pub(super) fn queue(&self, attachment: &Attachment) -> Result<Delivery, DeliveryError> {
         match self.store(attachment) {
             Ok(Stored::Queued) => Ok(Delivery::Queued),
@@ -78,174 +109,142 @@ impl Outbox {
 
     fn store(&self, attachment: &Attachment) -> io::Result<Stored> {
         let entry = serde_json::to_vec_pretty(&Entry {
-            v: VERSION,
-            time: timestamp(),
+            v: files::VERSION,
             workspace: attachment.workspace.clone(),
-            caller: attachment.caller.clone(),
-            idempotency_key: attachment.idempotency_key.clone(),
-            receipt: attachment.receipt(Delivery::Queued),
+            attachment: QueuedAttachment {
+                time: timestamp(),
+                caller: attachment.caller.clone(),
+                idempotency_key: attachment.idempotency_key.clone(),
+                receipt: attachment.receipt(Delivery::Queued),
+            },
         })?;
         let bytes = (attachment.data.len() + entry.len()) as u64;
         let dir = ambient::create_private_dir(&self.state.join(OUTBOX))?;
-        let mut usage = Usage::lock(&self.state.join(OUTBOX_USAGE), &self.workspace)?;
+        let mut usage = self.lock()?;
 
         // With the lock free, whoever was storing this has been killed.
         if let Some(id) = &usage.unfinished
-            && dir
-                .metadata_of(format!("{id}.json"))
-                .is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
+            && files::is_missing(&dir, id, "json")
         {
-            remove_entry(&dir, id);
+            files::remove_entry(&dir, id);
         }
-        // The count does not see the gateway's deletions, so it can only be too high. The folder is
-        // therefore measured only when the count says that it is full.
+        // The count does not see entries leave, so it can only be too high. They are therefore
+        // measured mainly when it says that the outbox is full.
         let used = match usage.bytes {
-            Some(counted) if counted.saturating_add(bytes) <= self.max_bytes => counted,
-            _ => {
-                remove_old_orphans(&dir)?;
-                self.measure(&dir)?
+            Some(counted)
+                if counted.saturating_add(bytes) <= self.max_bytes
+                    && fastrand::u32(..STORES_PER_SWEEP) > 0 =>
+            {
+                counted
             }
+            _ => self.measure(&dir, &usage)?,
         };
         if used + bytes > self.max_bytes {
             return Ok(Stored::Full);
         }
         usage.begin(used + bytes, &attachment.id)?;
-        write_entry(&dir, &attachment.id, &attachment.data, &entry)
-            .inspect_err(|_| remove_entry(&dir, &attachment.id))?;
+        self.index().add(&attachment.id)?.sync()?;
+        files::write_entry(&dir, &attachment.id, &attachment.data, &entry)
+            .inspect_err(|_| files::remove_entry(&dir, &attachment.id))?;
         usage.end();
         Ok(Stored::Queued)
     }
 
-    /// The bytes that this workspace's entries take.
-    fn measure(&self, dir: &Dir) -> io::Result<u64> {
-        let mut bytes = 0;
-        for receipt in self.read_receipts(dir, "", usize::MAX)? {
-            for extension in ["bin", "json"] {
-                bytes += dir
-                    .metadata_of(format!("{}.{extension}", receipt.id))
-                    .map_or(0, |file| file.size);
+    /// Takes the workspace's lock, with all of its entries in the index.
+    fn lock(&self) -> io::Result<Usage> {
+        let mut usage = Usage::lock(&self.state.join(OUTBOX_USAGE), &self.workspace)?;
+        index::complete(&self.state, usage.unindexed_at)?;
+        if usage.unindexed_at.is_some() {
+            usage.save()?;
+        }
+        Ok(usage)
+    }
+
+    fn index(&self) -> Index {
+        Index::new(&self.state, &self.workspace)
+    }
+
+    /// The bytes that this workspace's entries take. The lock keeps an id that is being stored from
+    /// being taken for one that is gone.
+    fn measure(&self, dir: &Dir, _locked: &Usage) -> io::Result<u64> {
+        let (index, mut bytes) = (self.index(), 0);
+        for id in index.ids()? {
+            match files::entry_bytes(dir, &id) {
+                // A gateway may claim an entry by renaming its `.json`, and give it back.
+                0 if files::is_missing(dir, &id, "bin") => index.remove(&id),
+                size => bytes += size,
             }
         }
         Ok(bytes)
     }
 
-    /// `None` if nothing has been queued yet.
-    fn open(&self) -> io::Result<Option<Dir>> {
-        absent_as_none(ambient::open_dir(&self.state.join(OUTBOX)))
+    /// The share of its limit that the workspace's entries take, from 0 to 1.
+    pub fn fullness(&self) -> io::Result<f64> {
+        let Some(dir) = files::open(&self.state)? else {
+            return Ok(0.0);
+        };
+        Ok(self.measure(&dir, &self.lock()?)? as f64 / self.max_bytes.max(1) as f64)
     }
 
-    /// A queued attachment's receipt, if it is this workspace's.
-    pub fn receipt(&self, id: &str) -> io::Result<Option<Receipt>> {
-        match self.open()? {
-            Some(dir) => self.read_receipt(&dir, id),
-            None => Ok(None),
-        }
-    }
-
-    /// This workspace's receipts whose ids sort after `after`, which is oldest first.
-    pub fn receipts(&self, after: &str, max_count: usize) -> io::Result<Vec<Receipt>> {
-        match self.open()? {
-            Some(dir) => self.read_receipts(&dir, after, max_count),
-            None => Ok(Vec::new()),
-        }
-    }
-
-    /// A part of a queued attachment's bytes.
-    pub fn content(&self, receipt: &Receipt, offset: u64, max_bytes: u64) -> io::Result<Vec<u8>> {
-        let dir = ambient::open_dir(&self.state.join(OUTBOX))?;
-        let mut file = dir.open_file(format!("{}.bin", receipt.id))?;
-        file.seek(SeekFrom::Start(offset))?;
-        let mut part = Vec::new();
-        file.take(max_bytes).read_to_end(&mut part)?;
-        Ok(part)
-    }
-
-    fn read_receipts(&self, dir: &Dir, after: &str, max_count: usize) -> io::Result<Vec<Receipt>> {
-        let names = dir.names()?;
-        let mut ids: Vec<_> = names
-            .iter()
-            .filter_map(|name| name.strip_suffix(".json"))
-            .filter(|id| *id > after)
-            .collect();
-        ids.sort_unstable();
-        let mut receipts = Vec::new();
-        for id in ids {
-            if receipts.len() == max_count {
+    /// The entries after the one with the id `after`.
+    pub fn page(&self, after: &str) -> io::Result<OutboxPage> {
+        let mut page = OutboxPage::default();
+        let Some(dir) = files::open(&self.state)? else {
+            return Ok(page);
+        };
+        let (_locked, index) = (self.lock()?, self.index());
+        for id in index.ids()?.into_iter().filter(|id| **id > *after) {
+            if page.entries.len() == PAGE_SIZE {
+                page.next = page.entries.last().map(|last| last.receipt.id.clone());
                 break;
             }
-            receipts.extend(self.read_receipt(dir, id)?);
+            match self.read(&dir, &id)? {
+                Some(attachment) => page.entries.push(attachment),
+                None if files::is_missing(&dir, &id, "bin") => index.remove(&id),
+                None => {}
+            }
         }
-        Ok(receipts)
+        Ok(page)
     }
 
-    fn read_receipt(&self, dir: &Dir, id: &str) -> io::Result<Option<Receipt>> {
-        let Ok(id) = uuid::Uuid::try_parse(id).map(|id| id.to_string()) else {
+    /// An entry and its bytes. `None` if it is not there, or is another workspace's.
+    pub fn open(&self, id: &str) -> io::Result<Option<(QueuedAttachment, File)>> {
+        let Some(dir) = files::open(&self.state)? else {
             return Ok(None);
         };
-        let file = match dir.open_file(format!("{id}.json")) {
-            Ok(file) => file,
-            Err(error) if crate::fs::is_exhaustion(&error) => return Err(error),
-            // The gateway has just taken it, or another user's server wrote it.
-            Err(_) => return Ok(None),
-        };
-        let Ok(entry) = serde_json::from_reader::<_, Entry>(BufReader::new(file)) else {
+        let Some(attachment) = self.read(&dir, id)? else {
             return Ok(None);
         };
-        Ok((entry.workspace == self.workspace && entry.receipt.id == id).then_some(entry.receipt))
+        let file = files::absent_as_none(dir.open_file(format!("{}.bin", attachment.receipt.id)))?;
+        Ok(file.map(|file| (attachment, file)))
     }
-}
 
-fn write_entry(dir: &Dir, id: &str, data: &[u8], entry: &[u8]) -> io::Result<()> {
-    for (extension, content) in [("bin", data), ("tmp", entry)] {
-        let mut file = dir.create_private(&format!("{id}.{extension}"))?;
-        file.write_all(content)?;
-        file.sync_all()?;
-    }
-    // Opened first, so that a lack of descriptors cannot fail an entry that the gateway has seen.
-    let handle = dir.open_file(".")?;
-    dir.rename(&format!("{id}.tmp"), format!("{id}.json"))?;
-    handle.sync_all()
-}
-
-fn remove_entry(dir: &Dir, id: &str) {
-    for extension in ["json", "tmp", "bin"] {
-        let _ = dir.remove_file(format!("{id}.{extension}"));
-    }
-}
-
-/// Removes unfinished entries that no usage file knows of, as after a power cut. Nothing says whose
-/// they are, so only their age shows that nobody is writing them.
-fn remove_old_orphans(dir: &Dir) -> io::Result<()> {
-    let names = dir.names()?;
-    let mut extensions = BTreeMap::<&str, Vec<&str>>::new();
-    for (id, extension) in names.iter().filter_map(|name| name.split_once('.')) {
-        extensions.entry(id).or_default().push(extension);
-    }
-    let now = SystemTime::now()
-        .duration_since(SystemTime::UNIX_EPOCH)
-        .unwrap_or_default();
-    let cutoff = now.saturating_sub(ORPHAN_AGE).as_secs().cast_signed();
-    for (id, extensions) in extensions {
-        // A gateway may claim an entry by renaming its `.json`, so any other extension keeps it.
-        let is_old_part = |extension: &&str| {
-            matches!(*extension, "bin" | "tmp")
-                && dir
-                    .metadata_of(format!("{id}.{extension}"))
-                    .is_ok_and(|file| file.modified.seconds < cutoff)
+    /// `None` as for [`Self::open`].
+    pub fn claim(&self, id: &str) -> io::Result<Option<Claim>> {
+        let Some(dir) = files::open(&self.state)? else {
+            return Ok(None);
         };
-        if uuid::Uuid::try_parse(id).is_ok()
-            && !extensions.contains(&"json")
-            && extensions.iter().all(is_old_part)
-        {
-            remove_entry(dir, id);
-        }
+        let usage = self.lock()?;
+        Ok(self.read(&dir, id)?.map(|attachment| Claim {
+            attachment,
+            dir,
+            index: self.index(),
+            _usage: usage,
+        }))
     }
-    Ok(())
+
+    fn read(&self, dir: &Dir, id: &str) -> io::Result<Option<QueuedAttachment>> {
+        let entry = files::read_entry(dir, id)?.filter(|entry| entry.workspace == self.workspace);
+        Ok(entry.map(|entry| entry.attachment))
+    }
 }
 
-fn absent_as_none<T>(result: io::Result<T>) -> io::Result<Option<T>> {
-    match result {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        other => other.map(Some),
+impl Claim {
+    pub fn remove(self) -> io::Result<()> {
+        let id = &self.attachment.receipt.id;
+        files::absent_as_none(self.dir.remove_file(format!("{id}.json")))?;
+        files::remove_entry(&self.dir, id);
+        self.index.remove(id);
+        Ok(())
     }
 }

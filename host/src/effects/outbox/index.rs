@@ -1,0 +1,96 @@
+//! Which entries are whose, so that no workspace has to read the others' entries to find its own.
+//!
+//! Each workspace has a folder with an empty file for each of its ids. An id can be there whose entry a
+//! gateway has deleted. The index can be made again from the outbox at any time.
+
+use super::files;
+use crate::fs::{Dir, ambient};
+use crate::state::OUTBOX_INDEX;
+use crate::util::{sha256, unix_time};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+/// Holds the time, in Unix seconds, at which the last whole scan of the outbox began.
+const SCANNED: &str = "scanned";
+/// An entry is counted before it is written, so a scan that began soon after can have missed it.
+const MAX_STORE_SECONDS: i64 = 60;
+
+pub(super) struct Index {
+    folder: PathBuf,
+}
+
+impl Index {
+    pub fn new(state: &Path, workspace: &str) -> Self {
+        Self {
+            folder: state.join(OUTBOX_INDEX).join(sha256(workspace.as_bytes())),
+        }
+    }
+
+    /// Oldest first.
+    pub fn ids(&self) -> io::Result<Vec<String>> {
+        let mut ids = match files::absent_as_none(ambient::open_dir(&self.folder))? {
+            Some(dir) => dir.names()?,
+            None => Vec::new(),
+        };
+        ids.sort_unstable();
+        Ok(ids)
+    }
+
+    /// Gives the folder, which is not synced yet.
+    pub fn add(&self, id: &str) -> io::Result<Dir> {
+        let dir = ambient::create_private_dir(&self.folder)?;
+        dir.open_or_create_private(id)?;
+        Ok(dir)
+    }
+
+    /// An id that stays does no harm.
+    pub fn remove(&self, id: &str) {
+        let _ = ambient::open_dir(&self.folder).and_then(|dir| dir.remove_file(id));
+    }
+}
+
+/// Scans the outbox unless that has been done, and done since `unindexed_at`, in Unix seconds.
+pub(super) fn complete(state: &Path, unindexed_at: Option<i64>) -> io::Result<()> {
+    let top = ambient::create_private_dir(&state.join(OUTBOX_INDEX))?;
+    let is_complete = || {
+        let text = top
+            .open_file(SCANNED)
+            .and_then(|file| io::read_to_string(file.take(32)));
+        let scanned = text.ok().and_then(|text| text.parse::<i64>().ok());
+        scanned.is_some_and(|scanned| {
+            unindexed_at.is_none_or(|at| at.saturating_add(MAX_STORE_SECONDS) < scanned)
+        })
+    };
+    if is_complete() {
+        return Ok(());
+    }
+    // Whoever holds the lock may be making the same scan.
+    let _lock = top.lock()?;
+    if is_complete() {
+        Ok(())
+    } else {
+        scan(state, &top)
+    }
+}
+
+/// Adds every entry of the outbox to the index, whoever put it there. Blocks.
+pub(crate) fn rebuild(state: &Path) -> io::Result<()> {
+    let top = ambient::create_private_dir(&state.join(OUTBOX_INDEX))?;
+    let _lock = top.lock()?;
+    scan(state, &top)
+}
+
+fn scan(state: &Path, top: &Dir) -> io::Result<()> {
+    let started = unix_time().as_secs();
+    if let Some(dir) = files::open(state)? {
+        files::remove_old_orphans(&dir)?;
+        for id in files::ids(&dir)? {
+            if let Some(entry) = files::read_entry(&dir, &id)? {
+                Index::new(state, &entry.workspace).add(&id)?;
+            }
+        }
+    }
+    let mut scanned = top.open_or_create_private(SCANNED)?;
+    scanned.set_len(0)?;
+    scanned.write_all(started.to_string().as_bytes())
+}
