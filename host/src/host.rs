@@ -63,6 +63,10 @@ impl Host {
             .map_err(|cause| Error::Audit { cause })
     }
 
+    pub(crate) fn waiting_calls(&self) -> u64 {
+        self.runtime.waiting_calls()
+    }
+
     pub(crate) fn limits(&self) -> &EffectiveLimits {
         &self.settings.limits
     }
@@ -166,6 +170,18 @@ impl HostBuilder {
         self
     }
 
+    /// Shows another folder, read-only, as `name/` in every workspace. No link leads into it or out
+    /// of it, and a workspace that has an entry of that name is refused.
+    pub fn mount(mut self, name: impl Into<String>, folder: impl Into<PathBuf>) -> Self {
+        self.settings.mounts.insert(name.into(), folder.into());
+        self
+    }
+
+    pub(crate) fn tenants_root(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.settings.tenants_root = Some(folder.into());
+        self
+    }
+
     /// Chains the audit log with an HMAC under this key. Default: a plain hash.
     pub fn audit_key(mut self, key: impl Into<Vec<u8>>) -> Self {
         self.runtime.audit_key = Some(key.into());
@@ -187,10 +203,31 @@ impl HostBuilder {
     /// Compiles and checks the third parties' components. Built-in ones wait for their first use.
     pub async fn build(self) -> Result<Host, Error> {
         let limits = EffectiveLimits::for_host(&self.limits);
-        let runtime = Runtime::new(self.runtime, &limits);
+        let runtime = Runtime::new(self.runtime, &limits)?;
         let settings = Settings::load(self.settings, limits, &runtime).await?;
         Ok(Host {
             runtime: runtime.into(),
+            settings: settings.into(),
+        })
+    }
+
+    /// As [`Self::build`], on the engine, slots and logs of a host that is running. Its calls go on
+    /// under the settings that they began with.
+    pub(crate) async fn build_in_place_of(self, running: &Host) -> Result<Host, Error> {
+        let (limits, runtime) = (
+            EffectiveLimits::for_host(&self.limits),
+            running.runtime.clone(),
+        );
+        let changed = runtime.changed_settings(&self.runtime, &limits);
+        let settings = Settings::load(self.settings, limits, &runtime).await?;
+        if !changed.is_empty() {
+            tracing::warn!(
+                "these settings keep their old values until a restart: {}",
+                changed.join(", ")
+            );
+        }
+        Ok(Host {
+            runtime,
             settings: settings.into(),
         })
     }

@@ -2,21 +2,21 @@
 //!
 //! Everything that an operator might change while it runs is in [`Settings`](crate::settings::Settings).
 
-use crate::admission::Queue;
+use crate::admission::{Queue, Share, Slots};
 use crate::audit::{AuditSink, Log, Record, Recorder};
 use crate::error::Error;
 use crate::failure::Failure;
 use crate::limits::{EffectiveLimits, Limit};
+use crate::registry::BuiltinCode;
 use crate::sandbox::Engine;
 use crate::state;
-use crate::util::{lock, unblock};
+use crate::util::{lock, sha256, unblock};
 use std::collections::HashMap;
 use std::convert::Infallible;
 use std::hash::Hash;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
-use tokio::sync::Semaphore;
 use tokio_util::task::TaskTracker;
 
 #[derive(Default)]
@@ -29,12 +29,14 @@ pub(crate) struct RuntimeOptions {
 
 pub(crate) struct Runtime {
     engine: Arc<Engine>,
+    builtins: BuiltinCode,
     /// One state folder for all workspaces. Without it, each has its own.
     state: Option<PathBuf>,
     cache: Option<PathBuf>,
-    slots: Arc<Semaphore>,
-    /// By workspace name, so that opening a workspace again does not give it a second share.
-    queues: WeakMap<String, Queue>,
+    slots: Arc<Slots>,
+    /// By workspace name, so that opening a workspace again does not give it a second share. Only
+    /// new limits give it a new queue.
+    queues: WeakMap<(String, Share), Queue>,
     /// The log of all workspaces, if they share one. It stays open between them.
     shared_log: OnceLock<Arc<Log>>,
     /// By state folder.
@@ -43,11 +45,31 @@ pub(crate) struct Runtime {
     max_audit_file_bytes: u64,
     /// The calls and ingests whose records are not written yet. It is closed by a shutdown.
     in_flight: TaskTracker,
+    started_with: FixedSettings,
+}
+
+/// What a runtime cannot change, by the names that an operator knows.
+struct FixedSettings([(&'static str, String); 5]);
+
+impl FixedSettings {
+    fn of(options: &RuntimeOptions, limits: &EffectiveLimits) -> Self {
+        Self([
+            ("state", format!("{:?}", options.state)),
+            ("cache", format!("{:?}", options.cache)),
+            (
+                "the audit key",
+                format!("{:?}", options.audit_key.as_deref().map(sha256)),
+            ),
+            ("concurrency", limits.get(Limit::Concurrency).to_string()),
+            ("audit-file", limits.get(Limit::AuditFile).to_string()),
+        ])
+    }
 }
 
 impl Runtime {
     /// Of the limits, `concurrency` and `audit-file` are fixed here.
-    pub fn new(options: RuntimeOptions, limits: &EffectiveLimits) -> Self {
+    pub fn new(options: RuntimeOptions, limits: &EffectiveLimits) -> Result<Self, Error> {
+        let started_with = FixedSettings::of(&options, limits);
         // The process may change its directory later.
         let absolute = |path: PathBuf| std::path::absolute(&path).unwrap_or(path);
         let cache = options.cache.map(absolute).or_else(state::default_cache);
@@ -55,22 +77,52 @@ impl Runtime {
             Some(sink) => OnceLock::from(Arc::new(Log::to_sink(sink))),
             None => OnceLock::new(),
         };
-        Self {
-            engine: Engine::new(limits.get(Limit::Concurrency) as u32, cache.clone()).into(),
+        let engine = Arc::new(Engine::new(
+            limits.get(Limit::Concurrency) as u32,
+            cache.clone(),
+        ));
+        Ok(Self {
+            builtins: BuiltinCode::new(&engine)?,
+            engine,
             state: options.state.map(absolute),
             cache,
-            slots: Semaphore::new(limits.as_usize(Limit::Concurrency)).into(),
+            slots: Slots::new(limits.as_usize(Limit::Concurrency)).into(),
             queues: WeakMap::new(),
             shared_log,
             logs: WeakMap::new(),
             audit_key: options.audit_key,
             max_audit_file_bytes: limits.get(Limit::AuditFile),
             in_flight: TaskTracker::new(),
-        }
+            started_with,
+        })
     }
 
     pub fn engine(&self) -> &Arc<Engine> {
         &self.engine
+    }
+
+    pub fn builtins(&self) -> &BuiltinCode {
+        &self.builtins
+    }
+
+    pub fn waiting_calls(&self) -> u64 {
+        self.slots.waiting()
+    }
+
+    /// The names of the settings that differ from those that it was started with.
+    pub fn changed_settings(
+        &self,
+        options: &RuntimeOptions,
+        limits: &EffectiveLimits,
+    ) -> Vec<&'static str> {
+        let pairs = FixedSettings::of(options, limits)
+            .0
+            .into_iter()
+            .zip(&self.started_with.0);
+        pairs
+            .filter(|(new, old)| new != *old)
+            .map(|((name, _), _)| name)
+            .collect()
     }
 
     /// The runtime's own folders, which no tool may reach.
@@ -113,8 +165,11 @@ impl Runtime {
     }
 
     pub fn queue_for(&self, workspace: &str, limits: &EffectiveLimits) -> Arc<Queue> {
-        let new_queue = || Ok::<_, Infallible>(Queue::new(self.slots.clone(), limits));
-        let Ok(queue) = self.queues.get_or_try_insert(workspace.into(), new_queue);
+        let share = Share::of(limits);
+        let new_queue = || Ok::<_, Infallible>(Queue::new(self.slots.clone(), share));
+        let Ok(queue) = self
+            .queues
+            .get_or_try_insert((workspace.into(), share), new_queue);
         queue
     }
 

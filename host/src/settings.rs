@@ -5,11 +5,12 @@
 
 use crate::effects::AttachmentSink;
 use crate::error::Error;
-use crate::fs::{DenyPatterns, ListingCache, ambient};
+use crate::fs::{DenyPatterns, ListingCache, MountPoint, ambient};
 use crate::limits::EffectiveLimits;
 use crate::registry::{Registry, RegistryOptions};
 use crate::runtime::Runtime;
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 #[derive(Default)]
@@ -18,6 +19,9 @@ pub(crate) struct SettingsOptions {
     pub denied: Vec<String>,
     pub denied_for_writing: Vec<String>,
     pub protected: Vec<PathBuf>,
+    /// By name.
+    pub mounts: BTreeMap<String, PathBuf>,
+    pub tenants_root: Option<PathBuf>,
     pub attachment_sink: Option<Arc<dyn AttachmentSink>>,
 }
 
@@ -27,6 +31,10 @@ pub(crate) struct Settings {
     pub patterns: Arc<DenyPatterns>,
     /// Host paths that no tool may reach.
     pub protected: Arc<[PathBuf]>,
+    /// Those of every workspace.
+    pub mounts: Vec<MountPoint>,
+    /// Real paths, which no mount may overlap.
+    private_folders: Vec<PathBuf>,
     /// `None` for the outbox.
     pub attachment_sink: Option<Arc<dyn AttachmentSink>>,
     /// Part of the snapshot, because what a listing holds depends on the deny patterns.
@@ -42,8 +50,25 @@ impl Settings {
         let patterns = DenyPatterns::new(&options.denied, &options.denied_for_writing)
             .map_err(|bad| Error::setting(format!("deny pattern {:?}", bad.pattern), bad.cause))?;
         let protected = [options.protected, runtime.own_paths()].concat();
-        Ok(Self {
-            registry: Registry::load(options.registry, runtime.engine(), &limits).await?,
+        let mut private_folders = Vec::from_iter(
+            runtime
+                .own_paths()
+                .iter()
+                .filter_map(|path| ambient::real_path(path)),
+        );
+        if let Some(root) = &options.tenants_root {
+            private_folders.push(prepare_tenants_root(root, &private_folders)?);
+        }
+        let mut settings = Self {
+            mounts: Vec::new(),
+            private_folders,
+            registry: Registry::load(
+                options.registry,
+                runtime.engine(),
+                runtime.builtins(),
+                &limits,
+            )
+            .await?,
             limits,
             patterns: patterns.into(),
             protected: protected
@@ -52,6 +77,52 @@ impl Settings {
                 .collect(),
             attachment_sink: options.attachment_sink,
             listings: Arc::default(),
-        })
+        };
+        for (name, path) in &options.mounts {
+            let mount = settings.mount_point(name, path)?;
+            mount
+                .check_exists()
+                .map_err(|error| bad_mount(name, format!("cannot open {path:?}: {error}")))?;
+            settings.mounts.push(mount);
+        }
+        Ok(settings)
+    }
+
+    /// Checks a mount, all but whether its folder is there.
+    pub fn mount_point(&self, name: &str, path: &Path) -> Result<MountPoint, Error> {
+        let real = ambient::real_path(path).unwrap_or_default();
+        let overlaps = |folder: &&PathBuf| folder.starts_with(&real) || real.starts_with(folder);
+        if let Some(folder) = self.private_folders.iter().find(overlaps) {
+            return Err(bad_mount(
+                name,
+                format!(
+                    "{path:?} overlaps {folder:?}, which is filecell's own or holds the tenants"
+                ),
+            ));
+        }
+        MountPoint::new(name, path).map_err(|error| bad_mount(name, error))
+    }
+}
+
+fn bad_mount(name: &str, reason: impl ToString) -> Error {
+    Error::setting(format!("mount {name:?}"), reason)
+}
+
+/// Makes it if need be, and gives its real path.
+fn prepare_tenants_root(root: &Path, own_folders: &[PathBuf]) -> Result<PathBuf, Error> {
+    let real = ambient::real_path(root).unwrap_or_default();
+    // Any folder in the root can be asked for as a tenant's.
+    match own_folders.iter().find(|own| own.starts_with(&real)) {
+        Some(own) => Err(Error::setting(
+            "the tenants' root",
+            format!("filecell's own folder {own:?} must not be inside it"),
+        )),
+        None => match ambient::create_private_dir(root) {
+            Ok(_) => Ok(real),
+            Err(error) => Err(Error::setting(
+                "the tenants' root",
+                format!("cannot make {root:?}: {error}"),
+            )),
+        },
     }
 }

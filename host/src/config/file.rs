@@ -4,6 +4,7 @@ use super::secret::Secret;
 use crate::fs::ambient;
 use crate::grants::Effect;
 use crate::limits::Limits;
+use crate::workspace::TENANT_PREFIX;
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -20,6 +21,7 @@ pub(crate) struct ConfigFile {
     pub omit: Vec<Omit>,
     pub deny: Vec<String>,
     pub deny_writing: Vec<String>,
+    pub mounts: BTreeMap<String, PathBuf>,
     #[serde(deserialize_with = "super::limits::deserialize")]
     pub limits: Limits,
     pub grants: BTreeMap<String, Vec<Effect>>,
@@ -29,6 +31,7 @@ pub(crate) struct ConfigFile {
     pub http: HttpSection,
     pub workspaces: BTreeMap<String, WorkspaceEntry>,
     pub token: Vec<TokenEntry>,
+    pub tenants: Option<TenantsSection>,
 }
 
 /// A kind of block that an MCP client cannot pass on to its model.
@@ -61,6 +64,23 @@ pub(crate) struct WebhookSection {
     pub url: String,
     pub secret: Secret,
     pub timeout: Option<String>,
+    pub ca: Option<PathBuf>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct TenantsSection {
+    pub root: PathBuf,
+    /// The first is the one that `filecell token` signs with.
+    #[serde(default, deserialize_with = "super::secret::deserialize_one_or_more")]
+    pub key: Vec<Secret>,
+    pub jwks: Option<PathBuf>,
+    #[serde(default = "default_audience")]
+    pub audience: String,
+}
+
+fn default_audience() -> String {
+    "filecell".into()
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -75,6 +95,8 @@ pub(crate) struct HttpSection {
 pub(crate) struct WorkspaceEntry {
     pub path: PathBuf,
     pub offer: Option<Vec<String>>,
+    #[serde(default)]
+    pub mounts: BTreeMap<String, PathBuf>,
     #[serde(default, deserialize_with = "super::limits::deserialize")]
     pub limits: Limits,
 }
@@ -89,6 +111,8 @@ pub(crate) struct TokenEntry {
     pub offer: Option<Vec<String>>,
     #[serde(default)]
     pub ingest: bool,
+    #[serde(default)]
+    pub outbox: bool,
     #[serde(default)]
     pub omit: Vec<Omit>,
     /// Holds no other limit.
@@ -106,6 +130,7 @@ impl ConfigFile {
         for token in &file.token {
             file.check_token(token)?;
         }
+        file.check_tenants()?;
         Ok(file)
     }
 
@@ -117,14 +142,23 @@ impl ConfigFile {
                 .flatten(),
         );
         paths.extend(self.tool.iter_mut().map(|tool| &mut tool.path));
-        paths.extend(
-            self.workspaces
-                .values_mut()
-                .map(|workspace| &mut workspace.path),
-        );
-        let webhook_secret = self.webhook.as_mut().map(|webhook| &mut webhook.secret);
-        for secret in [self.audit.key.as_mut(), webhook_secret] {
-            if let Some(Secret::File(path)) = secret {
+        paths.extend(self.mounts.values_mut());
+        for workspace in self.workspaces.values_mut() {
+            paths.push(&mut workspace.path);
+            paths.extend(workspace.mounts.values_mut());
+        }
+        let mut secrets = Vec::from_iter(&mut self.audit.key);
+        if let Some(webhook) = &mut self.webhook {
+            secrets.push(&mut webhook.secret);
+            paths.extend(&mut webhook.ca);
+        }
+        if let Some(tenants) = &mut self.tenants {
+            secrets.extend(&mut tenants.key);
+            paths.push(&mut tenants.root);
+            paths.extend(&mut tenants.jwks);
+        }
+        for secret in secrets {
+            if let Secret::File(path) = secret {
                 paths.push(path);
             }
         }
@@ -148,13 +182,41 @@ impl ConfigFile {
         }
     }
 
-    pub(super) fn secret_files(&self) -> impl Iterator<Item = &PathBuf> {
-        let webhook_secret = self.webhook.as_ref().map(|webhook| &webhook.secret);
-        [self.audit.key.as_ref(), webhook_secret]
-            .into_iter()
-            .filter_map(|secret| match secret {
-                Some(Secret::File(path)) => Some(path),
-                _ => None,
-            })
+    fn check_tenants(&self) -> Result<(), String> {
+        let Some(tenants) = &self.tenants else {
+            return Ok(());
+        };
+        if tenants.key.is_empty() && tenants.jwks.is_none() {
+            return Err("[tenants] needs a key, or jwks for public keys".into());
+        }
+        match self
+            .workspaces
+            .keys()
+            .find(|name| name.starts_with(TENANT_PREFIX))
+        {
+            Some(name) => Err(format!(
+                "the workspace {name:?} would pass for a tenant's; give it another name"
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// The secrets, and the files that say whom to trust.
+    pub(super) fn key_files(&self) -> Vec<&PathBuf> {
+        let (mut secrets, mut files) = (Vec::from_iter(&self.audit.key), Vec::new());
+        if let Some(webhook) = &self.webhook {
+            secrets.push(&webhook.secret);
+            files.extend(&webhook.ca);
+        }
+        if let Some(tenants) = &self.tenants {
+            secrets.extend(&tenants.key);
+            files.extend(&tenants.jwks);
+        }
+        for secret in secrets {
+            if let Secret::File(path) = secret {
+                files.push(path);
+            }
+        }
+        files
     }
 }

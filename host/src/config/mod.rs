@@ -4,14 +4,15 @@ mod file;
 mod limits;
 mod secret;
 
-pub(crate) use file::{ConfigFile, HttpSection, Omit, TokenEntry, ToolEntry};
+pub(crate) use file::{ConfigFile, HttpSection, Omit, TenantsSection, TokenEntry, ToolEntry};
 pub(crate) use secret::Secret;
 
 use crate::effects::Webhook;
 use crate::error::Error;
+use crate::fs::ambient;
 use crate::host::{Host, HostBuilder};
 use crate::registry::Component;
-use crate::workspace::WorkspaceBuilder;
+use crate::workspace::{TENANT_PREFIX, WorkspaceBuilder};
 use file::{WebhookSection, WorkspaceEntry};
 use std::path::{Path, PathBuf};
 
@@ -78,7 +79,7 @@ impl Config {
     }
 
     /// Begins to open one of the file's `[workspaces]` by its name, or else the directory at that
-    /// path. The file's `offer` applies to both.
+    /// path. With `[tenants]`, `tenant:NAME` is that tenant's. The file's `offer` applies to all.
     pub fn workspace(&self, host: &Host, name_or_path: impl AsRef<Path>) -> WorkspaceBuilder {
         let name_or_path = name_or_path.as_ref();
         let own_offer = self
@@ -96,6 +97,12 @@ impl Config {
         let named = &self.file.workspaces;
         let only = named.keys().next().filter(|_| named.len() == 1);
         self.file.workspace.as_deref().or(only.map(Path::new))
+    }
+
+    pub(crate) fn workspace_to_serve(&self) -> Result<&Path, Error> {
+        let reason = "serve needs --workspace DIR, or a --config that names a workspace; it will not guess which files to expose";
+        self.default_workspace()
+            .ok_or_else(|| Error::setting("no workspace", reason))
     }
 
     /// Leaves out what only tool calls need, so that nothing is compiled.
@@ -120,13 +127,18 @@ impl Config {
         for pattern in &file.deny_writing {
             host = host.deny_writing(pattern);
         }
+        for (name, folder) in &file.mounts {
+            host = host.mount(name, folder);
+        }
+        if let Some(tenants) = &file.tenants {
+            if file.state.is_none() {
+                let reason = "it needs state, so that all tenants share one log and one outbox";
+                return Err(Error::setting("[tenants]", reason));
+            }
+            host = host.tenants_root(&tenants.root);
+        }
         let components = file.tool.iter().map(|entry| &entry.path);
-        for path in self
-            .path
-            .iter()
-            .chain(file.secret_files())
-            .chain(components)
-        {
+        for path in self.path.iter().chain(file.key_files()).chain(components) {
             host = host.protect(path);
         }
         Ok(host)
@@ -138,13 +150,27 @@ impl Config {
         host: &Host,
         name_or_path: &Path,
     ) -> WorkspaceBuilder {
-        match self.named(name_or_path) {
-            Some((name, entry)) => host
-                .workspace(&entry.path)
-                .name(name)
-                .limits(entry.limits.clone()),
-            None => host.workspace(name_or_path),
+        let tenant = name_or_path
+            .to_str()
+            .and_then(|name| name.strip_prefix(TENANT_PREFIX));
+        if let Some((tenant, tenants)) = tenant.zip(self.file.tenants.as_ref()) {
+            return host.workspace(&tenants.root).tenant(tenant);
         }
+        let Some((name, entry)) = self.named(name_or_path) else {
+            return host.workspace(name_or_path);
+        };
+        let mut builder = host
+            .workspace(&entry.path)
+            .name(name)
+            .limits(entry.limits.clone());
+        for (name, folder) in &entry.mounts {
+            builder = builder.mount(name, folder);
+        }
+        builder
+    }
+
+    pub(crate) fn is_named(&self, name_or_path: &Path) -> bool {
+        self.named(name_or_path).is_some()
     }
 
     pub(crate) fn workspace_path<'a>(&'a self, name_or_path: &'a Path) -> &'a Path {
@@ -170,7 +196,13 @@ impl Config {
 }
 
 fn webhook(section: &WebhookSection) -> Result<Webhook, Error> {
-    let webhook = Webhook::new(&section.url, &section.secret.read("webhook secret")?)?;
+    let mut webhook = Webhook::new(&section.url, &section.secret.read("webhook secret")?)?;
+    if let Some(path) = &section.ca {
+        let pem = ambient::read(path, u64::MAX).map_err(|error| {
+            Error::setting("webhook ca", format!("cannot read {path:?}: {error}"))
+        })?;
+        webhook = webhook.ca(&pem)?;
+    }
     let Some(timeout) = &section.timeout else {
         return Ok(webhook);
     };

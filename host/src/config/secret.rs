@@ -12,6 +12,21 @@ pub(crate) enum Secret {
     File(PathBuf),
 }
 
+pub(super) fn deserialize_one_or_more<'de, D: serde::Deserializer<'de>>(
+    value: D,
+) -> Result<Vec<Secret>, D::Error> {
+    let secrets = match toml::Value::deserialize(value)? {
+        toml::Value::Array(secrets) => secrets,
+        secret => vec![secret],
+    };
+    let refusal =
+        |_| serde::de::Error::custom("a key is given as { env = \"NAME\" } or { file = \"PATH\" }");
+    secrets
+        .into_iter()
+        .map(|secret| secret.try_into().map_err(refusal))
+        .collect()
+}
+
 impl Secret {
     /// Without the white space around it, since editors and `echo` add a line feed. `purpose` is
     /// what an error calls it.

@@ -56,28 +56,43 @@ pub(crate) fn builtin_components() -> impl Iterator<Item = &'static [u8]> {
     TOOLS.iter().chain(&DECODERS).map(|(_, wasm)| *wasm)
 }
 
-pub(super) fn all(engine: &Arc<Engine>) -> Result<(Vec<Tool>, Vec<Decoder>), Error> {
-    let manifests: Manifests =
-        serde_json::from_str(MANIFESTS).map_err(|error| Error::Component {
-            component: "the built-in components".into(),
-            reason: error.to_string(),
-        })?;
-    let program = |wasm: &'static [u8]| Program::new(engine.clone(), wasm);
-    let tools = TOOLS
-        .iter()
-        .zip(manifests.tools)
-        .map(|((_, wasm), manifest)| Tool {
-            manifest,
-            limits: Limits::new(),
-            code: ToolCode::with_spare_instance(program(wasm)),
-        });
-    let decoders = DECODERS
-        .iter()
-        .zip(manifests.decoders)
-        .map(|((name, wasm), abilities)| {
-            Decoder::new(name, program(wasm), abilities, Limits::new())
-        });
-    Ok((tools.collect(), decoders.collect()))
+/// It outlasts the settings, so that a reload compiles nothing and makes no second spare instance.
+pub(crate) struct BuiltinCode {
+    pub(super) tools: Vec<Arc<Tool>>,
+    decoders: Vec<(&'static str, Arc<Program>, Abilities)>,
+}
+
+impl BuiltinCode {
+    pub fn new(engine: &Arc<Engine>) -> Result<Self, Error> {
+        let manifests: Manifests =
+            serde_json::from_str(MANIFESTS).map_err(|error| Error::Component {
+                component: "the built-in components".into(),
+                reason: error.to_string(),
+            })?;
+        let program = |wasm: &'static [u8]| Program::new(engine.clone(), wasm);
+        let tools = TOOLS
+            .iter()
+            .zip(manifests.tools)
+            .map(|((_, wasm), manifest)| Tool {
+                manifest,
+                limits: Limits::new(),
+                code: ToolCode::with_spare_instance(program(wasm)),
+            });
+        let decoders = DECODERS
+            .iter()
+            .zip(manifests.decoders)
+            .map(|((name, wasm), abilities)| (*name, program(wasm), abilities));
+        Ok(Self {
+            tools: tools.map(Arc::new).collect(),
+            decoders: decoders.collect(),
+        })
+    }
+
+    pub(super) fn decoders(&self) -> impl Iterator<Item = Decoder> {
+        self.decoders.iter().map(|(name, program, abilities)| {
+            Decoder::new(name, program.clone(), abilities.clone(), Limits::new())
+        })
+    }
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ mod decoy;
 mod load;
 mod tool;
 
-pub(crate) use builtin::{builtin_components, is_builtin, is_reserved};
+pub(crate) use builtin::{BuiltinCode, builtin_components, is_builtin, is_reserved};
 pub use component::Component;
 pub(crate) use decoy::decoy_warning;
 pub(crate) use load::Loaded;
@@ -59,6 +59,7 @@ impl Registry {
     pub async fn load(
         options: RegistryOptions,
         engine: &Arc<Engine>,
+        builtin_code: &BuiltinCode,
         limits: &EffectiveLimits,
     ) -> Result<Self, Error> {
         let RegistryOptions {
@@ -70,7 +71,7 @@ impl Registry {
             let granted = grants.get(tool.name()).map_or(&[][..], Vec::as_slice);
             tool.effects().iter().all(|effect| granted.contains(effect))
         };
-        let (mut tools, builtin_decoders) = builtin::all(engine)?;
+        let mut tools = builtin_code.tools.clone();
         let has_builtins = !builtins.are_left_out;
         let is_allowed = |tool: &Tool| tool.effects().iter().all(|effect| builtins.allow(*effect));
         tools.retain(|tool| has_builtins && (is_allowed(tool) || is_granted(tool)));
@@ -107,7 +108,7 @@ impl Registry {
             if has_builtins && let Some(warning) = decoy_warning(name) {
                 tracing::warn!("{warning}");
             }
-            tools.push(tool);
+            tools.push(tool.into());
         }
         for name in grants.keys() {
             if !is_builtin(name) && tools.iter().all(|tool| tool.name() != name) {
@@ -117,9 +118,9 @@ impl Registry {
                 ));
             }
         }
-        decoders.extend(builtin_decoders);
+        decoders.extend(builtin_code.decoders());
         Ok(Self {
-            tools: tools.into_iter().map(Arc::new).collect(),
+            tools,
             decoders: Decoders::new(decoders).into(),
         })
     }

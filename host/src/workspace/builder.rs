@@ -4,13 +4,19 @@ use super::Workspace;
 use super::inner::Inner;
 use crate::effects::{Destination, History, Outbox};
 use crate::error::Error;
-use crate::fs::WorkspaceDir;
+use crate::failure::quote;
+use crate::fs::{IfMissing, MountPoint, PinnedPath, WorkspaceDir, ambient};
 use crate::limits::{Limit, Limits, Scope};
 use crate::registry::{Tool, is_builtin, is_reserved};
 use crate::runtime::Runtime;
 use crate::settings::Settings;
+use std::collections::BTreeMap;
+use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
+
+/// What records call a tenant's workspace starts with this.
+pub(crate) const TENANT_PREFIX: &str = "tenant:";
 
 /// Opens a [`Workspace`].
 #[must_use]
@@ -22,6 +28,30 @@ pub struct WorkspaceBuilder {
     limits: Limits,
     /// A tool is offered only if it is in every list.
     tool_lists: Vec<Vec<String>>,
+    mounts: BTreeMap<String, PathBuf>,
+    /// If set, `path` is the tenants' root.
+    tenant: Option<String>,
+}
+
+/// Such a name means one folder on any volume, and needs no quoting in a log or a shell.
+pub(crate) fn check_tenant_name(name: &str) -> Result<(), Error> {
+    let is_allowed = |byte: u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-');
+    if (1..=64).contains(&name.len())
+        && name.bytes().all(is_allowed)
+        && !name.starts_with(['_', '-'])
+    {
+        return Ok(());
+    }
+    Err(Error::setting(
+        format!("tenant {}", quote(name)),
+        "its name must be 1 to 64 of a-z, 0-9, _ and -, and start with a letter or a digit",
+    ))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Opening {
+    Now,
+    OnFirstCall,
 }
 
 impl WorkspaceBuilder {
@@ -33,6 +63,8 @@ impl WorkspaceBuilder {
             name: None,
             limits: Limits::new(),
             tool_lists: Vec::new(),
+            mounts: BTreeMap::new(),
+            tenant: None,
         }
     }
 
@@ -59,46 +91,100 @@ impl WorkspaceBuilder {
         self
     }
 
+    /// As [`HostBuilder::mount`](crate::HostBuilder::mount), for this workspace. It replaces the host's
+    /// mount of that name.
+    pub fn mount(mut self, name: impl Into<String>, folder: impl Into<PathBuf>) -> Self {
+        self.mounts.insert(name.into(), folder.into());
+        self
+    }
+
+    /// Makes it the workspace of a tenant, whose folder is inside the path and is made on first use.
+    pub(crate) fn tenant(self, name: &str) -> Self {
+        Self {
+            name: Some(format!("{TENANT_PREFIX}{name}")),
+            tenant: Some(name.into()),
+            ..self
+        }
+    }
+
+    /// As [`Self::tools`], for a list that may name tools which the host does not have.
+    pub(crate) fn tools_among(self, names: &[String]) -> Self {
+        let is_known = |name: &&String| {
+            self.settings
+                .registry
+                .tools
+                .iter()
+                .any(|tool| tool.name() == *name)
+        };
+        let known = Vec::from_iter(names.iter().filter(is_known));
+        self.tools(known)
+    }
+
     /// Opens the directory, and the audit log if it is not open yet.
     pub fn open(self) -> Result<Workspace, Error> {
+        self.build(Opening::Now)
+    }
+
+    /// As [`Self::open`], but the directory is left to the first call, and only calls fail without it.
+    pub(crate) fn open_on_first_call(self) -> Result<Workspace, Error> {
+        self.build(Opening::OnFirstCall)
+    }
+
+    fn build(self, opening: Opening) -> Result<Workspace, Error> {
         self.limits.check_scope(Scope::Workspace)?;
-        let tools = self.offered_tools()?;
+        let (tools, mounts) = (self.offered_tools()?, self.all_mounts()?);
         let Self {
             runtime,
             settings,
             path,
             name,
             limits,
+            tenant,
             ..
         } = self;
         let cannot_open = |cause| Error::Workspace {
             path: path.clone(),
             cause,
         };
-        let dir = WorkspaceDir::open(&path, settings.patterns.clone(), settings.protected.clone())
-            .map_err(cannot_open)?;
-        let root = dir.current().map_err(cannot_open)?;
-        let name = name.unwrap_or_else(|| root.host_path().to_string_lossy().into());
+        let pinned = PinnedPath::new(&path).map_err(cannot_open)?;
+        let (pinned, if_missing) = match &tenant {
+            Some(tenant) => {
+                check_tenant_name(tenant)?;
+                (pinned.join(tenant), IfMissing::Create)
+            }
+            None => (pinned, IfMissing::Fail),
+        };
+        let real_path = ambient::real_path(pinned.path())
+            .ok_or_else(|| cannot_open(io::ErrorKind::NotFound.into()))?;
+        let dir = WorkspaceDir::new(
+            pinned,
+            if_missing,
+            settings.patterns.clone(),
+            settings.protected.clone(),
+            mounts,
+        );
+        if opening == Opening::Now {
+            dir.current().map_err(cannot_open)?;
+        }
+
+        let name = name.unwrap_or_else(|| real_path.to_string_lossy().into());
         let limits = settings.limits.with(&limits);
+        // A host with sinks for both its log and its attachments may have no state folder.
+        let state = || runtime.state_for(&real_path);
+        let outbox = || state().map(|state| Outbox::new(state, &name, limits.get(Limit::Outbox)));
         let destination = match &settings.attachment_sink {
             Some(sink) => Destination::Sink(sink.clone()),
-            None => {
-                let state = runtime.state_for(root.host_path())?;
-                Destination::Outbox(Outbox::new(state, &name, limits.get(Limit::Outbox)))
-            }
+            None => Destination::Outbox(outbox()?),
         };
         let history = if settings.registry.needs_history() {
-            Some(History::new(&runtime.state_for(root.host_path())?, &limits))
+            Some(History::new(&state()?, tenant.and(Some(&*name)), &limits))
         } else {
             None
         };
-        // A host with sinks for both its log and its attachments may have no state folder.
-        let spool_folder = runtime
-            .state_for(root.host_path())
-            .unwrap_or_else(|_| std::env::temp_dir());
         Ok(Workspace(Arc::new(Inner {
-            spool_folder: spool_folder.into(),
-            log: runtime.log_for(root.host_path())?,
+            spool_folder: state().unwrap_or_else(|_| std::env::temp_dir()).into(),
+            outbox: outbox().ok(),
+            log: runtime.log_for(&real_path)?,
             queue: runtime.queue_for(&name, &limits),
             name,
             dir,
@@ -109,6 +195,15 @@ impl WorkspaceBuilder {
             settings,
             runtime,
         })))
+    }
+
+    fn all_mounts(&self) -> Result<Vec<MountPoint>, Error> {
+        let mut mounts = self.settings.mounts.clone();
+        mounts.retain(|mount| !self.mounts.contains_key(mount.name()));
+        for (name, folder) in &self.mounts {
+            mounts.push(self.settings.mount_point(name, folder)?);
+        }
+        Ok(mounts)
     }
 
     fn offered_tools(&self) -> Result<Vec<Arc<Tool>>, Error> {

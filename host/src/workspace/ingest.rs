@@ -3,7 +3,7 @@
 use super::inner::Inner;
 use super::upload_name;
 use crate::arguments;
-use crate::audit::{Event, Recorder};
+use crate::audit::{Caller, Event, Recorder};
 use crate::failure::{Failure, Problem, ToolError};
 use crate::fs::{Draft, Folder, FsError, Occupant, Root};
 use crate::limits::Limit;
@@ -46,7 +46,7 @@ pub enum IngestStatus {
 
 pub(super) async fn run(
     workspace: &Inner,
-    caller: &str,
+    caller: Caller<'_>,
     name: &str,
     source: Result<impl AsyncRead + Unpin, Failure>,
 ) -> Result<Ingested, ToolError> {

@@ -1,8 +1,8 @@
 //! What an open workspace holds.
 
 use crate::admission::Queue;
-use crate::audit::{Event, Log, Record, Recorder};
-use crate::effects::{CommitContext, Destination, History};
+use crate::audit::{Caller, Event, Log, Record, Recorder};
+use crate::effects::{CommitContext, Destination, History, Outbox};
 use crate::failure::{Failure, MessageContext, ToolError};
 use crate::fs::{Root, WorkspaceDir, is_exhaustion};
 use crate::grants::Effect;
@@ -22,6 +22,9 @@ pub(super) struct Inner {
     /// The host's, with this workspace's own applied.
     pub limits: EffectiveLimits,
     pub destination: Destination,
+    /// Also where attachments go elsewhere, since earlier ones may still be in it. `None` without a
+    /// state folder.
+    pub outbox: Option<Outbox>,
     /// `None` if no tool of the host can move, delete or undo.
     pub history: Option<History>,
     /// Where members of containers are unpacked.
@@ -52,7 +55,7 @@ impl Inner {
         })
     }
 
-    pub fn start_record(&self, event: Event, caller: &str, tool: &str) -> Arc<Recorder> {
+    pub fn start_record(&self, event: Event, caller: Caller<'_>, tool: &str) -> Arc<Recorder> {
         self.runtime
             .start_record(&self.log, Record::new(event, &self.name, caller, tool))
     }

@@ -5,14 +5,16 @@ mod call;
 mod client;
 mod ingest;
 mod inner;
+mod outbox;
 mod undo;
 mod upload_name;
 
 pub use builder::WorkspaceBuilder;
+pub(crate) use builder::{TENANT_PREFIX, check_tenant_name};
 pub(crate) use client::ClientNeeds;
 pub use ingest::{IngestStatus, Ingested};
 
-use crate::audit::Lookup;
+use crate::audit::{Caller, Lookup};
 use crate::effects::{Destination, Outbox};
 use crate::error::Error;
 use crate::failure::{Failure, ToolError};
@@ -61,7 +63,7 @@ impl Workspace {
         tool: &str,
         arguments: Value,
     ) -> Result<Reply, ToolError> {
-        self.call_for(ClientNeeds::default(), caller, tool, arguments)
+        self.call_for(ClientNeeds::default(), caller.into(), tool, arguments)
             .await
     }
 
@@ -69,7 +71,7 @@ impl Workspace {
     pub(crate) async fn call_for(
         &self,
         client: ClientNeeds,
-        caller: &str,
+        caller: Caller<'_>,
         tool: &str,
         arguments: Value,
     ) -> Result<Reply, ToolError> {
@@ -86,13 +88,13 @@ impl Workspace {
         name: &str,
         source: impl AsyncRead + Unpin,
     ) -> Result<Ingested, ToolError> {
-        self.try_ingest(caller, name, Ok(source)).await
+        self.try_ingest(caller.into(), name, Ok(source)).await
     }
 
     /// As [`Self::ingest`]. A source that could not be opened is an attempt too, and is recorded.
     pub(crate) async fn try_ingest(
         &self,
-        caller: &str,
+        caller: Caller<'_>,
         name: &str,
         source: Result<impl AsyncRead + Unpin, Failure>,
     ) -> Result<Ingested, ToolError> {
@@ -115,7 +117,7 @@ impl Workspace {
         tool: &str,
         arguments: Value,
     ) -> (Result<Reply, ToolError>, Vec<Lookup>) {
-        let call = Call::new(&self.0, ClientNeeds::default(), caller, tool);
+        let call = Call::new(&self.0, ClientNeeds::default(), caller.into(), tool);
         let trail = call.trail();
         trail.keep_lookups();
         (call.run(arguments).await, trail.take_lookups())
@@ -133,18 +135,24 @@ impl Workspace {
         self.0.root()
     }
 
-    /// `None` if attachments go elsewhere, or if no tool here can attach: such a caller has no
-    /// business with what others attached.
-    pub(crate) fn outbox(&self) -> Option<&Outbox> {
+    /// Whether its tools queue attachments. A caller whose tools cannot has no business with what
+    /// others attached.
+    pub(crate) fn queues_attachments(&self) -> bool {
         let can_attach = self
             .0
             .tools
             .iter()
             .any(|tool| tool.effects().contains(&Effect::Attach));
-        match &self.0.destination {
-            Destination::Outbox(outbox) if can_attach => Some(outbox),
-            _ => None,
-        }
+        can_attach && matches!(self.0.destination, Destination::Outbox(_))
+    }
+
+    pub(crate) fn outbox(&self) -> Option<&Outbox> {
+        self.0.outbox.as_ref()
+    }
+
+    /// Counts an upload that a door has under way, until the result is dropped.
+    pub(crate) fn admit_upload(&self) -> Result<impl Sized + use<'_>, Failure> {
+        self.0.queue.admit_upload()
     }
 
     /// The longest request that a door need read, so that it never refuses what a tool would take.

@@ -17,7 +17,7 @@ pub(super) async fn run(
     caller: &str,
     change: Option<String>,
 ) -> Result<String, ToolError> {
-    let recorder = workspace.start_record(Event::Call, caller, TOOL);
+    let recorder = workspace.start_record(Event::Call, caller.into(), TOOL);
     recorder.update(|record| {
         record.arguments = arguments::redact(&json!({ "change": change }), &Value::Null)
     });

@@ -26,8 +26,11 @@ use store::{Status, Store, Usage};
 /// Where a workspace's history is, and its limits.
 #[derive(Clone)]
 pub(crate) struct History {
-    /// Has a folder for each workspace, by its real path, so that every door finds the same one.
+    /// Has a folder for each workspace.
     folder: PathBuf,
+    /// A tenant's history goes by its name. Any other goes by its real path, which is the same
+    /// through every door, as its name need not be.
+    tenant: Option<String>,
     max_bytes: u64,
     max_age: Duration,
 }
@@ -47,9 +50,10 @@ pub(super) struct Pending<'a> {
 }
 
 impl History {
-    pub fn new(state: &Path, limits: &EffectiveLimits) -> Self {
+    pub fn new(state: &Path, tenant: Option<&str>, limits: &EffectiveLimits) -> Self {
         Self {
             folder: state.join(state::HISTORY),
+            tenant: tenant.map(Into::into),
             max_bytes: limits.get(Limit::History),
             max_age: Duration::from_millis(limits.get(Limit::HistoryAge)),
         }
@@ -61,9 +65,11 @@ impl History {
         root: &'a Root,
         timeout: Duration,
     ) -> Result<LockedHistory<'a>, Failure> {
-        let folder = self
-            .folder
-            .join(sha256(root.host_path().as_os_str().as_bytes()));
+        let key = self
+            .tenant
+            .as_ref()
+            .map_or(root.host_path().as_os_str().as_bytes(), String::as_bytes);
+        let folder = self.folder.join(sha256(key));
         let store = Store::lock(&folder, timeout).map_err(failure)?;
         if let Some(entry) = store.pending().map_err(failure)? {
             let is_in_place = !entry.change.is_absent(root);
