@@ -26,10 +26,10 @@ pub(super) struct Cli {
     pub common: Common,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Common options")]
 pub(super) struct Common {
-    /// The directory that tools are confined to, or a name under [workspaces] [default: ., but serve has none]
+    /// The directory that tools are confined to, a name under [workspaces], or tenant:NAME [default: ., but serve has none]
     #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub workspace: Option<PathBuf>,
     /// The folder for the audit log, the outbox and the undo history [default: one in the user's state directory]
@@ -59,6 +59,9 @@ pub(super) struct Common {
     /// Deny more paths, in gitignore syntax
     #[arg(long, global = true, value_name = "PATTERN")]
     pub deny: Vec<String>,
+    /// Show another folder, read-only, as NAME/ in the workspace
+    #[arg(long, global = true, value_name = "NAME=DIR")]
+    pub mount: Vec<String>,
     /// Set a limit, such as time=2s or memory=64MiB
     #[arg(long, global = true, value_name = "NAME=VALUE")]
     pub limit: Vec<String>,
@@ -91,7 +94,9 @@ The payload goes to standard output; notes and errors go to standard error.")]
 Examples:
   filecell serve --workspace ~/project --allow-write
   FILECELL_TOKEN=$(openssl rand -hex 32) filecell serve --workspace ~/project --http 8787
-  filecell serve --config filecell.toml --http 0.0.0.0:8787")]
+  filecell serve --config filecell.toml --http 0.0.0.0:8787
+
+Over HTTP, SIGHUP reloads the configuration.")]
     Serve {
         /// Serve Streamable HTTP here. A port alone means loopback
         #[arg(long, value_name = "ADDRESS", num_args = 0..=1, default_missing_value = "8787")]
@@ -100,6 +105,13 @@ Examples:
         #[arg(long, default_value = "mcp")]
         caller: String,
     },
+    /// Print a signed token for the tenant that --workspace names
+    #[command(after_help = "\
+Example:
+  filecell token --config filecell.toml --workspace acme --caller chat-7 --ingest --for 15m
+
+With --offer, the token gets only those tools.")]
+    Token(Token),
     /// Copy a file into the workspace's uploads/, and print the hint for the model
     #[command(after_help = "\
 Examples:
@@ -146,6 +158,22 @@ Examples:
         after_help = "Example:\n  filecell completions bash > ~/.local/share/bash-completion/completions/filecell"
     )]
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub(super) struct Token {
+    /// Who the audit log says called
+    #[arg(long, value_name = "WHO")]
+    pub caller: String,
+    /// Let it upload
+    #[arg(long)]
+    pub ingest: bool,
+    /// Let it list, fetch and acknowledge queued attachments
+    #[arg(long)]
+    pub outbox: bool,
+    /// How long it is valid
+    #[arg(long = "for", value_name = "TIME", default_value = "1h", value_parser = humantime::parse_duration)]
+    pub lifetime: std::time::Duration,
 }
 
 #[derive(Args)]
@@ -197,6 +225,9 @@ pub(super) struct Filters {
     /// Show characters that are not plain ASCII as code points
     #[arg(long)]
     pub code_points: bool,
+    /// Go on showing records as they are written
+    #[arg(long, short)]
+    pub follow: bool,
 }
 
 #[derive(Subcommand)]

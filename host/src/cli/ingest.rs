@@ -38,8 +38,11 @@ pub(super) async fn run(options: &Options, arguments: args::Ingest) -> anyhow::R
             .to_string_lossy()
             .into()
     });
-    let outcome =
-        signals::run_to_shutdown(&host, workspace.try_ingest(&caller, &name, source)).await?;
+    let outcome = signals::run_to_shutdown(
+        &host,
+        workspace.try_ingest(caller.as_str().into(), &name, source),
+    )
+    .await?;
     match &outcome {
         _ if options.flags.json => print::json(&envelope(&outcome))?,
         Ok(ingested) => print::line(&ingested.hint)?,

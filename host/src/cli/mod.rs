@@ -13,6 +13,7 @@ mod scaffold;
 mod serve;
 mod signals;
 mod time;
+mod token;
 mod tools;
 mod undo;
 
@@ -77,7 +78,7 @@ async fn run_command(Cli { command, common }: Cli) -> anyhow::Result<bool> {
         Command::Serve {
             http: Some(address),
             caller,
-        } => serve::over_http(&options, &address, caller)
+        } => serve::over_http(options, &address, caller)
             .await
             .map(|()| true),
         Command::Prepare => {
@@ -85,6 +86,7 @@ async fn run_command(Cli { command, common }: Cli) -> anyhow::Result<bool> {
             Ok(true)
         }
         Command::Precompile { folder } => precompile::run(&folder).map(|()| true),
+        Command::Token(arguments) => token::run(&options, arguments).map(|()| true),
         Command::Ingest(arguments) => ingest::run(&options, arguments).await,
         Command::Undo { change, caller } => undo::run(&options, change, &caller).await,
         Command::Audit(Audit::Show(filters)) => audit::show(&options, &filters).map(|()| true),

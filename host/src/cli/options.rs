@@ -4,7 +4,7 @@ use super::args::Common;
 use crate::config::{Config, ToolEntry};
 use crate::fs::{ambient, is_foreign_host_path};
 use crate::grants::Effect;
-use crate::host::Host;
+use crate::host::{Host, HostBuilder};
 use crate::limits::Limits;
 use crate::state;
 use crate::workspace::{Workspace, WorkspaceBuilder};
@@ -30,6 +30,10 @@ impl Options {
         file.allow_manage |= flags.allow_manage;
         file.omit.extend_from_slice(&flags.omit);
         file.deny.extend_from_slice(&flags.deny);
+        for mount in &flags.mount {
+            let (name, folder) = split_pair("--mount", mount, "docs=/srv/docs")?;
+            file.mounts.insert(name.into(), folder.into());
+        }
         for path in &flags.tool {
             file.tool.push(ToolEntry {
                 path: path.clone(),
@@ -54,8 +58,12 @@ impl Options {
     }
 
     pub async fn host(&self) -> anyhow::Result<Host> {
+        Ok(self.host_builder()?.build().await?)
+    }
+
+    pub fn host_builder(&self) -> anyhow::Result<HostBuilder> {
         self.check_deny_patterns()?;
-        Ok(self.config.host()?.build().await?)
+        Ok(self.config.host()?)
     }
 
     /// The library cannot make this check, since it does not know which workspaces will be opened.
@@ -65,13 +73,20 @@ impl Options {
             .chosen_workspace()
             .ok()
             .map(|name| self.config.workspace_path(name));
-        let paths = file
-            .workspaces
-            .values()
-            .map(|entry| entry.path.as_path())
-            .chain(chosen);
+        let mut paths = Vec::from_iter(chosen);
+        paths.extend(file.tenants.iter().map(|tenants| tenants.root.as_path()));
+        paths.extend(file.mounts.values().map(PathBuf::as_path));
+        for entry in file.workspaces.values() {
+            paths.extend(
+                [&entry.path]
+                    .into_iter()
+                    .chain(entry.mounts.values())
+                    .map(PathBuf::as_path),
+            );
+        }
         // A workspace that cannot be opened has an error of its own.
         let Ok(roots) = paths
+            .into_iter()
             .map(ambient::canonicalize)
             .collect::<Result<Vec<_>, _>>()
         else {

@@ -1,50 +1,45 @@
 //! `filecell serve`
 
+use super::args::Common;
 use super::options::Options;
 use super::{print, signals};
-use crate::config::{Secret, TokenEntry};
 use crate::host::Host;
-use crate::limits::{Limit, Limits};
-use crate::mcp::http::{self, Bearer, Tokens};
+use crate::mcp::http::{self, Access};
 use crate::mcp::{Metrics, Session, stdio};
-use crate::util::sha256;
-use crate::workspace::Workspace;
-use anyhow::{Context, ensure};
-use std::path::Path;
+use anyhow::Context;
 use std::sync::Arc;
 use tokio::net::TcpListener;
-
-const TOKEN_VARIABLE: &str = "FILECELL_TOKEN";
-const NO_WORKSPACE: &str = "serve needs --workspace DIR, or a --config that names a workspace; it will not guess which files to expose";
+use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::sync::watch;
 
 pub(super) async fn over_stdio(options: &Options, caller: String) -> anyhow::Result<()> {
     let stop = signals::stop_requested()?;
-    let chosen = options.config.default_workspace().context(NO_WORKSPACE)?;
+    let chosen = options.config.workspace_to_serve()?;
     let host = options.host().await?;
-    let workspace = options.workspace(&host, chosen).open()?;
-    stdio::serve(
-        &host,
-        Session {
-            workspace,
-            caller,
-            max_text_bytes: None,
-            omit: options.config.file.omit.clone(),
-            metrics: None,
-        },
-        stop,
-    )
-    .await
+    let session = Session {
+        workspace: options.workspace(&host, chosen).open()?,
+        caller,
+        traceparent: None,
+        max_text_bytes: None,
+        omit: options.config.file.omit.clone(),
+        metrics: None,
+    };
+    stdio::serve(&host, session, stop).await
 }
 
 pub(super) async fn over_http(
-    options: &Options,
+    options: Options,
     address: &str,
     caller: String,
 ) -> anyhow::Result<()> {
-    let stop = signals::stop_requested()?;
-    let host = options.host().await?;
-    let metrics = Arc::new(Metrics::default());
-    let tokens = tokens(options, &host, caller, &metrics)?;
+    let (stop, hangups) = (signals::stop_requested()?, signal(SignalKind::hangup())?);
+    let loader = Loader {
+        flags: options.flags.clone(),
+        caller,
+        metrics: Arc::default(),
+    };
+    let access = loader.access(options.host().await?, options)?;
+    http::prepare(&access);
     let address = match address.trim_start_matches(':').parse::<u16>() {
         Ok(port) => format!("127.0.0.1:{port}"),
         Err(_) => address.into(),
@@ -56,85 +51,54 @@ pub(super) async fn over_http(
         "filecell: listening on http://{}/mcp",
         listener.local_addr()?
     ));
-    http::serve(
-        listener,
-        &host,
-        tokens,
-        metrics,
-        options.config.file.http.clone(),
-        stop,
-    )
-    .await
+    access.warn_of_problems();
+
+    let (metrics, (current, access)) = (loader.metrics.clone(), watch::channel(Arc::new(access)));
+    tokio::spawn(loader.reload_at(hangups, current));
+    http::serve(listener, access, metrics, stop).await
 }
 
-/// The configured tokens, or else the one in the environment, whose caller is `caller`.
-fn tokens(
-    options: &Options,
-    host: &Host,
+/// What stays the same from one reading of the configuration to the next.
+struct Loader {
+    flags: Common,
     caller: String,
-    metrics: &Arc<Metrics>,
-) -> anyhow::Result<Tokens> {
-    let mut entries = &options.config.file.token[..];
-    let from_environment = [TokenEntry {
-        sha256: None,
-        env: Some(TOKEN_VARIABLE.into()),
-        workspace: None,
-        caller,
-        offer: None,
-        ingest: true,
-        omit: Vec::new(),
-        text: Limits::new(),
-    }];
-    if entries.is_empty() {
-        ensure!(
-            std::env::var_os(TOKEN_VARIABLE).is_some(),
-            "--http needs a bearer token: set {TOKEN_VARIABLE}, or add a [[token]] to the configuration"
-        );
-        entries = &from_environment;
-    }
-    let mut tokens = Tokens::new();
-    for entry in entries {
-        let context = || format!("cannot use the token of {:?}", entry.caller);
-        let session = Session {
-            workspace: open_workspace(options, host, entry).with_context(context)?,
-            caller: entry.caller.clone(),
-            max_text_bytes: entry.text.get(Limit::Text),
-            omit: [&options.config.file.omit[..], &entry.omit].concat(),
-            metrics: Some(metrics.clone()),
-        };
-        let earlier = tokens.insert(
-            digest(entry).with_context(context)?,
-            Bearer::new(session, entry.ingest).into(),
-        );
-        ensure!(
-            earlier.is_none(),
-            "{}: another entry has the same token",
-            context()
-        );
-    }
-    Ok(tokens)
+    metrics: Arc<Metrics>,
 }
 
-fn open_workspace(options: &Options, host: &Host, token: &TokenEntry) -> anyhow::Result<Workspace> {
-    let chosen = match &token.workspace {
-        Some(name) => Path::new(name),
-        None => options.config.default_workspace().context(NO_WORKSPACE)?,
-    };
-    let mut builder = options.workspace(host, chosen);
-    if let Some(offer) = &token.offer {
-        builder = builder.tools(offer);
+impl Loader {
+    fn access(&self, host: Host, options: Options) -> anyhow::Result<Access> {
+        Access::new(
+            host,
+            options.config,
+            options.flags.offer,
+            &self.caller,
+            self.metrics.clone(),
+        )
     }
-    Ok(builder.open()?)
-}
 
-fn digest(token: &TokenEntry) -> anyhow::Result<String> {
-    if let Some(name) = &token.env {
-        return Ok(sha256(&Secret::Env(name.clone()).read("token")?));
+    async fn reload_at(self, mut hangups: Signal, current: watch::Sender<Arc<Access>>) {
+        while hangups.recv().await.is_some() {
+            let running = current.borrow().host.clone();
+            match self.reload(&running).await {
+                Ok(access) => {
+                    current.send_replace(access.into());
+                    self.metrics.count_reload("ok");
+                    print::diagnostic("filecell: reloaded the configuration");
+                }
+                Err(error) => {
+                    self.metrics.count_reload("failed");
+                    print::diagnostic(&format!(
+                        "filecell: the reload failed, and the old settings stay: {error:#}"
+                    ));
+                }
+            }
+        }
     }
-    let digest = token.sha256.as_deref().unwrap_or_default().to_lowercase();
-    ensure!(
-        hex::decode(&digest).is_ok_and(|bytes| bytes.len() == 32),
-        "its sha256 is not 64 hex digits"
-    );
-    Ok(digest)
+
+    async fn reload(&self, running: &Host) -> anyhow::Result<Access> {
+        let options = Options::new(self.flags.clone())?;
+        let host = options.host_builder()?.build_in_place_of(running).await?;
+        // Thousands of workspaces take a while to open, and this thread has requests waiting.
+        tokio::task::block_in_place(|| self.access(host, options).inspect(Access::warn_of_problems))
+    }
 }

@@ -1,5 +1,6 @@
 //! Prometheus metrics. No label comes from a request or names a tenant.
 
+use crate::effects::Backlog;
 use crate::failure::{ErrorCode, ToolError};
 use crate::util::lock;
 use std::collections::BTreeMap;
@@ -14,6 +15,7 @@ const BUCKETS: [f64; 7] = [0.0001, 0.001, 0.01, 0.1, 1.0, 10.0, f64::INFINITY];
 pub(crate) struct Metrics {
     tools: Mutex<BTreeMap<String, ToolMetrics>>,
     refusals: Mutex<BTreeMap<&'static str, u64>>,
+    reloads: Mutex<BTreeMap<&'static str, u64>>,
     under_way: AtomicU64,
 }
 
@@ -72,7 +74,13 @@ impl Metrics {
         *lock(&self.refusals).entry(reason).or_default() += 1;
     }
 
-    pub(super) fn render(&self) -> String {
+    /// `outcome` is `ok` or `failed`.
+    pub fn count_reload(&self, outcome: &'static str) {
+        *lock(&self.reloads).entry(outcome).or_default() += 1;
+    }
+
+    /// `outbox` is `None` if it cannot be read.
+    pub(super) fn render(&self, waiting_calls: u64, outbox: Option<Backlog>) -> String {
         let (mut calls, mut durations, mut refusals) = (Vec::new(), Vec::new(), Vec::new());
         for (name, tool) in lock(&self.tools).iter() {
             for (outcome, count) in &tool.outcomes {
@@ -93,7 +101,19 @@ impl Metrics {
         for (reason, count) in lock(&self.refusals).iter() {
             refusals.push(format!(r#"{{reason="{reason}"}} {count}"#));
         }
-        let under_way = [format!(" {}", self.under_way.load(Ordering::Relaxed))];
+        let reloads = Vec::from_iter(
+            lock(&self.reloads)
+                .iter()
+                .map(|(outcome, count)| format!(r#"{{outcome="{outcome}"}} {count}"#)),
+        );
+        let gauge = |name: &str, help: &str, value: Option<u64>| {
+            family(
+                name,
+                "gauge",
+                help,
+                &Vec::from_iter(value.map(|value| format!(" {value}"))),
+            )
+        };
         [
             family(
                 "calls_total",
@@ -107,11 +127,36 @@ impl Metrics {
                 "How long they took, waiting included.",
                 &durations,
             ),
-            family(
+            gauge(
                 "calls_under_way",
-                "gauge",
                 "Tool calls and uploads running or waiting.",
-                &under_way,
+                Some(self.under_way.load(Ordering::Relaxed)),
+            ),
+            gauge(
+                "calls_queued",
+                "Tool calls waiting for their turn.",
+                Some(waiting_calls),
+            ),
+            gauge(
+                "outbox_entries",
+                "Attachments in the outbox.",
+                outbox.map(|outbox| outbox.entries),
+            ),
+            gauge(
+                "outbox_bytes",
+                "The room that they take.",
+                outbox.map(|outbox| outbox.bytes),
+            ),
+            gauge(
+                "outbox_oldest_seconds",
+                "How long the oldest has waited.",
+                outbox.map(|outbox| outbox.oldest_seconds),
+            ),
+            family(
+                "reloads_total",
+                "counter",
+                "Attempts to reload the configuration.",
+                &reloads,
             ),
             family(
                 "requests_refused_total",

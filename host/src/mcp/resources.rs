@@ -1,19 +1,21 @@
 //! Queued attachments, as MCP resources.
 
-use crate::effects::Receipt;
+use super::session::Session;
+use crate::effects::{OutboxPage, Receipt};
+use crate::failure::{ErrorCode, ToolError};
 use crate::limits::Limit;
 use crate::reply::base64;
+use crate::util::unblock;
 use crate::workspace::Workspace;
 use rmcp::ErrorData;
 use rmcp::model::{
     ListResourcesResult, MetaObject, ReadResourceResult, Resource, ResourceContents,
 };
 use serde_json::{Map, json};
-use std::io;
+use std::io::{self, Read, Seek, SeekFrom};
 
 const PREFIX: &str = "filecell://outbox/";
 const OFFSET: &str = "?offset=";
-const PAGE_SIZE: usize = 500;
 const ENVELOPE_BYTES: u64 = 4096;
 
 pub(super) fn describe(receipt: &Receipt) -> Resource {
@@ -22,30 +24,40 @@ pub(super) fn describe(receipt: &Receipt) -> Resource {
         .with_size(receipt.bytes)
 }
 
-/// Blocks.
-pub(super) fn list(workspace: &Workspace, cursor: &str) -> Result<ListResourcesResult, ErrorData> {
-    let receipts = match workspace.outbox() {
-        Some(outbox) => outbox.receipts(cursor, PAGE_SIZE).map_err(unreadable)?,
-        None => Vec::new(),
+pub(super) async fn list(
+    workspace: &Workspace,
+    cursor: &str,
+) -> Result<ListResourcesResult, ErrorData> {
+    let page = if workspace.queues_attachments() {
+        workspace.list_outbox(Some(cursor)).await.map_err(refusal)?
+    } else {
+        OutboxPage::default()
     };
-    let mut result = ListResourcesResult::with_all_items(receipts.iter().map(describe).collect());
-    result.next_cursor = receipts.get(PAGE_SIZE - 1).map(|last| last.id.clone());
+    let mut result = ListResourcesResult::with_all_items(
+        page.entries
+            .iter()
+            .map(|entry| describe(&entry.receipt))
+            .collect(),
+    );
+    result.next_cursor = page.next;
     Ok(result)
 }
 
-/// Blocks.
-pub(super) fn read(workspace: &Workspace, uri: &str) -> Result<ReadResourceResult, ErrorData> {
+pub(super) async fn read(session: &Session, uri: &str) -> Result<ReadResourceResult, ErrorData> {
+    let workspace = &session.workspace;
     let (plain_uri, offset) = match uri.split_once(OFFSET) {
         Some((plain_uri, offset)) => (plain_uri, Some(offset)),
         None => (uri, None),
     };
-    let (Some(outbox), Some(id)) = (workspace.outbox(), plain_uri.strip_prefix(PREFIX)) else {
-        return Err(not_found());
-    };
-    let receipt = outbox
-        .receipt(id)
-        .map_err(unreadable)?
+    let id = plain_uri
+        .strip_prefix(PREFIX)
+        .filter(|_| workspace.queues_attachments())
         .ok_or_else(not_found)?;
+    let (attachment, mut file) = workspace
+        .open_attachment(session.caller(), id)
+        .await
+        .map_err(refusal)?;
+    let receipt = attachment.receipt;
     // What fits in a reply once it is base64.
     let part_bytes = (workspace.limits().get(Limit::Reply) - ENVELOPE_BYTES) / 4 * 3;
     let start = match offset.map(str::parse::<u64>) {
@@ -67,9 +79,12 @@ pub(super) fn read(workspace: &Workspace, uri: &str) -> Result<ReadResourceResul
             ));
         }
     };
-    let part = outbox
-        .content(&receipt, start, part_bytes)
-        .map_err(unreadable)?;
+    let read_part = move || {
+        let mut part = Vec::new();
+        file.seek(SeekFrom::Start(start))?;
+        file.take(part_bytes).read_to_end(&mut part).map(|_| part)
+    };
+    let part = unblock(read_part).await.map_err(unreadable)?;
     let contents = ResourceContents::blob(base64(&part), uri).with_mime_type(receipt.media_type);
     let mut result = ReadResourceResult::new(vec![contents]);
     if start + part_bytes < receipt.bytes {
@@ -83,11 +98,14 @@ fn not_found() -> ErrorData {
     ErrorData::resource_not_found("no such attachment is queued in this workspace", None)
 }
 
-fn unreadable(error: io::Error) -> ErrorData {
-    // The gateway has just taken it.
-    if error.kind() == io::ErrorKind::NotFound {
-        return not_found();
+fn refusal(error: ToolError) -> ErrorData {
+    match error.code {
+        ErrorCode::NotFound => not_found(),
+        _ => ErrorData::internal_error(error.message, None),
     }
+}
+
+fn unreadable(error: io::Error) -> ErrorData {
     tracing::error!("cannot read the outbox: {error}");
     ErrorData::internal_error("the outbox cannot be read now", None)
 }

@@ -5,7 +5,7 @@ use super::result::Links;
 use super::session::Session;
 use super::{resources, result};
 use crate::config::Omit;
-use crate::util::{join, unblock};
+use crate::util::join;
 use axum::http::request::Parts;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, Implementation, ListResourcesResult, ListToolsResult,
@@ -17,11 +17,15 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use std::pin::pin;
 use std::sync::Arc;
 use std::task::Poll;
+use std::time::Duration;
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
 const INSTRUCTIONS: &str = "File tools for one workspace. Paths are relative to it; files that the user sent are in uploads/. \
     read opens every kind of file. If a file is not there, say so; never guess a name.";
+
+/// How long a call may stay on the protocol's threads.
+const SHORT_CALL: Duration = Duration::from_millis(15);
 
 type Context = RequestContext<RoleServer>;
 
@@ -29,7 +33,7 @@ type Context = RequestContext<RoleServer>;
 pub(super) struct Server {
     /// `None` over HTTP, where each request brings its own.
     pub session: Option<Arc<Session>>,
-    /// Where a call moves once it turns out to be long, if the protocol has only one thread.
+    /// Where a call moves once it turns out to be long, so that the protocol's threads stay free.
     pub workers: Option<Handle>,
     /// Cancels every call at one stroke. Their own tokens follow it one by one.
     pub stopping: CancellationToken,
@@ -47,18 +51,28 @@ fn extension<T: Send + Sync + 'static>(context: &Context) -> Option<&T> {
 impl Server {
     fn session(&self, context: &Context) -> Result<Arc<Session>, ErrorData> {
         let session = self.session.as_ref().or_else(|| extension(context));
-        session
-            .cloned()
-            .ok_or_else(|| ErrorData::internal_error("the request has no session", None))
+        let session =
+            session.ok_or_else(|| ErrorData::internal_error("the request has no session", None))?;
+        // MCP has a place of its own for the trace, which is more exact than a header.
+        Ok(match context.meta.get_traceparent() {
+            Some(traceparent) => Arc::new(Session {
+                traceparent: Some(traceparent.into()),
+                ..Session::clone(session)
+            }),
+            None => session.clone(),
+        })
     }
 
-    /// Most calls end within their first poll, and are spared the move to another thread.
+    /// A short call is spared the move to another thread, where it would wait among the long ones.
     async fn run<T: Send + 'static>(&self, work: impl Future<Output = T> + Send + 'static) -> T {
         let mut work = Box::pin(work);
-        match (futures_util::poll!(&mut work), &self.workers) {
-            (Poll::Ready(result), _) => result,
-            (Poll::Pending, Some(workers)) => join(workers.spawn(work)).await,
-            (Poll::Pending, None) => work.await,
+        match (
+            tokio::time::timeout(SHORT_CALL, &mut work).await,
+            &self.workers,
+        ) {
+            (Ok(result), _) => result,
+            (Err(_), Some(workers)) => join(workers.spawn(work)).await,
+            (Err(_), None) => work.await,
         }
     }
 }
@@ -105,7 +119,7 @@ impl ServerHandler for Server {
         let knows_links = context
             .protocol_version()
             .is_some_and(|version| version.as_str() >= ProtocolVersion::V_2025_06_18.as_str());
-        let links = if !knows_links || session.workspace.outbox().is_none() {
+        let links = if !knows_links || !session.workspace.queues_attachments() {
             Links::Unavailable
         } else if session.omit.contains(&Omit::Links) {
             Links::Omitted
@@ -146,7 +160,7 @@ impl ServerHandler for Server {
     ) -> Result<ListResourcesResult, ErrorData> {
         let session = self.session(&context)?;
         let cursor = page.and_then(|page| page.cursor).unwrap_or_default();
-        unblock(move || resources::list(&session.workspace, &cursor)).await
+        resources::list(&session.workspace, &cursor).await
     }
 
     async fn read_resource(
@@ -155,7 +169,7 @@ impl ServerHandler for Server {
         context: Context,
     ) -> Result<ReadResourceResponse, ErrorData> {
         let session = self.session(&context)?;
-        unblock(move || resources::read(&session.workspace, &request.uri))
+        resources::read(&session, &request.uri)
             .await
             .map(Into::into)
     }

@@ -2,6 +2,7 @@
 
 use super::clients;
 use super::metrics::Metrics;
+use crate::audit::Caller;
 use crate::config::Omit;
 use crate::failure::ToolError;
 use crate::reply::Reply;
@@ -9,10 +10,12 @@ use crate::workspace::{ClientNeeds, Workspace};
 use serde_json::Value;
 use std::sync::Arc;
 
-/// Over stdio there is one. Over HTTP each token has its own.
+/// Over stdio there is one. Over HTTP each request has its own, made from its token.
+#[derive(Clone)]
 pub(crate) struct Session {
     pub workspace: Workspace,
     pub caller: String,
+    pub traceparent: Option<String>,
     /// The token's own text limit.
     pub max_text_bytes: Option<u64>,
     pub omit: Vec<Omit>,
@@ -20,6 +23,13 @@ pub(crate) struct Session {
 }
 
 impl Session {
+    pub(super) fn caller(&self) -> Caller<'_> {
+        Caller {
+            name: &self.caller,
+            traceparent: self.traceparent.as_deref(),
+        }
+    }
+
     /// `client` is the name that the client gave, if it gave one.
     pub(super) async fn call(
         &self,
@@ -44,7 +54,7 @@ impl Session {
         };
         let outcome = self
             .workspace
-            .call_for(needs, &self.caller, tool, arguments)
+            .call_for(needs, self.caller(), tool, arguments)
             .await;
         if let Some(timer) = timer {
             timer.end(&outcome);

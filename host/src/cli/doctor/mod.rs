@@ -1,11 +1,13 @@
 //! `filecell doctor`: is it the model or the tool?
 
 mod failures;
+mod outbox;
 mod survey;
 mod trace;
 
 use super::options::Options;
 use super::print;
+use anyhow::Context;
 use serde_json::json;
 
 const CALLER: &str = "doctor";
@@ -22,11 +24,13 @@ pub(super) async fn run(options: &Options, path: Option<&str>) -> anyhow::Result
         .map_err(|failure| anyhow::anyhow!(failure.cause()))?;
     let (entries, findings) = survey::run(&root);
     let failures = failures::most_common(&options.audit_folder()?, workspace.name())?;
+    let outbox = outbox::problem(&workspace).context("cannot read the outbox")?;
+    let is_well = findings.is_empty() && outbox.is_none();
     if options.flags.json {
         print::json(
-            &json!({ "ok": findings.is_empty(), "entries": entries, "findings": findings, "failures": failures }),
+            &json!({ "ok": is_well, "entries": entries, "findings": findings, "outbox": outbox, "failures": failures }),
         )?;
-        return Ok(findings.is_empty());
+        return Ok(is_well);
     }
     print::line(format!(
         "Entries looked at: {entries}. Findings: {}.",
@@ -53,6 +57,9 @@ pub(super) async fn run(options: &Options, path: Option<&str>) -> anyhow::Result
             print::line("  and more; --json gives all")?;
         }
     }
+    if let Some(problem) = outbox {
+        print::line(format!("\n{problem}"))?;
+    }
     print::line(if failures.is_empty() {
         "\nNo call failed in the last 7 days."
     } else {
@@ -67,7 +74,7 @@ pub(super) async fn run(options: &Options, path: Option<&str>) -> anyhow::Result
             print::json_text(&failure.last)
         )))?;
     }
-    Ok(findings.is_empty())
+    Ok(is_well)
 }
 
 /// A name, and its code points if it is not plain ASCII.

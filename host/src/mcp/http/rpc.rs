@@ -21,14 +21,19 @@ const JSON: &str = "application/json";
 
 pub(super) type Service = StreamableHttpService<Server, NeverSessionManager>;
 
-pub(super) fn service() -> Service {
+/// Long calls move to `workers`.
+pub(super) fn service(workers: tokio::runtime::Handle) -> Service {
     // The guard checks Host and Origin, for uploads too, and `handle` checks the size.
     let config = StreamableHttpServerConfig::default()
         .disable_allowed_hosts()
         .with_max_request_body_bytes(usize::MAX)
         .with_legacy_session_mode(false)
         .with_json_response(true);
-    Service::new(|| Ok(Server::default()), Arc::default(), config)
+    let server = Server {
+        workers: Some(workers),
+        ..Server::default()
+    };
+    Service::new(move || Ok(server.clone()), Arc::default(), config)
 }
 
 pub(super) async fn handle(

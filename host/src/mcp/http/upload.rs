@@ -1,14 +1,14 @@
 //! `POST /ingest?name=NAME`, with the file as the body.
 
-use super::guard::Bearer;
-use crate::failure::{ErrorCode, Failure};
+use super::access::Bearer;
+use super::{json_response, status_of};
+use crate::failure::Failure;
 use crate::reply::envelope;
 use axum::Extension;
 use axum::body::Body;
 use axum::extract::Query;
 use axum::http::StatusCode;
-use axum::http::header::CONTENT_TYPE;
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use futures_util::StreamExt;
 use std::io;
 use std::sync::Arc;
@@ -32,13 +32,11 @@ pub(super) async fn receive(
         .as_ref()
         .map(|metrics| metrics.start_call("ingest"));
     let name = parameters.name.unwrap_or_default();
-    let permit = bearer.uploads.as_ref().map(|uploads| uploads.try_acquire());
+    let permit = bearer.may_ingest.then(|| session.workspace.admit_upload());
     // A refusal goes through the ingest too, so that it is on the record.
     let source = match &permit {
         None => Err(Failure::Denied("ingest with this token".into())),
-        Some(Err(_)) => Err(Failure::Overloaded {
-            queue: Bearer::MAX_UPLOADS as u64,
-        }),
+        Some(Err(overloaded)) => Err(overloaded.clone()),
         Some(Ok(_)) if name.is_empty() => Err(Failure::argument(
             "name",
             "it is required, as in /ingest?name=photo.jpg",
@@ -47,25 +45,13 @@ pub(super) async fn receive(
     };
     let outcome = session
         .workspace
-        .try_ingest(&session.caller, &name, source)
+        .try_ingest(session.caller(), &name, source)
         .await;
     if let Some(timer) = timer {
         timer.end(&outcome);
     }
-    let status = match outcome.as_ref().err().map(|error| error.code) {
-        None => StatusCode::OK,
-        Some(ErrorCode::TooLarge) => StatusCode::PAYLOAD_TOO_LARGE,
-        Some(ErrorCode::InvalidArguments) => StatusCode::BAD_REQUEST,
-        Some(ErrorCode::Denied) => StatusCode::FORBIDDEN,
-        Some(ErrorCode::Overloaded | ErrorCode::Unavailable) => StatusCode::SERVICE_UNAVAILABLE,
-        Some(_) => StatusCode::INTERNAL_SERVER_ERROR,
-    };
-    (
-        status,
-        [(CONTENT_TYPE, "application/json")],
-        envelope(&outcome).to_string(),
-    )
-        .into_response()
+    let status = outcome.as_ref().map_or_else(status_of, |_| StatusCode::OK);
+    json_response(status, &envelope(&outcome))
 }
 
 /// The body as a stream that fails if the client sends nothing for `idle_timeout`.

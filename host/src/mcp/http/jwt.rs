@@ -1,0 +1,220 @@
+//! Tenants' signed tokens.
+
+use crate::config::TenantsSection;
+use crate::error::Error;
+use crate::failure::sentence;
+use crate::fs::ambient;
+use crate::limits::{Limit, Limits};
+use crate::util::unix_time;
+use crate::workspace::check_tenant_name;
+use jsonwebtoken::errors::ErrorKind;
+use jsonwebtoken::jwk::{AlgorithmParameters, EllipticCurve, Jwk, JwkSet, PublicKeyUse};
+use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use std::path::Path;
+use std::time::Duration;
+
+/// What RFC 7518 asks of a key for HS256.
+pub(super) const MIN_SECRET_BYTES: usize = 32;
+/// How far the issuer's clock may be ahead, for `nbf`. None is given for `exp`, which revokes a token.
+const CLOCK_SKEW_SECONDS: u64 = 30;
+
+/// What a token says, besides whom it is for and when it ends. Other claims are ignored.
+#[derive(Default, Deserialize, Serialize)]
+pub(crate) struct Claims {
+    pub workspace: String,
+    /// The caller.
+    pub sub: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub offer: Option<Vec<String>>,
+    /// A number of bytes, or a size with a unit.
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub text: Value,
+    #[serde(default)]
+    pub ingest: bool,
+    #[serde(default)]
+    pub outbox: bool,
+}
+
+impl Claims {
+    pub(super) fn max_text_bytes(&self) -> Result<Option<u64>, Error> {
+        let limits = match &self.text {
+            Value::Null => Limits::new(),
+            Value::String(size) => Limits::new().set("text", size)?,
+            number => Limits::new().set("text", &number.to_string())?,
+        };
+        Ok(limits.get(Limit::Text))
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        if self.sub.is_empty() {
+            return Err(Error::setting("the caller", "it is empty"));
+        }
+        check_tenant_name(&self.workspace)
+    }
+}
+
+/// The keys that tokens are checked with.
+pub(super) struct Keys {
+    keys: Vec<Key>,
+    pub has_short_secret: bool,
+}
+
+struct Key {
+    id: Option<String>,
+    key: DecodingKey,
+    /// Allows this key's one algorithm, so a token's header cannot choose another.
+    validation: Validation,
+}
+
+impl Keys {
+    pub fn load(tenants: &TenantsSection) -> Result<Self, Error> {
+        let key = |id, key, algorithm| {
+            let mut validation = Validation::new(algorithm);
+            validation.set_audience(&[&tenants.audience]);
+            validation.set_required_spec_claims(&["exp", "aud"]);
+            validation.validate_nbf = true;
+            // The crate has one leeway for both ends, and this takes it back from `exp`.
+            validation.leeway = CLOCK_SKEW_SECONDS;
+            validation.reject_tokens_expiring_in_less_than = CLOCK_SKEW_SECONDS;
+            Key {
+                id,
+                key,
+                validation,
+            }
+        };
+        let (mut keys, mut has_short_secret) = (Vec::new(), false);
+        for secret in &tenants.key {
+            let secret = secret.read("tenant key")?;
+            has_short_secret |= secret.len() < MIN_SECRET_BYTES;
+            let secret = DecodingKey::from_secret(&secret)
+                .map_err(|error| Error::setting("tenant key", error))?;
+            keys.push(key(None, secret, Algorithm::HS256));
+        }
+        if let Some(path) = &tenants.jwks {
+            let public = read_public_keys(path)
+                .map_err(|reason| Error::setting(format!("jwks {path:?}"), reason))?;
+            keys.extend(
+                public
+                    .into_iter()
+                    .map(|(id, public, algorithm)| key(id, public, algorithm)),
+            );
+        }
+        Ok(Self {
+            keys,
+            has_short_secret,
+        })
+    }
+
+    /// The error is the cause, for the operator. It never holds the token.
+    pub fn verify(&self, token: &str) -> Result<Claims, String> {
+        let header = jsonwebtoken::decode_header(token)
+            .map_err(|_| "it is neither a configured token nor a signed JWT")?;
+        let fits = |key: &&Key| {
+            key.validation.algorithms.contains(&header.alg)
+                && (key.id.is_none() || header.kid.is_none() || key.id == header.kid)
+        };
+        let mut cause = format!("no key is for its algorithm, {:?}, and its kid", header.alg);
+        for Key {
+            key, validation, ..
+        } in self.keys.iter().filter(fits)
+        {
+            cause = match jsonwebtoken::decode::<Claims>(token, key, validation)
+                .map_err(|error| error.into_kind())
+            {
+                Ok(token) => {
+                    return token
+                        .claims
+                        .check()
+                        .map(|()| token.claims)
+                        .map_err(|error| error.to_string());
+                }
+                Err(ErrorKind::InvalidSignature) => "its signature is by none of the keys".into(),
+                Err(other) => return Err(explain(other)),
+            };
+        }
+        Err(cause)
+    }
+}
+
+fn explain(error: ErrorKind) -> String {
+    match error {
+        ErrorKind::ExpiredSignature => "it has expired".into(),
+        ErrorKind::ImmatureSignature => "it is not valid yet".into(),
+        ErrorKind::InvalidAudience => "it is for another audience".into(),
+        ErrorKind::MissingRequiredClaim(name) => format!("it has no {name} claim"),
+        ErrorKind::Json(error) => format!(
+            "its claims are not as they should be: {}",
+            sentence(&error.to_string())
+        ),
+        other => format!("it is malformed: {}", sentence(&format!("{other:?}"))),
+    }
+}
+
+/// Each with its id and its algorithm. A set may also hold keys for other purposes, which are left out.
+fn read_public_keys(path: &Path) -> Result<Vec<(Option<String>, DecodingKey, Algorithm)>, String> {
+    let json = ambient::read(path, u64::MAX).map_err(|error| error.to_string())?;
+    let set: JwkSet = serde_json::from_slice(&json)
+        .map_err(|error| format!("it is not a JSON Web Key Set: {error}"))?;
+    let mut keys = Vec::new();
+    for jwk in set.keys {
+        if let Some(algorithm) = signing_algorithm(&jwk) {
+            let key = DecodingKey::from_jwk(&jwk)
+                .map_err(|error| format!("one of its keys is malformed: {error}"))?;
+            keys.push((jwk.common.key_id, key, algorithm));
+        }
+    }
+    if keys.is_empty() {
+        return Err("it has no public key for signatures: RSA, P-256, P-384 or Ed25519".into());
+    }
+    Ok(keys)
+}
+
+/// The one that a key names, or else the usual one for its kind. `None` for a shared secret, since a
+/// set of keys is often public.
+fn signing_algorithm(jwk: &Jwk) -> Option<Algorithm> {
+    let usual = match &jwk.algorithm {
+        AlgorithmParameters::RSA(_) => Algorithm::RS256,
+        AlgorithmParameters::EllipticCurve(key) if key.curve == EllipticCurve::P256 => {
+            Algorithm::ES256
+        }
+        AlgorithmParameters::EllipticCurve(key) if key.curve == EllipticCurve::P384 => {
+            Algorithm::ES384
+        }
+        AlgorithmParameters::OctetKeyPair(key) if key.curve == EllipticCurve::Ed25519 => {
+            Algorithm::EdDSA
+        }
+        _ => return None,
+    };
+    let algorithm = jwk
+        .common
+        .key_algorithm
+        .map_or(Some(usual), |named| named.try_into().ok())?;
+    let is_for_signing = matches!(
+        jwk.common.public_key_use,
+        None | Some(PublicKeyUse::Signature)
+    );
+    (is_for_signing && algorithm.family() == usual.family()).then_some(algorithm)
+}
+
+/// Makes a token with the first of the configured secrets.
+pub(crate) fn sign(
+    tenants: &TenantsSection,
+    claims: &Claims,
+    lifetime: Duration,
+) -> Result<String, Error> {
+    claims.check()?;
+    let refuse = |reason: String| Error::setting("tenant key", reason);
+    let secret = tenants
+        .key
+        .first()
+        .ok_or_else(|| refuse("there are only public keys, which cannot sign".into()))?;
+    let key = EncodingKey::from_secret(&secret.read("tenant key")?)
+        .map_err(|error| refuse(error.to_string()))?;
+    let mut all = json!(claims);
+    all["aud"] = json!(tenants.audience);
+    all["exp"] = json!(unix_time().saturating_add(lifetime).as_secs());
+    jsonwebtoken::encode(&Header::new(Algorithm::HS256), &all, &key)
+        .map_err(|error| refuse(error.to_string()))
+}

@@ -1,0 +1,99 @@
+//! `GET /outbox`, `GET /outbox/ID` and `DELETE /outbox/ID`, with which a gateway empties its outbox.
+
+use super::access::Bearer;
+use super::{json_response, status_of};
+use crate::failure::ToolError;
+use crate::mcp::session::Session;
+use crate::reply::envelope;
+use axum::body::Body;
+use axum::extract::{FromRequestParts, Path, Query};
+use axum::http::StatusCode;
+use axum::http::header::{
+    CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS,
+};
+use axum::http::request::Parts;
+use axum::response::{IntoResponse, Response};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use std::sync::Arc;
+use tokio_util::io::ReaderStream;
+
+const CHUNK_BYTES: usize = 256 << 10;
+
+/// The session of a token that may use the outbox.
+pub(super) struct Gateway(Session);
+
+impl<S: Sync> FromRequestParts<S> for Gateway {
+    type Rejection = (StatusCode, &'static str);
+
+    async fn from_request_parts(request: &mut Parts, _: &S) -> Result<Self, Self::Rejection> {
+        match request.extensions.get::<Arc<Bearer>>() {
+            Some(bearer) if bearer.may_use_outbox => Ok(Self(bearer.session.clone())),
+            _ => Err((
+                StatusCode::FORBIDDEN,
+                "this token may not use the outbox; it needs outbox = true\n",
+            )),
+        }
+    }
+}
+
+#[derive(serde::Deserialize)]
+pub(super) struct Parameters {
+    cursor: Option<String>,
+}
+
+pub(super) async fn list(
+    Gateway(session): Gateway,
+    Query(parameters): Query<Parameters>,
+) -> Response {
+    match session
+        .workspace
+        .list_outbox(parameters.cursor.as_deref())
+        .await
+    {
+        Ok(page) => json_response(StatusCode::OK, &serde_json::json!(page)),
+        Err(error) => refusal(error),
+    }
+}
+
+pub(super) async fn fetch(Gateway(session): Gateway, Path(id): Path<String>) -> Response {
+    let (attachment, file) = match session
+        .workspace
+        .open_attachment(session.caller(), &id)
+        .await
+    {
+        Ok(opened) => opened,
+        Err(error) => return refusal(error),
+    };
+    let receipt = attachment.receipt;
+    // A browser that is given the URL must save a user's file, and never run it.
+    let headers = [
+        (CONTENT_TYPE, receipt.media_type),
+        (CONTENT_LENGTH, receipt.bytes.to_string()),
+        (
+            CONTENT_DISPOSITION,
+            format!(
+                "attachment; filename*=UTF-8''{}",
+                utf8_percent_encode(&receipt.name, NON_ALPHANUMERIC)
+            ),
+        ),
+        (X_CONTENT_TYPE_OPTIONS, "nosniff".into()),
+    ];
+    let chunk_bytes = CHUNK_BYTES.min(receipt.bytes as usize + 1);
+    let chunks = ReaderStream::with_capacity(tokio::fs::File::from_std(file), chunk_bytes);
+    (headers, Body::from_stream(chunks)).into_response()
+}
+
+pub(super) async fn acknowledge(Gateway(session): Gateway, Path(id): Path<String>) -> Response {
+    match session
+        .workspace
+        .acknowledge_for(session.caller(), &id)
+        .await
+    {
+        Ok(()) => StatusCode::NO_CONTENT.into_response(),
+        Err(error) => refusal(error),
+    }
+}
+
+fn refusal(error: ToolError) -> Response {
+    json_response(status_of(&error), &envelope(&Err::<(), _>(error)))
+}
