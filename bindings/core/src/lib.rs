@@ -13,6 +13,7 @@
 mod attachments;
 mod host;
 mod options;
+mod outbox;
 mod outcome;
 mod upload;
 mod workspace;

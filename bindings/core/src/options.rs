@@ -21,6 +21,7 @@ pub(crate) struct HostOptions {
     limits: LimitValues,
     deny: Vec<String>,
     deny_writing: Vec<String>,
+    mounts: BTreeMap<String, PathBuf>,
     tools: Vec<ToolOptions>,
     grants: BTreeMap<String, Vec<Effect>>,
 }
@@ -40,6 +41,7 @@ pub(crate) struct WorkspaceOptions {
     name: Option<String>,
     limits: LimitValues,
     offer: Option<Vec<String>>,
+    mounts: BTreeMap<String, PathBuf>,
 }
 
 /// Leaves out serde's line and column, which are of JSON that the developer never saw.
@@ -73,6 +75,9 @@ impl HostOptions {
         for pattern in self.deny_writing {
             host = host.deny_writing(pattern);
         }
+        for (name, folder) in self.mounts {
+            host = host.mount(name, folder);
+        }
         for tool in self.tools {
             let mut component = Component::file(tool.path).limits(limits(tool.limits)?);
             if let Some(digest) = tool.sha256 {
@@ -104,6 +109,9 @@ impl WorkspaceOptions {
         }
         if let Some(offer) = self.offer {
             workspace = workspace.tools(offer);
+        }
+        for (name, folder) in self.mounts {
+            workspace = workspace.mount(name, folder);
         }
         Ok(workspace)
     }

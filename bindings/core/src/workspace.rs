@@ -1,6 +1,6 @@
-//! Calls and ingests.
+//! Calls, ingests and the outbox.
 
-use crate::{CancellationToken, Host, Result, Upload, outcome};
+use crate::{CancellationToken, Host, Result, Upload, options, outbox, outcome};
 use filecell::ToolError;
 use futures_util::FutureExt;
 use serde::Serialize;
@@ -80,6 +80,17 @@ impl Workspace {
             cancel,
             done,
         );
+    }
+
+    /// `request` is JSON, with an `action`. `done` is called as for [`Self::call`].
+    pub fn outbox(&self, request: &str, done: impl FnOnce(String) + Send + 'static) {
+        match (options::parse::<outbox::Request>(request), self.start()) {
+            (Ok(request), Ok(started)) => {
+                let work = request.run(started.workspace.clone());
+                started.spawn(work, CancellationToken::new(), done);
+            }
+            (Err(error), _) | (_, Err(error)) => done(outcome::fault(&error)),
+        }
     }
 
     fn inner(&self) -> Result<filecell::Workspace> {

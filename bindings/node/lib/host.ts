@@ -27,6 +27,8 @@ export interface HostOptions {
   limits?: Limits;
   deny?: string[];
   denyWriting?: string[];
+  /** Folders to show, read-only, in every workspace, by the name that each has there. */
+  mounts?: Record<string, string>;
   tools?: (string | Component)[];
   grants?: Record<string, Effect[]>;
   /** Gets each attachment, in place of the outbox. */
@@ -39,6 +41,8 @@ export interface WorkspaceOptions {
   limits?: Limits;
   /** The tools to offer. Default: all of the host's. */
   offer?: string[];
+  /** As for the host, in this workspace alone. */
+  mounts?: Record<string, string>;
 }
 
 /** The engine, the tools and the limits. Make one for the process. */

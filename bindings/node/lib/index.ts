@@ -11,6 +11,8 @@ export {
 export {
   type Content,
   type Effect,
+  type OutboxPage,
+  type QueuedAttachment,
   type Receipt,
   type Reply,
   ToolError,

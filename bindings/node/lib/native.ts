@@ -11,6 +11,7 @@ export interface Workspace {
   name(): string;
   tools(): string;
   call(caller: string, tool: string, args: string, task: Task): Promise<string>;
+  outbox(request: string): Promise<string>;
   ingest(caller: string, name: string, upload: Upload, task: Task): Promise<string>;
 }
 

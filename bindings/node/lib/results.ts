@@ -17,6 +17,22 @@ export interface Receipt {
   status: "queued" | "delivered";
 }
 
+/** An attachment that waits in the outbox. */
+export interface QueuedAttachment extends Receipt {
+  /** When it was queued: RFC 3339, in UTC. */
+  time: string;
+  caller: string;
+  idempotencyKey: string;
+}
+
+/** A part of a workspace's queued attachments. */
+export interface OutboxPage {
+  /** Oldest first. */
+  entries: QueuedAttachment[];
+  /** The cursor that gets the rest, if there is more. */
+  next?: string;
+}
+
 /** A successful call. */
 export interface Reply {
   /** What the model should see: the payload, then a block of notes. */
@@ -98,4 +114,16 @@ export function parseReply(json: string, signal: AbortSignal | undefined): Reply
     mediaType: media_type,
   }));
   return { ...reply, attachments: receipts };
+}
+
+/** @internal */
+export function parseOutboxPage(json: string): OutboxPage {
+  type NativeEntry = NativeReceipt & { time: string; caller: string; idempotency_key: string };
+  const page = parseOutcome<{ entries: NativeEntry[]; next?: string }>(json, undefined);
+  const entries = page.entries.map(({ media_type, idempotency_key, ...rest }) => ({
+    ...rest,
+    mediaType: media_type,
+    idempotencyKey: idempotency_key,
+  }));
+  return { ...page, entries };
 }

@@ -1,11 +1,19 @@
-/** Calls and ingests. */
+/** Calls, ingests and the outbox. */
 
 import { createReadStream } from "node:fs";
 import { Readable } from "node:stream";
 import { ReadableStream } from "node:stream/web";
 import type * as native from "./native.js";
 import { addon } from "./native.js";
-import { parseOutcome, parseReply, type Reply, type ToolInfo, type Upload } from "./results.js";
+import {
+  type OutboxPage,
+  parseOutboxPage,
+  parseOutcome,
+  parseReply,
+  type Reply,
+  type ToolInfo,
+  type Upload,
+} from "./results.js";
 
 /**
  * Bytes, a file, or a Node or web stream. A bare string is not here: a user's text, passed as
@@ -64,6 +72,23 @@ export class Workspace {
       return Promise.race([ingesting, feed(upload, source, ingesting).then(() => ingesting)]);
     });
     return parseOutcome<Upload>(outcome, signal);
+  }
+
+  /** This workspace's queued attachments, oldest first. `cursor` is the page before's `next`. */
+  async listOutbox(cursor?: string): Promise<OutboxPage> {
+    return parseOutboxPage(await this.#native.outbox(JSON.stringify({ action: "list", cursor })));
+  }
+
+  /** A queued attachment's bytes. It stays queued, and the fetch is recorded under `caller`. */
+  async fetchAttachment(caller: string, id: string): Promise<Buffer> {
+    const outcome = await this.#native.outbox(JSON.stringify({ action: "fetch", caller, id }));
+    return Buffer.from(parseOutcome<string>(outcome, undefined), "base64");
+  }
+
+  /** Records under `caller` that an attachment was sent on, and frees its room. */
+  async acknowledgeAttachment(caller: string, id: string): Promise<void> {
+    const request = JSON.stringify({ action: "acknowledge", caller, id });
+    parseOutcome(await this.#native.outbox(request), undefined);
   }
 }
 

@@ -121,6 +121,14 @@ impl Workspace {
     }
 
     #[napi(catch_unwind)]
+    pub fn outbox<'env>(&self, env: &'env Env, request: String) -> Result<Object<'env>> {
+        let (settle, promise) = promise(env)?;
+        self.inner
+            .outbox(&request, move |outcome| settle(Ok(outcome)));
+        Ok(promise)
+    }
+
+    #[napi(catch_unwind)]
     pub fn ingest<'env>(
         &self,
         env: &'env Env,

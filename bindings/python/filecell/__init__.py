@@ -9,7 +9,7 @@
 from ._attachments import Attachment, DeliveryError
 from ._host import Component, Host
 from ._native import HostError
-from ._results import Content, Receipt, Reply, ToolError, ToolInfo, Upload
+from ._results import Content, OutboxPage, QueuedAttachment, Receipt, Reply, ToolError, ToolInfo, Upload
 from ._workspace import Workspace
 
 __all__ = [
@@ -19,6 +19,8 @@ __all__ = [
     "DeliveryError",
     "Host",
     "HostError",
+    "OutboxPage",
+    "QueuedAttachment",
     "Receipt",
     "Reply",
     "ToolError",

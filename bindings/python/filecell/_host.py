@@ -50,6 +50,7 @@ class Host:
         limits: Limits | None = None,
         deny: Sequence[str] | None = None,
         deny_writing: Sequence[str] | None = None,
+        mounts: Mapping[str, StrPath] | None = None,
         tools: Sequence[StrPath | Component] = (),
         grants: Mapping[str, Sequence[Effect]] | None = None,
         on_attachment: OnAttachment | None = None,
@@ -64,6 +65,7 @@ class Host:
             limits=limits,
             deny=deny,
             deny_writing=deny_writing,
+            mounts=mounts,
             tools=[vars(component) for component in components],
             grants=grants,
         )
@@ -78,9 +80,11 @@ class Host:
         name: str | None = None,
         limits: Limits | None = None,
         offer: Sequence[str] | None = None,
+        mounts: Mapping[str, StrPath] | None = None,
     ) -> Workspace:
         """Opens a directory, or one of the configuration's workspaces by its name."""
-        native = self._native.workspace(path, _to_json(name=name, limits=limits, offer=offer))
+        options = _to_json(name=name, limits=limits, offer=offer, mounts=mounts)
+        native = self._native.workspace(path, options)
         return Workspace(native, self, self._courier)
 
     def close(self) -> None:

@@ -39,6 +39,26 @@ class Receipt:
 
 
 @dataclass(frozen=True)
+class QueuedAttachment(Receipt):
+    """An attachment that waits in the outbox."""
+
+    time: str
+    """When it was queued: RFC 3339, in UTC."""
+    caller: str
+    idempotency_key: str
+
+
+@dataclass(frozen=True)
+class OutboxPage:
+    """A part of a workspace's queued attachments."""
+
+    entries: list[QueuedAttachment]
+    """Oldest first."""
+    next: str | None
+    """The cursor that gets the rest, if there is more."""
+
+
+@dataclass(frozen=True)
 class Reply:
     """A successful call."""
 
@@ -100,16 +120,21 @@ class ToolError(Exception):
 
 
 def parse_reply(outcome: str) -> Reply:
-    reply = _value_of(outcome)
+    reply = value_of(outcome)
     receipts = [Receipt(**receipt) for receipt in reply.get("attachments", [])]
     return Reply(reply["content"], reply.get("next"), receipts)
 
 
 def parse_upload(outcome: str) -> Upload:
-    return Upload(**_value_of(outcome))
+    return Upload(**value_of(outcome))
 
 
-def _value_of(outcome_json: str) -> Any:
+def parse_outbox_page(outcome: str) -> OutboxPage:
+    page = value_of(outcome)
+    return OutboxPage([QueuedAttachment(**entry) for entry in page["entries"]], page.get("next"))
+
+
+def value_of(outcome_json: str) -> Any:
     outcome = json.loads(outcome_json)
     if "value" in outcome:
         return outcome["value"]

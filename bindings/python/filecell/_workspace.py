@@ -1,6 +1,7 @@
-"""Calls and ingests, each in a blocking and an async form."""
+"""Calls, ingests and the outbox, each in a blocking and an async form."""
 
 import asyncio
+import base64
 import contextlib
 import json
 from collections.abc import Callable, Iterator
@@ -11,7 +12,16 @@ from typing import Any, TypeVar
 
 from . import _native, _sources
 from ._attachments import Courier
-from ._results import Reply, ToolInfo, Upload, parse_reply, parse_upload
+from ._results import (
+    OutboxPage,
+    Reply,
+    ToolInfo,
+    Upload,
+    parse_outbox_page,
+    parse_reply,
+    parse_upload,
+    value_of,
+)
 
 T = TypeVar("T")
 
@@ -83,6 +93,39 @@ class Workspace:
             finally:
                 feeding.cancel()
                 ingesting.cancel()
+
+    def list_outbox(self, cursor: str | None = None) -> OutboxPage:
+        """This workspace's queued attachments. `cursor` is the `next` of the page before."""
+        return parse_outbox_page(self._outbox(action="list", cursor=cursor).result())
+
+    async def alist_outbox(self, cursor: str | None = None) -> OutboxPage:
+        """As `list_outbox`."""
+        outcome = self._outbox(action="list", cursor=cursor)
+        return parse_outbox_page(await asyncio.wrap_future(outcome))
+
+    def fetch_attachment(self, caller: str, id: str) -> bytes:
+        """A queued attachment's bytes. It stays queued; the fetch is recorded under `caller`."""
+        outcome = self._outbox(action="fetch", caller=caller, id=id)
+        return base64.b64decode(value_of(outcome.result()))
+
+    async def afetch_attachment(self, caller: str, id: str) -> bytes:
+        """As `fetch_attachment`."""
+        outcome = self._outbox(action="fetch", caller=caller, id=id)
+        return base64.b64decode(value_of(await asyncio.wrap_future(outcome)))
+
+    def acknowledge_attachment(self, caller: str, id: str) -> None:
+        """Records under `caller` that an attachment was sent on, and frees its room."""
+        value_of(self._outbox(action="acknowledge", caller=caller, id=id).result())
+
+    async def aacknowledge_attachment(self, caller: str, id: str) -> None:
+        """As `acknowledge_attachment`."""
+        outcome = self._outbox(action="acknowledge", caller=caller, id=id)
+        value_of(await asyncio.wrap_future(outcome))
+
+    def _outbox(self, **request: str | None) -> Future[str]:
+        outcome: Future[str] = Future()
+        self._native.outbox(json.dumps(request), partial(_settle, outcome))
+        return outcome
 
 
 async def _feed(upload: _native.Upload, source: _sources.AsyncSource) -> None:

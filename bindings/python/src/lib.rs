@@ -107,6 +107,10 @@ impl Workspace {
         Task(cancel)
     }
 
+    fn outbox(&self, request: &str, done: Py<PyAny>) {
+        self.0.outbox(request, on_done(done));
+    }
+
     fn ingest(
         &self,
         caller: &Bound<'_, PyString>,
