@@ -309,3 +309,40 @@ async fn an_effect_that_is_done_succeeds_with_a_warning_and_later_calls_are_refu
     broken.store(false, SeqCst);
     assert!(!notes(&write("b").await.unwrap()).contains("audit"));
 }
+
+#[test]
+fn follow_shows_each_record_once_from_before_the_log_exists_and_across_its_files() {
+    use std::io::BufRead;
+    let scratch = Scratch::new();
+    let mut follower = scratch
+        .command(&["audit", "show", "--follow", "--json", "--tool", "read"])
+        .stdout(std::process::Stdio::piped())
+        .stderr(std::process::Stdio::null())
+        .spawn()
+        .unwrap();
+    let (sender, lines) = std::sync::mpsc::channel();
+    let output = std::io::BufReader::new(follower.stdout.take().unwrap());
+    std::thread::spawn(move || {
+        output
+            .lines()
+            .try_for_each(|line| sender.send(line.unwrap()))
+    });
+    let seen = Vec::from_iter((0..6).map(|number| {
+        scratch.run(&["call", "list_files", "--limit", "audit-file=1KiB"]);
+        scratch.run(&[
+            "call",
+            "read",
+            &format!("path={number}"),
+            "--limit",
+            "audit-file=1KiB",
+        ]);
+        let line = lines
+            .recv_timeout(std::time::Duration::from_secs(60))
+            .unwrap_or_default();
+        line.contains(&format!(r#""path":"{number}""#))
+    }));
+    follower.kill().unwrap();
+    follower.wait().unwrap();
+    assert_eq!(seen, [true; 6]);
+    assert!(scratch.in_state("audit").len() > 1);
+}

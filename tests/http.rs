@@ -168,11 +168,11 @@ fn at_sigterm_it_finishes_the_calls_under_way() {
         eventually("the call is under way", || {
             call.is_finished() || server.metrics().contains("filecell_calls_under_way 1")
         });
-        rustix::process::kill_process(
-            rustix::process::Pid::from_child(&server.child),
-            rustix::process::Signal::TERM,
-        )
-        .unwrap();
+        assert_eq!(server.send("GET /readyz", &[], b"").status(), 200);
+        server.signal(rustix::process::Signal::TERM);
+        eventually("it says that it is stopping", || {
+            server.send("GET /readyz", &[], b"").status() == 503
+        });
         assert_eq!(texts(&call.join().unwrap())[0], "done");
     });
     assert!(server.child.wait().unwrap().success());

@@ -141,3 +141,14 @@ test("a host that is left open keeps neither a process nor a worker alive", asyn
   assert.equal(`${execFileSync(process.execPath, ["-e", script])}`, "answered\n");
   assert.deepEqual(await once(new Worker(script, { eval: true, stdout: true }), "exit"), [0]);
 });
+
+test("a mounted file is attached, and the outbox is drained", async (t) => {
+  const { workspace } = await open(t, { mounts: { kb: "fixtures" } });
+  await workspace.call("chat-7", "attach_file", { path: "kb/form.pdf" });
+  const [{ id, caller, mediaType }] = (await workspace.listOutbox()).entries;
+  assert.deepEqual([caller, mediaType], ["chat-7", "application/pdf"]);
+  assert.deepEqual(await workspace.fetchAttachment("gateway", id), readFileSync(PDF));
+  await workspace.acknowledgeAttachment("gateway", id);
+  await assert.rejects(workspace.acknowledgeAttachment("gateway", id), { code: "not_found" });
+  assert.deepEqual(await workspace.listOutbox(), { entries: [] });
+});

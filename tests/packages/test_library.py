@@ -302,3 +302,24 @@ def test_exit_waits_for_a_callback_that_outlasted_its_call(scratch):
         """,
     )
     assert (ran.returncode, ran.stdout) == (0, "delivery_failed\nsent late\n"), ran.stderr
+
+
+def test_a_mounted_file_is_attached_and_the_outbox_is_drained(scratch):
+    with filecell.Host(state=scratch.state, mounts={"kb": PDF.parent}) as host:
+        workspace = host.workspace(scratch.root)
+        for _ in range(2):
+            workspace.call("chat-7", "attach_file", {"path": "kb/form.pdf", "target": "t"})
+        first, second = workspace.list_outbox().entries
+        assert (first.caller, first.target, first.name) == ("chat-7", "t", "form.pdf")
+        assert workspace.fetch_attachment("gateway", first.id) == PDF.read_bytes()
+        workspace.acknowledge_attachment("gateway", first.id)
+        with pytest.raises(filecell.ToolError, match="not_found"):
+            workspace.acknowledge_attachment("gateway", first.id)
+
+        async def drain():
+            assert (await workspace.alist_outbox()).entries == [second]
+            assert await workspace.afetch_attachment("gateway", second.id) == PDF.read_bytes()
+            await workspace.aacknowledge_attachment("gateway", second.id)
+
+        asyncio.run(drain())
+        assert workspace.list_outbox() == filecell.OutboxPage([], None)

@@ -107,6 +107,7 @@ impl Receiver {
 pub struct Server {
     pub child: Child,
     pub address: String,
+    diagnostics: Arc<Mutex<String>>,
 }
 
 impl Server {
@@ -125,8 +126,29 @@ impl Server {
             .nth(2)
             .unwrap_or_else(|| panic!("{first}"))
             .into();
-        std::thread::spawn(move || lines.count());
-        Self { child, address }
+        let diagnostics = Arc::<Mutex<String>>::default();
+        let kept = diagnostics.clone();
+        std::thread::spawn(move || lines.for_each(|line| *kept.lock().unwrap() += &(line + "\n")));
+        Self {
+            child,
+            address,
+            diagnostics,
+        }
+    }
+
+    /// What it has written to standard error since it began to listen.
+    pub fn diagnostics(&self) -> String {
+        self.diagnostics.lock().unwrap().clone()
+    }
+
+    pub fn signal(&self, signal: rustix::process::Signal) {
+        rustix::process::kill_process(rustix::process::Pid::from_child(&self.child), signal)
+            .unwrap();
+    }
+
+    /// `line` is a method and a path.
+    pub fn send_with(&self, token: &str, line: &str) -> Message {
+        self.send(line, &[("Authorization", &format!("Bearer {token}"))], b"")
     }
 
     /// `headers` come first, and stand in place of the usual ones of the same name.

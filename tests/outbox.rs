@@ -1,0 +1,184 @@
+//! Emptying the outbox through the library, beside gateways and releases that know of no index.
+
+use crate::support::{Scratch, assert_has, host_builder, limits, sha256};
+use filecell::{ErrorCode, Host, Workspace};
+use serde_json::json;
+use std::fs;
+
+async fn host(scratch: &Scratch) -> Host {
+    scratch.write("a", "x".repeat(3000));
+    host_builder()
+        .state(&scratch.state)
+        .limits(limits(&[("outbox", "8KiB")]))
+        .build()
+        .await
+        .unwrap()
+}
+
+async fn attach(workspace: &Workspace) -> Option<String> {
+    let reply = workspace
+        .call("model", "attach_file", json!({ "path": "a" }))
+        .await
+        .ok()?;
+    Some(reply.attachments[0].id.clone())
+}
+
+async fn ids(workspace: &Workspace) -> Vec<String> {
+    let (mut ids, mut cursor) = (Vec::new(), None);
+    loop {
+        let page = workspace.list_outbox(cursor.as_deref()).await.unwrap();
+        ids.extend(page.entries.into_iter().map(|entry| entry.receipt.id));
+        cursor = page.next;
+        if cursor.is_none() {
+            return ids;
+        }
+    }
+}
+
+/// Queues an attachment as the first release does.
+fn plant(scratch: &Scratch, workspace: &str, number: usize) -> String {
+    let id = format!("00000000-0000-7000-8000-{number:012}");
+    let entry = json!({
+        "v": 1, "time": "2020-01-01T00:00:00.000000Z", "workspace": workspace, "caller": "c", "idempotency_key": "k",
+        "id": id, "name": "a", "media_type": "text/plain", "bytes": 3, "sha256": sha256("old"), "target": null, "status": "queued",
+    });
+    scratch.write(
+        &format!("../state/outbox-usage/{}", sha256(workspace)),
+        "300",
+    );
+    scratch.write(&format!("../state/outbox/{id}.bin"), "old");
+    scratch.write(&format!("../state/outbox/{id}.json"), entry.to_string());
+    id
+}
+
+#[tokio::test]
+async fn another_host_drains_it_and_that_frees_the_room() {
+    let scratch = Scratch::new();
+    let open = async || {
+        host(&scratch)
+            .await
+            .workspace(&scratch.root)
+            .name("acme")
+            .open()
+            .unwrap()
+    };
+    let (first, second) = (open().await, open().await);
+    let queued = [attach(&first).await.unwrap(), attach(&first).await.unwrap()];
+    assert_eq!(
+        (attach(&first).await, ids(&second).await),
+        (None, queued.to_vec())
+    );
+    assert_eq!(
+        second
+            .fetch_attachment("gateway", &queued[0])
+            .await
+            .unwrap()
+            .len(),
+        3000
+    );
+    second
+        .acknowledge_attachment("gateway", &queued[0])
+        .await
+        .unwrap();
+    for id in [&queued[0], "../audit", ""] {
+        assert_eq!(
+            second
+                .fetch_attachment("gateway", id)
+                .await
+                .unwrap_err()
+                .code,
+            ErrorCode::NotFound
+        );
+    }
+    assert!(attach(&first).await.is_some());
+    assert_has(
+        scratch.run(&["audit", "show", "--caller", "gateway"]).out,
+        &["fetched", "delivered", &queued[0]],
+    );
+}
+
+#[tokio::test]
+async fn a_gateway_may_delete_the_files_or_claim_an_entry_and_give_it_back() {
+    let scratch = Scratch::new();
+    let workspace = host(&scratch)
+        .await
+        .workspace(&scratch.root)
+        .open()
+        .unwrap();
+    let [deleted, claimed] = [
+        attach(&workspace).await.unwrap(),
+        attach(&workspace).await.unwrap(),
+    ];
+    let file = |id: &str, extension| scratch.state.join(format!("outbox/{id}.{extension}"));
+    ["json", "bin"]
+        .into_iter()
+        .for_each(|extension| fs::remove_file(file(&deleted, extension)).unwrap());
+    fs::rename(file(&claimed, "json"), file(&claimed, "sending")).unwrap();
+    assert!(ids(&workspace).await.is_empty());
+    fs::rename(file(&claimed, "sending"), file(&claimed, "json")).unwrap();
+    assert_eq!(ids(&workspace).await, [claimed]);
+}
+
+#[tokio::test]
+async fn what_the_first_release_queues_is_listed_also_beside_this_one() {
+    let scratch = Scratch::new();
+    let mut planted = Vec::from_iter((0..600).map(|number| plant(&scratch, "acme", number)));
+    plant(&scratch, "globex", 9000);
+    let workspace = host(&scratch)
+        .await
+        .workspace(&scratch.root)
+        .name("acme")
+        .open()
+        .unwrap();
+    assert_eq!(ids(&workspace).await, planted);
+    planted.push(plant(&scratch, "acme", 600));
+    assert_eq!(ids(&workspace).await, planted);
+    assert_eq!(
+        workspace
+            .fetch_attachment("gateway", &planted[600])
+            .await
+            .unwrap(),
+        b"old"
+    );
+}
+
+#[tokio::test]
+async fn no_other_workspaces_entry_is_read() {
+    let scratch = Scratch::new();
+    let other = plant(&scratch, "globex", 1);
+    let workspace = host(&scratch)
+        .await
+        .workspace(&scratch.root)
+        .name("acme")
+        .open()
+        .unwrap();
+    let own = attach(&workspace).await.unwrap();
+    // If the other's entry were read again, it would now pass for this workspace's.
+    let path = scratch.state.join(format!("outbox/{other}.json"));
+    fs::write(
+        &path,
+        fs::read_to_string(&path).unwrap().replace("globex", "acme"),
+    )
+    .unwrap();
+    assert_eq!(ids(&workspace).await, [own]);
+}
+
+#[test]
+fn the_doctor_reports_an_outbox_that_nobody_empties() {
+    let scratch = Scratch::new();
+    scratch.write("a", "x");
+    scratch.run(&["call", "attach_file", "path=a"]).exits(0);
+    scratch.run(&["doctor"]).exits(0);
+    assert_has(
+        scratch
+            .run(&["doctor", "--limit", "outbox=400"])
+            .exits(1)
+            .out,
+        &["Nobody seems to empty"],
+    );
+    plant(&scratch, "globex", 1);
+    assert_has(
+        scratch.run(&["doctor"]).exits(1).out,
+        &["Attachments queued: 2", "years"],
+    );
+}

@@ -1,0 +1,529 @@
+//! Signed tokens, and reloading.
+
+use crate::support::mcp::texts;
+use crate::support::web::Server;
+use crate::support::{Ran, Scratch, assert_has, eventually, filecell, guest, sha256};
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use hmac::{Hmac, Mac};
+use jsonwebtoken::{Algorithm, EncodingKey, Header};
+use rustix::process::Signal;
+use serde_json::{Value, json};
+use std::fs;
+use std::process::Command;
+use std::time::UNIX_EPOCH;
+
+const KEY: &str = "0123456789abcdef0123456789abcdef";
+const TENANTS: &str = "[tenants]\nroot = 'ws'\nkey = { file = 'key' }\n";
+
+fn configure(scratch: &Scratch, config: &str) {
+    scratch.beside("c.toml", format!("state = 'state'\n{config}"));
+}
+
+fn command(scratch: &Scratch, arguments: &[&str]) -> Command {
+    let mut command = filecell();
+    command
+        .args(arguments)
+        .args(["--config", "c.toml"])
+        .current_dir(&scratch.base);
+    command
+}
+
+fn serve(config: &str) -> (Scratch, Server) {
+    let scratch = Scratch::new();
+    scratch.beside("key", KEY);
+    configure(&scratch, config);
+    let server = Server::start(&mut command(&scratch, &["serve"]));
+    (scratch, server)
+}
+
+fn reload(scratch: &Scratch, server: &Server, config: &str) {
+    let count = || server.diagnostics().matches("reload").count();
+    let before = count();
+    configure(scratch, config);
+    server.signal(Signal::HUP);
+    eventually("it has reloaded", || count() > before);
+}
+
+fn now() -> u64 {
+    UNIX_EPOCH.elapsed().unwrap().as_secs()
+}
+
+/// Valid for `acme`, but for the changes. A null takes a claim away.
+fn claims(changes: Value) -> Value {
+    let mut claims =
+        json!({ "workspace": "acme", "sub": "chat-7", "aud": "filecell", "exp": now() + 600 });
+    let all = claims.as_object_mut().unwrap();
+    all.extend(changes.as_object().unwrap().clone());
+    all.retain(|_, value| !value.is_null());
+    claims
+}
+
+/// Made by hand, as a gateway in another language would, and not by the server's own crate.
+fn signed(algorithm: &str, key: &[u8], claims: &Value) -> String {
+    let [header, payload] =
+        [&json!({ "alg": algorithm }), claims].map(|part| URL_SAFE_NO_PAD.encode(part.to_string()));
+    let mac = Hmac::<sha2::Sha256>::new_from_slice(key)
+        .unwrap()
+        .chain_update(format!("{header}.{payload}"));
+    format!(
+        "{header}.{payload}.{}",
+        URL_SAFE_NO_PAD.encode(mac.finalize().into_bytes())
+    )
+}
+
+fn token(changes: Value) -> String {
+    signed("HS256", KEY.as_bytes(), &claims(changes))
+}
+
+fn status(server: &Server, token: &str) -> u16 {
+    server
+        .post(
+            token,
+            "/mcp",
+            br#"{"jsonrpc":"2.0","id":1,"method":"tools/list"}"#,
+        )
+        .status()
+}
+
+fn tools(server: &Server, token: &str) -> Vec<String> {
+    let listed = server.request(token, "tools/list", json!({}));
+    listed["result"]["tools"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|tool| tool["name"].as_str().unwrap().into())
+        .collect()
+}
+
+fn said(server: &Server, token: &str, tool: &str, arguments: Value) -> String {
+    texts(&server.call(token, tool, arguments)).join("\n")
+}
+
+#[test]
+fn a_fresh_token_uploads_reads_attaches_fetches_and_acknowledges_and_no_other_tenant_can() {
+    let (scratch, server) = serve(TENANTS);
+    let [own, other] = ["acme", "globex"].map(|name| {
+        let arguments = [
+            "token",
+            "--workspace",
+            name,
+            "--caller",
+            "chat-7",
+            "--ingest",
+            "--outbox",
+            "--for",
+            "5m",
+        ];
+        Ran::from(&mut command(&scratch, &arguments))
+            .exits(0)
+            .out
+            .trim()
+            .to_owned()
+    });
+    let path = server
+        .post(&own, "/ingest?name=M%C3%A4rz.txt", b"bill")
+        .json()["path"]
+        .take();
+    assert_has(
+        said(&server, &own, "read", json!({ "path": path })),
+        &["bill"],
+    );
+    assert_has(
+        said(
+            &server,
+            &own,
+            "attach_file",
+            json!({ "path": path, "target": "t" }),
+        ),
+        &["queued"],
+    );
+    let listed = server.send_with(&own, "GET /outbox").json();
+    let entry = &listed["entries"][0];
+    assert_eq!(
+        (&entry["caller"], &entry["target"], listed.get("next")),
+        (&json!("chat-7"), &json!("t"), None)
+    );
+    let id = entry["id"].as_str().unwrap();
+    let (fetch, acknowledge) = (format!("GET /outbox/{id}"), format!("DELETE /outbox/{id}"));
+
+    for path in [path.clone(), json!("../acme/uploads/M\u{e4}rz.txt")] {
+        assert_has(
+            said(&server, &other, "read", json!({ "path": path })),
+            &["error["],
+        );
+    }
+    assert_eq!(
+        server.send_with(&other, "GET /outbox").json(),
+        json!({ "entries": [] })
+    );
+    assert!(
+        server.request(
+            &other,
+            "resources/read",
+            json!({ "uri": format!("filecell://outbox/{id}") })
+        )["error"]
+            .is_object()
+    );
+    let without_claim = token(json!({}));
+    for line in [&fetch, &acknowledge] {
+        assert_eq!(
+            [&other, &without_claim].map(|token| server.send_with(token, line).status()),
+            [404, 403]
+        );
+    }
+    assert_has(
+        server.metrics(),
+        &["filecell_outbox_entries 1\n", "filecell_calls_queued 0\n"],
+    );
+
+    let fetched = server.send_with(&own, &fetch);
+    assert_eq!(
+        (&fetched.body[..], &*fetched.headers["content-type"]),
+        (&b"bill"[..], "text/plain")
+    );
+    assert_eq!(
+        [&acknowledge, &acknowledge, &fetch].map(|line| server.send_with(&own, line).status()),
+        [204, 404, 404]
+    );
+    assert!(scratch.in_state("outbox").is_empty());
+    let mut records = scratch.records();
+    records.retain(|record| {
+        record["workspace"] == "tenant:acme" && record["event"] != "effect.intent"
+    });
+    assert!(
+        records
+            .iter()
+            .all(|record| record["caller"] == "chat-7" && record["outcome"] == "ok")
+    );
+    assert_eq!(
+        Vec::from_iter(
+            records
+                .iter()
+                .map(|record| record["event"].as_str().unwrap())
+        ),
+        [
+            "media.ingested",
+            "tool.call",
+            "tool.call",
+            "attachment.fetched",
+            "attachment.delivered"
+        ]
+    );
+}
+
+#[test]
+fn a_bad_token_gets_401_and_only_the_operator_learns_why() {
+    let (scratch, server) = serve(TENANTS);
+    let valid = claims(json!({}));
+    let unsigned = signed("none", b"", &valid);
+    for (bad, cause) in [
+        (token(json!({ "exp": now() - 2 })), "has expired"),
+        (token(json!({ "exp": null })), "no exp claim"),
+        (token(json!({ "nbf": now() + 300 })), "not valid yet"),
+        (token(json!({ "aud": "billing" })), "another audience"),
+        (token(json!({ "aud": null })), "no aud claim"),
+        (token(json!({ "sub": null })), "missing field `sub`"),
+        (
+            token(json!({ "workspace": "../state" })),
+            "tenant \"../state\"",
+        ),
+        (token(json!({ "workspace": "Acme" })), "tenant \"Acme\""),
+        (token(json!({ "text": "1" })), "limit \"text\""),
+        (signed("HS256", b"another key", &valid), "signature"),
+        (
+            signed("HS512", KEY.as_bytes(), &valid),
+            "its algorithm, HS512",
+        ),
+        (
+            unsigned[..=unsigned.rfind('.').unwrap()].into(),
+            "nor a signed JWT",
+        ),
+    ] {
+        let answer = server.send_with(&bad, "GET /outbox");
+        assert_eq!(
+            (answer.status(), &answer.body[..]),
+            (
+                401,
+                &b"a valid bearer token is needed in the Authorization header\n"[..]
+            )
+        );
+        eventually(cause, || server.diagnostics().contains(cause));
+        assert!(!server.diagnostics().contains(&bad));
+    }
+    assert_eq!(
+        status(
+            &server,
+            &token(json!({ "aud": ["billing", "filecell"], "nbf": now() + 5 }))
+        ),
+        200
+    );
+    assert_eq!(fs::read_dir(&scratch.root).unwrap().count(), 0);
+}
+
+#[test]
+fn a_public_key_fixes_its_algorithm() {
+    let pair = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap();
+    let private = EncodingKey::from_ec_der(&pair.serialize_der());
+    let public = jsonwebtoken::jwk::Jwk::from_encoding_key(&private, Algorithm::ES256).unwrap();
+    let secret = json!({ "kty": "oct", "k": URL_SAFE_NO_PAD.encode(KEY) });
+    let (scratch, server) = serve(TENANTS);
+    scratch.beside("keys.json", json!({ "keys": [public, secret] }).to_string());
+    reload(
+        &scratch,
+        &server,
+        "[tenants]\nroot = 'ws'\njwks = 'keys.json'",
+    );
+    let valid = claims(json!({}));
+    let tokens = [
+        jsonwebtoken::encode(&Header::new(Algorithm::ES256), &valid, &private).unwrap(),
+        signed("HS256", pair.public_key_raw(), &valid),
+        token(json!({})),
+    ];
+    assert_eq!(tokens.map(|token| status(&server, &token)), [200, 401, 401]);
+}
+
+#[test]
+fn a_token_narrows_and_never_widens() {
+    let (scratch, server) = serve(&format!(
+        "offer = ['read', 'search']\nlimits = {{ text = '4KiB' }}\n{TENANTS}"
+    ));
+    scratch.write("acme/a", "x\n".repeat(9000));
+    assert_eq!(
+        tools(
+            &server,
+            &token(json!({ "offer": ["read", "list_files", "write_file", "invented"] }))
+        ),
+        ["read"]
+    );
+    for (text, sizes) in [(json!("1MiB"), 2049..4097), (json!(2048), 1000..2049)] {
+        let answer = said(
+            &server,
+            &token(json!({ "text": text })),
+            "read",
+            json!({ "path": "a" }),
+        );
+        assert!(sizes.contains(&answer.len()), "{}", answer.len());
+    }
+    assert_eq!(
+        server
+            .post(&token(json!({})), "/ingest?name=a", b"x")
+            .status(),
+        403
+    );
+}
+
+#[test]
+fn a_tenants_folder_is_never_a_link_and_its_name_is_its_own() {
+    let (scratch, server) = serve(&format!("allow_manage = true\n{TENANTS}"));
+    scratch.write("acme/a", "secret");
+    std::os::unix::fs::symlink("acme", scratch.root.join("globex")).unwrap();
+    assert_has(
+        said(
+            &server,
+            &token(json!({ "workspace": "globex" })),
+            "read",
+            json!({ "path": "a" }),
+        ),
+        &["error[unavailable]"],
+    );
+
+    assert_has(
+        said(
+            &server,
+            &token(json!({})),
+            "delete_file",
+            json!({ "path": "a" }),
+        ),
+        &["Deleted"],
+    );
+    Ran::from(&mut command(&scratch, &["undo", "--workspace", "ws/acme"])).exits(1);
+    Ran::from(&mut command(
+        &scratch,
+        &["undo", "--workspace", "tenant:acme"],
+    ))
+    .exits(0);
+    for (config, cause) in [
+        (
+            format!("state = 'state'\nworkspaces.'tenant:acme'.path = 'ws'\n{TENANTS}"),
+            "pass for a tenant's",
+        ),
+        (
+            format!("state = 'ws/state'\n{TENANTS}"),
+            "must not be inside it",
+        ),
+        (TENANTS.into(), "needs state"),
+        ("state = 'state'\ntenants.root = 'ws'".into(), "needs a key"),
+    ] {
+        scratch.beside("c.toml", config);
+        assert_has(
+            Ran::from(&mut command(&scratch, &["serve", "--http", "0"]))
+                .exits(2)
+                .err,
+            &[cause],
+        );
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_idle_tenant_holds_no_descriptor() {
+    let (scratch, server) = serve(TENANTS);
+    for number in 0..20 {
+        assert_has(
+            said(
+                &server,
+                &token(json!({ "workspace": format!("t{number}") })),
+                "list_files",
+                json!({}),
+            ),
+            &["empty"],
+        );
+    }
+    eventually("no tenant's folder is open", || {
+        let mut descriptors = fs::read_dir(format!("/proc/{}/fd", server.child.id()))
+            .unwrap()
+            .flatten();
+        descriptors.all(|fd| {
+            !fs::read_link(fd.path()).is_ok_and(|target| target.starts_with(&scratch.root))
+        })
+    });
+}
+
+#[test]
+fn a_trace_goes_into_the_record_if_it_is_well_formed() {
+    const TRACE: &str = "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01";
+    let (scratch, server) = serve(TENANTS);
+    let bearer = format!("Bearer {}", token(json!({})));
+    let zeros = TRACE.replace("00f067aa0ba902b7", &"0".repeat(16));
+    for (header, meta) in [
+        (TRACE, json!({})),
+        (&zeros, json!({})),
+        ("x", json!({ "traceparent": TRACE })),
+    ] {
+        let call = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": { "name": "list_files", "_meta": meta } });
+        server.send(
+            "POST /mcp",
+            &[("Authorization", &bearer), ("traceparent", header)],
+            call.to_string().as_bytes(),
+        );
+    }
+    assert_eq!(scratch.logged("traceparent"), [TRACE, "", TRACE]);
+}
+
+#[test]
+fn a_reload_swaps_the_settings_while_a_call_goes_on_and_a_bad_file_changes_nothing() {
+    let entry = |name: &str| {
+        format!(
+            "[workspaces.{name}]\npath = 'ws/{name}'\n[[token]]\nsha256 = '{}'\nworkspace = '{name}'\ncaller = 'c'\n",
+            sha256(name)
+        )
+    };
+    let (scratch, server) = serve(&format!(
+        "tool = [{{ path = {:?} }}]\n{}{}",
+        guest("hostile"),
+        entry("old"),
+        entry("late")
+    ));
+    scratch.write("old/a", "x");
+    scratch.write("new/a", "x");
+    assert_has(
+        said(&server, "late", "list_files", json!({})),
+        &["error[unavailable]"],
+    );
+    scratch.write("late/a", "x");
+    assert_has(said(&server, "late", "list_files", json!({})), &["1 entry"]);
+
+    std::thread::scope(|scope| {
+        let call = scope.spawn(|| {
+            said(
+                &server,
+                "old",
+                "hostile",
+                json!({ "mode": "sleep", "amount": 1500 }),
+            )
+        });
+        eventually("the call is under way", || {
+            call.is_finished() || server.metrics().contains("calls_under_way 1")
+        });
+        reload(
+            &scratch,
+            &server,
+            &format!(
+                "allow_write = true\nlimits = {{ write = 2, concurrency = 3 }}\n{}{}",
+                entry("new"),
+                entry("gone")
+            ),
+        );
+        assert_has(call.join().unwrap(), &["done"]);
+    });
+    let is_new = || {
+        assert_eq!([status(&server, "old"), status(&server, "new")], [401, 200]);
+        assert!(!tools(&server, "new").contains(&"hostile".into()));
+        assert_has(
+            said(
+                &server,
+                "new",
+                "write_file",
+                json!({ "path": "b", "content": "xyz" }),
+            ),
+            &["write limit of 2"],
+        );
+    };
+    is_new();
+    reload(&scratch, &server, "alow_write = true");
+    is_new();
+    assert_has(
+        server.diagnostics(),
+        &[
+            "until a restart: concurrency",
+            "old settings stay",
+            "alow_write",
+        ],
+    );
+    assert_has(
+        server.metrics(),
+        &[
+            "reloads_total{outcome=\"failed\"} 1",
+            "reloads_total{outcome=\"ok\"} 1",
+        ],
+    );
+    scratch.run(&["audit", "verify"]).exits(0);
+}
+
+#[test]
+fn two_keys_can_overlap_and_taking_one_away_revokes_its_tokens() {
+    let (scratch, server) = serve(TENANTS);
+    scratch.beside("next", "n".repeat(32));
+    let tokens = [
+        token(json!({})),
+        signed("HS256", "n".repeat(32).as_bytes(), &claims(json!({}))),
+    ];
+    for (keys, expected) in [
+        ("[{ file = 'next' }, { file = 'key' }]", [200, 200]),
+        ("{ file = 'next' }", [401, 200]),
+    ] {
+        reload(
+            &scratch,
+            &server,
+            &format!("[tenants]\nroot = 'ws'\nkey = {keys}"),
+        );
+        assert_eq!(
+            tokens.each_ref().map(|token| status(&server, token)),
+            expected
+        );
+    }
+}
+
+#[test]
+fn a_server_whose_log_cannot_be_written_is_not_ready_until_it_can() {
+    let (scratch, server) = serve(TENANTS);
+    let ready = || server.send("GET /readyz", &[], b"").status();
+    assert_eq!(ready(), 200);
+    let audit = scratch.state.join("audit");
+    fs::remove_dir_all(&audit).unwrap();
+    fs::write(&audit, "").unwrap();
+    assert_eq!(ready(), 503);
+    fs::remove_file(&audit).unwrap();
+    assert_eq!(ready(), 200);
+}
