@@ -129,7 +129,8 @@ pub fn run(bench: &Bench) {
     photo(bench);
 }
 
-fn photo(bench: &Bench) {
+/// Of 12 megapixels.
+pub fn jpeg() -> Vec<u8> {
     let mut rng = fastrand::Rng::with_seed(1);
     let pixels: Vec<u8> = (0..4000 * 3000)
         .flat_map(|at: u32| {
@@ -140,6 +141,11 @@ fn photo(bench: &Bench) {
     jpeg_encoder::Encoder::new(&mut jpeg, 92)
         .encode(&pixels, 4000, 3000, jpeg_encoder::ColorType::Rgb)
         .unwrap();
+    jpeg
+}
+
+fn photo(bench: &Bench) {
+    let jpeg = jpeg();
     bench.write("photo.jpg", &jpeg);
     // Compiling the decoder happens once, in whichever process is first.
     follow(

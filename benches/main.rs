@@ -15,6 +15,7 @@ mod documents;
 #[allow(dead_code, reason = "shared with the tests")]
 #[path = "../tests/support/files.rs"]
 mod files;
+mod gateway;
 mod library;
 mod load;
 mod measure;
@@ -23,6 +24,7 @@ mod package;
 mod peers;
 mod scaling;
 mod search;
+mod tenants;
 
 use measure::{Bench, MISSES};
 use std::process::ExitCode;
@@ -30,7 +32,7 @@ use std::sync::atomic::Ordering;
 
 type Section = (&'static str, fn(&Bench));
 
-const SECTIONS: [Section; 9] = [
+const SECTIONS: [Section; 10] = [
     ("library", library::run),
     ("peers", peers::run),
     ("bindings", bindings::run),
@@ -39,6 +41,7 @@ const SECTIONS: [Section; 9] = [
     ("documents", documents::run),
     ("containers", containers::run),
     ("scaling", scaling::run),
+    ("tenants", tenants::run),
     ("load", load::run),
 ];
 
