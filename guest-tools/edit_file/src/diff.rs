@@ -1,7 +1,7 @@
 //! The unified diff that an edit answers with.
 
 use filecell_sdk::{Answer, escape};
-use imara_diff::{Algorithm, Diff, Hunk, InternedInput};
+use gix_imara_diff::{Algorithm, Diff, Hunk, InternedInput};
 use std::fmt::Write;
 use std::ops::Range;
 
@@ -175,6 +175,17 @@ mod tests {
         let expected = "--- a\n+++ a\n@@ -1,5 +1,6 @@\n 1\n-2\n+two\n+2b\n 3\n 4\n 5\n\
             @@ -17,4 +18,4 @@\n 17\n 18\n 19\n-20\n+20\n\\ No newline at end of file\n";
         assert_eq!(unified("a", &before, &after, 1000), (expected.into(), true));
+    }
+
+    #[test]
+    fn blank_lines_between_changed_ones_stay_context() {
+        let (diff, _) = unified(
+            "a",
+            &"old\n\n".repeat(50_000),
+            &"new\n\n".repeat(50_000),
+            1000,
+        );
+        assert!(diff.contains("\n-old\n+new\n \n-old\n+new\n \n"), "{diff}");
     }
 
     #[test]
