@@ -167,6 +167,7 @@ fn a_mount_that_would_hide_or_show_too_much_is_refused() {
         ("kb=state/audit", "overlaps"),
         ("kb=.", "overlaps"),
         ("kb=tenants/acme", "overlaps"),
+        ("kb=ws", "overlaps the workspace"),
         ("kb=absent", "cannot open"),
         ("a/b=shared", "one folder"),
         ("..=shared", "one folder"),

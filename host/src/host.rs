@@ -204,7 +204,7 @@ impl HostBuilder {
     pub async fn build(self) -> Result<Host, Error> {
         let limits = EffectiveLimits::for_host(&self.limits);
         let runtime = Runtime::new(self.runtime, &limits)?;
-        let settings = Settings::load(self.settings, limits, &runtime).await?;
+        let settings = Settings::load(self.settings, limits, &runtime, None).await?;
         Ok(Host {
             runtime: runtime.into(),
             settings: settings.into(),
@@ -219,7 +219,8 @@ impl HostBuilder {
             running.runtime.clone(),
         );
         let changed = runtime.changed_settings(&self.runtime, &limits);
-        let settings = Settings::load(self.settings, limits, &runtime).await?;
+        let settings =
+            Settings::load(self.settings, limits, &runtime, Some(&running.settings)).await?;
         if !changed.is_empty() {
             tracing::warn!(
                 "these settings keep their old values until a restart: {}",

@@ -35,6 +35,7 @@ pub(crate) struct Settings {
     pub mounts: Vec<MountPoint>,
     /// Real paths, which no mount may overlap.
     private_folders: Vec<PathBuf>,
+    tenants_root: Option<PathBuf>,
     /// `None` for the outbox.
     pub attachment_sink: Option<Arc<dyn AttachmentSink>>,
     /// Part of the snapshot, because what a listing holds depends on the deny patterns.
@@ -42,10 +43,13 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
+    /// A folder that the `previous` settings had too may be missing. Its volume may be away, and that
+    /// must neither hold up a change of keys nor be covered by a new, empty folder.
     pub async fn load(
         options: SettingsOptions,
         limits: EffectiveLimits,
         runtime: &Runtime,
+        previous: Option<&Self>,
     ) -> Result<Self, Error> {
         let patterns = DenyPatterns::new(&options.denied, &options.denied_for_writing)
             .map_err(|bad| Error::setting(format!("deny pattern {:?}", bad.pattern), bad.cause))?;
@@ -57,11 +61,21 @@ impl Settings {
                 .filter_map(|path| ambient::real_path(path)),
         );
         if let Some(root) = &options.tenants_root {
-            private_folders.push(prepare_tenants_root(root, &private_folders)?);
+            let real = check_tenants_root(root, &private_folders)?;
+            if previous.is_none_or(|previous| previous.tenants_root != options.tenants_root) {
+                ambient::create_private_dir(root).map_err(|error| {
+                    Error::setting(
+                        "the tenants' root",
+                        format!("cannot make {root:?}: {error}"),
+                    )
+                })?;
+            }
+            private_folders.push(real);
         }
         let mut settings = Self {
             mounts: Vec::new(),
             private_folders,
+            tenants_root: options.tenants_root,
             registry: Registry::load(
                 options.registry,
                 runtime.engine(),
@@ -80,9 +94,11 @@ impl Settings {
         };
         for (name, path) in &options.mounts {
             let mount = settings.mount_point(name, path)?;
-            mount
-                .check_exists()
-                .map_err(|error| bad_mount(name, format!("cannot open {path:?}: {error}")))?;
+            if previous.is_none_or(|previous| !previous.mounts.contains(&mount)) {
+                mount
+                    .check_exists()
+                    .map_err(|error| bad_mount(name, format!("cannot open {path:?}: {error}")))?;
+            }
             settings.mounts.push(mount);
         }
         Ok(settings)
@@ -108,8 +124,8 @@ fn bad_mount(name: &str, reason: impl ToString) -> Error {
     Error::setting(format!("mount {name:?}"), reason)
 }
 
-/// Makes it if need be, and gives its real path.
-fn prepare_tenants_root(root: &Path, own_folders: &[PathBuf]) -> Result<PathBuf, Error> {
+/// Gives its real path.
+fn check_tenants_root(root: &Path, own_folders: &[PathBuf]) -> Result<PathBuf, Error> {
     let real = ambient::real_path(root).unwrap_or_default();
     // Any folder in the root can be asked for as a tenant's.
     match own_folders.iter().find(|own| own.starts_with(&real)) {
@@ -117,12 +133,6 @@ fn prepare_tenants_root(root: &Path, own_folders: &[PathBuf]) -> Result<PathBuf,
             "the tenants' root",
             format!("filecell's own folder {own:?} must not be inside it"),
         )),
-        None => match ambient::create_private_dir(root) {
-            Ok(_) => Ok(real),
-            Err(error) => Err(Error::setting(
-                "the tenants' root",
-                format!("cannot make {root:?}: {error}"),
-            )),
-        },
+        None => Ok(real),
     }
 }

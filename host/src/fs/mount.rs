@@ -10,7 +10,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 /// A mount as the operator gave it.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct MountPoint {
     name: String,
     folder: PinnedPath,
@@ -60,8 +60,8 @@ impl MountPoint {
                 return Err(io::Error::other("it would hide an entry of that name"));
             }
             // The workspace's files would have second paths, which its deny patterns do not name.
-            if root != host_path && root.starts_with(&host_path) {
-                return Err(io::Error::other("the workspace is inside it"));
+            if root.starts_with(&host_path) || host_path.starts_with(root) {
+                return Err(io::Error::other("it overlaps the workspace"));
             }
             Ok(Mount {
                 point: self.clone(),

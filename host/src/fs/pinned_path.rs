@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 /// A host path, with the links that were on it when it was given. Whoever can write beside the folder
 /// must not be able to aim it somewhere else, so no other link is followed.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct PinnedPath {
     /// Absolute.
     path: PathBuf,
