@@ -7,7 +7,6 @@ mod trace;
 
 use super::options::Options;
 use super::print;
-use anyhow::Context;
 use serde_json::json;
 
 const CALLER: &str = "doctor";
@@ -15,6 +14,15 @@ const CALLER: &str = "doctor";
 const MAX_SHOWN: usize = 20;
 
 pub(super) async fn run(options: &Options, path: Option<&str>) -> anyhow::Result<bool> {
+    let config = &options.config;
+    if let (Some(_), Some(state), None, None) = (
+        &config.file.tenants,
+        &config.file.state,
+        config.default_workspace(),
+        path,
+    ) {
+        return outbox::report_alone(state, options.flags.json);
+    }
     let (_, workspace) = options.open().await?;
     if let Some(path) = path {
         return trace::run(&workspace, path, options.flags.json).await;
@@ -24,7 +32,10 @@ pub(super) async fn run(options: &Options, path: Option<&str>) -> anyhow::Result
         .map_err(|failure| anyhow::anyhow!(failure.cause()))?;
     let (entries, findings) = survey::run(&root);
     let failures = failures::most_common(&options.audit_folder()?, workspace.name())?;
-    let outbox = outbox::problem(&workspace).context("cannot read the outbox")?;
+    let outbox = match workspace.outbox() {
+        Some(own) => outbox::problem(own.state(), Some(own))?,
+        None => None,
+    };
     let is_well = findings.is_empty() && outbox.is_none();
     if options.flags.json {
         print::json(
