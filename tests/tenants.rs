@@ -166,6 +166,18 @@ fn a_fresh_token_uploads_reads_attaches_fetches_and_acknowledges_and_no_other_te
             .is_object()
     );
     let without_claim = token(json!({}));
+    for (token, count) in [(&without_claim, 1), (&token(json!({ "sub": "chat-8" })), 0)] {
+        let listed = server.request(token, "resources/list", json!({}));
+        assert_eq!(
+            listed["result"]["resources"].as_array().unwrap().len(),
+            count
+        );
+    }
+    let uri = json!({ "uri": format!("filecell://outbox/{id}") });
+    assert!(
+        server.request(&token(json!({ "sub": "chat-8" })), "resources/read", uri)["error"]
+            .is_object()
+    );
     for line in [&fetch, &acknowledge] {
         assert_eq!(
             [&other, &without_claim].map(|token| server.send_with(token, line).status()),
@@ -526,4 +538,30 @@ fn a_server_whose_log_cannot_be_written_is_not_ready_until_it_can() {
     assert_eq!(ready(), 503);
     fs::remove_file(&audit).unwrap();
     assert_eq!(ready(), 200);
+}
+
+#[test]
+fn a_volume_that_is_away_neither_stops_a_reload_nor_comes_back_empty() {
+    let (scratch, server) = serve(TENANTS);
+    let config = format!("mounts.kb = 'shared'\n{TENANTS}");
+    reload(&scratch, &server, &config);
+    scratch.write("../shared/a", "x");
+    reload(&scratch, &server, &config);
+    for folder in ["ws", "shared"] {
+        fs::remove_dir_all(scratch.base.join(folder)).unwrap();
+    }
+    reload(&scratch, &server, &config);
+    assert_has(
+        server.metrics(),
+        &["outcome=\"failed\"} 1", "reloads_total{outcome=\"ok\"} 2"],
+    );
+    assert_has(
+        said(&server, &token(json!({})), "list_files", json!({})),
+        &["error[unavailable]"],
+    );
+    assert!(!scratch.root.exists());
+    assert_has(
+        Ran::from(&mut command(&scratch, &["doctor"])).exits(0).out,
+        &["outbox", "tenant:NAME"],
+    );
 }

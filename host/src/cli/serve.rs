@@ -6,6 +6,7 @@ use super::{print, signals};
 use crate::host::Host;
 use crate::mcp::http::{self, Access};
 use crate::mcp::{Metrics, Session, stdio};
+use crate::workspace::Reach;
 use anyhow::Context;
 use std::sync::Arc;
 use tokio::net::TcpListener;
@@ -20,6 +21,7 @@ pub(super) async fn over_stdio(options: &Options, caller: String) -> anyhow::Res
         workspace: options.workspace(&host, chosen).open()?,
         caller,
         traceparent: None,
+        attachments: Reach::All,
         max_text_bytes: None,
         omit: options.config.file.omit.clone(),
         metrics: None,

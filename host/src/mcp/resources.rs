@@ -6,7 +6,6 @@ use crate::failure::{ErrorCode, ToolError};
 use crate::limits::Limit;
 use crate::reply::base64;
 use crate::util::unblock;
-use crate::workspace::Workspace;
 use rmcp::ErrorData;
 use rmcp::model::{
     ListResourcesResult, MetaObject, ReadResourceResult, Resource, ResourceContents,
@@ -25,14 +24,17 @@ pub(super) fn describe(receipt: &Receipt) -> Resource {
 }
 
 pub(super) async fn list(
-    workspace: &Workspace,
+    session: &Session,
     cursor: &str,
 ) -> Result<ListResourcesResult, ErrorData> {
-    let page = if workspace.queues_attachments() {
+    let workspace = &session.workspace;
+    let mut page = if workspace.queues_attachments() {
         workspace.list_outbox(Some(cursor)).await.map_err(refusal)?
     } else {
         OutboxPage::default()
     };
+    page.entries
+        .retain(|entry| session.attachments.covers(&session.caller, entry));
     let mut result = ListResourcesResult::with_all_items(
         page.entries
             .iter()
@@ -54,7 +56,7 @@ pub(super) async fn read(session: &Session, uri: &str) -> Result<ReadResourceRes
         .filter(|_| workspace.queues_attachments())
         .ok_or_else(not_found)?;
     let (attachment, mut file) = workspace
-        .open_attachment(session.caller(), id)
+        .open_attachment(session.caller(), session.attachments, id)
         .await
         .map_err(refusal)?;
     let receipt = attachment.receipt;

@@ -160,7 +160,7 @@ impl ServerHandler for Server {
     ) -> Result<ListResourcesResult, ErrorData> {
         let session = self.session(&context)?;
         let cursor = page.and_then(|page| page.cursor).unwrap_or_default();
-        resources::list(&session.workspace, &cursor).await
+        resources::list(&session, &cursor).await
     }
 
     async fn read_resource(

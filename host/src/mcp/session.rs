@@ -6,7 +6,7 @@ use crate::audit::Caller;
 use crate::config::Omit;
 use crate::failure::ToolError;
 use crate::reply::Reply;
-use crate::workspace::{ClientNeeds, Workspace};
+use crate::workspace::{ClientNeeds, Reach, Workspace};
 use serde_json::Value;
 use std::sync::Arc;
 
@@ -19,6 +19,8 @@ pub(crate) struct Session {
     /// The token's own text limit.
     pub max_text_bytes: Option<u64>,
     pub omit: Vec<Omit>,
+    /// Whose queued attachments it may have as resources.
+    pub attachments: Reach,
     pub metrics: Option<Arc<Metrics>>,
 }
 

@@ -13,6 +13,7 @@ pub use builder::WorkspaceBuilder;
 pub(crate) use builder::{TENANT_PREFIX, check_tenant_name};
 pub(crate) use client::ClientNeeds;
 pub use ingest::{IngestStatus, Ingested};
+pub(crate) use outbox::Reach;
 
 use crate::audit::{Caller, Lookup};
 use crate::effects::{Destination, Outbox};

@@ -13,6 +13,19 @@ use std::io::{self, Read};
 /// What records and errors call it.
 const TOOL: &str = "outbox";
 
+/// Which of a workspace's attachments a caller may have.
+#[derive(Clone, Copy)]
+pub(crate) enum Reach {
+    All,
+    Own,
+}
+
+impl Reach {
+    pub fn covers(self, caller: &str, attachment: &QueuedAttachment) -> bool {
+        matches!(self, Self::All) || attachment.caller == caller
+    }
+}
+
 impl Workspace {
     /// This workspace's queued attachments, oldest first. `cursor` is the `next` of the page before.
     pub async fn list_outbox(&self, cursor: Option<&str>) -> Result<OutboxPage, ToolError> {
@@ -23,7 +36,7 @@ impl Workspace {
 
     /// A queued attachment's bytes. It stays queued, and the fetch is recorded under `caller`.
     pub async fn fetch_attachment(&self, caller: &str, id: &str) -> Result<Vec<u8>, ToolError> {
-        let (_, mut file) = self.open_attachment(caller.into(), id).await?;
+        let (_, mut file) = self.open_attachment(caller.into(), Reach::All, id).await?;
         let mut bytes = Vec::new();
         self.with_outbox(move |_| file.read_to_end(&mut bytes).map(|_| bytes).map_err(failure))
             .await
@@ -39,13 +52,19 @@ impl Workspace {
     pub(crate) async fn open_attachment(
         &self,
         caller: Caller<'_>,
+        reach: Reach,
         id: &str,
     ) -> Result<(QueuedAttachment, File), ToolError> {
-        let (record, id) = (self.recording(Event::Fetch, caller), id.to_owned());
+        let (record, name, id) = (
+            self.recording(Event::Fetch, caller),
+            caller.name.to_owned(),
+            id.to_owned(),
+        );
         self.with_outbox(move |outbox| {
             let (attachment, file) = outbox
                 .open(&id)
                 .map_err(failure)?
+                .filter(|(attachment, _)| reach.covers(&name, attachment))
                 .ok_or(Failure::NotQueued(id))?;
             record(&attachment, attachment.receipt.bytes)?;
             Ok((attachment, file))

@@ -7,7 +7,7 @@ use crate::limits::{Limit, Limits};
 use crate::mcp::metrics::Metrics;
 use crate::mcp::session::Session;
 use crate::util::sha256;
-use crate::workspace::{TENANT_PREFIX, Workspace, WorkspaceBuilder};
+use crate::workspace::{Reach, TENANT_PREFIX, Workspace, WorkspaceBuilder};
 use anyhow::{Context, ensure};
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -108,6 +108,11 @@ impl Access {
         Ok(Bearer {
             session: Session {
                 max_text_bytes: claims.max_text_bytes().map_err(|error| error.to_string())?,
+                attachments: if claims.outbox {
+                    Reach::All
+                } else {
+                    Reach::Own
+                },
                 ..self.session(workspace, &claims.sub)
             },
             may_ingest: claims.ingest,
@@ -193,6 +198,7 @@ impl Access {
             workspace,
             caller: caller.into(),
             traceparent: None,
+            attachments: Reach::All,
             max_text_bytes: None,
             omit: self.config.file.omit.clone(),
             metrics: Some(self.metrics.clone()),

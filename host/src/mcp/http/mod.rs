@@ -82,7 +82,10 @@ pub(crate) async fn serve(
         .route("/outbox", get(outbox::list))
         .route(
             "/outbox/{id}",
-            get(outbox::fetch).delete(outbox::acknowledge),
+            // A HEAD would otherwise be recorded as a fetch.
+            get(outbox::fetch)
+                .head(StatusCode::METHOD_NOT_ALLOWED)
+                .delete(outbox::acknowledge),
         )
         .route_layer(axum::middleware::from_fn_with_state(
             shared.clone(),

@@ -1,10 +1,11 @@
 //! `GET /outbox`, `GET /outbox/ID` and `DELETE /outbox/ID`, with which a gateway empties its outbox.
 
 use super::access::Bearer;
-use super::{json_response, status_of};
+use super::{Shared, json_response, status_of};
 use crate::failure::ToolError;
 use crate::mcp::session::Session;
 use crate::reply::envelope;
+use crate::workspace::Reach;
 use axum::body::Body;
 use axum::extract::{FromRequestParts, Path, Query};
 use axum::http::StatusCode;
@@ -22,16 +23,22 @@ const CHUNK_BYTES: usize = 256 << 10;
 /// The session of a token that may use the outbox.
 pub(super) struct Gateway(Session);
 
-impl<S: Sync> FromRequestParts<S> for Gateway {
+impl FromRequestParts<Arc<Shared>> for Gateway {
     type Rejection = (StatusCode, &'static str);
 
-    async fn from_request_parts(request: &mut Parts, _: &S) -> Result<Self, Self::Rejection> {
+    async fn from_request_parts(
+        request: &mut Parts,
+        shared: &Arc<Shared>,
+    ) -> Result<Self, Self::Rejection> {
         match request.extensions.get::<Arc<Bearer>>() {
             Some(bearer) if bearer.may_use_outbox => Ok(Self(bearer.session.clone())),
-            _ => Err((
-                StatusCode::FORBIDDEN,
-                "this token may not use the outbox; it needs outbox = true\n",
-            )),
+            _ => {
+                shared.metrics.count_refusal("outbox");
+                Err((
+                    StatusCode::FORBIDDEN,
+                    "this token may not use the outbox; it needs outbox = true\n",
+                ))
+            }
         }
     }
 }
@@ -58,7 +65,7 @@ pub(super) async fn list(
 pub(super) async fn fetch(Gateway(session): Gateway, Path(id): Path<String>) -> Response {
     let (attachment, file) = match session
         .workspace
-        .open_attachment(session.caller(), &id)
+        .open_attachment(session.caller(), Reach::All, &id)
         .await
     {
         Ok(opened) => opened,
