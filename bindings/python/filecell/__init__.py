@@ -9,7 +9,16 @@
 from ._attachments import Attachment, DeliveryError
 from ._host import Component, Host
 from ._native import HostError
-from ._results import Content, OutboxPage, QueuedAttachment, Receipt, Reply, ToolError, ToolInfo, Upload
+from ._results import (
+    Content,
+    OutboxPage,
+    QueuedAttachment,
+    Receipt,
+    Reply,
+    ToolError,
+    ToolInfo,
+    Upload,
+)
 from ._workspace import Workspace
 
 __all__ = [
