@@ -258,7 +258,7 @@ def test_a_forked_child_is_told_so_and_can_make_its_own_host(scratch):
                 workspace.call("child", "list_files", {})
             except filecell.HostError as error:
                 print(error)
-            grants = {"probe": ["attach", "write"]}
+            grants = {"probe": ["attach", "write", "move", "delete", "undo"]}
             open_workspace(tools=["probe.wasm"], grants=grants).call("child", "list_files", {})
             sys.exit()
         assert os.wait()[1] == 0
