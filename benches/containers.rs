@@ -13,7 +13,7 @@ pub fn run(bench: &Bench) {
 }
 
 fn compressed_log(bench: &Bench) {
-    let block = files::lines(8_500_000);
+    let block = files::lines(7_800_000);
     let packed = archives::gzip(block.as_bytes());
     for scale in [1, 10] {
         bench.write(&format!("{scale}.log.gz"), packed.repeat(scale));
