@@ -13,7 +13,7 @@ pub(super) fn run(root: &Path) -> anyhow::Result<()> {
         fs::create_dir(&folder)?;
         for wasm in builtin_components() {
             let code = precompile(wasm, traps).map_err(|error| anyhow::anyhow!("{error:#}"))?;
-            fs::write(folder.join(sha256(wasm)).with_extension("cwasm"), code)?;
+            fs::write(folder.join(sha256(wasm)).with_extension("br"), code)?;
         }
     }
     Ok(())

@@ -1,8 +1,10 @@
 //! Compiled code inside the binary, so that a package's first call compiles nothing.
 //!
-//! It is never in a file beside the binary: a package may be installed in a workspace.
+//! It is never in a file beside the binary: a package may be installed in a workspace. It is kept
+//! in Brotli, which makes it a fifth smaller than a package's own Deflate does.
 
 use super::engine::{self, Traps};
+use brotli::enc::BrotliEncoderParams;
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
@@ -21,7 +23,9 @@ const X86_FEATURES: [&str; 5] = [
 /// `None` if there is no code for this component, or if it does not fit this processor, this
 /// wasmtime or the engine's settings.
 pub(super) fn load(engine: &Engine, sha256: &str) -> Option<Component> {
-    let (_, artifact) = PRECOMPILED.iter().find(|(digest, _)| *digest == sha256)?;
+    let &(_, mut packed) = PRECOMPILED.iter().find(|(digest, _)| *digest == sha256)?;
+    let mut artifact = Vec::new();
+    brotli::BrotliDecompress(&mut packed, &mut artifact).ok()?;
     // SAFETY: the bytes must be wasmtime's own output. They are what `compile` gave when this
     // binary was built, and are trusted as far as the rest of it is.
     #[allow(unsafe_code)]
@@ -33,7 +37,7 @@ pub(super) fn load(engine: &Engine, sha256: &str) -> Option<Component> {
         .ok()
 }
 
-/// Compiles for a baseline processor of this architecture.
+/// Compiles for a baseline processor of this architecture, and compresses the result.
 pub(crate) fn compile(wasm: &[u8], traps: Traps) -> wasmtime::Result<Vec<u8>> {
     let mut config = engine::config(traps);
 
@@ -48,5 +52,14 @@ pub(crate) fn compile(wasm: &[u8], traps: Traps) -> wasmtime::Result<Vec<u8>> {
             }
         }
     }
-    Engine::new(&config)?.precompile_component(wasm)
+    let artifact = Engine::new(&config)?.precompile_component(wasm)?;
+    // The two higher qualities are many times slower. The window is the format's largest.
+    let parameters = BrotliEncoderParams {
+        quality: 9,
+        lgwin: 24,
+        ..Default::default()
+    };
+    let mut packed = Vec::new();
+    brotli::BrotliCompress(&mut artifact.as_slice(), &mut packed, &parameters)?;
+    Ok(packed)
 }
