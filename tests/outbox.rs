@@ -51,17 +51,15 @@ fn plant(scratch: &Scratch, workspace: &str, number: usize) -> String {
     id
 }
 
+async fn open_acme(scratch: &Scratch) -> Workspace {
+    let host = host(scratch).await;
+    host.workspace(&scratch.root).name("acme").open().unwrap()
+}
+
 #[tokio::test]
 async fn another_host_drains_it_and_that_frees_the_room() {
     let scratch = Scratch::new();
-    let open = async || {
-        host(&scratch)
-            .await
-            .workspace(&scratch.root)
-            .name("acme")
-            .open()
-            .unwrap()
-    };
+    let open = async || open_acme(&scratch).await;
     let (first, second) = (open().await, open().await);
     let queued = [attach(&first).await.unwrap(), attach(&first).await.unwrap()];
     assert_eq!(
@@ -124,12 +122,7 @@ async fn what_the_first_release_queues_is_listed_also_beside_this_one() {
     let scratch = Scratch::new();
     let mut planted = Vec::from_iter((0..600).map(|number| plant(&scratch, "acme", number)));
     plant(&scratch, "globex", 9000);
-    let workspace = host(&scratch)
-        .await
-        .workspace(&scratch.root)
-        .name("acme")
-        .open()
-        .unwrap();
+    let workspace = open_acme(&scratch).await;
     assert_eq!(ids(&workspace).await, planted);
     planted.push(plant(&scratch, "acme", 600));
     assert_eq!(ids(&workspace).await, planted);
@@ -146,12 +139,7 @@ async fn what_the_first_release_queues_is_listed_also_beside_this_one() {
 async fn no_other_workspaces_entry_is_read() {
     let scratch = Scratch::new();
     let other = plant(&scratch, "globex", 1);
-    let workspace = host(&scratch)
-        .await
-        .workspace(&scratch.root)
-        .name("acme")
-        .open()
-        .unwrap();
+    let workspace = open_acme(&scratch).await;
     let own = attach(&workspace).await.unwrap();
     // If the other's entry were read again, it would now pass for this workspace's.
     let path = scratch.state.join(format!("outbox/{other}.json"));
