@@ -34,6 +34,7 @@ mod protocol;
 mod races;
 mod recovery;
 mod regions;
+mod running;
 mod search;
 mod shutdown;
 mod support;

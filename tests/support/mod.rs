@@ -5,6 +5,7 @@ pub mod files;
 pub mod mcp;
 #[allow(dead_code, reason = "only the data cases use it")]
 pub mod package;
+pub mod tenants;
 pub mod web;
 
 use filecell::{Host, HostBuilder, Limits, Reply, Workspace};
