@@ -10,21 +10,29 @@ use std::{env, fs};
 const TARGET: &str = "wasm32-wasip2";
 
 pub fn run(root: &Path, target_dir: &Path, check: bool) -> anyhow::Result<()> {
+    let package = |(folder, _): &(&str, &str)| sources::package_name(root, folder);
+    let mut tools = vec!["build".to_owned()];
+    for tool in sources::TOOLS {
+        tools.push(format!("--package={}", package(tool)?));
+    }
+    build(root, &tools)?;
+    for decoder in sources::DECODERS {
+        // Their manifests make libraries, for the fuzz targets. One that named both types would
+        // get no link-time optimisation.
+        let package = format!("--package={}", package(decoder)?);
+        build(
+            root,
+            &["rustc".into(), package, "--crate-type=cdylib".into()],
+        )?;
+    }
     let mut outputs = Vec::new();
-    for group in sources::GROUPS {
-        let packages = group
-            .iter()
-            .map(|(folder, _)| sources::package_name(root, folder))
-            .collect::<Result<Vec<_>, _>>()?;
-        build(root, &packages)?;
-        for (package, (_, committed)) in packages.iter().zip(group) {
-            let built = target_dir
-                .join(TARGET)
-                .join("guest")
-                .join(package.replace('-', "_"))
-                .with_extension("wasm");
-            outputs.push((*committed, fs::read(built)?));
-        }
+    for component @ (_, committed) in sources::TOOLS.iter().chain(sources::DECODERS) {
+        let built = target_dir
+            .join(TARGET)
+            .join("guest")
+            .join(package(component)?.replace('-', "_"))
+            .with_extension("wasm");
+        outputs.push((*committed, fs::read(built)?));
     }
     let rustc = String::from_utf8(Command::new("rustc").arg("--version").output()?.stdout)?;
     let record = serde_json::json!({ "digests": sources::digests(root)?, "rustc": rustc.trim() });
@@ -47,7 +55,8 @@ pub fn run(root: &Path, target_dir: &Path, check: bool) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn build(root: &Path, packages: &[String]) -> anyhow::Result<()> {
+/// `words` are the cargo command, and its choice of packages.
+fn build(root: &Path, words: &[String]) -> anyhow::Result<()> {
     let cargo_home = env::var_os("CARGO_HOME")
         .map(PathBuf::from)
         .or_else(|| Some(env::home_dir()?.join(".cargo")));
@@ -73,9 +82,9 @@ fn build(root: &Path, packages: &[String]) -> anyhow::Result<()> {
             registry?.path().display()
         ));
     }
-    let mut command = cargo(&["build", "--profile", "guest"]);
+    let mut command = cargo(&Vec::from_iter(words.iter().map(String::as_str)));
     command
-        .args(packages.iter().flat_map(|name| ["--package", name]))
+        .args(["--profile", "guest"])
         .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     ensure!(
         command.status()?.success(),

@@ -9,54 +9,57 @@ use std::path::{Path, PathBuf};
 /// Where the digests are recorded at each build.
 pub const RECORD: &str = "host/components/sources.json";
 
-/// The folder of each crate, and the committed file. A group is one cargo build, so that one
-/// group's dependencies and features cannot change another's bytes.
-pub const GROUPS: [&[(&str, &str)]; 3] = [
-    &[
-        ("guest-tools/read", "host/components/read.wasm"),
-        ("guest-tools/list_files", "host/components/list_files.wasm"),
-        (
-            "guest-tools/attach_file",
-            "host/components/attach_file.wasm",
-        ),
-        ("guest-tools/search", "host/components/search.wasm"),
-        ("guest-tools/write_file", "host/components/write_file.wasm"),
-        ("guest-tools/edit_file", "host/components/edit_file.wasm"),
-        ("guest-tools/move_file", "host/components/move_file.wasm"),
-        (
-            "guest-tools/delete_file",
-            "host/components/delete_file.wasm",
-        ),
-        (
-            "guest-tools/undo_change",
-            "host/components/undo_change.wasm",
-        ),
-        ("examples/ar_decoder", "tests/guests/built/ar.wasm"),
-        ("tests/frozen/api_v1/tool", "tests/guests/built/api_v1.wasm"),
-        ("tests/guests/hostile", "tests/guests/built/hostile.wasm"),
-        ("tests/guests/probe", "tests/guests/built/probe.wasm"),
-        (
-            "tests/guests/rogue_decoder",
-            "tests/guests/built/rogue_decoder.wasm",
-        ),
-    ],
-    &[
-        ("guest-tools/decoders/pdf", "host/components/pdf.wasm"),
-        ("guest-tools/decoders/image", "host/components/image.wasm"),
-        ("guest-tools/decoders/office", "host/components/office.wasm"),
-    ],
-    &[(
+/// The folder of each crate, and the committed file. These are one cargo build.
+pub const TOOLS: &[(&str, &str)] = &[
+    ("guest-tools/read", "host/components/read.wasm"),
+    ("guest-tools/list_files", "host/components/list_files.wasm"),
+    (
+        "guest-tools/attach_file",
+        "host/components/attach_file.wasm",
+    ),
+    ("guest-tools/search", "host/components/search.wasm"),
+    ("guest-tools/write_file", "host/components/write_file.wasm"),
+    ("guest-tools/edit_file", "host/components/edit_file.wasm"),
+    ("guest-tools/move_file", "host/components/move_file.wasm"),
+    (
+        "guest-tools/delete_file",
+        "host/components/delete_file.wasm",
+    ),
+    (
+        "guest-tools/undo_change",
+        "host/components/undo_change.wasm",
+    ),
+    ("examples/ar_decoder", "tests/guests/built/ar.wasm"),
+    ("tests/frozen/api_v1/tool", "tests/guests/built/api_v1.wasm"),
+    ("tests/guests/hostile", "tests/guests/built/hostile.wasm"),
+    ("tests/guests/probe", "tests/guests/built/probe.wasm"),
+    (
+        "tests/guests/rogue_decoder",
+        "tests/guests/built/rogue_decoder.wasm",
+    ),
+    ("guest-tools/resolver", "host/components/resolver.wasm"),
+    ("tests/guests/planted", "tests/guests/built/planted.wasm"),
+];
+
+/// Each is a build of its own, so that one's dependencies and features cannot change another's bytes.
+pub const DECODERS: &[(&str, &str)] = &[
+    ("guest-tools/decoders/pdf", "host/components/pdf.wasm"),
+    ("guest-tools/decoders/image", "host/components/image.wasm"),
+    ("guest-tools/decoders/office", "host/components/office.wasm"),
+    (
         "guest-tools/decoders/archive",
         "host/components/archive.wasm",
-    )],
+    ),
 ];
 
 /// What `filecell tool new` writes, as one file that the host can embed when it is packaged.
 pub const SCAFFOLD: &str = "host/components/scaffold.json";
-const SCAFFOLD_FOLDERS: [&str; 3] = [
+const SCAFFOLD_FOLDERS: [&str; 5] = [
     "guest-tools/sdk",
     "guest-tools/template",
     "guest-tools/decoder_template",
+    "guest-tools/python_template",
+    "guest-tools/javascript_template",
 ];
 
 pub const RUSTFLAGS: [&str; 1] = ["-Ctarget-feature=+simd128"];
@@ -78,7 +81,7 @@ pub fn digests(root: &Path) -> anyhow::Result<BTreeMap<String, String>> {
     let workspace = read_toml(&root.join("Cargo.toml"))?;
     let lock = read_toml(&root.join("Cargo.lock"))?;
     let mut digests = BTreeMap::new();
-    for (folder, built) in GROUPS.into_iter().flatten() {
+    for (folder, built) in TOOLS.iter().chain(DECODERS) {
         let mut hash = Sha256::new();
         hash.update(format!(
             "{} {} {RUSTFLAGS:?}",

@@ -5,8 +5,7 @@ mod tape;
 mod zipped;
 
 use filecell_decoder_contract::{
-    Contents, DecodeError, Extras, File, Format, Guest, GuestFile, Kind, Outline, Page, Picture,
-    context, format, source,
+    Contents, DecodeError, Decoder, Format, Kind, Outline, Page, Picture, context, format, source,
 };
 use zipped::Zip;
 
@@ -15,14 +14,14 @@ const GZIP: &[u8] = b"\x1f\x8b\x08";
 const ZIP: [&[u8]; 3] = [b"PK\x03\x04", b"PK\x05\x06", b"PK\x07\x08"];
 const LINKS: &str = "Its links and devices are left out.";
 
-enum Archive {
+pub enum Archive {
     Zip(Zip),
     Tar,
     Gzip,
 }
 
-impl Guest for Archive {
-    type File = Self;
+impl Decoder for Archive {
+    const IS_STREAMED: bool = true;
 
     fn formats() -> Vec<Format> {
         vec![
@@ -35,10 +34,8 @@ impl Guest for Archive {
             format("gzip", &[&[(0, GZIP)]], &[]),
         ]
     }
-}
 
-impl GuestFile for Archive {
-    fn open(password: Option<String>) -> Result<(File, Outline), DecodeError> {
+    fn open(password: Option<String>) -> Result<(Self, Outline), DecodeError> {
         let head = source::read(0, tape::BLOCK_BYTES);
         // A tar starts with a name, which can be anything.
         let (archive, format) = if tape::is_header(&head) || tape::is_empty() {
@@ -59,7 +56,7 @@ impl GuestFile for Archive {
             count: 0,
             notes: Vec::new(),
         };
-        Ok((File::new(archive), outline))
+        Ok((archive, outline))
     }
 
     fn page(&self, _: u32) -> Result<(Page, String), DecodeError> {
@@ -69,10 +66,6 @@ impl GuestFile for Archive {
     fn picture(&self, _: u32) -> Result<Picture, DecodeError> {
         Err(no_pages())
     }
-}
-
-impl Extras for Archive {
-    const IS_STREAMED: bool = true;
 
     fn container_kind(&self) -> Option<Kind> {
         Some(match self {

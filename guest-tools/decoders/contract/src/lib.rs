@@ -1,7 +1,9 @@
 //! The bindings of the `full-decoder` world, and its one file as `Read` and `Seek`.
 
 #[doc(hidden)]
-pub mod extras;
+pub mod decoder;
+#[cfg(not(target_family = "wasm"))]
+pub mod native;
 
 #[doc(hidden)]
 pub mod bindings {
@@ -9,21 +11,28 @@ pub mod bindings {
 }
 
 pub use bindings::exports::filecell::tool::decoding::{
-    DecodeError, File, Format, Guest, GuestFile, Lock, Magic, Outline, Page, Picture,
+    DecodeError, Format, Lock, Magic, Outline, Page, Picture,
 };
 pub use bindings::exports::filecell::tool::unpacking::{Contents, Member};
 pub use bindings::filecell::tool::areas::{Region, Size};
 pub use bindings::filecell::tool::members::Kind;
+#[cfg(target_family = "wasm")]
 pub use bindings::filecell::tool::{context, sink, source};
-pub use extras::{Extras, copy_to_sink};
+pub use decoder::{Decoder, copy_to_sink};
+#[cfg(not(target_family = "wasm"))]
+pub use native::{context, sink, source};
 
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 
+/// Does nothing in a native build, where a linker refuses the names of the exports.
 #[macro_export]
 macro_rules! export_decoder {
     ($decoder:ident) => {
-        type Exported = $crate::extras::Exported<$decoder>;
-        $crate::bindings::export!(Exported with_types_in $crate::bindings);
+        #[cfg(target_family = "wasm")]
+        const _: () = {
+            type Exported = $crate::decoder::Exported<$decoder>;
+    $crate::bindings::export!(Exported with_types_in $crate::bindings);
+        };
     };
 }
 

@@ -6,8 +6,8 @@ mod tiff_page;
 mod turn;
 
 use filecell_decoder_contract::{
-    DecodeError, Extras, File, Format, Guest, GuestFile, Outline, Page, Picture, Region, Size,
-    corrupt, format, memory, source,
+    DecodeError, Decoder, Format, Outline, Page, Picture, Region, Size, corrupt, format, memory,
+    source,
 };
 use filecell_decoder_raster::longest_side;
 use image::metadata::Orientation;
@@ -15,15 +15,13 @@ use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader};
 use std::io::Cursor;
 use tiff_page::TiffPage;
 
-struct Photo {
+pub struct Photo {
     format: ImageFormat,
     /// For each page of a TIFF, the header that makes it the first.
     tiff_headers: Vec<Vec<u8>>,
 }
 
-impl Guest for Photo {
-    type File = Self;
-
+impl Decoder for Photo {
     fn formats() -> Vec<Format> {
         vec![
             format("PNG", &[&[(0, b"\x89PNG\r\n\x1a\n")]], &[]),
@@ -43,10 +41,8 @@ impl Guest for Photo {
             ),
         ]
     }
-}
 
-impl GuestFile for Photo {
-    fn open(_: Option<String>) -> Result<(File, Outline), DecodeError> {
+    fn open(_: Option<String>) -> Result<(Self, Outline), DecodeError> {
         let head = source::read(0, 512);
         // A note about the GIF format can start as a GIF does.
         if head
@@ -75,10 +71,10 @@ impl GuestFile for Photo {
             notes: Vec::new(),
         };
         Ok((
-            File::new(Self {
+            Self {
                 format,
                 tiff_headers,
-            }),
+            },
             outline,
         ))
     }
@@ -98,9 +94,7 @@ impl GuestFile for Photo {
     fn picture(&self, number: u32) -> Result<Picture, DecodeError> {
         self.draw(number, None)
     }
-}
 
-impl Extras for Photo {
     /// Reads only the header. If that is damaged, drawing the picture says so.
     fn page_size(&self, number: u32) -> Result<Option<Size>, DecodeError> {
         // TIFF has its header anywhere, and kinds that only `TiffPage` knows.

@@ -13,7 +13,7 @@ mod html;
 mod mail;
 mod notebook;
 mod notes;
-mod number_format;
+pub mod number_format;
 mod office_art;
 mod open_document;
 mod package;
@@ -29,8 +29,7 @@ mod xml;
 
 use embedded::Embedded;
 use filecell_decoder_contract::{
-    Contents, DecodeError, Extras, File, Format, Guest, GuestFile, Kind, Outline, Page, Picture,
-    format,
+    Contents, DecodeError, Decoder, Format, Kind, Outline, Page, Picture, format,
 };
 use reader::Reader;
 use std::cell::{OnceCell, RefCell};
@@ -42,13 +41,13 @@ pub struct Office {
 }
 
 impl Office {
-    fn opened(reader: Box<dyn Reader>) -> (File, Outline) {
+    fn opened(reader: Box<dyn Reader>) -> (Self, Outline) {
         let outline = reader.outline();
         (
-            File::new(Self {
+            Self {
                 reader: reader.into(),
                 members: OnceCell::new(),
-            }),
+            },
             outline,
         )
     }
@@ -62,9 +61,7 @@ impl Office {
     }
 }
 
-impl Guest for Office {
-    type File = Self;
-
+impl Decoder for Office {
     /// Text is taken only by its name, so that a patch in the form of a mail stays exact.
     fn formats() -> Vec<Format> {
         vec![
@@ -85,10 +82,8 @@ impl Guest for Office {
             ),
         ]
     }
-}
 
-impl GuestFile for Office {
-    fn open(_: Option<String>) -> Result<(File, Outline), DecodeError> {
+    fn open(_: Option<String>) -> Result<(Self, Outline), DecodeError> {
         recognise::file().map(Self::opened)
     }
 
@@ -101,9 +96,7 @@ impl GuestFile for Office {
             "it cannot be drawn; leave view out to get its text".into(),
         ))
     }
-}
 
-impl Extras for Office {
     fn container_kind(&self) -> Option<Kind> {
         self.reader.borrow().kind()
     }
@@ -141,11 +134,9 @@ impl Extras for Office {
         ]
     }
 
-    fn open_as_document() -> Result<(File, Outline), DecodeError> {
+    fn open_as_document() -> Result<(Self, Outline), DecodeError> {
         recognise::as_document().map(Self::opened)
     }
 }
 
-// Its logic is also built and tested natively, where a linker refuses the names of the exports.
-#[cfg(target_family = "wasm")]
 filecell_decoder_contract::export_decoder!(Office);

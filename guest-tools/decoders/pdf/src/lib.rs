@@ -17,8 +17,8 @@ mod text_state;
 use annotations::Remarks;
 use content::Interpreter;
 use filecell_decoder_contract::{
-    Contents, DecodeError, Extras, File, Format, Guest, GuestFile, Kind, Outline, Page, Picture,
-    Region, Size, corrupt, format, source,
+    Contents, DecodeError, Decoder, Format, Kind, Outline, Page, Picture, Region, Size, corrupt,
+    format, source,
 };
 use filecell_layout::PageContent;
 use filecell_markup::EMBEDDED_FILES;
@@ -31,7 +31,7 @@ use layers::Layers;
 use memchr::memmem;
 use std::cell::RefCell;
 
-struct Document {
+pub struct Document {
     pdf: &'static Pdf,
     fonts: RefCell<Fonts>,
     layers: Layers,
@@ -40,9 +40,7 @@ struct Document {
     has_unread_parts: bool,
 }
 
-impl Guest for Document {
-    type File = Self;
-
+impl Decoder for Document {
     fn formats() -> Vec<Format> {
         // Mailers and editors leave a line break or a BOM in front.
         vec![format(
@@ -56,52 +54,11 @@ impl Guest for Document {
             &["pdf"],
         )]
     }
-}
 
-impl GuestFile for Document {
-    fn open(password: Option<String>) -> Result<(File, Outline), DecodeError> {
-        let head = source::read(0, 1024);
-        let start = memmem::find_iter(&head, b"%PDF-")
-            .find(|at| head.get(at + 5).is_none_or(u8::is_ascii_digit))
-            .ok_or(DecodeError::NotMine)?;
-        let bytes = source::read(start as u64, source::size());
-        if start > 0 && memmem::find(&bytes, b"obj").is_none() {
-            return Err(DecodeError::NotMine);
-        }
-        // The library would make an emptier document of what is left, and say nothing.
-        let end = memmem::rfind(&bytes, b"startxref").max(memmem::rfind(&bytes, b"%%EOF"));
-        if end.is_none_or(|end| memmem::find(&bytes[end..], b" obj").is_some()) {
-            return Err(corrupt(
-                "it stops short of a PDF's closing marker, as a download that broke off does",
-            ));
-        }
-        let pdf = password::open(bytes, password.as_deref())?;
-        if pdf.pages().is_empty() {
-            return Err(corrupt("no page can be found in it"));
-        }
+    fn open(password: Option<String>) -> Result<(Self, Outline), DecodeError> {
         // The instance lives for this one file, and the caches borrow from it.
-        let pdf: &'static Pdf = Box::leak(Box::new(pdf));
-        let catalog = pdf
-            .xref()
-            .get::<Dict<'_>>(pdf.xref().root_id())
-            .unwrap_or_default();
-        let outline = Outline {
-            format: "PDF".into(),
-            unit: Some("page".into()),
-            count: pdf.pages().len() as u32,
-            notes: annotations::document_notes(&catalog),
-        };
-        Ok((
-            File::new(Self {
-                pdf,
-                fonts: RefCell::default(),
-                layers: Layers::of(&catalog).unwrap_or_default(),
-                field_resources: annotations::field_resources(&catalog),
-                drawing: RenderCache::new(),
-                has_unread_parts: !outline.notes.is_empty(),
-            }),
-            outline,
-        ))
+        let pdf = Box::leak(Box::new(load(password)?));
+        Ok(Self::new(pdf))
     }
 
     fn page(&self, number: u32) -> Result<(Page, String), DecodeError> {
@@ -116,9 +73,7 @@ impl GuestFile for Document {
     fn picture(&self, number: u32) -> Result<Picture, DecodeError> {
         self.draw(number, None)
     }
-}
 
-impl Extras for Document {
     fn container_kind(&self) -> Option<Kind> {
         Some(Kind::Document)
     }
@@ -140,7 +95,55 @@ impl Extras for Document {
     }
 }
 
+/// Parses the decoder's file as far as its pages.
+pub fn load(password: Option<String>) -> Result<Pdf, DecodeError> {
+    let head = source::read(0, 1024);
+    let start = memmem::find_iter(&head, b"%PDF-")
+        .find(|at| head.get(at + 5).is_none_or(u8::is_ascii_digit))
+        .ok_or(DecodeError::NotMine)?;
+    let bytes = source::read(start as u64, source::size());
+    if start > 0 && memmem::find(&bytes, b"obj").is_none() {
+        return Err(DecodeError::NotMine);
+    }
+    // The library would make an emptier document of what is left, and say nothing.
+    let end = memmem::rfind(&bytes, b"startxref").max(memmem::rfind(&bytes, b"%%EOF"));
+    if end.is_none_or(|end| memmem::find(&bytes[end..], b" obj").is_some()) {
+        return Err(corrupt(
+            "it stops short of a PDF's closing marker, as a download that broke off does",
+        ));
+    }
+    let pdf = password::open(bytes, password.as_deref())?;
+    if pdf.pages().is_empty() {
+        return Err(corrupt("no page can be found in it"));
+    }
+    Ok(pdf)
+}
+
 impl Document {
+    pub fn new(pdf: &'static Pdf) -> (Self, Outline) {
+        let catalog = pdf
+            .xref()
+            .get::<Dict<'_>>(pdf.xref().root_id())
+            .unwrap_or_default();
+        let outline = Outline {
+            format: "PDF".into(),
+            unit: Some("page".into()),
+            count: pdf.pages().len() as u32,
+            notes: annotations::document_notes(&catalog),
+        };
+        (
+            Self {
+                pdf,
+                fonts: RefCell::default(),
+                layers: Layers::of(&catalog).unwrap_or_default(),
+                field_resources: annotations::field_resources(&catalog),
+                drawing: RenderCache::new(),
+                has_unread_parts: !outline.notes.is_empty(),
+            },
+            outline,
+        )
+    }
+
     fn nth(&self, number: u32) -> Result<&'static PdfPage<'static>, DecodeError> {
         self.pdf
             .pages()

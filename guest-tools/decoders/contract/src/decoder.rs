@@ -1,17 +1,21 @@
-//! What a decoder can export besides `decoding`, as one trait whose methods all have defaults.
+//! All that a decoder exports, as one trait that can also be called natively.
 
-use crate::bindings::exports::filecell::tool::decoding::FileBorrow;
+use crate::bindings::exports::filecell::tool::decoding::{File, FileBorrow, Guest, GuestFile};
 use crate::bindings::exports::filecell::tool::{document_view, regions, unpacking};
-use crate::{
-    Contents, DecodeError, File, Format, Guest, GuestFile, Kind, Outline, Picture, Region, Size,
-    sink,
-};
+use crate::{Contents, DecodeError, Format, Kind, Outline, Page, Picture, Region, Size, sink};
 use std::io::{self, Read};
-use std::marker::PhantomData;
 
-/// `wit/views.wit` and `wit/containers.wit` say what each of these means.
-pub trait Extras: Guest<File = Self> + GuestFile {
+/// `wit/decoder.wit`, `wit/views.wit` and `wit/containers.wit` say what each of these means.
+pub trait Decoder: Sized + 'static {
     const IS_STREAMED: bool = false;
+
+    fn formats() -> Vec<Format>;
+
+    fn open(password: Option<String>) -> Result<(Self, Outline), DecodeError>;
+
+    fn page(&self, number: u32) -> Result<(Page, String), DecodeError>;
+
+    fn picture(&self, number: u32) -> Result<Picture, DecodeError>;
 
     fn container_kind(&self) -> Option<Kind> {
         None
@@ -37,7 +41,7 @@ pub trait Extras: Guest<File = Self> + GuestFile {
         Vec::new()
     }
 
-    fn open_as_document() -> Result<(File, Outline), DecodeError> {
+    fn open_as_document() -> Result<(Self, Outline), DecodeError> {
         Err(DecodeError::NotMine)
     }
 }
@@ -56,37 +60,57 @@ pub fn copy_to_sink(mut member: impl Read) -> io::Result<u64> {
     }
 }
 
-pub struct Exported<T>(PhantomData<T>);
+pub struct Exported<T>(T);
 
-impl<T: Extras> Guest for Exported<T> {
-    type File = T;
+impl<T: Decoder> Exported<T> {
+    fn hand_over((decoder, outline): (T, Outline)) -> (File, Outline) {
+        (File::new(Self(decoder)), outline)
+    }
+}
+
+impl<T: Decoder> Guest for Exported<T> {
+    type File = Self;
 
     fn formats() -> Vec<Format> {
         T::formats()
     }
 }
 
-impl<T: Extras> unpacking::Guest for Exported<T> {
+impl<T: Decoder> GuestFile for Exported<T> {
+    fn open(password: Option<String>) -> Result<(File, Outline), DecodeError> {
+        T::open(password).map(Self::hand_over)
+    }
+
+    fn page(&self, number: u32) -> Result<(Page, String), DecodeError> {
+        self.0.page(number)
+    }
+
+    fn picture(&self, number: u32) -> Result<Picture, DecodeError> {
+        self.0.picture(number)
+    }
+}
+
+impl<T: Decoder> unpacking::Guest for Exported<T> {
     fn is_streamed() -> bool {
         T::IS_STREAMED
     }
 
     fn container_kind(file: FileBorrow<'_>) -> Option<Kind> {
-        file.get::<T>().container_kind()
+        file.get::<Self>().0.container_kind()
     }
 
     fn list_members(file: FileBorrow<'_>) -> Result<Contents, DecodeError> {
-        file.get::<T>().list_members()
+        file.get::<Self>().0.list_members()
     }
 
     fn unpack(file: FileBorrow<'_>, id: u64) -> Result<(), DecodeError> {
-        file.get::<T>().unpack(id)
+        file.get::<Self>().0.unpack(id)
     }
 }
 
-impl<T: Extras> regions::Guest for Exported<T> {
+impl<T: Decoder> regions::Guest for Exported<T> {
     fn page_size(file: FileBorrow<'_>, number: u32) -> Result<Option<Size>, DecodeError> {
-        file.get::<T>().page_size(number)
+        file.get::<Self>().0.page_size(number)
     }
 
     fn draw_region(
@@ -94,16 +118,16 @@ impl<T: Extras> regions::Guest for Exported<T> {
         number: u32,
         region: Region,
     ) -> Result<Picture, DecodeError> {
-        file.get::<T>().draw_region(number, region)
+        file.get::<Self>().0.draw_region(number, region)
     }
 }
 
-impl<T: Extras> document_view::Guest for Exported<T> {
+impl<T: Decoder> document_view::Guest for Exported<T> {
     fn formats() -> Vec<Format> {
         T::document_formats()
     }
 
     fn open() -> Result<(File, Outline), DecodeError> {
-        T::open_as_document()
+        T::open_as_document().map(Self::hand_over)
     }
 }
