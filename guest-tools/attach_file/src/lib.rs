@@ -14,6 +14,7 @@ struct AttachFile {
 
 impl Tool for AttachFile {
     const NAME: &str = "attach_file";
+    const USES_STD_FS: bool = false;
 
     fn run(self) -> Result<Answer, Error> {
         File::open(&self.path)?.attach(self.target.as_deref())?;

@@ -11,6 +11,7 @@ struct DeleteFile {
 
 impl Tool for DeleteFile {
     const NAME: &str = "delete_file";
+    const USES_STD_FS: bool = false;
 
     fn run(self) -> Result<Answer, Error> {
         Item::find(&self.path)?.delete()?;

@@ -37,6 +37,7 @@ struct Edit {
 
 impl Tool for EditFile {
     const NAME: &str = "edit_file";
+    const USES_STD_FS: bool = false;
 
     fn run(self) -> Result<Answer, Error> {
         if self.edits.is_empty() {

@@ -35,6 +35,7 @@ enum Sort {
 
 impl Tool for ListFiles {
     const NAME: &str = "list_files";
+    const USES_STD_FS: bool = false;
 
     fn run(self) -> Result<Answer, Error> {
         let path = self.path.as_deref().unwrap_or(".");

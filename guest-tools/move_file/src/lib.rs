@@ -14,6 +14,7 @@ struct MoveFile {
 
 impl Tool for MoveFile {
     const NAME: &str = "move_file";
+    const USES_STD_FS: bool = false;
 
     fn run(self) -> Result<Answer, Error> {
         let item = Item::find(&self.path)?;

@@ -52,6 +52,7 @@ enum View {
 
 impl Tool for Read {
     const NAME: &str = "read";
+    const USES_STD_FS: bool = false;
 
     fn run(self) -> Result<Answer, Error> {
         if let Some(password) = &self.password {

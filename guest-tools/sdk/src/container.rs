@@ -1,6 +1,6 @@
 //! Going into a container on purpose. [`File::open`] reaches a member by its path without any of this.
 
-use crate::bindings::filecell::tool::containers;
+use crate::host::containers;
 use crate::{Error, File, Folder, Node};
 
 /// Sets the password for the containers that this call opens from here on.

@@ -1,4 +1,5 @@
-use crate::bindings::filecell::tool::{documents, views};
+use crate::bindings::filecell::tool::documents;
+use crate::host::{open_document, views};
 use crate::{ContainerKind, Error, File, Outline, Page, Picture, Region, Size};
 
 /// A file opened through the host's decoders: a PDF, a workbook, a photo. Pages count from 1.
@@ -10,7 +11,7 @@ pub struct Document(documents::Document);
 impl Document {
     /// `None` if no decoder takes the file. It may then be plain text.
     pub fn open(file: &File, password: Option<&str>) -> Result<Option<Self>, Error> {
-        Ok(documents::Document::open(&file.descriptor, password)?.map(Self))
+        Ok(open_document(&file.descriptor, password)?.map(Self))
     }
 
     /// As [`Self::open`], but an archive or a compressed file opens too, with no pages. With

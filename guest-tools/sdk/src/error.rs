@@ -2,6 +2,7 @@ use crate::bindings::wasi::filesystem::types::ErrorCode;
 use crate::resolve::{LookupError, ResolveError};
 use crate::{BadArgument, Candidates, Error, Problem};
 use std::fmt::Display;
+use std::io::{self, ErrorKind};
 
 impl Error {
     /// An argument that cannot be used. `reason` is a clause with no full stop.
@@ -20,6 +21,28 @@ impl Error {
     /// A cut or damaged file. `detail` is a clause with no full stop.
     pub fn corrupt(path: &str, detail: impl Display) -> Self {
         Self::Corrupt(problem(path, detail))
+    }
+
+    /// The typed error for one from `std::fs`, or from reading a [`crate::File`] as a stream.
+    pub fn io(path: &str, error: io::Error) -> Self {
+        let error = match error.downcast::<Self>() {
+            Ok(own) => return own,
+            Err(error) => error,
+        };
+        let cause = match error.kind() {
+            ErrorKind::NotFound => LookupError::NotFound,
+            ErrorKind::NotADirectory => LookupError::NotDirectory,
+            ErrorKind::InvalidFilename => LookupError::TooLong,
+            ErrorKind::CrossesDevices => LookupError::Outside,
+            // `std` has one kind for a deny pattern and for a file's permissions.
+            ErrorKind::PermissionDenied => LookupError::PermissionDenied,
+            ErrorKind::IsADirectory => return Self::IsDirectory(path.into()),
+            ErrorKind::ReadOnlyFilesystem => return Self::Denied(path.into()),
+            ErrorKind::UnexpectedEof => return Self::corrupt(path, "it ends too soon"),
+            _ if error.raw_os_error().is_none() => return Self::corrupt(path, error),
+            _ => return Self::Unreadable(problem(path, "it cannot be opened as a file")),
+        };
+        Self::from_lookup(path, cause)
     }
 
     pub(crate) fn from_code(path: &str, code: ErrorCode) -> Self {

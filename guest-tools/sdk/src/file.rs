@@ -1,9 +1,10 @@
 use crate::answer::report_fallback;
-use crate::bindings::filecell::tool::{attach, containers, write};
-use crate::bindings::wasi::filesystem::types::{Descriptor, DescriptorType};
+use crate::bindings::wasi::filesystem::types::DescriptorType;
+use crate::host::{Descriptor, attach, containers, write};
 use crate::resolve::{self, Found, ResolveError, Resolved, Tree};
 use crate::tree::{self, Workspace};
 use crate::{Error, Excess, Folder, escape, new_name, similar};
+use std::io::{self, Read, Seek, SeekFrom};
 
 /// What a path leads to.
 #[derive(Debug)]
@@ -50,6 +51,7 @@ impl Node {
                 descriptor,
                 path,
                 size: stat.size,
+                position: 0,
             }),
         })
     }
@@ -64,11 +66,15 @@ impl Node {
 }
 
 /// An open regular file in the workspace.
+///
+/// Each read is a call to the host, so put a [`io::BufReader`] around one that is read in small parts.
 #[derive(Debug)]
 pub struct File {
     pub(crate) descriptor: Descriptor,
     path: String,
     size: u64,
+    /// For `Read` and `Seek`.
+    position: u64,
 }
 
 impl File {
@@ -124,6 +130,31 @@ impl File {
     /// Stages handing this file to the gateway. The tool needs the `attach` grant.
     pub fn attach(&self, target: Option<&str>) -> Result<(), Error> {
         attach::stage(&self.descriptor, target)
+    }
+}
+
+impl Read for File {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        // The bytes are in memory twice for a moment, so a large buffer is filled in parts.
+        let length = buffer.len().min(1 << 20);
+        let bytes = self
+            .read_at(self.position, length)
+            .map_err(io::Error::other)?;
+        buffer[..bytes.len()].copy_from_slice(&bytes);
+        self.position += bytes.len() as u64;
+        Ok(bytes.len())
+    }
+}
+
+impl Seek for File {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let position = match to {
+            SeekFrom::Start(position) => Some(position),
+            SeekFrom::End(delta) => self.size.checked_add_signed(delta),
+            SeekFrom::Current(delta) => self.position.checked_add_signed(delta),
+        };
+        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.position)
     }
 }
 

@@ -1,5 +1,6 @@
-use crate::bindings::filecell::tool::folders::{self, Listing};
-use crate::bindings::wasi::filesystem::types::{Descriptor, DescriptorType, PathFlags};
+use crate::bindings::filecell::tool::folders;
+use crate::bindings::wasi::filesystem::types::{DescriptorType, PathFlags};
+use crate::host::{Descriptor, Listing};
 use crate::{Error, Node, file, resolve, tree};
 use std::time::Duration;
 

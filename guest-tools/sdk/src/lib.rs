@@ -30,12 +30,19 @@ mod document;
 mod error;
 mod file;
 mod folder;
+#[cfg(target_family = "wasm")]
+mod host;
+#[cfg(not(target_family = "wasm"))]
+#[path = "native/mod.rs"]
+mod host;
 mod manage;
 mod names;
 mod new_name;
 mod resolve;
 mod schema;
 mod similar;
+#[cfg(not(target_family = "wasm"))]
+pub mod testing;
 mod tree;
 
 pub use answer::Answer;
@@ -52,7 +59,7 @@ pub use folder::{Entries, Entry, Folder, Kind};
 pub use manage::{Item, undo};
 pub use names::{escape, fold};
 
-use bindings::filecell::tool::context;
+use host::context;
 use std::time::Duration;
 
 #[doc(hidden)]
@@ -75,6 +82,10 @@ pub mod bindings {
 pub trait Tool: serde::de::DeserializeOwned + schemars::JsonSchema {
     /// The name that the model calls: letters, digits, `_` and `-`.
     const NAME: &str;
+
+    /// Whether the workspace is made the current directory, so that `std::fs` takes relative paths.
+    /// A tool that uses only this crate's types can spare each call that lookup.
+    const USES_STD_FS: bool = true;
 
     /// Does the job, in a fresh instance.
     fn run(self) -> Result<Answer, Error>;
@@ -108,6 +119,9 @@ impl<T: Tool> bindings::Guest for Exported<T> {
         let tool: T =
             serde_json::from_str(&arguments).map_err(|error| Error::argument("", error))?;
         drop(arguments);
+        if T::USES_STD_FS {
+            std::env::set_current_dir("/workspace").map_err(|error| Error::io(".", error))?;
+        }
         tool.run().map(Answer::into_output)
     }
 }

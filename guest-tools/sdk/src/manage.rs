@@ -1,8 +1,8 @@
 //! Moving, deleting and undoing. Each stages an effect that has a grant of its own.
 
-use crate::bindings::filecell::tool::{delete, move_, undo};
 use crate::bindings::wasi::filesystem::types::DescriptorType;
 use crate::file::{not_found, resolve_for_change};
+use crate::host::{delete, move_, undo};
 use crate::resolve::{ResolveError, Resolved, segments};
 use crate::tree::Names;
 use crate::{Error, new_name};

@@ -1,10 +1,9 @@
 //! The workspace as the resolver sees it.
 
-use crate::bindings::filecell::tool::{context, folders::Listing};
-use crate::bindings::wasi::filesystem::preopens;
 use crate::bindings::wasi::filesystem::types::{
-    Descriptor, DescriptorFlags, DescriptorType, ErrorCode, OpenFlags, PathFlags,
+    DescriptorFlags, DescriptorType, ErrorCode, OpenFlags, PathFlags,
 };
+use crate::host::{Descriptor, Listing, context, preopens};
 use crate::resolve::{LookupError, Tree};
 use std::sync::OnceLock;
 

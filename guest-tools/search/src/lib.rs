@@ -64,6 +64,7 @@ struct State {
 
 impl Tool for Search {
     const NAME: &str = "search";
+    const USES_STD_FS: bool = false;
 
     fn run(self) -> Result<Answer, Error> {
         let pattern = Pattern::new(&self.pattern, self.ignore_case == Some(true))?;

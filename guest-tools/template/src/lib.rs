@@ -25,3 +25,11 @@ impl Tool for Arguments {
 }
 
 filecell_sdk::export!(Arguments);
+
+#[test]
+fn it_counts_a_file_that_is_stored_under_another_spelling() {
+    let scratch = filecell_sdk::testing::Scratch::new().file("a\u{308}.txt", "one two\n");
+    let path = "\u{e4}.txt".into();
+    let reply = scratch.run(Arguments { path }).unwrap();
+    assert_eq!(reply.text, "1 lines, 2 words, 8 bytes");
+}

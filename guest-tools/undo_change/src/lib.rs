@@ -12,6 +12,7 @@ struct UndoChange {
 
 impl Tool for UndoChange {
     const NAME: &str = "undo_change";
+    const USES_STD_FS: bool = false;
 
     fn run(self) -> Result<Answer, Error> {
         filecell_sdk::undo(self.change.as_deref())?;

@@ -20,6 +20,7 @@ struct WriteFile {
 
 impl Tool for WriteFile {
     const NAME: &str = "write_file";
+    const USES_STD_FS: bool = false;
 
     fn run(self) -> Result<Answer, Error> {
         let target = Target::open(&self.path)?;
