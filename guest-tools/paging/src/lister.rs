@@ -188,13 +188,8 @@ impl Lister {
         found == Match::Yes
     }
 
-    /// `None` if the name is not UTF-8.
     fn follow(&self, step: &Step) -> Option<Result<Entry, Error>> {
-        Some(
-            self.walk
-                .folder()?
-                .follow(str::from_utf8(&step.entry.name).ok()?),
-        )
+        Some(self.walk.folder()?.follow(&step.name()))
     }
 
     /// False if the step is a folder that should be listed and cannot be.

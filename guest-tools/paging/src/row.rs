@@ -19,7 +19,7 @@ pub fn row(step: &Step, target: Option<Result<Entry, Error>>) -> String {
         let _ = write!(row, "\t{size}");
     }
     if str::from_utf8(&step.entry.name).is_err() {
-        row.push_str("\t(the name is not UTF-8, so no tool can open it)");
+        row.push_str("\t(the name is not UTF-8, so give it as it is shown here)");
     }
     row
 }

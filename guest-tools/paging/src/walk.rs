@@ -1,6 +1,7 @@
 //! Walking a tree, a page at a time.
 
-use filecell_sdk::{Entries, Entry, Error, Folder, Node};
+use filecell_sdk::{Entries, Entry, Error, Folder, Node, escape};
+use std::borrow::Cow;
 
 /// Each level holds two handles, and a call has 256 by default.
 const MAX_DEPTH: usize = 100;
@@ -32,6 +33,13 @@ pub struct Step {
     pub depth: usize,
     /// An earlier page had this one. It is met again only on the way down to the resume point.
     pub seen: bool,
+}
+
+impl Step {
+    /// The spelling under which the host opens the entry.
+    pub fn name(&self) -> Cow<'_, str> {
+        str::from_utf8(&self.entry.name).map_or_else(|_| escape(&self.entry.name), Cow::from)
+    }
 }
 
 impl Walk {
@@ -93,10 +101,10 @@ impl Walk {
 
     /// Opens what the last step named.
     pub fn open(&self, step: &Step) -> Result<Node, Error> {
-        match (self.folder(), str::from_utf8(&step.entry.name)) {
-            (Some(folder), Ok(name)) => folder.open(name).map_err(Error::or_container_cause),
-            _ => Err(Error::Other("Its name is not UTF-8.".into())),
-        }
+        let folder = self
+            .folder()
+            .ok_or_else(|| Error::NotDirectory(step.name().into()))?;
+        folder.open(&step.name()).map_err(Error::or_container_cause)
     }
 
     /// The folder that the walk is in.

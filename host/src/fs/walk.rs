@@ -8,7 +8,7 @@ use super::error::FsError;
 use super::folder::Folder;
 use super::metadata::{FileKind, Metadata};
 use super::mount::Mount;
-use super::path::{MAX_NAME_BYTES, MAX_PATH_BYTES, join};
+use super::path::{MAX_NAME_BYTES, MAX_PATH_BYTES, join, unescaped_name};
 use super::policy::{Access, Known, fold_case};
 use super::root::{GUEST_ROOT, Root};
 use super::source::Source;
@@ -362,6 +362,15 @@ impl<'a> Walk<'a> {
     }
 
     fn lookup_failed(&mut self, name: Vec<u8>, origin: Origin, error: FsError) -> Step {
+        // A guest's paths are UTF-8, so it can ask for any other name only as it was shown.
+        if let Some(raw) = unescaped_name(&name).filter(|_| origin == Origin::Caller) {
+            // Judged whether or not it exists, so that a refusal does not reveal which.
+            self.check_allowed(&join(&self.folder.path, &raw), Known::Neither)?;
+            if self.folder.dir.metadata_of(&raw).is_ok() {
+                self.pending.push(Component::Normal(raw, Origin::Disk));
+                return Ok(Continue(()));
+            }
+        }
         let stored = self.stored_form(&name, origin);
         match error {
             // The composed name is the one that would be created, so it must be looked at too.

@@ -10,7 +10,10 @@ impl context::Host for Guest {
     fn text_budget(&mut self) -> Result<u64> {
         // JSON can make text six times as long, and a tool that keeps to its budget must never be cut.
         let within_reply = (self.limits.get(Limit::Reply) - 4096) / 7;
-        Ok(self.limits.get(Limit::Text).min(within_reply) - NEXT_CALL_WORDING_BYTES as u64)
+        let budget =
+            self.limits.get(Limit::Text).min(within_reply) - NEXT_CALL_WORDING_BYTES as u64;
+        let noted: usize = self.path_notes.iter().map(|note| note.len() + 1).sum();
+        Ok(budget.saturating_sub(noted as u64))
     }
 
     fn time_left(&mut self) -> Result<u64> {
