@@ -67,7 +67,7 @@ class Interop(unittest.TestCase):
         (self.root / "a\u0308").write_text(content)
         wasm = BUILT / f"{name}.wasm"
         call = [FILECELL, "call", name, "--tool", wasm, *self.flags]
-        self.assert_prints([*call, "path=/workspace/a\u0308"], [answer])
+        self.assert_prints([*call, "path=/workspace/\u00e4"], [answer])
         self.assert_prints([*call, "path=../x"], ["error[outside_workspace]"], status=1)
         self.assert_prints([FILECELL, "tool", "check", wasm], ["passed"])
 

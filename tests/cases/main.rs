@@ -4,6 +4,7 @@ mod case;
 mod doors;
 mod expect;
 mod file_spec;
+mod lookups;
 #[allow(dead_code, reason = "shared with the other tests")]
 #[path = "../support/mod.rs"]
 mod support;
@@ -13,6 +14,7 @@ use doors::{Door, Transcript};
 use libtest_mimic::{Arguments, Trial};
 use std::fs;
 use std::process::ExitCode;
+use std::sync::Arc;
 use support::{Scratch, repository};
 
 fn main() -> ExitCode {
@@ -33,6 +35,15 @@ fn main() -> ExitCode {
             .unwrap_or_else(|error| panic!("{path:?}: {error}"));
         for case in cases {
             let is_skipped = folds_names && case.needs_exact_names;
+            let case = Arc::new(case);
+            if stem == "names" && lookups::is_lookup(&case) {
+                let case = case.clone();
+                let trial = Trial::test(format!("lookups::{}", case.name), move || {
+                    lookups::run(&case);
+                    Ok(())
+                });
+                trials.push(trial.with_ignored_flag(is_skipped));
+            }
             let trial = Trial::test(format!("{stem}::{}", case.name), move || {
                 run(&case);
                 Ok(())

@@ -32,6 +32,8 @@ static TOOLS: [(&str, &[u8]); 9] = components!(
 /// offered. The others' names are taken only while they are.
 const ALWAYS_RESERVED: usize = 6;
 static DECODERS: [(&str, &[u8]); 4] = components!("pdf", "image", "office", "archive");
+/// Serves the `paths` import.
+pub(super) static RESOLVER: &[u8] = include_bytes!("../../components/resolver.wasm");
 
 const MANIFESTS: &str = include_str!("../../components/manifests.json");
 
@@ -53,7 +55,11 @@ pub(crate) fn is_reserved(name: &str) -> bool {
 }
 
 pub(crate) fn builtin_components() -> impl Iterator<Item = &'static [u8]> {
-    TOOLS.iter().chain(&DECODERS).map(|(_, wasm)| *wasm)
+    TOOLS
+        .iter()
+        .chain(&DECODERS)
+        .map(|(_, wasm)| *wasm)
+        .chain([RESOLVER])
 }
 
 /// It outlasts the settings, so that a reload compiles nothing and makes no second spare instance.
@@ -76,7 +82,7 @@ impl BuiltinCode {
             .map(|((_, wasm), manifest)| Tool {
                 manifest,
                 limits: Limits::new(),
-                code: ToolCode::with_spare_instance(program(wasm)),
+                code: ToolCode::with_spare_instance(program(wasm)).into(),
             });
         let decoders = DECODERS
             .iter()

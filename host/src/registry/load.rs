@@ -1,12 +1,15 @@
 //! Compiling a component, asking it what it is, and checking the answer.
 
+use super::builtin::RESOLVER;
 use super::component::Component;
 use super::tool::{Manifest, Tool};
 use crate::error::Error;
 use crate::failure::quote;
 use crate::grants::Effect;
 use crate::limits::EffectiveLimits;
-use crate::sandbox::{Abilities, Decoder, Description, Engine, Format, LoadError, ToolCode, World};
+use crate::sandbox::{
+    Abilities, Decoder, Description, Engine, Format, LoadError, Program, ToolCode, World,
+};
 use serde_json::Value;
 use std::sync::Arc;
 
@@ -52,7 +55,14 @@ impl Loaded {
         let imports = interface.imports;
         match interface.world {
             World::Tool => {
-                let code = ToolCode::new(program);
+                let code = if interface.imports_paths {
+                    let resolver = Program::new(engine.clone(), RESOLVER);
+                    ToolCode::with_resolver(program, resolver)
+                        .await
+                        .map_err(cannot_load)?
+                } else {
+                    ToolCode::new(program)
+                };
                 let description = code
                     .describe(&label, host_limits.with(&limits))
                     .await
@@ -62,7 +72,7 @@ impl Loaded {
                     tool: Tool {
                         manifest,
                         limits,
-                        code,
+                        code: code.into(),
                     },
                     imports,
                 })

@@ -5,6 +5,7 @@ use crate::limits::Limits;
 use crate::sandbox::ToolCode;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use std::sync::Arc;
 
 /// What a model and an operator are told about a tool.
 #[derive(Clone, Debug, Serialize)]
@@ -23,7 +24,7 @@ pub struct ToolInfo {
 }
 
 /// What a tool's component says about itself, checked.
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 pub(super) struct Manifest {
     pub name: String,
     pub description: String,
@@ -31,11 +32,12 @@ pub(super) struct Manifest {
     pub effects: Vec<Effect>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Tool {
     pub(super) manifest: Manifest,
     /// What the operator set for this tool.
     pub(super) limits: Limits,
-    pub(super) code: ToolCode,
+    pub(super) code: Arc<ToolCode>,
 }
 
 impl Tool {

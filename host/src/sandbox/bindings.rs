@@ -56,6 +56,9 @@ pub mod tool {
             "filecell:tool/containers.enter": async | trappable,
             "filecell:tool/containers.decompress": async | trappable,
             "filecell:tool/containers.check-changeable": async | trappable,
+            "filecell:tool/paths.open-file": async | trappable,
+            "filecell:tool/paths.open": async | trappable,
+            "filecell:tool/paths.locate-for-change": async | trappable,
             "filecell:tool/write.create": async | trappable,
             "filecell:tool/move.stage": async | trappable,
             "filecell:tool/delete.stage": async | trappable,
@@ -96,7 +99,7 @@ pub mod decoder {
 pub(super) use decoder::exports::filecell::tool::{decoding, document_view, regions, unpacking};
 pub(super) use decoder::filecell::tool::{sink, source};
 pub(super) use tool::filecell::tool::{
-    areas, attach, containers, context, delete, documents, folders, members, move_, pages, types,
-    undo, views, write,
+    areas, attach, containers, context, delete, documents, folders, members, move_, pages, paths,
+    types, undo, views, write,
 };
 pub(super) use tool::wasi::filesystem;

@@ -108,6 +108,10 @@ pub(super) fn tool_error(failure: Failure) -> Result<wit::ToolError, Failure> {
             path,
             found: similar,
         }),
+        Failure::Ambiguous { path, look_alikes } => Wit::Ambiguous(wit::Candidates {
+            path,
+            found: look_alikes,
+        }),
         Failure::IsDirectory(path) => Wit::IsDirectory(path),
         Failure::NotDirectory(path) => Wit::NotDirectory(path),
         Failure::NotRegularFile(path) => Wit::NotRegularFile(path),

@@ -1,7 +1,7 @@
 //! wasmtime's engine, its instance pool and its compiler.
 
 use super::ticker::{Ticker, Ticking};
-use super::{cache, precompiled};
+use super::{backtrace, cache, precompiled};
 use crate::admission::QUICK_SLOTS;
 use crate::failure::Failure;
 use crate::util::lock;
@@ -122,8 +122,8 @@ impl Engine {
         if let Some(running) = self.running.get() {
             return Ok(running);
         }
-        // A call is admitted with room for a document's decoder and a container's.
-        let slots = 3 * (self.concurrency + QUICK_SLOTS) + EXTRA_SLOTS;
+        // A call is admitted with room for the resolver, a document's decoder and a container's.
+        let slots = 4 * (self.concurrency + QUICK_SLOTS) + EXTRA_SLOTS;
         let engine = wasmtime::Engine::new(config(TRAPS).allocation_strategy(pool(slots)))
             .or_else(|error| {
                 tracing::warn!(
@@ -140,9 +140,9 @@ pub(super) fn config(traps: Traps) -> Config {
     let mut config = Config::new();
     config.signals_based_traps(traps == Traps::Signals);
     config.epoch_interruption(true).wasm_memory64(false);
-    // No backtrace is ever shown, so none of what it takes is kept.
+    // A backtrace names functions only, so nothing more is kept for it.
     config
-        .wasm_backtrace_max_frames(None)
+        .wasm_backtrace_max_frames(backtrace::MAX_FRAMES)
         .generate_address_map(false)
         .debug_symbols(false)
         .native_unwind_info(false);

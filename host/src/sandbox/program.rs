@@ -32,6 +32,7 @@ pub(crate) struct Interface {
     pub imports: Vec<String>,
     /// The effects that it imports, and so needs grants for.
     pub effects: Vec<Effect>,
+    pub imports_paths: bool,
 }
 
 impl Program {
@@ -115,7 +116,8 @@ impl Program {
         Ok(Interface {
             world,
             effects,
-            imports: imports.into_iter().map(String::from).collect(),
+            imports_paths: contract_interfaces(&imports).any(|(name, _)| name == "paths"),
+            imports: imports.iter().copied().map(String::from).collect(),
         })
     }
 }

@@ -3,6 +3,7 @@
 mod containers;
 mod documents;
 mod effects;
+mod paths;
 mod spare;
 mod state;
 #[cfg(test)]
@@ -26,6 +27,7 @@ use state::ToolState;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::OnceCell;
+use wasmtime::Store;
 use wasmtime::component::{HasSelf, Linker};
 
 /// What a tool says about itself. None of it has been checked.
@@ -40,6 +42,8 @@ pub(crate) struct ToolCode {
     program: Arc<Program>,
     linked: OnceCell<FullToolPre<ToolState>>,
     spare: Option<Spare>,
+    /// Serves `paths`, if the tool imports that.
+    resolver: Option<Arc<ToolCode>>,
 }
 
 impl ToolCode {
@@ -50,6 +54,7 @@ impl ToolCode {
             program,
             linked: OnceCell::new(),
             spare: None,
+            resolver: None,
         }
     }
 
@@ -59,6 +64,19 @@ impl ToolCode {
             spare: Some(Spare::default()),
             ..Self::new(program)
         }
+    }
+
+    /// For a component that imports `paths`. The resolver is compiled now.
+    pub async fn with_resolver(
+        program: Arc<Program>,
+        resolver: Arc<Program>,
+    ) -> Result<Self, LoadError> {
+        let resolver = Self::new(resolver);
+        resolver.prepare().await?;
+        Ok(Self {
+            resolver: Some(resolver.into()),
+            ..Self::new(program)
+        })
     }
 
     pub fn sha256(&self) -> &str {
@@ -123,11 +141,28 @@ impl ToolCode {
         call: &Arc<CallContext>,
         decoders: &Arc<Decoders>,
     ) -> Result<(Output, Option<Staged>), Failure> {
+        let mut state = ToolState::new(call.clone(), decoders.clone());
+        state.resolver = self.resolver.clone();
+        let (answer, mut store) = self.run_with(name, arguments, state).await?;
+        let staged = store.data_mut().staged.take();
+        if let (Some(spare), Some(linked)) = (&self.spare, self.linked.get()) {
+            spare.replace(store, linked);
+        }
+        Ok((answer?, staged))
+    }
+
+    /// The outer error is for a run that did not end by itself, and the inner one is the tool's own.
+    async fn run_with(
+        &self,
+        name: &str,
+        arguments: &str,
+        state: ToolState,
+    ) -> Result<(Result<Output, Failure>, Store<ToolState>), Failure> {
         let linked = self
             .linked()
             .await
             .map_err(|error| error.into_failure(name))?;
-        let state = ToolState::new(call.clone(), decoders.clone());
+        let call = state.guest.call.clone();
         let taken = match &self.spare {
             Some(spare) => spare.take(state),
             None => Err(state.into()),
@@ -147,14 +182,14 @@ impl ToolCode {
         let ran = call.clock.run(Duration::ZERO, run).await;
 
         let state = store.data_mut();
-        let result = match state.guest.finish(name, ran)? {
-            Ok(output) => Ok((convert::output(output), state.staged.take())),
+        let answer = match state.guest.finish(name, ran)? {
+            Ok(mut output) => {
+                output.notes.splice(..0, state.guest.path_notes.drain(..));
+                Ok(convert::output(output))
+            }
             Err(error) => Err(state.failure(error)),
         };
-        if let Some(spare) = &self.spare {
-            spare.replace(store, linked);
-        }
-        result
+        Ok((answer, store))
     }
 }
 
@@ -168,6 +203,7 @@ fn linker(engine: &wasmtime::Engine) -> wasmtime::Result<Linker<ToolState>> {
 fn add_tool_imports(linker: &mut Linker<ToolState>) -> wasmtime::Result<()> {
     bindings::folders::add_to_linker::<_, HasSelf<Guest>>(linker, ToolState::as_mut)?;
     bindings::documents::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
+    bindings::paths::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
     bindings::views::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
     bindings::containers::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
     bindings::attach::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;

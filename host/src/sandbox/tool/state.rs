@@ -1,5 +1,6 @@
 //! A tool's store.
 
+use super::ToolCode;
 use crate::effects::Staged;
 use crate::failure::Failure;
 use crate::fs::{Source, path};
@@ -24,6 +25,8 @@ pub(super) type Answer<T> = Result<Result<T, ToolError>>;
 pub(super) struct ToolState {
     pub guest: Guest,
     pub decoders: Arc<Decoders>,
+    /// `None` unless the tool imports `paths` and is being called.
+    pub resolver: Option<Arc<ToolCode>>,
     /// The effect that is to be committed if the tool succeeds.
     pub staged: Option<Staged>,
     /// A call has one at a time.
@@ -42,6 +45,7 @@ impl ToolState {
         Self {
             guest,
             decoders,
+            resolver: None,
             staged: None,
             document: None,
             documents_opened: 0,
