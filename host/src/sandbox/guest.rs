@@ -1,11 +1,13 @@
 //! What every instance has, whether it is a tool or a decoder, and what its traps mean.
 
+use super::backtrace;
 use super::containers::Unpacker;
 use super::context::{CallContext, Files};
 use super::engine::is_exhaustion;
 use super::memory::{HostTrap, MemoryBudget};
 use super::printed::Printed;
 use crate::failure::{Failure, sentence};
+use crate::fs::GUEST_ROOT;
 use crate::limits::{EffectiveLimits, Limit};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -31,6 +33,8 @@ pub(super) struct Guest {
     pub deadline: Option<Instant>,
     /// `None` for a decoder.
     pub unpacker: Option<Unpacker>,
+    /// What `paths` has opened under another spelling than was asked.
+    pub path_notes: Vec<String>,
     role: Role,
     /// Made on first use. Most calls never touch a clock, a stream or a socket.
     wasi: Option<(WasiCtx, Printed)>,
@@ -52,6 +56,7 @@ impl Guest {
             memory,
             deadline: None,
             unpacker: None,
+            path_notes: Vec::new(),
             role,
             wasi: None,
         }
@@ -78,6 +83,7 @@ impl Guest {
             builder
                 .stdout(printed.clone())
                 .stderr(printed.clone())
+                .initial_cwd(GUEST_ROOT)
                 .max_random_size(1 << 20);
             builder
                 .allow_tcp(false)
@@ -106,8 +112,14 @@ impl Guest {
         name: &str,
         ran: Result<wasmtime::Result<T>, Failure>,
     ) -> Result<T, Failure> {
-        if let Some(text) = self.wasi.as_ref().and_then(|(_, printed)| printed.take()) {
-            tracing::warn!("{name} printed: {text}");
+        if let Some(lines) = self.wasi.as_ref().and_then(|(_, printed)| printed.take()) {
+            // Python and JavaScript print their own backtraces.
+            let separator = if backtrace::is_wanted() {
+                "\n    "
+            } else {
+                "\\n"
+            };
+            tracing::warn!("{name} printed: {}", lines.join(separator));
         }
         ran?.map_err(|trap| self.explain(name, &trap))
     }
@@ -131,7 +143,7 @@ impl Guest {
         if is_exhaustion(error) {
             return Failure::Exhausted;
         }
-        let text = format!("{error:#}");
+        let text = backtrace::without(error);
         // wasmtime keeps this error's type private. A test of an oversized answer holds it to the text.
         if text.contains("fuel allocated for hostcalls") {
             return match self.role {
@@ -140,6 +152,7 @@ impl Guest {
             };
         }
         tracing::warn!("{name} crashed: {}", sentence(&text));
+        backtrace::log(name, error);
         let cause = match error.downcast_ref() {
             Some(Trap::StackOverflow) => "it overflowed its stack",
             Some(Trap::UnreachableCodeReached) => "it aborted, as on a panic",

@@ -3,6 +3,7 @@
 //! A [`Program`] is compiled and linked once, and every call then gets a fresh instance of it. The
 //! contract's generated types stay in here: [`convert`] turns them into the host's own.
 
+mod backtrace;
 mod bindings;
 mod cache;
 mod clock;
@@ -22,6 +23,7 @@ mod program;
 mod ticker;
 mod tool;
 
+pub(crate) use backtrace::TARGET as BACKTRACE_TARGET;
 pub(crate) use context::CallContext;
 pub(crate) use decoder::Decoder;
 pub(crate) use documents::Decoders;

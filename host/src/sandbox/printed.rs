@@ -13,16 +13,15 @@ const MAX_KEPT_BYTES: usize = 4096;
 pub(super) struct Printed(Arc<Mutex<(Vec<u8>, u64)>>);
 
 impl Printed {
-    pub fn take(&self) -> Option<String> {
+    /// The lines, escaped. `None` if nothing was printed.
+    pub fn take(&self) -> Option<Vec<String>> {
         let (start, length) = std::mem::take(&mut *lock(&self.0));
-        let text = escape(start.trim_ascii());
-        match length {
-            0 => None,
-            _ if length > MAX_KEPT_BYTES as u64 => {
-                Some(format!("{text}\u{2026} ({length} bytes in all)"))
-            }
-            _ => Some(text.into()),
+        let lines = start.trim_ascii().split(|byte| *byte == b'\n');
+        let mut lines: Vec<String> = lines.map(|line| escape(line).into()).collect();
+        if length > MAX_KEPT_BYTES as u64 {
+            *lines.last_mut()? += &format!("\u{2026} ({length} bytes in all)");
         }
+        (length > 0).then_some(lines)
     }
 }
 

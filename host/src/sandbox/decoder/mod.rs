@@ -21,6 +21,7 @@ use crate::limits::{EffectiveLimits, Limits};
 use exports::Linked;
 use state::DecoderState;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 use tokio::sync::OnceCell;
 use wasmtime::Store;
@@ -32,6 +33,8 @@ pub(crate) struct Decoder {
     /// What the operator set for this decoder.
     limits: Limits,
     linked: OnceCell<Linked>,
+    /// For `tool check`, which cannot tell this from an answer.
+    files_opened: AtomicU64,
 }
 
 impl Decoder {
@@ -43,6 +46,7 @@ impl Decoder {
             abilities,
             limits,
             linked: OnceCell::new(),
+            files_opened: AtomicU64::new(0),
         }
     }
 
@@ -82,6 +86,10 @@ impl Decoder {
         &self.abilities
     }
 
+    pub fn files_opened(&self) -> u64 {
+        self.files_opened.load(Ordering::Relaxed)
+    }
+
     /// Compiles it now, if that has not been done.
     pub async fn prepare(&self) -> Result<(), LoadError> {
         self.linked().await.map(drop)
@@ -113,7 +121,10 @@ impl Decoder {
         let limits = self.limits_in(call);
         call.clock.raise_limit_to(limits.time());
         let guest = Guest::new(Role::Decoder, call.clone(), limits);
-        Session::open(&self.name, linked, guest, source.clone(), opening).await
+        let opened = Session::open(&self.name, linked, guest, source.clone(), opening).await?;
+        self.files_opened
+            .fetch_add(opened.is_some().into(), Ordering::Relaxed);
+        Ok(opened)
     }
 }
 
