@@ -3,6 +3,7 @@
 mod builtin;
 mod component;
 mod decoy;
+mod formats;
 mod load;
 mod tool;
 
@@ -117,6 +118,13 @@ impl Registry {
                     "no tool has that name",
                 ));
             }
+        }
+        if let Some(sentence) = formats::sentence(&decoders)
+            && let Some(read) = tools
+                .iter_mut()
+                .find(|tool| has_builtins && tool.name() == "read")
+        {
+            Arc::make_mut(read).manifest.description += &sentence;
         }
         decoders.extend(builtin_code.decoders());
         Ok(Self {
