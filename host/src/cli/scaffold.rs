@@ -1,13 +1,16 @@
-//! `filecell tool new`: a project that builds with plain cargo, with no filecell crate to download.
+//! `filecell tool new`: a project that builds with its language's own tools, with nothing of
+//! filecell's to download.
 
+use super::args::Language;
 use super::print;
 use crate::registry::{decoy_warning, is_builtin};
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use std::collections::BTreeMap;
-use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::{fs, io};
 
-/// The SDK and both templates, by path.
+/// The SDK and the templates, by path.
 const FILES: &str = include_str!("../../components/scaffold.json");
 const SDK: &str = "filecell-sdk";
 const MANIFEST_END: &str = r#"
@@ -17,10 +20,70 @@ const MANIFEST_END: &str = r#"
 [profile.release]
 lto = true
 codegen-units = 1
-strip = true
+# The functions keep their names, for `filecell call --backtrace`.
+strip = "debuginfo"
 "#;
 
-pub(super) fn write(name: &str, is_decoder: bool) -> anyhow::Result<()> {
+struct Template {
+    /// Among [`FILES`].
+    folder: &'static str,
+    /// The file that the author edits.
+    code: &'static str,
+    ignored: &'static str,
+    /// Further files, by the start of their path among [`FILES`] and what that becomes.
+    copies: &'static [(&'static str, &'static str)],
+}
+
+const RUST: Template = Template {
+    folder: "template/",
+    code: "src/lib.rs",
+    ignored: "/target\n",
+    copies: &[("sdk/", "filecell-sdk/")],
+};
+const DECODER: Template = Template {
+    folder: "decoder_template/",
+    copies: &[],
+    ..RUST
+};
+const PYTHON: Template = Template {
+    folder: "python_template/",
+    code: "tool.py",
+    ignored: "/.venv\n/build\n/*.wasm\n__pycache__\n.mypy_cache\n",
+    copies: &[
+        ("sdk/wit/deps/", "wit/deps/"),
+        ("sdk/wit/", "wit/deps/filecell/"),
+    ],
+};
+const JAVASCRIPT: Template = Template {
+    folder: "javascript_template/",
+    code: "tool.js",
+    ignored: "/node_modules\n/build\n/*.wasm\n",
+    ..PYTHON
+};
+
+pub(super) fn write(name: &str, is_decoder: bool, language: Language) -> anyhow::Result<()> {
+    check_name(name, is_decoder)?;
+    let template = match (language, is_decoder) {
+        (Language::Rust, false) => RUST,
+        (Language::Rust, true) => DECODER,
+        (Language::Python, false) => PYTHON,
+        (Language::Javascript, false) => JAVASCRIPT,
+        (_, true) => bail!("--decoder writes Rust only; leave --language out"),
+    };
+    let files = template.files(name)?;
+    fs::create_dir(name).with_context(|| format!("cannot make the folder {name:?}"))?;
+    for (path, text) in files {
+        let path = Path::new(name).join(path);
+        write_file(&path, &text).with_context(|| format!("cannot write {path:?}"))?;
+    }
+    let steps = next_steps(name, is_decoder, language).join("\n  ");
+    Ok(print::line(format!(
+        "Wrote {name}/; the code is in {}. Next:\n  {steps}",
+        template.code
+    ))?)
+}
+
+fn check_name(name: &str, is_decoder: bool) -> anyhow::Result<()> {
     let is_allowed = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
     ensure!(
         name.starts_with(|c: char| c.is_ascii_alphabetic())
@@ -35,45 +98,64 @@ pub(super) fn write(name: &str, is_decoder: bool) -> anyhow::Result<()> {
     if let Some(warning) = decoy_warning(name).filter(|_| !is_decoder) {
         print::diagnostic(&format!("warning: {warning}"));
     }
-    let (template, placeholder) = if is_decoder {
-        ("decoder_template/", "my_decoder")
-    } else {
-        ("template/", "my_tool")
-    };
-    let mut files = BTreeMap::from([(".gitignore".to_owned(), "/target\n".to_owned())]);
-    for (path, text) in serde_json::from_str::<BTreeMap<String, String>>(FILES)? {
-        match (path.strip_prefix(template), path.strip_prefix("sdk/")) {
-            (Some("Cargo.toml"), _) => files.insert(
-                "Cargo.toml".into(),
-                text.replace(placeholder, name).replace("../sdk", SDK) + MANIFEST_END,
-            ),
-            (Some(path), _) => files.insert(path.into(), text.replace(placeholder, name)),
-            (_, Some(path)) if !is_decoder => files.insert(format!("{SDK}/{path}"), text),
-            _ => None,
+    Ok(())
+}
+
+impl Template {
+    fn files(&self, name: &str) -> anyhow::Result<BTreeMap<String, String>> {
+        let placeholder = if self.folder == DECODER.folder {
+            "my_decoder"
+        } else {
+            "my_tool"
         };
+        let mut files = BTreeMap::from([(".gitignore".to_owned(), self.ignored.to_owned())]);
+        for (path, text) in serde_json::from_str::<BTreeMap<String, String>>(FILES)? {
+            let copy =
+                |(from, to): &(&str, &str)| Some(format!("{to}{}", path.strip_prefix(from)?));
+            if let Some(path) = path.strip_prefix(self.folder) {
+                let mut text = text.replace(placeholder, name);
+                if path == "Cargo.toml" {
+                    text = text.replace("../sdk", SDK) + MANIFEST_END;
+                }
+                files.insert(path.into(), text);
+            } else if let Some(path) = self.copies.iter().find_map(copy) {
+                files.insert(path, text);
+            }
+        }
+        Ok(files)
     }
-    fs::create_dir(name).with_context(|| format!("cannot make the folder {name:?}"))?;
-    for (path, text) in files {
-        let path = Path::new(name).join(path);
-        let written = path
-            .parent()
-            .map_or(Ok(()), fs::create_dir_all)
-            .and_then(|()| fs::write(&path, text));
-        written.with_context(|| format!("cannot write {path:?}"))?;
+}
+
+fn write_file(path: &Path, text: &str) -> io::Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    fs::write(path, text)?;
+    if text.starts_with("#!/") {
+        fs::set_permissions(path, fs::Permissions::from_mode(0o755))?;
     }
-    let wasm = format!(
-        "target/wasm32-wasip2/release/{}.wasm",
-        name.replace('-', "_")
-    );
-    let trial = if is_decoder {
+    Ok(())
+}
+
+fn next_steps(name: &str, is_decoder: bool, language: Language) -> Vec<String> {
+    let mut steps = vec![format!("cd {name}")];
+    let wasm = if language == Language::Rust {
+        steps.extend((!is_decoder).then(|| "cargo test".into()));
+        steps.push("rustup target add wasm32-wasip2".into());
+        steps.push("cargo build --release --target wasm32-wasip2".into());
         format!(
-            "printf '%%CARDS\\nfirst\\fsecond' > sample.cards\n  filecell call read path=sample.cards --tool {wasm}"
+            "target/wasm32-wasip2/release/{}.wasm",
+            name.replace('-', "_")
         )
     } else {
-        format!("filecell call {name} path=Cargo.toml --tool {wasm}")
+        steps.push("./build.sh".into());
+        format!("{name}.wasm")
     };
-    Ok(print::line(format!(
-        "Wrote {name}/; the code is in src/lib.rs. Next:\n  cd {name}\n  rustup target add wasm32-wasip2\n  \
-         cargo build --release --target wasm32-wasip2\n  filecell tool check {wasm}\n  {trial}"
-    ))?)
+    let (tool, sample) = if is_decoder {
+        steps.push(r"printf '%%CARDS\nfirst\fsecond' > sample.cards".into());
+        ("read", "sample.cards")
+    } else {
+        (name, ".gitignore")
+    };
+    steps.push(format!("filecell tool check {wasm} --sample {sample}"));
+    steps.push(format!("filecell call {tool} path={sample} --tool {wasm}"));
+    steps
 }
