@@ -1,15 +1,13 @@
-//! `tool new` and `tool check`, as a tool's author uses them.
+//! `tool check`, as a tool's author uses it.
 
 use crate::fuzz::loading::tiny;
-use crate::support::{Ran, Scratch, assert_has, guest, repository};
-use serde_json::json;
-use std::io::Write;
-use std::path::Path;
-use std::process::Command;
+use crate::support::{Scratch, assert_has, guest, repository};
+use serde_json::{Value, json};
 
 #[test]
 fn every_built_in_component_passes_its_own_check() {
     let scratch = Scratch::new();
+    let fixture = |name: &str| repository().join("tests/fixtures").join(name);
     for name in [
         "read",
         "list_files",
@@ -20,7 +18,15 @@ fn every_built_in_component_passes_its_own_check() {
         "pdf",
         "image",
         "office",
+        "archive",
     ] {
+        let sample = fixture(match name {
+            "pdf" => "form.pdf",
+            "image" => "animated.gif",
+            "office" => "formats.xlsx",
+            "archive" => "samples/bundle.zip",
+            _ => "samples/mail.eml",
+        });
         let file = repository().join(format!("host/components/{name}.wasm"));
         let report = scratch
             .run(&[
@@ -31,6 +37,8 @@ fn every_built_in_component_passes_its_own_check() {
                 "1",
                 "--seed",
                 "1",
+                "--sample",
+                sample.to_str().unwrap(),
                 "--limit",
                 "time=30s",
                 file.to_str().unwrap(),
@@ -99,76 +107,85 @@ fn the_fuzzer_finds_a_crash_and_shrinks_it_to_a_case_that_replays() {
     );
 }
 
-fn has_wasm_target() -> bool {
-    Path::new(
-        Ran::from(Command::new("rustc").args([
-            "--print",
-            "target-libdir",
-            "--target",
-            "wasm32-wasip2",
-        ]))
-        .out
-        .trim(),
-    )
-    .exists()
+/// The report on a guest, with a sample of this name and content.
+fn check_with_sample(component: &str, name: &str, content: &str, flags: &[&str]) -> Value {
+    let scratch = Scratch::new();
+    let (component, sample) = (guest(component), scratch.beside(name, content));
+    let check = [
+        "tool",
+        "check",
+        "--json",
+        component.to_str().unwrap(),
+        "--sample",
+        &sample,
+    ];
+    let ran = scratch.run(&[&check, flags].concat());
+    let report = ran.json();
+    ran.exits((report["ok"] != true).into());
+    report
+}
+
+const TABLE: &str = "id,name\n1,Ada\n2,Grace\n";
+
+#[test]
+fn a_sound_tool_passes_on_its_sample_and_the_calls_are_counted() {
+    let report = check_with_sample("planted", "sound.table", TABLE, &["--limit", "text=1KiB"]);
+    assert_eq!(report["findings"], json!([]));
+    assert_has(
+        report["samples"][0]["outcome"].as_str().unwrap(),
+        &["1 answer", "Grace"],
+    );
+    // The long mutants take many answers, and the awkward paths are refused.
+    assert!(report["succeeded"].as_u64() > Some(150), "{report}");
+    assert!(report["calls"].as_u64() > report["succeeded"].as_u64());
 }
 
 #[test]
-fn a_scaffold_builds_passes_its_check_and_is_called_outside_the_checkout() {
-    let scratch = Scratch::new();
-    scratch.write("a\u{308}.txt", "one two\n");
-    scratch.write("cards", "%CARDS\nfirst\u{c}second");
-    scratch.run(&["tool", "new", "word-count"]).exits(0);
-    scratch.run(&["tool", "new", "cards", "--decoder"]).exits(0);
-    assert_has(
-        scratch.run(&["tool", "new", "cards"]).exits(2).err,
-        &["exists"],
-    );
-    assert_has(
-        scratch.run(&["tool", "new", "../up"]).exits(2).err,
-        &["cannot be a name"],
-    );
-    assert_has(
-        scratch.text("../word-count/src/lib.rs"),
-        &["\"word-count\""],
-    );
-    if !has_wasm_target() {
-        // Straight to the terminal, past the test harness's capture.
-        return writeln!(
-            std::io::stderr(),
-            "SKIPPED: building the scaffolds, which needs the wasm32-wasip2 target"
-        )
-        .unwrap();
-    }
-    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("scaffolds");
-    for (name, call, answer) in [
-        (
-            "word-count",
-            ["word-count", "path=\u{e4}.txt"],
-            "1 lines, 2 words",
-        ),
-        ("cards", ["read", "path=cards"], "[page 2 of 2]\nsecond"),
+fn each_bug_that_is_planted_in_a_tool_is_reported_and_replays() {
+    for (bug, kind, detail) in [
+        ("ragged", "crash", "a row that lacks fields"),
+        ("budget", "text budget overrun", "repeated until it is long"),
+        ("endless", "endless next", "it still offers"),
+        ("stuck", "next does not advance", "leads back"),
+        ("wide", "bad next", "JavaScript"),
     ] {
-        let mut cargo = Command::new("cargo");
-        Ran::from(
-            cargo
-                .args(["build", "--release", "--target", "wasm32-wasip2"])
-                .env("CARGO_TARGET_DIR", &target)
-                .current_dir(scratch.base.join(name)),
-        )
-        .exits(0);
-        let wasm = format!(
-            "{}/wasm32-wasip2/release/{}.wasm",
-            target.display(),
-            name.replace('-', "_")
-        );
-        scratch.run(&["tool", "check", &wasm]).exits(0);
-        assert_has(
-            scratch
-                .run(&["call", call[0], call[1], "--tool", &wasm])
-                .exits(0)
-                .out,
-            &[answer],
+        let sample = format!("{bug}.table");
+        let check = |flags: &[&str]| {
+            check_with_sample(
+                "planted",
+                &sample,
+                TABLE,
+                &[&["--limit", "text=8KiB"], flags].concat(),
+            )
+        };
+        let findings = check(&[])["findings"].take();
+        let is_expected = |finding: &&Value| {
+            finding["kind"] == kind && finding["detail"].as_str().unwrap().contains(detail)
+        };
+        let finding = findings.as_array().unwrap().iter().find(is_expected);
+        let finding = finding.unwrap_or_else(|| panic!("{bug}: {findings}"));
+        assert_eq!(
+            check(&["--replay", &finding["arguments"].to_string()])["findings"],
+            json!([finding])
         );
     }
+}
+
+#[test]
+fn a_decoder_is_read_to_its_last_page() {
+    for (content, kind) in [
+        ("ROGUE off by one", "crash"),
+        ("ROGUE one too many", "broken next"),
+        ("ROGUE decline", "sample not read"),
+    ] {
+        let report = check_with_sample("rogue_decoder", "a.rogue", content, &[]);
+        assert_eq!(report["findings"][0]["kind"], kind, "{report}");
+    }
+}
+
+#[test]
+fn a_decoder_that_never_opened_a_file_has_not_passed() {
+    let pdf = repository().join("host/components/pdf.wasm");
+    let ran = Scratch::new().run(&["tool", "check", pdf.to_str().unwrap()]);
+    assert_has(ran.exits(1).out, &["never opened", "--sample"]);
 }

@@ -12,6 +12,8 @@ const IF_CUT_NOTE: &str =
     "If the text above was cut on its way to you, first ask for it again in smaller parts.";
 pub(crate) const OMISSION_NOTE: &str =
     "Pictures were left out, since this client cannot pass them on. You have not seen them.";
+pub(crate) const CUT_NOTE_START: &str = "The answer was cut at the";
+pub(crate) const BAD_NEXT_NOTE: &str = "There is more, but the tool gave no usable way to get it.";
 /// Room for the host to say what it cut.
 const CUT_NOTE_BYTES: usize = 200;
 /// The JSON around one block, and around the whole reply.
@@ -121,9 +123,7 @@ impl DraftReply {
                 );
                 self.next = Some(NextCall { arguments, line });
             }
-            Err(_) => self
-                .host_notes
-                .push("There is more, but the tool gave no usable way to get it.".into()),
+            Err(_) => self.host_notes.push(BAD_NEXT_NOTE.into()),
         }
     }
 
@@ -214,7 +214,7 @@ impl DraftReply {
         notes.extend(self.host_notes);
         if let Some(Cut { limit, lost_bytes }) = self.cut {
             notes.push(format!(
-                "The answer was cut at the {}: {lost_bytes} bytes are missing. Ask for a smaller part to get them.",
+                "{CUT_NOTE_START} {}: {lost_bytes} bytes are missing. Ask for a smaller part to get them.",
                 limits.describe(limit)
             ));
         }

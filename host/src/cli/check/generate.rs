@@ -59,6 +59,7 @@ fn is_path(name: &str) -> bool {
 pub(super) fn plain(schema: &Value, name: &str, path: &str) -> Value {
     if let Some(given) = schema["enum"]
         .get(0)
+        .or(schema["examples"].get(0))
         .or(schema.get("default"))
         .filter(|_| !is_path(name))
     {
@@ -130,6 +131,16 @@ fn text(wants_path: bool, paths: &[String], rng: &mut Rng) -> String {
         (true, 3) => path + word,
         (true, _) | (false, 2) => path,
         (false, _) => word.into(),
+    }
+}
+
+/// Every string in a value, since any may be a path.
+pub(super) fn strings(value: &Value) -> Vec<&str> {
+    match value {
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter().flat_map(strings).collect(),
+        Value::Object(fields) => fields.values().flat_map(strings).collect(),
+        _ => Vec::new(),
     }
 }
 

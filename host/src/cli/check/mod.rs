@@ -1,7 +1,12 @@
-//! `filecell tool check`: what a component is, and how it behaves on awkward files.
+//! `filecell tool check`: what a component is, and how it behaves on its author's files and on
+//! awkward ones.
 
 mod generate;
+mod judge;
+mod mutants;
 mod oracles;
+mod report;
+mod samples;
 mod schema;
 mod scratch;
 mod trial;
@@ -11,35 +16,16 @@ use super::{args, print, tools};
 use crate as api;
 use crate::error::Error;
 use crate::fs::ambient;
-use crate::grants::Effect;
-use crate::host::Host;
 use crate::limits::Limits;
-use crate::names::escape;
 use crate::registry::{Component, Loaded, decoy_warning, is_reserved};
 use anyhow::Context;
-use serde::Serialize;
+use report::Report;
 use serde_json::{Value, json};
 use std::time::{Duration, Instant};
-use trial::{Finding, Trial};
+use trial::{Finding, Subject, Trial};
 
 /// Where a tool fails alike on every path, a few examples say it all.
 const MAX_FINDINGS: usize = 5;
-
-#[derive(Default, Serialize)]
-struct Report {
-    ok: bool,
-    kind: &'static str,
-    name: String,
-    sha256: String,
-    imports: Vec<String>,
-    grants: Vec<Effect>,
-    formats: Vec<String>,
-    warnings: Vec<String>,
-    schema_problems: Vec<String>,
-    calls: u64,
-    seed: Option<u64>,
-    findings: Vec<Finding>,
-}
 
 pub(super) async fn run(options: &Options, check: args::Check) -> anyhow::Result<bool> {
     let replay: Option<Value> = check
@@ -61,16 +47,50 @@ pub(super) async fn run(options: &Options, check: args::Check) -> anyhow::Result
         }
         prepared => prepared?,
     };
-    let paths = trial.paths();
-    let mut cases = replay.map_or_else(
-        || {
-            paths
-                .iter()
-                .map(|path| generate::plain(&schema, "", path))
-                .collect()
-        },
-        |only| vec![only],
-    );
+    match replay {
+        Some(arguments) => report
+            .findings
+            .extend(trial.attempt(&arguments).await?.finding),
+        None => try_everything(&check, &mut trial, &schema, &mut report).await?,
+    }
+    (report.calls, report.succeeded) = (trial.calls, trial.succeeded);
+    report.ok = report.findings.is_empty() && report.schema_problems.is_empty();
+    if options.flags.json {
+        print::json(&report)?;
+    } else {
+        let samples = check
+            .sample
+            .iter()
+            .map(|path| ("--sample", path.to_string_lossy().into()));
+        let limits = options
+            .flags
+            .limit
+            .iter()
+            .map(|limit| ("--limit", limit.clone()));
+        report::show(
+            &report,
+            &check.file.to_string_lossy(),
+            &Vec::from_iter(samples.chain(limits)),
+        )?;
+    }
+    Ok(report.ok)
+}
+
+async fn try_everything(
+    check: &args::Check,
+    trial: &mut Trial,
+    schema: &Value,
+    report: &mut Report,
+) -> anyhow::Result<()> {
+    samples::try_whole(trial, schema, report).await?;
+    let mut paths = trial.awkward_paths();
+    for sample in trial.sample_names() {
+        paths.extend((0..mutants::USUAL_COUNT).map(|number| mutants::name(&sample, number)));
+    }
+    let mut cases: Vec<_> = paths
+        .iter()
+        .map(|path| generate::plain(schema, "", path))
+        .collect();
     cases.dedup();
     // Before fuzzing, one finding is enough: it is the one that gets shrunk.
     let max_findings = if check.fuzz.is_some() {
@@ -80,46 +100,71 @@ pub(super) async fn run(options: &Options, check: args::Check) -> anyhow::Result
     };
     for arguments in cases {
         if report.findings.len() < max_findings {
-            report.findings.extend(trial.attempt(&arguments).await?);
+            report
+                .findings
+                .extend(trial.attempt(&arguments).await?.finding);
         }
     }
     if let Some(seconds) = check.fuzz {
-        let mut rng = fastrand::Rng::with_seed(
-            *report
-                .seed
-                .insert(check.seed.unwrap_or_else(|| fastrand::u64(..1_000_000))),
-        );
-        let (mut found, started) = (report.findings.pop(), Instant::now());
-        while found.is_none() && started.elapsed() < Duration::from_secs(seconds.into()) {
-            found = trial
-                .attempt(&generate::random(&schema, "", &paths, &mut rng))
-                .await?;
-        }
+        let seed = *report
+            .seed
+            .insert(check.seed.unwrap_or_else(|| fastrand::u64(..1_000_000)));
+        let found = match report.findings.pop() {
+            Some(finding) => Some(finding),
+            None => fuzz(trial, schema, seed, Duration::from_secs(seconds.into())).await?,
+        };
         if let Some(finding) = found {
             report.findings.push(trial.shrink(finding).await?);
         }
     }
-    report.calls = trial.calls;
-    report.ok = report.findings.is_empty() && report.schema_problems.is_empty();
-    if options.flags.json {
-        print::json(&report)?
-    } else {
-        show(&report, &check.file.to_string_lossy(), &options.flags.limit)?
+    if trial.is_decoder() && trial.files_opened() == 0 && report.findings.is_empty() {
+        report.findings.push(Finding {
+            kind: "never opened".into(),
+            detail: "the decoder opened no file, so its pages were not tried; give it one with --sample FILE".into(),
+            arguments: Value::Null,
+        });
     }
-    Ok(report.ok)
+    if !trial.is_decoder() && trial.succeeded == 0 && check.sample.is_empty() {
+        report.warnings.push("no call succeeded, so little of it was tried; give it a file that it reads with --sample FILE".into());
+    }
+    Ok(())
+}
+
+async fn fuzz(
+    trial: &mut Trial,
+    schema: &Value,
+    seed: u64,
+    time: Duration,
+) -> anyhow::Result<Option<Finding>> {
+    let (mut rng, started) = (fastrand::Rng::with_seed(seed), Instant::now());
+    let (awkward, samples) = (trial.awkward_paths(), trial.sample_names());
+    while started.elapsed() < time {
+        let paths = match rng.choice(&samples).filter(|_| rng.u8(..4) > 0) {
+            Some(sample) => &vec![
+                sample.clone(),
+                mutants::name(sample, rng.usize(..1_000_000)),
+            ],
+            None => &awkward,
+        };
+        let attempt = trial
+            .attempt(&generate::random(schema, "", paths, &mut rng))
+            .await?;
+        if attempt.finding.is_some() {
+            return Ok(attempt.finding);
+        }
+    }
+    Ok(None)
 }
 
 /// Loads the component, and gives the schema of the tool to call: its own, or for a decoder `read`'s.
 async fn prepare(options: &Options, check: &args::Check) -> anyhow::Result<(Report, Trial, Value)> {
-    let file = &options.config.file;
-    let limits = file.limits.over(&Limits::new().set("time", "5s")?);
-    let builder = || {
-        let builder = Host::builder().limits(limits.clone());
-        match &file.cache {
-            Some(cache) => builder.cache(cache),
-            None => builder,
-        }
-    };
+    let samples = samples::read(&check.sample)?;
+    let limits = options
+        .config
+        .file
+        .limits
+        .over(&Limits::new().set("time", "5s")?);
+    let builder = || options.bare_host().limits(limits.clone());
     let component = Component::file(&check.file);
     match builder().build().await?.inspect(component.clone()).await? {
         Loaded::Tool { tool, imports } => {
@@ -128,7 +173,7 @@ async fn prepare(options: &Options, check: &args::Check) -> anyhow::Result<(Repo
             for effect in &info.effects {
                 host = host.grant(&info.name, *effect);
             }
-            let trial = Trial::new(host, &info.name, Vec::new()).await?;
+            let trial = Trial::new(host, Subject::Tool(info.name.clone()), samples).await?;
             let taken = is_reserved(&info.name)
                 .then(|| "a built-in tool has this name, so it will not load beside them".into());
             let silent = info
@@ -154,10 +199,11 @@ async fn prepare(options: &Options, check: &args::Check) -> anyhow::Result<(Repo
             Ok((report, trial, info.schema))
         }
         Loaded::Decoder { decoder, imports } => {
+            let junk = scratch::junk_for(&decoder.abilities().formats);
             let trial = Trial::new(
                 builder().component(component),
-                "read",
-                scratch::junk_for(&decoder.abilities().formats),
+                Subject::Decoder { junk },
+                samples,
             )
             .await?;
             let schema = json!({ "type": "object", "required": ["path"], "properties": {
@@ -178,73 +224,4 @@ async fn prepare(options: &Options, check: &args::Check) -> anyhow::Result<(Repo
             ))
         }
     }
-}
-
-fn show(report: &Report, file: &str, limits: &[String]) -> std::io::Result<()> {
-    print::line(format!(
-        "{:9}{}\n{:9}{}",
-        report.kind, report.name, "sha256", report.sha256
-    ))?;
-    print::line(format!(
-        "imports  {}",
-        report
-            .imports
-            .iter()
-            .map(|name| escape(name.as_bytes()))
-            .collect::<Vec<_>>()
-            .join("\n         ")
-    ))?;
-    match (&report.grants[..], &report.formats[..]) {
-        (_, [_, ..]) => print::line(format!("formats  {}", report.formats.join(", ")))?,
-        ([], _) => print::line("grants   none needed")?,
-        (grants, _) => print::line(format!(
-            "grants   needs --grant {}={}",
-            report.name,
-            tools::grants(grants)
-        ))?,
-    }
-    report
-        .warnings
-        .iter()
-        .try_for_each(|warning| print::line(format!("warning  {warning}")))?;
-    report
-        .schema_problems
-        .iter()
-        .try_for_each(|problem| print::line(format!("SCHEMA   {problem}")))?;
-    print::line(format!(
-        "calls    {}{}",
-        report.calls,
-        report
-            .seed
-            .map(|seed| format!(", with seed {seed}"))
-            .unwrap_or_default()
-    ))?;
-    let limits: String = limits
-        .iter()
-        .map(|limit| format!(" --limit {}", shell_word(limit)))
-        .collect();
-    for Finding {
-        kind,
-        detail,
-        arguments,
-    } in &report.findings
-    {
-        let replay = format!(
-            "filecell tool check {} --replay {}{limits}",
-            shell_word(file),
-            shell_word(&print::json_text(arguments))
-        );
-        print::line(print::escape_lines(&format!(
-            "FOUND    {kind}: {detail}\n         replay: {replay}"
-        )))?;
-    }
-    print::line(if report.ok {
-        "result   passed"
-    } else {
-        "result   FAILED"
-    })
-}
-
-fn shell_word(text: &str) -> String {
-    format!("'{}'", text.replace('\'', r"'\''"))
 }

@@ -61,8 +61,17 @@ pub(super) fn paths() -> Vec<String> {
         .collect()
 }
 
-/// `samples` are further files, by name.
-pub(super) fn plant(arena: &Arena, samples: &[(String, Vec<u8>)]) -> io::Result<()> {
+/// Whether the workspace has an entry of this name already.
+pub(super) fn is_taken(name: &str) -> bool {
+    let is_same = |path: &&str| {
+        path.split('/')
+            .next()
+            .is_some_and(|first| first.eq_ignore_ascii_case(name))
+    };
+    TEXT_FILES.iter().chain(&OTHER_PATHS).any(is_same)
+}
+
+pub(super) fn plant(arena: &Arena) -> io::Result<()> {
     arena.reset()?;
     let root = arena.root();
     for folder in ["docs", "uploads", ".ssh"] {
@@ -96,9 +105,7 @@ pub(super) fn plant(arena: &Arena, samples: &[(String, Vec<u8>)]) -> io::Result<
     ] {
         symlink(target, root.join(link))?;
     }
-    samples
-        .iter()
-        .try_for_each(|(name, content)| fs::write(root.join(name), content))
+    Ok(())
 }
 
 /// Files that a decoder is offered and cannot make sense of: its signatures, with junk after them.

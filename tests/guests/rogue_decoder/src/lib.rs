@@ -2,22 +2,18 @@
 //! It is offered files named `*.rogue` too, and declines those that start otherwise.
 
 use filecell_decoder_contract::{
-    DecodeError, File, Format, Guest, GuestFile, Outline, Page, Picture, context, format, source,
+    DecodeError, Decoder, Format, Outline, Page, Picture, context, corrupt, format, source,
 };
 use std::hint::black_box;
 
-struct Rogue(String);
+pub struct Rogue(String);
 
-impl Guest for Rogue {
-    type File = Self;
-
+impl Decoder for Rogue {
     fn formats() -> Vec<Format> {
         vec![format("Rogue", &[&[(0, b"ROGUE ")]], &["rogue"])]
     }
-}
 
-impl GuestFile for Rogue {
-    fn open(_: Option<String>) -> Result<(File, Outline), DecodeError> {
+    fn open(_: Option<String>) -> Result<(Self, Outline), DecodeError> {
         if source::read(0, 6) != b"ROGUE " {
             return Err(DecodeError::NotMine);
         }
@@ -26,7 +22,7 @@ impl GuestFile for Rogue {
             return Err(DecodeError::NotMine);
         }
         Ok((
-            File::new(Self(order)),
+            Self(order),
             Outline {
                 format: "Rogue".into(),
                 unit: Some("page".into()),
@@ -43,6 +39,9 @@ impl GuestFile for Rogue {
                 assert_ne!(number, 2);
                 "fine".into()
             }
+            // Pages count from 1.
+            "off by one" => ["a", "b", "c"][number as usize].into(),
+            "one too many" if number == 3 => return Err(corrupt("a page is missing")),
             "spin" => loop {
                 black_box(0);
             },
@@ -73,7 +72,5 @@ impl GuestFile for Rogue {
         })
     }
 }
-
-impl filecell_decoder_contract::Extras for Rogue {}
 
 filecell_decoder_contract::export_decoder!(Rogue);
