@@ -17,6 +17,7 @@ mod frozen;
 #[path = "fuzz/src/lib.rs"]
 mod fuzz;
 mod fuzz_quick;
+mod guest_code;
 mod history;
 mod hostile;
 mod http;
@@ -39,5 +40,7 @@ mod search;
 mod shutdown;
 mod support;
 mod tenants;
+mod tool_add;
 mod tool_check;
+mod tool_new;
 mod webhook;

@@ -1,7 +1,7 @@
 //! The command line. This one definition feeds parsing, help and completions.
 
 use crate::config::Omit;
-use clap::{Args, Parser, Subcommand, ValueHint};
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use std::path::PathBuf;
 
 /// Sandboxed file tools for AI agents.
@@ -65,6 +65,9 @@ pub(super) struct Common {
     /// Set a limit, such as time=2s or memory=64MiB
     #[arg(long, global = true, value_name = "NAME=VALUE")]
     pub limit: Vec<String>,
+    /// Show where a tool or decoder crashed, as RUST_BACKTRACE=1 does
+    #[arg(long, global = true)]
+    pub backtrace: bool,
     /// Print JSON
     #[arg(long, global = true)]
     pub json: bool,
@@ -141,7 +144,7 @@ A change's id is in its receipt, and in `filecell audit show`.")]
     /// Read or check the audit log
     #[command(subcommand)]
     Audit(Audit),
-    /// List, start or check tools
+    /// List, start, check or add tools
     #[command(subcommand)]
     Tool(Tool),
     /// Find out whether it is the model or the tool
@@ -236,28 +239,54 @@ pub(super) enum Tool {
     List,
     /// Write a folder with a small working tool
     #[command(after_help = "\
-Example:
-  filecell tool new word_count && cd word_count
-  cargo build --release --target wasm32-wasip2")]
+Examples:
+  filecell tool new word_count
+  filecell tool new word_count --language python")]
     New {
         /// The tool's name, which is also the folder's
         name: String,
-        /// Write a decoder instead
+        /// Write a decoder instead, which is in Rust
         #[arg(long)]
         decoder: bool,
+        /// The language to write it in
+        #[arg(long, value_enum, default_value_t)]
+        language: Language,
     },
     /// Inspect a component, and try it on a scratch workspace of awkward files
     #[command(after_help = "\
 Examples:
   filecell tool check word_count.wasm
+  filecell tool check --sample a.cards --sample b.cards cards.wasm
   filecell tool check --fuzz 30 --seed 1 word_count.wasm")]
     Check(Check),
+    /// Show what a component is and asks for, and pin it in the configuration
+    #[command(after_help = "\
+Examples:
+  filecell tool add word_count.wasm --config filecell.toml
+  filecell tool add ocr.wasm --grant ocr=write
+
+The configuration is filecell.toml unless --config names another, and is made if it is missing.")]
+    Add {
+        /// The component
+        file: PathBuf,
+    },
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub(super) enum Language {
+    #[default]
+    Rust,
+    Python,
+    Javascript,
 }
 
 #[derive(Args)]
 pub(super) struct Check {
     /// The component
     pub file: PathBuf,
+    /// A file that it should read. It is tried whole, to its last page, and then damaged
+    #[arg(long, value_name = "FILE")]
+    pub sample: Vec<PathBuf>,
     /// Also drive it for this long with arguments generated from its schema
     #[arg(long, value_name = "SECONDS")]
     pub fuzz: Option<u32>,

@@ -1,10 +1,12 @@
 //! The `filecell` command. Public only so that the binary and the packages can reach it: it is not part of the API.
 
+mod add;
 mod args;
 mod audit;
 mod call;
 mod check;
 mod doctor;
+mod fuzzing;
 mod ingest;
 mod options;
 mod precompile;
@@ -16,6 +18,8 @@ mod time;
 mod token;
 mod tools;
 mod undo;
+
+pub use fuzzing::{read_audit_log, serve_http, serve_lines};
 
 use args::{Audit, Cli, Command, Tool};
 use clap::{CommandFactory, Parser};
@@ -37,7 +41,9 @@ pub fn main() -> ExitCode {
 /// Runs a command line, whose first word is the program's name, and gives the exit code.
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
     let cli = Cli::parse_from(arguments);
-    start_diagnostics();
+    let wants_backtraces = cli.common.backtrace
+        || std::env::var_os("RUST_BACKTRACE").is_some_and(|value| value != "0");
+    start_logging(wants_backtraces);
     raise_descriptor_limit();
     let mut runtime = match cli.command {
         Command::Serve { http: Some(_), .. } => tokio::runtime::Builder::new_multi_thread(),
@@ -65,7 +71,10 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
 
 /// `Ok(false)` is a tool error or a failed check.
 async fn run_command(Cli { command, common }: Cli) -> anyhow::Result<bool> {
-    let options = Options::new(common)?;
+    let options = match command {
+        Command::Tool(Tool::Add { .. }) => add::options(common)?,
+        _ => Options::new(common)?,
+    };
     match command {
         Command::Call {
             name,
@@ -92,10 +101,13 @@ async fn run_command(Cli { command, common }: Cli) -> anyhow::Result<bool> {
         Command::Audit(Audit::Show(filters)) => audit::show(&options, &filters).map(|()| true),
         Command::Audit(Audit::Verify) => audit::verify(&options),
         Command::Tool(Tool::List) => tools::list(&options).await.map(|()| true),
-        Command::Tool(Tool::New { name, decoder }) => {
-            scaffold::write(&name, decoder).map(|()| true)
-        }
+        Command::Tool(Tool::New {
+            name,
+            decoder,
+            language,
+        }) => scaffold::write(&name, decoder, language).map(|()| true),
         Command::Tool(Tool::Check(arguments)) => check::run(&options, arguments).await,
+        Command::Tool(Tool::Add { file }) => add::run(&options, &file).await,
         Command::Doctor { path } => doctor::run(&options, path.as_deref()).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -108,6 +120,10 @@ async fn run_command(Cli { command, common }: Cli) -> anyhow::Result<bool> {
 
 /// To standard error, since standard output may be the protocol's.
 pub fn start_diagnostics() {
+    start_logging(false);
+}
+
+fn start_logging(with_backtraces: bool) {
     let level = std::env::var("FILECELL_LOG")
         .ok()
         .and_then(|level| level.parse().ok())
@@ -116,7 +132,10 @@ pub fn start_diagnostics() {
         .with_writer(std::io::stderr)
         .with_target(false)
         .log_internal_errors(false);
-    let own = tracing_subscriber::filter::Targets::new().with_target("filecell", level);
+    let mut own = tracing_subscriber::filter::Targets::new().with_target("filecell", level);
+    if with_backtraces {
+        own = own.with_target(crate::sandbox::BACKTRACE_TARGET, LevelFilter::DEBUG);
+    }
     let _ = tracing_subscriber::registry()
         .with(format)
         .with(own)
@@ -146,19 +165,4 @@ fn raise_descriptor_limit() {
             },
         );
     }
-}
-
-/// For the fuzz target: how many rows `audit show` would print, and whether `audit verify` passes.
-pub fn read_audit_log(folder: &std::path::Path) -> std::io::Result<(usize, bool)> {
-    let mut records = crate::audit::MergedRecords::open(folder)?;
-    let mut rows = 0;
-    while let Some(record) = records.next()? {
-        rows += usize::from(!audit::row(&record, false).is_empty());
-    }
-    Ok((
-        rows,
-        crate::audit::verify(folder, None)?
-            .iter()
-            .all(|chain| chain.fault.is_none()),
-    ))
 }

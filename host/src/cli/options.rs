@@ -61,6 +61,16 @@ impl Options {
         Ok(self.host_builder()?.build().await?)
     }
 
+    /// A host with no third party's component, for looking at one.
+    pub fn bare_host(&self) -> HostBuilder {
+        let file = &self.config.file;
+        let host = Host::builder().limits(file.limits.clone());
+        match &file.cache {
+            Some(cache) => host.cache(cache),
+            None => host,
+        }
+    }
+
     pub fn host_builder(&self) -> anyhow::Result<HostBuilder> {
         self.check_deny_patterns()?;
         Ok(self.config.host()?)

@@ -1,7 +1,9 @@
 //! The one module that opens paths on the host. Each of them comes from the operator, never from a
 //! model or a guest, so links on them are followed.
 
+use super::attributes::Attributes;
 use super::dir::Dir;
+use super::draft::Draft;
 use super::metadata::Metadata;
 use super::sys;
 use rustix::fs::{Mode, OFlags};
@@ -47,6 +49,22 @@ pub(crate) fn read(path: &Path, max_bytes: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)?.take(max_bytes).read_to_end(&mut bytes)?;
     Ok(bytes)
+}
+
+/// Writes a file wholly or not at all. One that is there keeps its owner and permissions.
+pub(crate) fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
+    let path = real_path(path).ok_or(io::ErrorKind::InvalidInput)?;
+    let (parent, name) = path
+        .parent()
+        .zip(path.file_name())
+        .ok_or(io::ErrorKind::InvalidInput)?;
+    let mut draft = Draft::new(&open_dir(parent)?, 0o666)?;
+    if let Ok(old) = open_file(&path) {
+        Attributes::of(&old)?.give_to_replacement(&draft.file)?;
+    }
+    draft.write_all(content)?;
+    draft.sync()?;
+    draft.replace(name.as_bytes())
 }
 
 pub(crate) fn metadata(path: &Path) -> io::Result<Metadata> {

@@ -24,7 +24,7 @@ impl Kind {
             Self::NotComposed => {
                 "Names that are not composed (NFC); filecell finds them, other programs may not"
             }
-            Self::NotUtf8 => "Names that are not UTF-8, which no tool can open",
+            Self::NotUtf8 => "Names that are not UTF-8, which tools show and open as escapes",
             Self::Unreadable => "Unreadable for this user",
             Self::Special => "Special files (pipes, sockets, devices), which no tool opens",
             Self::LinkOut => "Links that lead outside the workspace, which no tool follows",
