@@ -6,7 +6,6 @@ use super::{print, signals};
 use crate::host::Host;
 use crate::mcp::http::{self, Access};
 use crate::mcp::{Metrics, Session, stdio};
-use crate::workspace::Reach;
 use anyhow::Context;
 use std::sync::Arc;
 use tokio::net::TcpListener;
@@ -18,13 +17,8 @@ pub(super) async fn over_stdio(options: &Options, caller: String) -> anyhow::Res
     let chosen = options.config.workspace_to_serve()?;
     let host = options.host().await?;
     let session = Session {
-        workspace: options.workspace(&host, chosen).open()?,
-        caller,
-        traceparent: None,
-        attachments: Reach::All,
-        max_text_bytes: None,
         omit: options.config.file.omit.clone(),
-        metrics: None,
+        ..Session::new(options.workspace(&host, chosen).open()?, &caller)
     };
     stdio::serve(&host, session, stop).await
 }

@@ -25,6 +25,19 @@ pub(crate) struct Session {
 }
 
 impl Session {
+    /// With every attachment in reach, and nothing left out.
+    pub fn new(workspace: Workspace, caller: &str) -> Self {
+        Self {
+            workspace,
+            caller: caller.into(),
+            traceparent: None,
+            max_text_bytes: None,
+            omit: Vec::new(),
+            attachments: Reach::All,
+            metrics: None,
+        }
+    }
+
     pub(super) fn caller(&self) -> Caller<'_> {
         Caller {
             name: &self.caller,

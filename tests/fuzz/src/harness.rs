@@ -5,10 +5,28 @@ use filecell::{Host, HostBuilder, Limits};
 use serde_json::Value;
 use std::time::Duration;
 
+/// A folder of this name beside the workspace is mounted in it.
+pub const MOUNT: &str = "shared";
+
 pub struct Harness {
     pub arena: Arena,
     pub runtime: tokio::runtime::Runtime,
     _folder: tempfile::TempDir,
+}
+
+pub fn runtime() -> tokio::runtime::Runtime {
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .unwrap()
+}
+
+/// `cargo test` has a cache of its own. A fuzzer uses the user's.
+pub fn with_test_cache(host: HostBuilder) -> HostBuilder {
+    match option_env!("CARGO_TARGET_TMPDIR") {
+        Some(folder) => host.cache(format!("{folder}/cache/filecell")),
+        None => host,
+    }
 }
 
 impl Harness {
@@ -30,22 +48,15 @@ impl Harness {
         };
         Self {
             arena,
-            runtime: tokio::runtime::Builder::new_current_thread()
-                .enable_all()
-                .build()
-                .unwrap(),
+            runtime: runtime(),
             _folder: folder,
         }
     }
 
     pub fn host(&self, host: HostBuilder) -> Result<Host, filecell::Error> {
         let state = self.arena.base.with_file_name("state");
-        let mut host = host.state(state).audit_sink(self.arena.records.clone());
-        // Set under `cargo test`, which has a cache of its own, and not under `cargo fuzz`.
-        if let Some(folder) = option_env!("CARGO_TARGET_TMPDIR") {
-            host = host.cache(format!("{folder}/cache/filecell"));
-        }
-        self.runtime.block_on(host.build())
+        let host = host.state(state).audit_sink(self.arena.records.clone());
+        self.runtime.block_on(with_test_cache(host).build())
     }
 
     /// Panics if a promise is broken.
@@ -71,11 +82,12 @@ impl Harness {
         let limits = Limits::new()
             .set("time", &format!("{}ms", time.as_millis()))
             .unwrap();
-        let workspace = host
-            .workspace(self.arena.root())
-            .limits(limits)
-            .open()
-            .unwrap();
+        let mut workspace = host.workspace(self.arena.root()).limits(limits);
+        let mounted = self.arena.base.join(MOUNT);
+        if mounted.exists() {
+            workspace = workspace.mount(MOUNT, mounted);
+        }
+        let workspace = workspace.open().unwrap();
         let verdict = self
             .runtime
             .block_on(self.arena.call(&workspace, tool, arguments))

@@ -1,17 +1,16 @@
 //! The fuzz targets. Each turns bytes into a case, runs it on temporary folders of its own, and
 //! panics if an oracle objects.
 
-#[allow(
-    clippy::duplicate_mod,
-    reason = "this is a crate of its own under cargo fuzz"
-)]
+#[allow(clippy::duplicate_mod, reason = "this is also a crate of its own")]
 #[path = "../../support/archives.rs"]
 mod archives;
 pub mod arguments;
 pub mod audit;
 mod harness;
-mod input;
+pub mod http;
+pub mod input;
 pub mod loading;
+pub mod mcp;
 pub mod members;
 mod model;
 #[path = "../../../host/src/cli/check/oracles.rs"]

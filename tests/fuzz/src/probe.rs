@@ -3,7 +3,7 @@
 #[path = "../../guests/probe/src/operation.rs"]
 pub(super) mod operation;
 
-use super::harness::Harness;
+use super::harness::{Harness, MOUNT};
 use super::input::Input;
 use super::model::{self, Node, Place, Tree};
 use filecell::{Component, Effect, ErrorCode, Host};
@@ -143,12 +143,15 @@ pub fn run(data: &[u8]) {
     });
 }
 
-/// Moves and deletions on one tree, each judged by the oracles, and then as many undos.
+/// Moves and deletions on one tree and its mount, each judged by the oracles, and then as many undos.
 pub fn run_changes(data: &[u8]) {
     RIG.with_borrow_mut(|(harness, host)| {
         let input = &mut Input(data);
         Tree::plant(input, &harness.arena);
         let root = harness.arena.root();
+        let mounted = root.with_file_name(MOUNT);
+        std::fs::create_dir_all(mounted.join("d")).unwrap();
+        std::fs::write(mounted.join("a"), "mounted").unwrap();
         let mut changes = 0;
         let mut attempt = |action, path, other_path| {
             let operation = Operation {
@@ -176,7 +179,14 @@ pub fn run_changes(data: &[u8]) {
         };
         while !input.0.is_empty() {
             let action = input.pick(&[Action::Move, Action::Move, Action::Delete, Action::Create]);
-            let [path, to] = [(); 2].map(|()| model::path(input, root.to_str().unwrap()));
+            let [path, to] = [(); 2].map(|()| {
+                let path = model::path(input, root.to_str().unwrap());
+                if input.one_in(8) {
+                    format!("{MOUNT}/{path}")
+                } else {
+                    path
+                }
+            });
             changes += usize::from(attempt(action, path, to).changed_files);
         }
         for _ in 0..changes {
@@ -184,6 +194,7 @@ pub fn run_changes(data: &[u8]) {
             assert!(verdict.changed_files, "{:?}", verdict.outcome);
         }
         harness.clear_state();
+        std::fs::remove_dir_all(mounted).unwrap();
     });
 }
 

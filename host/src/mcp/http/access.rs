@@ -195,13 +195,9 @@ impl Access {
 
     fn session(&self, workspace: Workspace, caller: &str) -> Session {
         Session {
-            workspace,
-            caller: caller.into(),
-            traceparent: None,
-            attachments: Reach::All,
-            max_text_bytes: None,
             omit: self.config.file.omit.clone(),
             metrics: Some(self.metrics.clone()),
+            ..Session::new(workspace, caller)
         }
     }
 }

@@ -28,38 +28,53 @@ pub(crate) async fn serve(
     stop: impl Future<Output = ()>,
 ) -> anyhow::Result<()> {
     let _blocking_mode = pipes::BlockingMode::save();
-    let limits = session.workspace.limits();
-    let max_unanswered =
-        limits.as_usize(Limit::Queue) + limits.as_usize(Limit::Concurrency) + EXTRA_UNANSWERED;
-    let input = LineReader::new(pipes::input(), session.workspace.max_request_bytes());
-    let cancel = CancellationToken::new();
-    let (transport, writer) =
-        StdioTransport::start(input, pipes::output(), max_unanswered, cancel.clone());
     let workers = tokio::runtime::Builder::new_multi_thread()
         .enable_all()
         .build()?;
+    let cancel = CancellationToken::new();
     let server = Server {
-        session: Some(session.into()),
+        session: None,
         workers: Some(workers.handle().clone()),
         stopping: cancel.clone(),
     };
-
-    let serving = async {
-        match server.serve_with_ct(transport, cancel.clone()).await {
-            Ok(service) => drop(service.waiting().await?),
-            Err(ServerInitializeError::ConnectionClosed(_)) => {}
-            Err(_) if cancel.is_cancelled() => {}
-            Err(error) => return Err(error.into()),
-        }
-        join(writer).await;
-        Ok(())
-    };
     let served = tokio::select! {
-        served = serving => served,
+        served = converse(server, session, pipes::input(), pipes::output()) => served,
         () = stop => Ok(()),
     };
     cancel.cancel();
     let shut_down = host.shutdown().await;
     unblock(move || workers.shutdown_timeout(Duration::from_millis(200))).await;
     served.and(shut_down.map_err(Into::into))
+}
+
+/// As [`serve`], on other streams, and leaving the host running.
+pub(crate) async fn serve_streams(
+    session: Session,
+    input: pipes::Input,
+    output: pipes::Output,
+) -> anyhow::Result<()> {
+    converse(Server::default(), session, input, output).await
+}
+
+async fn converse(
+    mut server: Server,
+    session: Session,
+    input: pipes::Input,
+    output: pipes::Output,
+) -> anyhow::Result<()> {
+    let limits = session.workspace.limits();
+    let max_unanswered =
+        limits.as_usize(Limit::Queue) + limits.as_usize(Limit::Concurrency) + EXTRA_UNANSWERED;
+    let input = LineReader::new(input, session.workspace.max_request_bytes());
+    let cancel = server.stopping.clone();
+    let (transport, writer) = StdioTransport::start(input, output, max_unanswered, cancel.clone());
+    server.session = Some(session.into());
+    match server.serve_with_ct(transport, cancel.clone()).await {
+        Ok(service) => drop(service.waiting().await?),
+        Err(ServerInitializeError::ConnectionClosed(_)) => {}
+        Err(_) if cancel.is_cancelled() => {}
+        Err(error) => return Err(error.into()),
+    }
+    join(writer).await;
+    Ok(())
 }

@@ -1,0 +1,98 @@
+//! Fuzz targets for the decoders' own parsing, compiled natively so that coverage can guide it.
+//! Each panics if the parser does, or takes memory out of proportion.
+
+mod parts;
+pub mod seeds;
+#[cfg(test)]
+mod tests;
+
+use filecell_decoder_archive::Archive;
+use filecell_decoder_contract::{DecodeError, Decoder, Outline, memory, native};
+use filecell_decoder_office::Office;
+use filecell_decoder_office::number_format::{Epoch, NumberFormat};
+use filecell_decoder_pdf::Document;
+
+/// A file may claim any number of pages and members, and each is asked for by itself.
+const MAX_PAGES: u32 = 8;
+const MAX_MEMBERS: usize = 8;
+const PASSWORD: &str = "secret";
+
+/// A PDF, or the content of a page.
+pub fn pdf(data: &[u8]) {
+    native::set_file(if data.starts_with(b"%PDF") {
+        data.into()
+    } else {
+        seeds::pdf_with_content(data)
+    });
+    within_memory(|| {
+        let Ok(pdf) = filecell_decoder_pdf::load(None) else {
+            return;
+        };
+        // A component keeps its one file for good. Here there are millions.
+        let pdf = Box::into_raw(Box::new(pdf));
+        // SAFETY: the pointer is a live box's. Only the document borrows from it, and `read_all`
+        // drops that before the box is freed.
+        unsafe {
+            read_all(Ok(Document::new(&*pdf)));
+            drop(Box::from_raw(pdf));
+        }
+    });
+}
+
+/// An Office file, RTF, HTML or a notebook. One that is a zip comes as its [`parts`].
+pub fn office(data: &[u8]) {
+    native::set_file(parts::zipped(data).unwrap_or_else(|| data.into()));
+    within_memory(|| match Office::open(None) {
+        Err(DecodeError::NotMine) => read_all(Office::open_as_document()),
+        opened => read_all(opened),
+    });
+}
+
+/// A zip, a tar, a gzip file or mail.
+pub fn containers(data: &[u8]) {
+    native::set_file(data.into());
+    within_memory(|| match Archive::open(Some(PASSWORD.into())) {
+        Err(DecodeError::NotMine) => read_all(Office::open(None)),
+        opened => read_all(opened),
+    });
+}
+
+/// Eight bytes of a number, and then a spreadsheet's format code.
+pub fn number_formats(data: &[u8]) {
+    let Some((number, code)) = data.split_first_chunk() else {
+        return;
+    };
+    within_memory(|| {
+        let format = NumberFormat::parse(&String::from_utf8_lossy(code));
+        for value in [f64::from_le_bytes(*number), 0.0, -1.5, 45_000.75] {
+            for epoch in [Epoch::Year1900, Epoch::Year1904] {
+                let mut text = String::new();
+                format.write(&mut text, value, epoch);
+                assert!(!text.is_empty(), "{value} was lost");
+            }
+        }
+    });
+}
+
+/// Asks for all that the host would, except pictures, which libraries draw.
+fn read_all(opened: Result<(impl Decoder, Outline), DecodeError>) {
+    let Ok((decoder, outline)) = opened else {
+        return;
+    };
+    for number in 1..=outline.count.min(MAX_PAGES) {
+        let _ = decoder.page(number);
+    }
+    if decoder.container_kind().is_some()
+        && let Ok(contents) = decoder.list_members()
+    {
+        for member in contents.members.iter().take(MAX_MEMBERS) {
+            let _ = decoder.unpack(member.id);
+        }
+    }
+}
+
+/// An input is some kilobytes, so the limit that decoders are told of is far more than it needs.
+fn within_memory(work: impl FnOnce()) {
+    let peak = allocation_counter::measure(work).bytes_max;
+    assert!(peak <= memory(), "it took {peak} bytes");
+}

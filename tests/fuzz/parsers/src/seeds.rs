@@ -1,0 +1,145 @@
+//! Where each target starts from: the project's fixtures, and the inputs that once found a fault.
+
+use crate::parts;
+use filecell_decoder_contract::native;
+use flate2::Compression;
+use flate2::read::GzEncoder;
+use std::fs;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+const OFFICE: [&str; 12] = [
+    "doc", "docx", "ipynb", "odp", "ods", "odt", "ppt", "pptx", "rtf", "xls", "xlsb", "xlsx",
+];
+const NUMBER_FORMATS: [&str; 8] = [
+    "General",
+    "#,##0.00_);[Red](#,##0.00);\"-\";@\" kg\"",
+    "[$\u{A3}-809]#,##0.00,,",
+    "[>=100]0.0%;[<0]\\-0E+00;# ?/?",
+    "000\\-00\\-0000",
+    "[$-F800]dddd, mmmm dd, yyyy h:mm:ss.000 AM/PM",
+    "[h]:mm:ss",
+    "_(* #,##0_);;;",
+];
+
+/// Empty for a target that is not one of this crate's.
+pub fn of(target: &str) -> Vec<Vec<u8>> {
+    let mut seeds: Vec<_> = match target {
+        "pdf" => fixtures(&["pdf"]).flat_map(with_page_contents).collect(),
+        "office" => fixtures(&OFFICE)
+            .map(|file| parts::unzipped(&file).unwrap_or(file))
+            .collect(),
+        "containers" => fixtures(&["zip", "eml"]).chain(tars()).collect(),
+        "number_formats" => NUMBER_FORMATS
+            .map(|code| [&1234.5_f64.to_le_bytes(), code.as_bytes()].concat())
+            .into(),
+        _ => return Vec::new(),
+    };
+    seeds.extend(
+        files_in(&format!("fuzz/seeds/{target}"))
+            .iter()
+            .map(|path| fs::read(path).unwrap()),
+    );
+    seeds
+}
+
+/// `folder` is below `tests`, and need not exist.
+fn files_in(folder: &str) -> Vec<PathBuf> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../..")
+        .join(folder);
+    let mut paths: Vec<_> = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.unwrap().path())
+        .collect();
+    paths.sort();
+    paths
+}
+
+fn fixtures(extensions: &[&str]) -> impl Iterator<Item = Vec<u8>> {
+    let paths = ["fixtures", "fixtures/samples"]
+        .into_iter()
+        .flat_map(files_in);
+    paths
+        .filter(|path| {
+            extensions
+                .iter()
+                .any(|wanted| path.extension().is_some_and(|own| own == *wanted))
+        })
+        .map(|path| fs::read(path).unwrap())
+}
+
+/// A PDF, and the content of each of its pages, which is compressed in the file.
+fn with_page_contents(file: Vec<u8>) -> Vec<Vec<u8>> {
+    native::set_file(file.clone());
+    let mut seeds = vec![file];
+    if let Ok(pdf) = filecell_decoder_pdf::load(None) {
+        seeds.extend(
+            pdf.pages()
+                .iter()
+                .filter_map(|page| Some(page.page_stream()?.to_vec())),
+        );
+    }
+    seeds
+}
+
+/// A mail under a short and a long name, in a tar and in a compressed one.
+fn tars() -> [Vec<u8>; 2] {
+    let mail = fixtures(&["eml"]).next().unwrap();
+    let mut tar = tar::Builder::new(Vec::new());
+    for name in ["a.eml".to_owned(), "long/".repeat(30) + "b.eml"] {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(200);
+        tar.append_data(&mut header, name, &mail[..200]).unwrap();
+    }
+    let (tar, mut packed) = (tar.into_inner().unwrap(), Vec::new());
+    GzEncoder::new(&tar[..], Compression::fast())
+        .read_to_end(&mut packed)
+        .unwrap();
+    [tar, packed]
+}
+
+/// One page, with the fonts that the fixtures name, a form that draws itself, a picture and a layer.
+pub(crate) fn pdf_with_content(content: &[u8]) -> Vec<u8> {
+    const FORM: &[u8] = b"BT /F1 9 Tf 9 9 Td (form) Tj ET /X1 Do";
+    let stream = |entries: &str, data: &[u8]| {
+        let start = format!("<<{entries}/Length {}>>stream\n", data.len());
+        [start.as_bytes(), data, b"\nendstream"].concat()
+    };
+    let font = |name: &str| format!("<</Type/Font/Subtype/Type1/BaseFont/{name}>>").into_bytes();
+    let objects = [
+        b"<</Type/Catalog/Pages 2 0 R/OCProperties<</OCGs[9 0 R]/D<</OFF[9 0 R]>>>>>>".to_vec(),
+        b"<</Type/Pages/Kids[3 0 R]/Count 1>>".to_vec(),
+        b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 4 0 R/Resources<<\
+          /Font<</F1 5 0 R/F2 6 0 R/F3 6 0 R>>/XObject<</X1 7 0 R/X2 8 0 R>>\
+          /ExtGState<</G1<</ca 0>>>>/Properties<</L1 9 0 R>>>>>>"
+            .to_vec(),
+        stream("", content),
+        font("Helvetica"),
+        font("Times-Bold"),
+        stream("/Subtype/Form/BBox[0 0 99 99]", FORM),
+        stream(
+            "/Subtype/Image/Width 1/Height 1/BitsPerComponent 8/ColorSpace/DeviceGray",
+            b"a",
+        ),
+        b"<</Type/OCG/Name(layer)>>".to_vec(),
+    ];
+    let (mut file, mut index) = (b"%PDF-1.7\n".to_vec(), String::new());
+    for (object, number) in objects.iter().zip(1..) {
+        index += &format!("{:010} 00000 n \n", file.len());
+        file.extend(
+            [
+                format!("{number} 0 obj\n").as_bytes(),
+                object,
+                b"\nendobj\n",
+            ]
+            .concat(),
+        );
+    }
+    let (size, start) = (objects.len() + 1, file.len());
+    let end = format!(
+        "xref\n0 {size}\n0000000000 65535 f \n{index}trailer\n<</Size {size}/Root 1 0 R>>\nstartxref\n{start}\n%%EOF\n"
+    );
+    [file, end.into()].concat()
+}

@@ -1,0 +1,58 @@
+//! Each target on its seeds, as they are and damaged.
+
+#[allow(dead_code, reason = "shared with the host's targets")]
+#[path = "../../src/input.rs"]
+mod input;
+
+use crate::*;
+use input::Input;
+
+fn run(name: &str, rounds: u64, target: fn(&[u8])) {
+    let seeds = seeds::of(name);
+    assert!(seeds.len() > 4);
+    for (index, seed) in seeds.iter().enumerate() {
+        target(seed);
+        for round in 0..rounds {
+            let (mut choices, mut damaged) = ([0; 32], seed.clone());
+            fastrand::Rng::with_seed(round).fill(&mut choices);
+            Input(&choices).damage(&mut damaged);
+            let outcome = std::panic::catch_unwind(|| target(&damaged));
+            assert!(outcome.is_ok(), "seed {index} fails in round {round}");
+        }
+    }
+}
+
+#[test]
+fn no_pdf_breaks_its_parser() {
+    run("pdf", 10, pdf);
+}
+
+#[test]
+fn no_office_file_breaks_its_parser() {
+    run("office", 10, office);
+}
+
+#[test]
+fn no_container_breaks_its_parser() {
+    run("containers", 100, containers);
+}
+
+#[test]
+fn no_number_format_breaks_its_parser_or_loses_a_value() {
+    run("number_formats", 1000, number_formats);
+}
+
+/// Otherwise the targets would only ever try the first checks.
+#[test]
+fn what_is_wrapped_around_an_input_opens() {
+    native::set_file(seeds::pdf_with_content(
+        b"BT /F2 12 Tf 72 700 Td (Hello) Tj ET",
+    ));
+    let (document, _) = Document::open(None).unwrap();
+    assert!(document.page(1).unwrap().1.contains("Hello"));
+
+    let word = include_bytes!("../../../fixtures/terms.docx");
+    native::set_file(parts::zipped(&parts::unzipped(word).unwrap()).unwrap());
+    let (document, _) = Office::open(None).unwrap();
+    assert!(document.page(1).unwrap().1.len() > 100);
+}
