@@ -1,6 +1,7 @@
 //! The project's own cargo commands. `.cargo/config.toml` has an alias for each.
 
 mod components;
+mod guards;
 mod npm;
 mod packages;
 mod sources;
@@ -21,9 +22,12 @@ fn main() -> anyhow::Result<()> {
     match *Vec::from_iter(arguments.iter().map(String::as_str)) {
         ["components"] => components::run(root, &target_dir, false),
         ["components", "--check"] => components::run(root, &target_dir, true),
+        ["guards", ref chosen @ ..] => guards::run(root, &target_dir, chosen),
         ["packages"] => packages::run(root, &target_dir, packages::RELEASE),
         ["packages", "--dev"] => packages::run(root, &target_dir, packages::DEV),
-        _ => bail!("usage: cargo components [--check], or cargo packages [--dev]"),
+        _ => bail!(
+            "usage: cargo components [--check], cargo guards [NAME...], or cargo packages [--dev]"
+        ),
     }
 }
 
