@@ -64,7 +64,7 @@ fn paths_resolve_with_their_notes_and_typed_errors() {
     assert!(matches!(tail("d"), Err(Error::IsDirectory(_))));
     assert!(matches!(tail("../x"), Err(Error::OutsideWorkspace(_))));
     assert!(matches!(tail("d/b"), Err(Error::Corrupt(_))));
-    assert!(matches!(tail("b"), Err(Error::NotFound(similar)) if similar.found == ["d/b"]));
+    assert!(matches!(tail("d/b.txt"), Err(Error::NotFound(similar)) if similar.found == ["d/b"]));
     assert_eq!(
         scratch.run(Job::List("d".into())).unwrap().text,
         "bit\u{2019}s"

@@ -64,6 +64,8 @@ impl Server {
             .unwrap();
         let attach = victim.call("chat", "attach_file", json!({ "path": "a.txt" }));
         let attachment = runtime.block_on(attach).unwrap().attachments[0].id.clone();
+        // That record is the set-up's own.
+        records.take();
         let listener = runtime
             .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
             .unwrap();
