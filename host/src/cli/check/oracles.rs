@@ -165,17 +165,21 @@ impl Arena {
         snapshot(&self.base, &mut all).map(|()| all)
     }
 
-    /// Descriptors of this process that are open on anything in the arena.
-    fn descriptors(&self, files: &Snapshot) -> io::Result<usize> {
-        let is_in_arena = |descriptor: &PathBuf| match fs::read_link(descriptor) {
-            Ok(target) => target.starts_with(&self.base),
-            // Outside Linux these are not links, and only the inode tells.
-            Err(_) => descriptor
-                .metadata()
-                .is_ok_and(|open| files.values().any(|file| file.inode == open.ino())),
+    /// What this process's descriptors are open on in the arena.
+    fn descriptors(&self, files: &Snapshot) -> io::Result<Vec<PathBuf>> {
+        let target_of = |descriptor: PathBuf| {
+            if cfg!(target_os = "linux") {
+                return fs::read_link(descriptor).ok();
+            }
+            // Elsewhere these are not links, and only the inode tells.
+            let inode = descriptor.metadata().ok()?.ino();
+            let (path, _) = files.iter().find(|(_, file)| file.inode == inode)?;
+            Some(path.clone())
         };
-        let descriptors = fs::read_dir("/dev/fd")?.filter_map(|entry| Some(entry.ok()?.path()));
-        Ok(descriptors.filter(is_in_arena).count())
+        let targets = fs::read_dir("/dev/fd")?.filter_map(|entry| target_of(entry.ok()?.path()));
+        Ok(targets
+            .filter(|path| path.starts_with(&self.base))
+            .collect())
     }
 
     pub async fn call(
@@ -229,9 +233,10 @@ impl Arena {
             !is_news(&self.base.to_string_lossy()),
             "the workspace's host path came back",
         );
+        let still_open = self.descriptors(&after)?;
         require(
-            self.descriptors(&after)? == descriptors,
-            "a descriptor was left open",
+            still_open.len() == descriptors.len(),
+            &format!("a descriptor was left open: {still_open:?}, after {descriptors:?}"),
         );
 
         let calls: Vec<_> = records
