@@ -15,10 +15,15 @@ use std::time::Duration;
 type Tree = BTreeMap<PathBuf, (u32, Vec<u8>)>;
 
 fn tree(folder: &Path) -> Tree {
+    try_tree(folder).unwrap()
+}
+
+/// It can fail while a change is under way.
+fn try_tree(folder: &Path) -> std::io::Result<Tree> {
     let mut all = Tree::new();
-    for entry in fs::read_dir(folder).unwrap() {
-        let path = entry.unwrap().path();
-        let about = path.symlink_metadata().unwrap();
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        let about = path.symlink_metadata()?;
         // A kill can leave a draft, which no tool shows.
         if path
             .file_name()
@@ -29,16 +34,16 @@ fn tree(folder: &Path) -> Tree {
             continue;
         }
         let content = if about.is_dir() {
-            all.extend(tree(&path));
+            all.extend(try_tree(&path)?);
             Vec::new()
         } else if about.is_symlink() {
-            fs::read_link(&path).unwrap().into_os_string().into_vec()
+            fs::read_link(&path)?.into_os_string().into_vec()
         } else {
-            fs::read(&path).unwrap()
+            fs::read(&path)?
         };
         all.insert(path, (about.mode(), content));
     }
-    all
+    Ok(all)
 }
 
 fn set_mode(path: &Path, mode: u32) {
@@ -192,7 +197,7 @@ fn killed_at_any_moment_a_change_is_whole_or_absent_and_can_be_undone() {
         while round % 3 > 0
             && !pending.exists()
             && last_used().is_none_or(|now| Some(now) == at_first)
-            && (tree(&scratch.root) == after) == is_undo_killed
+            && try_tree(&scratch.root).is_ok_and(|now| (now == after) == is_undo_killed)
         {}
         std::thread::sleep(Duration::from_micros(rng.u64(..1500)));
         drop(client);
