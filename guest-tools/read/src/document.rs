@@ -4,7 +4,7 @@ use crate::drawing::{self, Drawn, Room};
 use crate::members::{self, Attachments};
 use crate::ranges::Ranges;
 use crate::{Read, note_bytes, plain};
-use filecell_paging::text::Text;
+use filecell_paging::text::{LineStart, Text};
 use filecell_paging::{Deadline, PageText, count, cursor, payload_budget};
 use filecell_sdk::{Answer, ContainerKind, Document, Error, File, Outline, Region};
 
@@ -82,7 +82,7 @@ fn seek(
     number: u32,
     offset: Option<i64>,
 ) -> Result<(u64, u64), Error> {
-    let size = document.page(number)?.1;
+    let size = length_to_seek_in(document, number, offset)?;
     let subject = outline
         .unit
         .as_ref()
@@ -102,6 +102,27 @@ fn seek(
     let text = Text::utf8(&page);
     let position = plain::seek(&text, offset, &subject)?;
     Ok((position.offset, position.line_from_start(&text)?))
+}
+
+/// How much of a page's text it takes to find a line. The start of a very long one may be enough.
+fn length_to_seek_in(document: &Document, number: u32, line: Option<i64>) -> Result<u64, Error> {
+    let (_, size, is_whole) = document.page_start(number, 0)?;
+    let start = PageText {
+        document,
+        number,
+        size,
+    };
+    let is_enough = match line.map(u64::try_from) {
+        Some(Ok(line)) if !is_whole => {
+            matches!(Text::utf8(&start).seek_line(line)?, LineStart::At(_))
+        }
+        _ => is_whole,
+    };
+    Ok(if is_enough {
+        size
+    } else {
+        document.page(number)?.1
+    })
 }
 
 /// The page that a cursor stands for, and the offset and the line in it. In a page with no text, the
@@ -134,8 +155,9 @@ struct AnswerBuilder<'a> {
     attachments: Option<Attachments>,
     /// This is the answer that starts the document.
     is_start: bool,
-    /// The length of the last page's text.
+    /// The length of the last page's text, as far as it was decoded.
     page_bytes: u64,
+    is_page_whole: bool,
     text: String,
     notes: Vec<String>,
     /// With the number of the page that each shows.
@@ -171,6 +193,7 @@ impl<'a> AnswerBuilder<'a> {
             attachments: is_mail.then(|| Attachments::of(file)),
             is_start: arguments.cursor.is_none() && arguments.limit.is_none(),
             page_bytes: 0,
+            is_page_whole: true,
             text: String::new(),
             notes: outline.notes.clone(),
             pictures: Vec::new(),
@@ -205,9 +228,12 @@ impl<'a> AnswerBuilder<'a> {
             None => String::new(),
         };
         let (mut notes, mut size, mut pictorial) = (Vec::new(), 0, true);
+        let mut is_whole = true;
         if !self.as_picture {
+            // More than fits, so that the end of a part is never taken for the end of the page.
+            let wanted = offset.saturating_add(self.text_room as u64 + 16);
             let page;
-            (page, size) = self.document.page(number)?;
+            (page, size, is_whole) = self.document.page_start(number, wanted)?;
             heading.push_str(&page.heading);
             pictorial = page.pictorial && (offset == 0 || size == 0);
             notes = page.notes;
@@ -285,7 +311,7 @@ impl<'a> AnswerBuilder<'a> {
         self.picture_room = picture_room;
         self.pictures
             .extend(drawn.images.into_iter().map(|image| (number, image)));
-        (self.last, self.page_bytes) = (Some(number), size);
+        (self.last, self.page_bytes, self.is_page_whole) = (Some(number), size, is_whole);
         Ok((end < size).then_some(end).or(drawn.next_strip))
     }
 
@@ -313,16 +339,16 @@ impl<'a> AnswerBuilder<'a> {
             }
         };
         if rest.is_some_and(|(number, _)| number == last) && self.page_bytes > 0 {
-            summary += &match unit {
-                None => format!(
-                    " Its text is {} bytes long, and goes on in the next answer.",
-                    self.page_bytes
-                ),
-                Some(unit) => format!(
-                    " The text of {unit} {last} is {} bytes long, and goes on in the next answer.",
-                    self.page_bytes
-                ),
+            let subject = match unit {
+                None => "Its text".into(),
+                Some(unit) => format!("The text of {unit} {last}"),
             };
+            let length = if self.is_page_whole {
+                format!("{} bytes long", self.page_bytes)
+            } else {
+                "very long".into()
+            };
+            summary += &format!(" {subject} is {length}, and goes on in the next answer.");
         }
         if self.is_start && rest.is_some() && self.page_bytes > 0 {
             summary = format!("{summary} {}", plain::USE_SEARCH);

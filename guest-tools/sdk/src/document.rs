@@ -39,6 +39,12 @@ impl Document {
         self.0.page(number)
     }
 
+    /// As [`Self::page`], but a very long page may be decoded only in part. The flag is then false,
+    /// and the length is that of the part, which is at least `wanted`.
+    pub fn page_start(&self, number: u32, wanted: u64) -> Result<(Page, u64, bool), Error> {
+        views::page_start(&self.0, number, wanted)
+    }
+
     /// Up to `length` bytes of a page's UTF-8 text, from `offset`.
     pub fn text(&self, number: u32, offset: u64, length: usize) -> Result<Vec<u8>, Error> {
         self.0.text(number, offset, length as u64)

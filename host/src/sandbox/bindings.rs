@@ -51,6 +51,9 @@ pub mod tool {
             "filecell:tool/documents.[method]document.text": async | trappable,
             "filecell:tool/documents.[method]document.picture": async | trappable,
             "filecell:tool/views.open": async | trappable,
+            "filecell:tool/views.page-start": async | trappable,
+            "filecell:tool/folders.[static]listing.open": async | trappable,
+            "wasi:filesystem/types.[method]descriptor.read-directory": async | trappable,
             "filecell:tool/views.page-size": async | trappable,
             "filecell:tool/views.draw-region": async | trappable,
             "filecell:tool/containers.enter": async | trappable,
@@ -96,7 +99,9 @@ pub mod decoder {
     });
 }
 
-pub(super) use decoder::exports::filecell::tool::{decoding, document_view, regions, unpacking};
+pub(super) use decoder::exports::filecell::tool::{
+    decoding, document_view, regions, streaming, unpacking,
+};
 pub(super) use decoder::filecell::tool::{sink, source};
 pub(super) use tool::filecell::tool::{
     areas, attach, containers, context, delete, documents, folders, members, move_, pages, paths,

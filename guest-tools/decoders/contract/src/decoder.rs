@@ -1,7 +1,7 @@
 //! All that a decoder exports, as one trait that can also be called natively.
 
 use crate::bindings::exports::filecell::tool::decoding::{File, FileBorrow, Guest, GuestFile};
-use crate::bindings::exports::filecell::tool::{document_view, regions, unpacking};
+use crate::bindings::exports::filecell::tool::{document_view, regions, streaming, unpacking};
 use crate::{Contents, DecodeError, Format, Kind, Outline, Page, Picture, Region, Size, sink};
 use std::io::{self, Read};
 
@@ -16,6 +16,10 @@ pub trait Decoder: Sized + 'static {
     fn page(&self, number: u32) -> Result<(Page, String), DecodeError>;
 
     fn picture(&self, number: u32) -> Result<Picture, DecodeError>;
+
+    fn write_page(&self, number: u32, _enough: u64) -> Result<(Page, bool), DecodeError> {
+        self.page(number).map(write_whole)
+    }
 
     fn container_kind(&self) -> Option<Kind> {
         None
@@ -44,6 +48,12 @@ pub trait Decoder: Sized + 'static {
     fn open_as_document() -> Result<(Self, Outline), DecodeError> {
         Err(DecodeError::NotMine)
     }
+}
+
+/// What `write_page` gives for a page that was decoded in one piece.
+pub fn write_whole((page, text): (Page, String)) -> (Page, bool) {
+    sink::write(text.as_bytes());
+    (page, true)
 }
 
 /// Writes a member as it is read, and gives its length. What came before an error is written too.
@@ -129,5 +139,15 @@ impl<T: Decoder> document_view::Guest for Exported<T> {
 
     fn open() -> Result<(File, Outline), DecodeError> {
         T::open_as_document().map(Self::hand_over)
+    }
+}
+
+impl<T: Decoder> streaming::Guest for Exported<T> {
+    fn write_page(
+        file: FileBorrow<'_>,
+        number: u32,
+        enough: u64,
+    ) -> Result<(Page, bool), DecodeError> {
+        file.get::<Self>().0.write_page(number, enough)
     }
 }

@@ -18,7 +18,7 @@ pub use bindings::filecell::tool::areas::{Region, Size};
 pub use bindings::filecell::tool::members::Kind;
 #[cfg(target_family = "wasm")]
 pub use bindings::filecell::tool::{context, sink, source};
-pub use decoder::{Decoder, copy_to_sink};
+pub use decoder::{Decoder, copy_to_sink, write_whole};
 #[cfg(not(target_family = "wasm"))]
 pub use native::{context, sink, source};
 

@@ -25,7 +25,7 @@ pub mod source {
 }
 
 pub mod sink {
-    /// Nothing reads a member back.
+    /// Nothing reads it back.
     pub fn write(_: &[u8]) {}
 }
 

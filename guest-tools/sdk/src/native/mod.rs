@@ -17,7 +17,7 @@ pub(crate) fn open_document(_: &Descriptor, _: Option<&str>) -> Result<Option<Do
 pub(crate) mod views {
     use super::{Descriptor, Document, Error};
     pub(crate) use crate::bindings::filecell::tool::views::{
-        container_kind, draw_region, page_size,
+        container_kind, draw_region, page_size, page_start,
     };
 
     pub(crate) fn open(

@@ -1,7 +1,7 @@
 //! A decoder's exports. Only `decoding` must be there; each of the others is looked for.
 
 use super::state::DecoderState;
-use crate::sandbox::bindings::{decoding, document_view, regions, unpacking};
+use crate::sandbox::bindings::{decoding, document_view, regions, streaming, unpacking};
 use wasmtime::component::InstancePre;
 use wasmtime::{Result, Store};
 
@@ -11,6 +11,7 @@ pub(super) struct Linked {
     decoding: decoding::GuestIndices,
     regions: Option<regions::GuestIndices>,
     document_view: Option<document_view::GuestIndices>,
+    streaming: Option<streaming::GuestIndices>,
     unpacking: Option<unpacking::GuestIndices>,
 }
 
@@ -19,6 +20,7 @@ pub(super) struct Exports {
     pub decoding: decoding::Guest,
     pub regions: Option<regions::Guest>,
     pub document_view: Option<document_view::Guest>,
+    pub streaming: Option<streaming::Guest>,
     pub unpacking: Option<unpacking::Guest>,
 }
 
@@ -28,6 +30,7 @@ impl Linked {
             decoding: decoding::GuestIndices::new(&component)?,
             regions: regions::GuestIndices::new(&component).ok(),
             document_view: document_view::GuestIndices::new(&component).ok(),
+            streaming: streaming::GuestIndices::new(&component).ok(),
             unpacking: unpacking::GuestIndices::new(&component).ok(),
             component,
         })
@@ -48,6 +51,11 @@ impl Linked {
                 .transpose()?,
             document_view: self
                 .document_view
+                .as_ref()
+                .map(|found| found.load(&mut *store, &instance))
+                .transpose()?,
+            streaming: self
+                .streaming
                 .as_ref()
                 .map(|found| found.load(&mut *store, &instance))
                 .transpose()?,

@@ -41,6 +41,8 @@ pub(in crate::sandbox) struct DecodedPage {
     pub number: u32,
     pub page: Page,
     pub text: String,
+    /// Otherwise `text` is only the start.
+    pub is_whole: bool,
 }
 
 impl Session {
@@ -74,13 +76,39 @@ impl Session {
         !self.instance.is_broken
     }
 
-    pub async fn page(&mut self, number: u32) -> Result<DecodedPage, Failure> {
-        let (timer, file) = (self.instance.start(), self.exports.decoding.file());
+    /// A decoder that streams may stop after `enough` bytes of the text.
+    pub async fn page(&mut self, number: u32, enough: u64) -> Result<DecodedPage, Failure> {
+        let timer = self.instance.start();
+        let store = &mut self.instance.store;
+        let Some(streaming) = &self.exports.streaming else {
+            let file = self.exports.decoding.file();
+            let ran = timer.run(file.call_page(store, self.file, number)).await;
+            let (page, text) = self.instance.answer(ran)?;
+            return Ok(DecodedPage {
+                number,
+                page,
+                text,
+                is_whole: true,
+            });
+        };
+        store.data_mut().text = Some(Vec::new());
         let ran = timer
-            .run(file.call_page(&mut self.instance.store, self.file, number))
+            .run(streaming.call_write_page(&mut *store, self.file, number, enough))
             .await;
-        let (page, text) = self.instance.answer(ran)?;
-        Ok(DecodedPage { number, page, text })
+        let written = store.data_mut().text.take().unwrap_or_default();
+        let (page, is_whole) = self.instance.answer(ran)?;
+        let broke = |rule: &str| self.instance.failure(DecodeError::Other(rule.into()));
+        let mut text = String::from_utf8(written).map_err(|_| broke("its text is not UTF-8"))?;
+        if !is_whole && (text.len() as u64) < enough {
+            return Err(broke("it stopped before it had written enough"));
+        }
+        text.shrink_to_fit();
+        Ok(DecodedPage {
+            number,
+            page,
+            text,
+            is_whole,
+        })
     }
 
     pub async fn picture(&mut self, number: u32) -> Result<Picture, Failure> {

@@ -18,6 +18,8 @@ pub(super) struct DecoderState {
     source: Option<Arc<Source>>,
     /// `None` unless it is unpacking a member.
     pub sink: Option<Sink>,
+    /// `None` unless it is streaming a page.
+    pub text: Option<Vec<u8>>,
 }
 
 /// Where a member is unpacked to.
@@ -36,6 +38,7 @@ impl DecoderState {
             guest,
             source,
             sink: None,
+            text: None,
         }
     }
 }
@@ -83,6 +86,14 @@ impl source::Host for DecoderState {
 
 impl sink::Host for DecoderState {
     fn write(&mut self, bytes: Vec<u8>) -> Result<()> {
+        if let Some(text) = &mut self.text {
+            // A page that is given in one piece has the same bound.
+            if text.len() + bytes.len() > self.guest.limits.as_usize(Limit::DecoderMemory) {
+                return Err(HostTrap(self.guest.memory.exceeded()).into());
+            }
+            text.extend(bytes);
+            return Ok(());
+        }
         let Some(sink) = &mut self.sink else {
             wasmtime::bail!("it wrote a member that nobody had asked for");
         };

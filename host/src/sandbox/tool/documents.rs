@@ -75,7 +75,7 @@ impl bindings::documents::HostDocument for ToolState {
     }
 
     async fn page(&mut self, id: Resource<DocumentId>, number: u32) -> Answer<(Page, u64)> {
-        let decoded = self.current_document(&id)?.page(number).await;
+        let decoded = self.current_document(&id)?.page(number, u64::MAX).await;
         let page = decoded.map(|decoded| (decoded.page.clone(), decoded.text.len() as u64));
         self.answer(page)
     }
@@ -120,6 +120,18 @@ impl bindings::views::Host for ToolState {
 
     fn container_kind(&mut self, id: Resource<DocumentId>) -> Result<Option<Kind>> {
         Ok(self.current_document(&id)?.kind())
+    }
+
+    async fn page_start(
+        &mut self,
+        id: Resource<DocumentId>,
+        number: u32,
+        wanted: u64,
+    ) -> Answer<(Page, u64, bool)> {
+        let decoded = self.current_document(&id)?.page(number, wanted).await;
+        let start =
+            decoded.map(|start| (start.page.clone(), start.text.len() as u64, start.is_whole));
+        self.answer(start)
     }
 
     async fn page_size(&mut self, id: Resource<DocumentId>, number: u32) -> Answer<Option<Size>> {

@@ -80,7 +80,7 @@ fn read_all(opened: Result<(impl Decoder, Outline), DecodeError>) {
         return;
     };
     for number in 1..=outline.count.min(MAX_PAGES) {
-        let _ = decoder.page(number);
+        let _ = decoder.write_page(number, u64::MAX);
     }
     if decoder.container_kind().is_some()
         && let Ok(contents) = decoder.list_members()
