@@ -7,7 +7,7 @@ const KIB: u64 = 1 << 10;
 const MIB: u64 = 1 << 20;
 const GIB: u64 = 1 << 30;
 const DAY: u64 = 86_400_000;
-const COUNT: usize = 24;
+const COUNT: usize = 25;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Limit {
@@ -35,6 +35,7 @@ pub(crate) enum Limit {
     Concurrency,
     Component,
     AuditFile,
+    TextCache,
 }
 
 #[derive(Clone, Copy)]
@@ -108,6 +109,7 @@ const RULES: [Rule; COUNT] = [
     rule(Limit::Concurrency, "concurrency", Unit::Count, Scope::Host, [1, 8, 1024]),
     rule(Limit::Component, "component", Unit::Bytes, Scope::Host, [KIB, 64 * MIB, GIB]),
     rule(Limit::AuditFile, "audit-file", Unit::Bytes, Scope::Host, [KIB, 64 * MIB, 1024 * GIB]),
+    rule(Limit::TextCache, "text-cache", Unit::Bytes, Scope::Host, [0, 512 * MIB, 1024 * GIB]),
 ];
 
 impl Limit {

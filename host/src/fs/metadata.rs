@@ -4,6 +4,7 @@ use rustix::fs::{FileType, Stat};
 use sha2::{Digest, Sha256};
 use std::fs::File;
 use std::io;
+use std::time::Duration;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum FileKind {
@@ -18,7 +19,7 @@ pub(crate) enum FileKind {
 }
 
 /// Equal for two names, or two handles, of one file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct FileId {
     device: u64,
     inode: u64,
@@ -27,7 +28,7 @@ pub(crate) struct FileId {
 }
 
 /// A time since the Unix epoch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Timestamp {
     pub seconds: i64,
     pub nanoseconds: u32,
@@ -50,7 +51,7 @@ pub(crate) struct Metadata {
 }
 
 /// Equal only while a file is the same file, and unchanged.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Version {
     id: FileId,
     size: u64,
@@ -124,6 +125,20 @@ impl Metadata {
 }
 
 impl Version {
+    /// Whether any change from now on will give another version. A filesystem's clock moves in
+    /// steps, and two writes within one step leave the same times.
+    pub fn is_settled(&self, now: Duration) -> bool {
+        let Timestamp {
+            seconds,
+            nanoseconds,
+        } = self.changed;
+        let step = match nanoseconds {
+            0 => Duration::from_secs(2),
+            _ => Duration::from_millis(20),
+        };
+        now.abs_diff(Duration::new(seconds.max(0) as u64, nanoseconds)) > step
+    }
+
     /// The version without the device, so that it is the same on every machine that mounts the
     /// volume. Cursors are made from it, and must work on any replica.
     pub fn portable_bytes(&self) -> Vec<u8> {
@@ -150,6 +165,30 @@ impl FileKind {
             FileType::CharacterDevice => Self::CharacterDevice,
             FileType::BlockDevice => Self::BlockDevice,
             FileType::Unknown => Self::Unknown,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_version_settles_once_its_filesystems_clock_has_moved_on() {
+        let mut version = Metadata::of(&tempfile::tempfile().unwrap())
+            .unwrap()
+            .version();
+        for (nanoseconds, now, is_settled) in [
+            (1, 100_010, false),
+            (1, 100_030, true),
+            (0, 101_900, false),
+            (0, 102_100, true),
+        ] {
+            version.changed = Timestamp {
+                seconds: 100,
+                nanoseconds,
+            };
+            assert_eq!(version.is_settled(Duration::from_millis(now)), is_settled);
         }
     }
 }

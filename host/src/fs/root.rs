@@ -83,6 +83,10 @@ impl Root {
         self.mounts.iter().map(|mount| mount.point.name())
     }
 
+    pub fn id(&self) -> FileId {
+        self.id
+    }
+
     pub fn top(&self) -> &Folder {
         &self.top
     }

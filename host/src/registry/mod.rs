@@ -129,7 +129,7 @@ impl Registry {
         decoders.extend(builtin_code.decoders());
         Ok(Self {
             tools,
-            decoders: Decoders::new(decoders).into(),
+            decoders: Decoders::new(decoders, limits).into(),
         })
     }
 

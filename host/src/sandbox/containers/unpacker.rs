@@ -147,7 +147,7 @@ impl Unpacker {
         if !candidates.is_empty() {
             self.call.trail.note_opened(source.path());
         }
-        let key = Key::new(source, self.password.as_deref(), &candidates);
+        let key = Key::new(&self.call, source, self.password.as_deref(), &candidates);
         if let Some(listed) = self.decoders.unpacked.list(&key) {
             self.call
                 .trail
@@ -225,7 +225,7 @@ impl Unpacker {
             as_document: false,
         }];
         let key = (
-            Key::new(source, self.password.as_deref(), &unpacker),
+            Key::new(&self.call, source, self.password.as_deref(), &unpacker),
             member.id,
         );
         let kept = self.decoders.unpacked.spool(&key);

@@ -1,14 +1,12 @@
 //! Finding the decoder that takes a file.
 
-use super::bookmark::{Bookmark, Key};
-use super::decoders::{Decoders, Offer};
+use super::cache::{Decoded, Key, Outcome};
+use super::decoders::{Candidate, Decoders, Offer};
 use super::document::{Document, Origin};
 use crate::failure::Failure;
 use crate::fs::Source;
-use crate::limits::Limit;
 use crate::sandbox::context::CallContext;
-use crate::sandbox::decoder::Opening;
-use std::collections::VecDeque;
+use crate::sandbox::decoder::{Opening, Session};
 use std::sync::Arc;
 
 /// Tries each decoder whose formats match, in order. `None` if none of them takes the file.
@@ -20,7 +18,7 @@ pub(in crate::sandbox) async fn open(
     as_document: bool,
 ) -> Result<Option<Document>, Failure> {
     let matching = decoders.matching(&source, as_document)?;
-    // Also where a bookmark serves, since it may have been made under other limits.
+    // Also where the cache serves, since its text may have been decoded under other limits.
     let Offer {
         candidates,
         too_large,
@@ -28,46 +26,51 @@ pub(in crate::sandbox) async fn open(
     if candidates.is_empty() {
         return too_large.map_or(Ok(None), Err);
     }
-    let key = Key::new(&source, password.as_deref(), &candidates);
-    let mut bookmark = decoders.bookmarks.take(&key);
+    let key = Key::new(call, &source, password.as_deref(), &candidates);
+    let (slot, kept) = decoders.text.find(key, &source).await?;
+    let (outcome, session) = match kept {
+        Some(outcome) => (outcome, None),
+        None => {
+            let tried = try_each(decoders, call, &source, password.as_deref(), candidates);
+            // Boxed, so that a call that needs no decoder does not carry this large future.
+            Box::pin(tried).await?
+        }
+    };
+    if let Some(slot) = &slot {
+        decoders.text.put(slot.clone(), outcome.clone());
+    }
+    let Outcome::Decoded(decoded) = outcome else {
+        return too_large.map_or(Ok(None), Err);
+    };
+    call.trail
+        .note_decoder(decoders.list[decoded.taker.decoder].sha256());
+    let origin = Origin {
+        decoders: decoders.clone(),
+        call: call.clone(),
+        source,
+        password,
+        slot,
+    };
+    Ok(Some(Document::new(origin, decoded, session)))
+}
+
+async fn try_each(
+    decoders: &Decoders,
+    call: &Arc<CallContext>,
+    source: &Arc<Source>,
+    password: Option<&str>,
+    candidates: Vec<Candidate>,
+) -> Result<(Outcome, Option<Session>), Failure> {
     for candidate in candidates {
-        let decoder = &decoders.list[candidate.decoder];
         let opening = Opening {
-            password: password.as_deref(),
+            password,
             as_document: candidate.as_document,
         };
-        let (session, overview, pages) = match bookmark {
-            Some(Bookmark::Decoded {
-                taker,
-                overview,
-                pages,
-            }) if taker == candidate => {
-                call.trail.note_decoder(decoder.sha256());
-                (None, overview, pages)
-            }
-            Some(known) => {
-                bookmark = Some(known);
-                continue;
-            }
-            // Boxed, so that a call that needs no decoder does not carry this large future.
-            None => match Box::pin(decoder.open(call, &source, opening)).await? {
-                Some((session, overview)) => (Some(session), overview, VecDeque::new()),
-                None => continue,
-            },
-        };
-        let origin = Origin {
-            decoders: decoders.clone(),
-            taker: candidate,
-            call: call.clone(),
-            source,
-            password,
-            key,
-        };
-        return Ok(Some(Document::new(origin, session, overview, pages)));
+        let decoder = &decoders.list[candidate.decoder];
+        if let Some((session, overview)) = decoder.open(call, source, opening).await? {
+            let decoded = Decoded::new(candidate, overview);
+            return Ok((Outcome::Decoded(decoded.into()), Some(session)));
+        }
     }
-    // It will be read as text. If that takes several answers, the decoders need not see it again.
-    if source.size() > call.limits.get(Limit::Text) {
-        decoders.bookmarks.put(key, Bookmark::Declined);
-    }
-    too_large.map_or(Ok(None), Err)
+    Ok((Outcome::Declined, None))
 }

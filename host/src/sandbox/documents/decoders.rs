@@ -1,9 +1,9 @@
 //! The decoders that a call can use, and which of them are offered a file.
 
-use super::bookmark::Bookmarks;
+use super::cache::TextCache;
 use crate::failure::Failure;
 use crate::fs::Source;
-use crate::limits::Limit;
+use crate::limits::{EffectiveLimits, Limit};
 use crate::sandbox::containers::Unpacked;
 use crate::sandbox::context::CallContext;
 use crate::sandbox::decoder::Decoder;
@@ -13,12 +13,12 @@ use crate::sandbox::format::Format;
 #[derive(Default)]
 pub(crate) struct Decoders {
     pub(in crate::sandbox) list: Vec<Decoder>,
-    pub(super) bookmarks: Bookmarks,
+    pub(super) text: TextCache,
     pub(in crate::sandbox) unpacked: Unpacked,
 }
 
 /// A decoder whose formats match a file.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(in crate::sandbox) struct Candidate {
     /// A position in [`Decoders::list`].
     pub decoder: usize,
@@ -34,10 +34,11 @@ pub(in crate::sandbox) struct Offer {
 }
 
 impl Decoders {
-    pub fn new(list: Vec<Decoder>) -> Self {
+    pub fn new(list: Vec<Decoder>, limits: &EffectiveLimits) -> Self {
         Self {
             list,
-            ..Self::default()
+            text: TextCache::new(limits.as_usize(Limit::TextCache)),
+            unpacked: Unpacked::default(),
         }
     }
 

@@ -1,7 +1,7 @@
-//! The pages of one open document, from its bookmark or from its decoder.
+//! The pages of one open document, from the cache or from its decoder.
 
-use super::bookmark::{self, Bookmark, Key};
-use super::decoders::{Candidate, Decoders};
+use super::cache::{self, Decoded, Outcome, Slot};
+use super::decoders::Decoders;
 use crate::failure::Failure;
 use crate::fs::Source;
 use crate::limits::Limit;
@@ -9,8 +9,7 @@ use crate::sandbox::bindings::areas::{Region, Size};
 use crate::sandbox::bindings::members::Kind;
 use crate::sandbox::bindings::pages::{Outline, Picture};
 use crate::sandbox::context::CallContext;
-use crate::sandbox::decoder::{DecodedPage, Opening, Overview, Session, changed_meanwhile};
-use std::collections::VecDeque;
+use crate::sandbox::decoder::{DecodedPage, Opening, Session, changed_meanwhile};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -20,78 +19,68 @@ const READ_AHEAD_FACTOR: u32 = 16;
 /// However quick the opening was, text for this many answers is read.
 const MIN_READ_AHEAD_ANSWERS: usize = 2;
 const MAX_READ_AHEAD_BYTES: usize = 4 << 20;
+/// A decoder cannot go on in a page where an earlier call stopped. So a very long page is decoded at
+/// most twice: this far for the first answers, and then whole.
+const START_BYTES: u64 = 1 << 20;
 
 /// All that is needed to open the document again.
 pub(super) struct Origin {
     pub decoders: Arc<Decoders>,
-    pub taker: Candidate,
     pub call: Arc<CallContext>,
     pub source: Arc<Source>,
     pub password: Option<String>,
-    pub key: Key,
+    /// `None` if it is not kept after this call.
+    pub slot: Option<Slot>,
 }
 
 pub(in crate::sandbox) struct Document {
     origin: Origin,
-    overview: Overview,
-    /// Not started for as long as a bookmark has the pages that are asked for.
+    decoded: Arc<Decoded>,
+    /// Not started for as long as the cache has the pages that are asked for.
     session: Option<Session>,
-    /// The page that was last asked for, and any that were read ahead.
-    pages: VecDeque<DecodedPage>,
-    /// The bytes of text that this call was given.
-    served_bytes: usize,
+    /// The page that was last asked for, which the cache may drop meanwhile.
+    current: Option<Arc<DecodedPage>>,
 }
 
 impl Document {
-    pub(super) fn new(
-        origin: Origin,
-        session: Option<Session>,
-        overview: Overview,
-        pages: VecDeque<DecodedPage>,
-    ) -> Self {
+    pub(super) fn new(origin: Origin, decoded: Arc<Decoded>, session: Option<Session>) -> Self {
         Self {
             origin,
-            overview,
+            decoded,
             session,
-            pages,
-            served_bytes: 0,
+            current: None,
         }
     }
 
     pub fn outline(&self) -> &Outline {
-        &self.overview.outline
+        &self.decoded.overview.outline
     }
 
     /// `None` if it is no container.
     pub fn kind(&self) -> Option<Kind> {
-        self.overview.kind
+        self.decoded.overview.kind
     }
 
-    pub async fn page(&mut self, number: u32) -> Result<&DecodedPage, Failure> {
-        // A call that reads on past the end of its bookmark is paging through the whole document.
+    /// A page, with all of its text or at least the first `wanted` bytes.
+    pub async fn page(&mut self, number: u32, wanted: u64) -> Result<&DecodedPage, Failure> {
+        let previous = self.current.take();
+        // A call that reads on past the pages that were kept is paging through the whole document.
         let is_paging = self.session.is_none()
-            && self.served_bytes > 0
-            && self
-                .pages
-                .back()
-                .is_some_and(|last| last.number.checked_add(1) == Some(number));
-        while self
-            .pages
-            .pop_front_if(|page| page.number != number)
-            .is_some()
-        {}
-        if self.pages.is_empty() {
-            let started = Instant::now();
-            let session = self.session_for(number).await?;
-            let time_to_open = started.elapsed();
-            let page = session.page(number).await?;
-            self.pages.push_back(page);
-            if is_paging {
-                self.read_ahead(number, READ_AHEAD_FACTOR * time_to_open)
-                    .await;
-            }
-        }
-        Ok(&self.pages[0])
+            && previous
+                .as_ref()
+                .is_some_and(|page| page.number.checked_add(1) == Some(number));
+        let serves = |page: &Arc<DecodedPage>| {
+            page.number == number && (page.is_whole || page.text.len() as u64 >= wanted)
+        };
+        let known = previous
+            .filter(serves)
+            .or_else(|| self.decoded.page(number).filter(serves));
+        let page = match known {
+            Some(page) => page,
+            // Boxed, so that a page from the cache does not carry this large future.
+            None => Box::pin(self.decode(number, wanted, is_paging)).await?,
+        };
+        Ok(self.current.insert(page))
     }
 
     /// A part of a page's text.
@@ -101,11 +90,42 @@ impl Document {
         offset: u64,
         length: u64,
     ) -> Result<Vec<u8>, Failure> {
-        let text = self.page(number).await?.text.as_bytes();
+        let end = offset.saturating_add(length);
+        let text = self.page(number, end).await?.text.as_bytes();
         let clamp = |at: u64| at.min(text.len() as u64) as usize;
-        let part = text[clamp(offset)..clamp(offset.saturating_add(length))].to_vec();
-        self.served_bytes += part.len();
-        Ok(part)
+        Ok(text[clamp(offset)..clamp(end)].to_vec())
+    }
+
+    async fn decode(
+        &mut self,
+        number: u32,
+        wanted: u64,
+        is_paging: bool,
+    ) -> Result<Arc<DecodedPage>, Failure> {
+        let started = Instant::now();
+        let session = self.session_for(number).await?;
+        let time_to_open = started.elapsed();
+        let enough = if wanted <= START_BYTES {
+            START_BYTES
+        } else {
+            u64::MAX
+        };
+        let page = Arc::new(session.page(number, enough).await?);
+        self.keep(page.clone());
+        if is_paging {
+            self.read_ahead(&page, READ_AHEAD_FACTOR * time_to_open)
+                .await;
+        }
+        Ok(page)
+    }
+
+    fn keep(&self, page: Arc<DecodedPage>) {
+        let Some(slot) = &self.origin.slot else {
+            return;
+        };
+        let cache = &self.origin.decoders.text;
+        self.decoded.add(page, cache.max_bytes());
+        cache.put(slot.clone(), Outcome::Decoded(self.decoded.clone()));
     }
 
     pub async fn picture(&mut self, number: u32) -> Result<Picture, Failure> {
@@ -145,12 +165,12 @@ impl Document {
             None => {
                 let Origin {
                     decoders,
-                    taker,
                     call,
                     source,
                     password,
                     ..
                 } = &self.origin;
+                let taker = self.decoded.taker;
                 let opening = Opening {
                     password: password.as_deref(),
                     as_document: taker.as_document,
@@ -165,56 +185,28 @@ impl Document {
     }
 
     /// A page that fails ends this quietly, and fails again when it is asked for.
-    async fn read_ahead(&mut self, after: u32, wanted_time: Duration) {
-        let Some(session) = &mut self.session else {
-            return;
-        };
+    async fn read_ahead(&mut self, after: &DecodedPage, wanted_time: Duration) {
         let call = &self.origin.call;
         let (started, max_time) = (Instant::now(), call.time_left() / 8);
         let wanted_text = MIN_READ_AHEAD_ANSWERS * call.limits.as_usize(Limit::Text);
-        let (mut text, mut memory) = (
-            self.pages[0].text.len(),
-            bookmark::memory_bytes(&self.pages[0]),
-        );
-        for number in (after..=self.overview.outline.count).skip(1) {
+        let max_memory = MAX_READ_AHEAD_BYTES.min(self.origin.decoders.text.max_bytes() / 2);
+        let (mut text, mut memory) = (after.text.len(), cache::memory_bytes(after));
+        for number in (after.number..=self.outline().count).skip(1) {
             let elapsed = started.elapsed();
             let has_enough = elapsed >= wanted_time && text >= wanted_text;
-            if has_enough || elapsed >= max_time || memory >= MAX_READ_AHEAD_BYTES {
+            let is_known = self.decoded.page(number).is_some();
+            if has_enough || is_known || elapsed >= max_time || memory >= max_memory {
                 return;
             }
-            let Ok(page) = session.page(number).await else {
+            let Some(session) = &mut self.session else {
+                return;
+            };
+            let Ok(page) = session.page(number, START_BYTES).await else {
                 return;
             };
             text += page.text.len();
-            memory += bookmark::memory_bytes(&page);
-            self.pages.push_back(page);
-        }
-    }
-
-    /// Whether the answer is likely to have been full, with more of the document left.
-    fn expects_another_call(&self) -> bool {
-        let Some(page) = self.pages.front() else {
-            return false;
-        };
-        let answer_bytes = self.origin.call.limits.as_usize(Limit::Text);
-        // When pages are short, a tool spends much of an answer on their markers.
-        let has_read_much = self.served_bytes > answer_bytes / 8;
-        page.text.len() > answer_bytes / 2 || (has_read_much && page.number < self.outline().count)
-    }
-}
-
-impl Drop for Document {
-    fn drop(&mut self) {
-        if self.expects_another_call() {
-            let bookmark = Bookmark::Decoded {
-                taker: self.origin.taker,
-                overview: self.overview.clone(),
-                pages: std::mem::take(&mut self.pages),
-            };
-            self.origin
-                .decoders
-                .bookmarks
-                .put(self.origin.key.clone(), bookmark);
+            memory += cache::memory_bytes(&page);
+            self.keep(page.into());
         }
     }
 }
