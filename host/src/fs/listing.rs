@@ -15,14 +15,14 @@ use std::sync::Arc;
 /// A smaller folder is read again so quickly that it is not worth keeping.
 const MIN_CACHED_ENTRIES: usize = 1024;
 /// How often the caller is asked whether to go on.
-const ENTRIES_PER_CHECK: usize = 4096;
+const ENTRIES_PER_CHECK: usize = 256;
 
 /// Large folders that are being paged through, so that each page need not read them again. Denied
 /// entries are already left out, so a cache serves one set of deny patterns.
 #[derive(Default)]
 pub(crate) struct ListingCache(Lru<CacheKey, Arc<Snapshot>>);
 
-#[derive(PartialEq)]
+#[derive(PartialEq, Eq, Hash)]
 struct CacheKey {
     root: PathBuf,
     /// Two workspaces can have one root and different mounts.
@@ -59,6 +59,10 @@ impl Snapshot {
     fn position_of(&self, start: &[u8]) -> usize {
         self.slots
             .partition_point(|slot| slot.name(&self.names) < start)
+    }
+
+    fn is_due_for_check(&self) -> bool {
+        self.slots.len().is_multiple_of(ENTRIES_PER_CHECK)
     }
 
     fn memory_bytes(&self) -> usize {
@@ -115,7 +119,7 @@ impl Root {
             version: folder.metadata()?.version(),
         };
         // A folder's times can be too coarse to show a change, so a first page is always read afresh.
-        let cached = cache.0.take(&key).filter(|_| !start.is_empty());
+        let cached = cache.0.get(&key).filter(|_| !start.is_empty());
         let snapshot = match cached {
             Some(snapshot) => snapshot,
             None => match self.read_folder(folder, &may_continue)? {
@@ -137,8 +141,13 @@ impl Root {
         }))
     }
 
-    /// As [`Self::list`], for a folder in a container. The `members` limit has bounded it.
-    pub fn list_inside(&self, folder: &Inside, start: &[u8]) -> Listing {
+    /// As [`Self::list`], for a folder in a container.
+    pub fn list_inside(
+        &self,
+        folder: &Inside,
+        start: &[u8],
+        may_continue: impl Fn(usize) -> bool,
+    ) -> Option<Listing> {
         let (mut snapshot, mut sizes) = (Snapshot::default(), Vec::new());
         for entry in self.entries_inside(folder) {
             let Some(entry) = entry else {
@@ -150,12 +159,15 @@ impl Root {
                 .map_or(FileKind::Directory, |_| FileKind::File);
             snapshot.push(file_name(entry.path()), kind);
             sizes.push(entry.member().and_then(|member| member.size));
+            if snapshot.is_due_for_check() && !may_continue(snapshot.memory_bytes()) {
+                return None;
+            }
         }
-        Listing {
+        Some(Listing {
             sizes: Sizes::Listed(sizes),
             position: snapshot.position_of(start),
             snapshot: snapshot.into(),
-        }
+        })
     }
 
     fn read_folder(
@@ -178,8 +190,7 @@ impl Root {
                 return true;
             }
             snapshot.push(name, kind);
-            is_stopped = snapshot.slots.len().is_multiple_of(ENTRIES_PER_CHECK)
-                && !may_continue(snapshot.memory_bytes());
+            is_stopped = snapshot.is_due_for_check() && !may_continue(snapshot.memory_bytes());
             !is_stopped
         };
         for mount in self.mounts.iter().filter(|_| folder.path.is_empty()) {

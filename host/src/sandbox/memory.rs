@@ -31,12 +31,12 @@ impl MemoryBudget {
         self.used
     }
 
-    pub fn has_room_for(&self, bytes: usize) -> bool {
-        bytes <= self.allowed - self.used
+    pub fn room(&self) -> usize {
+        self.allowed - self.used
     }
 
     pub fn charge(&mut self, bytes: usize) -> Result<(), HostTrap> {
-        if !self.has_room_for(bytes) {
+        if bytes > self.room() {
             return Err(HostTrap(self.exceeded()));
         }
         self.used += bytes;

@@ -236,8 +236,8 @@ impl types::HostDescriptor for Guest {
         Ok(Ok(self.table.push(stream)?))
     }
 
-    fn read_directory(&mut self, fd: Fd) -> WasiResult<Resource<Entries>> {
-        self.list(&fd, &[])
+    async fn read_directory(&mut self, fd: Fd) -> WasiResult<Resource<Entries>> {
+        self.list(&fd, Vec::new()).await
     }
 
     async fn readlink_at(&mut self, fd: Fd, path: String) -> WasiResult<String> {

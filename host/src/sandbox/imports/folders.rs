@@ -1,38 +1,57 @@
 //! The `folders` import, and the listings behind WASI's directory streams.
 
 use super::filesystem::WasiResult;
-use crate::fs::{FsError, path};
+use crate::fs::{FsError, Listing, path};
 use crate::sandbox::bindings::filesystem::types::{DirectoryEntry, HostDirectoryEntryStream};
 use crate::sandbox::bindings::{Descriptor, Entries, folders};
 use crate::sandbox::containers::LookupError;
+use crate::sandbox::context::CallContext;
 use crate::sandbox::convert::descriptor_type;
 use crate::sandbox::guest::Guest;
 use crate::sandbox::memory::HostTrap;
+use crate::util::unblock;
 use wasmtime::Result;
 use wasmtime::component::Resource;
 
 const MAX_BATCH: u32 = 4096;
+/// A listing of more is made on a thread of its own, since the caller's may serve other calls.
+const MAX_INLINE_BYTES: usize = 32 << 10;
+
+/// `None` if it takes more than `max_bytes`, or more time than the call has.
+fn read_listing(
+    call: &CallContext,
+    folder: &Descriptor,
+    start: &[u8],
+    max_bytes: usize,
+) -> Result<Option<Listing>, FsError> {
+    let may_continue = |bytes| bytes <= max_bytes && !call.time_left().is_zero();
+    match (&call.files, folder) {
+        (Some(files), Descriptor::Folder(folder)) => {
+            files
+                .root
+                .list(folder, start, &files.listings, may_continue)
+        }
+        (Some(files), Descriptor::Members(folder)) => {
+            Ok(files.root.list_inside(folder, start, may_continue))
+        }
+        _ => Err(FsError::NotDirectory),
+    }
+}
 
 impl Guest {
     /// Reading a folder is the host's work, so it is held to the guest's time and memory here.
-    pub(super) fn list(
+    pub(super) async fn list(
         &mut self,
         fd: &Resource<Descriptor>,
-        start: &[u8],
+        start: Vec<u8>,
     ) -> WasiResult<Resource<Entries>> {
-        let call = self.call.clone();
-        let has_time = || !call.time_left().is_zero();
-        let may_continue = |bytes| self.memory.has_room_for(bytes) && has_time();
-        let listed = match (self.files(), self.table.get(fd)?) {
-            (Some(files), Descriptor::Folder(folder)) => {
-                files
-                    .root
-                    .list(folder, start, &files.listings, may_continue)
+        let (folder, room) = (self.table.get(fd)?, self.memory.room());
+        let listed = match read_listing(&self.call, folder, &start, room.min(MAX_INLINE_BYTES)) {
+            Ok(None) => {
+                let (call, folder) = (self.call.clone(), folder.clone());
+                unblock(move || read_listing(&call, &folder, &start, room)).await
             }
-            (Some(files), Descriptor::Members(folder)) => {
-                Ok(Some(files.root.list_inside(folder, start)))
-            }
-            _ => Err(FsError::NotDirectory),
+            listed => listed,
         };
         let listed = self.looked_up("list", fd, "", listed.map_err(LookupError::from))?;
         match listed {
@@ -40,8 +59,10 @@ impl Guest {
                 self.memory.charge(listing.memory_bytes())?;
                 Ok(Ok(self.table.push(Entries(listing))?))
             }
-            Ok(None) if has_time() => Err(HostTrap(self.memory.exceeded()).into()),
-            Ok(None) => Err(HostTrap(self.call.clock.timeout()).into()),
+            Ok(None) if self.call.time_left().is_zero() => {
+                Err(HostTrap(self.call.clock.timeout()).into())
+            }
+            Ok(None) => Err(HostTrap(self.memory.exceeded()).into()),
             Err(code) => Ok(Err(code)),
         }
     }
@@ -56,12 +77,12 @@ impl Guest {
 impl folders::Host for Guest {}
 
 impl folders::HostListing for Guest {
-    fn open(
+    async fn open(
         &mut self,
         folder: Resource<Descriptor>,
         start: Vec<u8>,
     ) -> WasiResult<Resource<Entries>> {
-        self.list(&folder, &start)
+        self.list(&folder, start).await
     }
 
     fn next(
