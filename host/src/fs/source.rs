@@ -5,10 +5,11 @@ use super::metadata::{FileId, FileKind, Metadata, Version};
 use super::path::file_name;
 use super::spool::Spool;
 use crate::names::escape;
+use rustix::buffer::spare_capacity;
+use rustix::io::Errno;
 use sha2::{Digest, Sha256};
 use std::fs::File;
 use std::io;
-use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
 /// An open regular file in a workspace, or a member of one. Its users get a size, a version and
@@ -140,20 +141,17 @@ impl Source {
         if offset >= i64::MAX as u64 - length as u64 {
             return Ok(Vec::new());
         }
-        let mut bytes = vec![0; length];
-        let mut filled = 0;
-        while filled < length {
-            match self
-                .file
-                .read_at(&mut bytes[filled..], offset + filled as u64)
-            {
+        let mut bytes = Vec::with_capacity(length);
+        while bytes.len() < length {
+            let at = offset + bytes.len() as u64;
+            match rustix::io::pread(&*self.file, spare_capacity(&mut bytes), at) {
                 Ok(0) => break,
-                Ok(read) => filled += read,
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(error.into()),
+                Ok(_) | Err(Errno::INTR) => {}
+                Err(error) => return Err(io::Error::from(error).into()),
             }
         }
-        bytes.truncate(filled);
+        // An allocator may give more room than was asked for.
+        bytes.truncate(length);
         Ok(bytes)
     }
 
