@@ -81,7 +81,10 @@ impl Markdown {
 
 /// A cell's text cannot end its cell or its row.
 pub fn push_cell(out: &mut String, text: &str) {
-    if !text.contains(['|', '\n', '\r']) {
+    if !text
+        .bytes()
+        .any(|byte| matches!(byte, b'|' | b'\n' | b'\r'))
+    {
         return out.push_str(text);
     }
     let lines: Vec<_> = text
