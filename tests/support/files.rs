@@ -127,16 +127,70 @@ pub fn xlsx_with(rows: usize, more_parts: &[(&str, &str)]) -> Vec<u8> {
             r#"<row r="{row}"><c r="A{row}" t="inlineStr"><is><t>item {row}</t></is></c><c r="B{row}"><v>{row}</v></c></row>"#
         );
     }
+    xlsx_of(&(sheet + "</sheetData></worksheet>"), more_parts)
+}
+
+/// Of one sheet, named `Long`.
+pub fn xlsx_of(sheet: &str, more_parts: &[(&str, &str)]) -> Vec<u8> {
     let namespace = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
-    zip(&[&[
-        ("_rels/.rels", &*relation("officeDocument", "xl/workbook.xml")),
+    let workbook = format!(
+        r#"<workbook xmlns:r="{namespace}"><sheets><sheet name="Long" sheetId="1" r:id="r1"/></sheets></workbook>"#
+    );
+    let parts = [
         (
-            "xl/workbook.xml",
-            &format!(
-                r#"<workbook xmlns:r="{namespace}"><sheets><sheet name="Long" sheetId="1" r:id="r1"/></sheets></workbook>"#
-            ),
+            "_rels/.rels",
+            &*relation("officeDocument", "xl/workbook.xml"),
         ),
-        ("xl/_rels/workbook.xml.rels", &relation("worksheet", "worksheets/sheet1.xml")),
-        ("xl/worksheets/sheet1.xml", &(sheet + "</sheetData></worksheet>")),
-    ], more_parts].concat())
+        ("xl/workbook.xml", &workbook),
+        (
+            "xl/_rels/workbook.xml.rels",
+            &relation("worksheet", "worksheets/sheet1.xml"),
+        ),
+        ("xl/worksheets/sheet1.xml", sheet),
+    ];
+    zip(&[&parts, more_parts].concat())
+}
+
+/// As [`xlsx`]. Each row has `padding` bytes in a record that means nothing.
+pub fn xlsb(rows: u32, padding: usize) -> Vec<u8> {
+    let record = |kind: u32, fields: &[&[u8]]| {
+        let (body, mut header) = (fields.concat(), Vec::new());
+        for mut number in [kind, body.len() as u32] {
+            while number >= 0x80 {
+                header.push(number as u8 | 0x80);
+                number >>= 7;
+            }
+            header.push(number as u8);
+        }
+        [header, body].concat()
+    };
+    let text = |text: &str| {
+        let units = text.encode_utf16().flat_map(u16::to_le_bytes);
+        Vec::from_iter((text.len() as u32).to_le_bytes().into_iter().chain(units))
+    };
+    let mut sheet = Vec::new();
+    for row in 1..=rows {
+        sheet.extend(record(0, &[&(row - 1).to_le_bytes(), &[0; 13]]));
+        sheet.extend(record(6, &[&[0; 8], &text(&format!("item {row}"))]));
+        sheet.extend(record(
+            5,
+            &[&1u64.to_le_bytes(), &f64::from(row).to_le_bytes()],
+        ));
+        sheet.extend(record(1000, &[&vec![0; padding]]));
+    }
+    zip(&[
+        (
+            "_rels/.rels",
+            relation("officeDocument", "xl/workbook.bin").into(),
+        ),
+        (
+            "xl/workbook.bin",
+            record(156, &[&[0; 8], &text("r1"), &text("Long")]),
+        ),
+        (
+            "xl/_rels/workbook.bin.rels",
+            relation("worksheet", "sheet.bin").into(),
+        ),
+        ("xl/sheet.bin", sheet),
+    ])
 }

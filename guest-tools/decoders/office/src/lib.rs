@@ -22,7 +22,6 @@ mod reader;
 mod recognise;
 mod rtf;
 mod slides;
-mod stream;
 mod word;
 mod workbook;
 mod xml;
@@ -89,6 +88,10 @@ impl Decoder for Office {
 
     fn page(&self, number: u32) -> Result<(Page, String), DecodeError> {
         self.reader.borrow_mut().read(number as usize - 1)
+    }
+
+    fn write_page(&self, number: u32, enough: u64) -> Result<(Page, bool), DecodeError> {
+        self.reader.borrow_mut().write(number as usize - 1, enough)
     }
 
     fn picture(&self, _: u32) -> Result<Picture, DecodeError> {

@@ -2,13 +2,18 @@
 
 use crate::embedded::Embedded;
 use crate::notes::Notes;
-use filecell_decoder_contract::{DecodeError, Kind, Outline, Page, corrupt};
+use filecell_decoder_contract::{DecodeError, Kind, Outline, Page, corrupt, write_whole};
 
 pub trait Reader {
     fn outline(&self) -> Outline;
 
     /// A page and its text. `index` counts from 0.
     fn read(&mut self, index: usize) -> Result<(Page, String), DecodeError>;
+
+    /// As [`Self::read`], to the host's sink. False if it stopped early, after `enough` bytes.
+    fn write(&mut self, index: usize, _enough: u64) -> Result<(Page, bool), DecodeError> {
+        self.read(index).map(write_whole)
+    }
 
     /// The pictures, embedded files or attachments, in the order of reading.
     fn members(&self) -> Result<Vec<Embedded>, DecodeError>;

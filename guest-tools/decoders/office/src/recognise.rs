@@ -51,7 +51,7 @@ pub fn as_document() -> Opened {
 /// The text of a file that a Word document has taken in whole. `name` is that of its part.
 pub fn chunk(bytes: Vec<u8>, name: &str, notes: &mut Notes) -> Result<String, DecodeError> {
     let opened = if bytes.starts_with(package::SIGNATURE) {
-        zip_file(Package::of_bytes(bytes.clone())?)
+        zip_file(Package::of_bytes(bytes.as_slice().into())?)
     } else {
         text_file(&bytes, || bytes.clone())
     };

@@ -1,8 +1,9 @@
 //! XML by local names, so that the Strict and Transitional namespaces read alike.
 
-use filecell_decoder_contract::{DecodeError, corrupt};
+pub use filecell_xml_stream::{invalid, is_true, number};
+
+use filecell_decoder_contract::DecodeError;
 use roxmltree::{Document, Node, ParsingOptions};
-use std::str::FromStr;
 
 /// `part` is its name, for the error.
 pub fn parse<'a>(text: &'a str, part: &str) -> Result<Document<'a>, DecodeError> {
@@ -13,10 +14,6 @@ pub fn parse<'a>(text: &'a str, part: &str) -> Result<Document<'a>, DecodeError>
         ..ParsingOptions::default()
     };
     Document::parse_with_options(text.trim_start(), options).map_err(|_| invalid(part))
-}
-
-pub fn invalid(part: &str) -> DecodeError {
-    corrupt(format!("its part {part} is not valid XML"))
 }
 
 /// The form to read of something that is stored in several: the newer one if it holds anything
@@ -33,15 +30,6 @@ pub fn alternative<'a, 'input>(forms: Node<'a, 'input>) -> Option<Node<'a, 'inpu
         .find(is_known)
         .or_else(|| forms.child("Fallback"))
         .or_else(|| forms.child("Choice"))
-}
-
-/// Whether an attribute that is a switch says yes.
-pub fn is_true(value: Option<&str>) -> bool {
-    matches!(value, Some("1" | "true" | "on"))
-}
-
-pub fn number<T: FromStr>(text: Option<&str>) -> Option<T> {
-    text?.trim().parse().ok()
 }
 
 /// Shorthand for the lookups that Office's XML needs.

@@ -3,8 +3,8 @@
 
 use super::{Data, Embedded, UNKNOWN_PAGE, ole};
 use crate::package::{self, Package};
-use crate::stream::{Tag, XmlStream};
 use filecell_decoder_contract::DecodeError;
+use filecell_xml_stream::{Tag, XmlStream};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 

@@ -10,8 +10,13 @@ const PLAIN_POWERS: std::ops::Range<i32> = -9..21;
 pub fn write(out: &mut String, value: f64, shift: i32) {
     let is_whole = value.fract() == 0.0;
     if value == 0.0 || (is_whole && shift == 0 && value.abs() < 1e15) {
-        let _ = write!(out, "{}", value as i64);
-        return;
+        return out.push_str(itoa::Buffer::new().format(value as i64));
+    }
+    // Most fractions were typed with few digits, and need no rounding.
+    let mut buffer = zmij::Buffer::new();
+    let shortest = buffer.format(value);
+    if shift == 0 && shortest.len() <= 16 && !shortest.bytes().any(|byte| byte == b'e') {
+        return out.push_str(shortest);
     }
     let scientific = if is_whole {
         format!("{:e}", value.abs())

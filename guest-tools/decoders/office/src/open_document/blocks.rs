@@ -6,9 +6,9 @@ use super::shapes::SHAPES;
 use super::styles::Look;
 use super::text::{Aside, TextReader};
 use crate::notes;
-use crate::stream::{Tag, XmlStream};
 use filecell_decoder_contract::DecodeError;
 use filecell_markup::Markdown;
+use filecell_xml_stream::{Tag, XmlStream};
 use std::collections::BTreeMap;
 
 /// Outside a spreadsheet, a cell is repeated only to fill a row.

@@ -10,10 +10,10 @@ use crate::package::Package;
 use crate::reader::{Written, paged, unpaged};
 use crate::slides::order::{self, Extent, Item, Place};
 use crate::slides::template_mark;
-use crate::stream::{Tag, XmlStream};
 use crate::xml::Element;
 use filecell_decoder_contract::DecodeError;
 use filecell_markup::{Markdown, mark, one_line};
+use filecell_xml_stream::{Tag, XmlStream};
 use std::collections::BTreeMap;
 use std::mem;
 

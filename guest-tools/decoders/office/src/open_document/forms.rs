@@ -1,8 +1,8 @@
 //! The values of an OpenDocument's form controls, which are stored apart from where they stand.
 
-use crate::stream::{Tag, XmlStream};
 use filecell_decoder_contract::DecodeError;
 use filecell_markup::checkbox;
+use filecell_xml_stream::{Tag, XmlStream};
 use std::collections::BTreeMap;
 
 /// Adds what each control below an element shows, by its id.

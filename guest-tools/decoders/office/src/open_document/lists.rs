@@ -1,8 +1,8 @@
 //! The numbers of an OpenDocument's lists and headings, which the file does not store.
 
 use crate::counter;
-use crate::stream::{Tag, XmlStream};
 use filecell_decoder_contract::DecodeError;
+use filecell_xml_stream::{Tag, XmlStream};
 
 const LEVELS: usize = 10;
 

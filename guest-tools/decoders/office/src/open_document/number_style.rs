@@ -1,7 +1,7 @@
 //! An OpenDocument number style, turned into the code that other spreadsheets use.
 
-use crate::stream::{Tag, XmlStream};
 use filecell_decoder_contract::DecodeError;
+use filecell_xml_stream::{Tag, XmlStream};
 use std::collections::BTreeMap;
 
 const MAX_DIGITS: usize = 30;

@@ -4,9 +4,9 @@ use super::blocks::Writing;
 use super::styles::Look;
 use super::text::{Aside, TextReader};
 use crate::notes;
-use crate::stream::{Tag, XmlStream};
 use filecell_decoder_contract::DecodeError;
 use filecell_markup::mark;
+use filecell_xml_stream::{Tag, XmlStream};
 
 pub const SHAPES: [&str; 13] = [
     "frame",

@@ -3,9 +3,9 @@
 use super::lists::ListStyle;
 use super::number_style;
 use crate::number_format::NumberFormat;
-use crate::stream::{Tag, XmlStream};
 use filecell_decoder_contract::DecodeError;
 use filecell_markup::{Script, Style, SymbolFont};
+use filecell_xml_stream::{Tag, XmlStream};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 

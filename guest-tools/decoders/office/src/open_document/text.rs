@@ -5,9 +5,9 @@ use super::lists::Counts;
 use super::shapes::SHAPES;
 use super::styles::{Look, Styles};
 use crate::notes::Notes;
-use crate::stream::{Content, Tag, XmlStream};
 use filecell_decoder_contract::DecodeError;
 use filecell_markup::{Inline, mark, one_line};
+use filecell_xml_stream::{Content, Tag, XmlStream};
 use std::collections::BTreeMap;
 
 /// A run of spaces is stored as a count, and a longer one says no more.

@@ -5,15 +5,16 @@ mod relations;
 pub use relations::Relations;
 
 use crate::binary::Fields;
-use crate::stream::XmlStream;
 use crate::xml::{self, Element};
 use filecell_decoder_contract::{DecodeError, Lock, Source, corrupt, memory, source};
+use filecell_xml_stream::XmlStream;
 use percent_encoding::percent_decode_str;
 use relations::Relation;
 use roxmltree::Node;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Cursor, Read, Seek};
+use std::rc::Rc;
 use zip::ZipArchive;
 use zip::result::ZipError;
 
@@ -43,6 +44,8 @@ pub struct Package {
     store: Store,
     /// Each part's place in the store, by its [`key`].
     parts: BTreeMap<String, usize>,
+    /// The zip, unless it is the decoder's own file.
+    bytes: Option<Rc<[u8]>>,
 }
 
 enum Store {
@@ -69,9 +72,18 @@ impl Package {
         Ok(package)
     }
 
-    pub fn of_bytes(zip: Vec<u8>) -> Result<Self, DecodeError> {
-        Self::of_zip(Box::new(Cursor::new(zip)))
-            .ok_or_else(|| corrupt("the index at its end is missing"))
+    pub fn of_bytes(zip: Rc<[u8]>) -> Result<Self, DecodeError> {
+        let package = Self::of_zip(Box::new(Cursor::new(zip.clone())))
+            .ok_or_else(|| corrupt("the index at its end is missing"))?;
+        Ok(Self {
+            bytes: Some(zip),
+            ..package
+        })
+    }
+
+    /// The same zip, for reading one part in the middle of another.
+    pub fn reopen(&self) -> Result<Self, DecodeError> {
+        self.bytes.clone().map_or_else(Self::open, Self::of_bytes)
     }
 
     fn of_zip(bytes: Box<dyn Bytes>) -> Option<Self> {
@@ -82,6 +94,7 @@ impl Package {
         Some(Self {
             store: Store::Zip(archive.into()),
             parts,
+            bytes: None,
         })
     }
 
@@ -91,6 +104,7 @@ impl Package {
         Self {
             store: Store::Memory(texts),
             parts: names.iter().map(|name| key(name)).zip(0..).collect(),
+            bytes: None,
         }
     }
 
@@ -170,13 +184,13 @@ impl Package {
         name: &str,
         read: impl FnOnce(&mut XmlStream<'_>) -> Result<T, DecodeError>,
     ) -> Result<T, DecodeError> {
-        self.stream(name, |part| xml_stream(part, name, read))
+        self.stream(name, |part| read(&mut XmlStream::new(part, name)))
     }
 
     /// The name of a part's root element. Little of the part is unpacked for it.
     pub fn root_name(&self, name: &str) -> Result<String, DecodeError> {
         self.unpack(name, u64::MAX, |part| {
-            Ok(xml_stream(part, name, |xml| xml.root())?.name().into())
+            Ok(XmlStream::new(part, name).root()?.name().into())
         })
     }
 
@@ -262,16 +276,6 @@ fn stated_part_count() -> Option<u16> {
     large
         .map(|count| count.try_into().unwrap_or(u16::MAX))
         .or(Fields(record).skip(10)?.u16())
-}
-
-/// A part is in UTF-8, or in UTF-16 with a byte order mark.
-fn xml_stream<T>(
-    part: &mut dyn BufRead,
-    name: &str,
-    read: impl FnOnce(&mut XmlStream<'_>) -> Result<T, DecodeError>,
-) -> Result<T, DecodeError> {
-    let mut text = BufReader::new(encoding_rs_io::DecodeReaderBytes::new(part));
-    read(&mut XmlStream::new(&mut text, name))
 }
 
 pub fn does_not_unpack(part: &str) -> DecodeError {

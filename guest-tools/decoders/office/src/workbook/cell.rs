@@ -1,8 +1,10 @@
 //! What a cell holds and how it is formatted, whatever kind of workbook it is from.
 
+use super::strings::SharedStrings;
 use crate::notes::Notes;
 use crate::number_format::{Epoch, NumberFormat};
 use filecell_markup::{Inline, Script, Style, SymbolFont};
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -34,12 +36,15 @@ impl Font {
     }
 }
 
+/// A font, and the byte at which it begins.
+pub type Run = (usize, Font);
+
 /// Text whose font can change along the way.
 #[derive(Clone, Default)]
 pub struct RichText {
     pub text: String,
-    /// Where each font begins, in bytes. The cell's own comes before the first.
-    pub runs: Vec<(usize, Font)>,
+    /// The cell's own font comes before the first.
+    pub runs: Vec<Run>,
 }
 
 impl From<String> for RichText {
@@ -52,6 +57,10 @@ impl From<String> for RichText {
 }
 
 impl RichText {
+    pub fn value(&self) -> Value<'_> {
+        Value::Text(&self.text, &self.runs)
+    }
+
     /// Takes runs as the binary formats store them: a place in UTF-16 units, in rising order.
     pub fn with_runs(text: String, runs: impl IntoIterator<Item = (u16, Font)>) -> Self {
         let (mut bytes, mut units) = (0, 0);
@@ -71,7 +80,7 @@ impl RichText {
 #[derive(Clone, Copy)]
 pub enum Value<'a> {
     Number(f64),
-    Text(&'a RichText),
+    Text(&'a str, &'a [Run]),
     /// Text that no number format applies to, such as `TRUE` or a formula.
     Literal(&'a str),
 }
@@ -108,19 +117,19 @@ impl CellStyle {
     /// it.
     pub fn write(&self, out: &mut String, value: Value<'_>, is_on_white: bool) {
         let start = out.len();
-        let mut runs: &[(usize, Font)] = &[];
+        let mut runs: &[Run] = &[];
         let mut is_hidden = false;
         match value {
             Value::Number(number) => self.format.write(out, number, self.epoch),
             Value::Literal(text) => *out += text,
-            Value::Text(text) if !text.runs.is_empty() => {
-                *out += &text.text;
-                runs = &text.runs;
+            Value::Text(text, own_runs @ [_, ..]) => {
+                *out += text;
+                runs = own_runs;
             }
-            Value::Text(text) if text.text.is_empty() => {}
-            Value::Text(text) => {
+            Value::Text("", _) => {}
+            Value::Text(text, _) => {
                 let (before, after) = self.format.around_text();
-                out.extend([before, &text.text, after]);
+                out.extend([before, text, after]);
                 is_hidden = self.format.hides_text();
             }
         }
@@ -136,7 +145,7 @@ impl CellStyle {
             let blends_in = font.is_white && is_on_white && !self.is_filled;
             let mut style = font.style;
             style.hidden |= is_hidden || blends_in;
-            match font.symbols.filter(|_| matches!(value, Value::Text(_))) {
+            match font.symbols.filter(|_| matches!(value, Value::Text(..))) {
                 Some(symbols) => marked.push(&symbols.text(piece), style),
                 None => marked.push(piece, style),
             }
@@ -144,6 +153,8 @@ impl CellStyle {
         *out += &marked.finish();
     }
 }
+
+type LoadStrings = Box<dyn FnOnce() -> SharedStrings>;
 
 /// The tables that the cells of an Excel workbook refer to by number.
 #[derive(Default)]
@@ -153,7 +164,9 @@ pub struct Tables {
     pub awaits_calculation: bool,
     /// A conditional format can strike a cell out or change its number format.
     pub has_telling_conditions: bool,
-    pub strings: Vec<RichText>,
+    pub strings: SharedStrings,
+    /// Where `strings` has only the first ones. The first rows of a long sheet rarely need more.
+    pub all_strings: Option<LazyCell<SharedStrings, LoadStrings>>,
     pub fonts: Vec<Font>,
     formats: BTreeMap<u32, Rc<NumberFormat>>,
     styles: Vec<CellStyle>,
@@ -185,11 +198,12 @@ impl Tables {
     }
 
     pub fn shared_text(&self, index: usize, notes: &mut Notes) -> Value<'_> {
-        let Some(text) = self.strings.get(index) else {
+        let text = self.strings.get(index);
+        let text = text.or_else(|| self.all_strings.as_ref()?.get(index));
+        text.unwrap_or_else(|| {
             notes.add_loss("The text of some cells is missing from the file.");
-            return Value::Literal("[missing]");
-        };
-        Value::Text(text)
+            Value::Literal("[missing]")
+        })
     }
 
     pub fn style(&self, index: usize) -> &CellStyle {

@@ -8,6 +8,7 @@ mod ods;
 mod overlay;
 mod place;
 mod sheet;
+mod strings;
 mod xls;
 mod xlsb;
 mod xlsx;
@@ -17,7 +18,7 @@ use crate::notes::Notes;
 use crate::package::{Package, Relations};
 use crate::reader::{Reader, paged};
 use cell::Tables;
-use filecell_decoder_contract::{DecodeError, Outline, Page, corrupt};
+use filecell_decoder_contract::{DecodeError, Outline, Page, corrupt, write_whole};
 use sheet::Sheet;
 
 const MAX_SHEETS_NAMED: usize = 40;
@@ -41,6 +42,8 @@ struct Packaged {
     tables: Tables,
     /// On the parts that all sheets share.
     notes: Notes,
+    /// A sheet whose part is larger has over a million cells or so, and is streamed.
+    max_held_bytes: u64,
     read_cells: fn(&Self, &str, &Relations, &mut Sheet) -> Result<(), DecodeError>,
 }
 
@@ -107,11 +110,31 @@ impl Reader for Workbook {
     }
 
     fn read(&mut self, index: usize) -> Result<(Page, String), DecodeError> {
+        self.with_sheet(index, Sheet::default(), Sheet::write)
+    }
+
+    fn write(&mut self, index: usize, enough: u64) -> Result<(Page, bool), DecodeError> {
+        match &self.source {
+            Source::Packaged(workbook) if workbook.is_too_long_to_hold(index) => {
+                self.with_sheet(index, Sheet::streamed(enough), Sheet::end_stream)
+            }
+            _ => self.read(index).map(write_whole),
+        }
+    }
+}
+
+impl Workbook {
+    /// Reads a sheet into `fresh`, and hands it to `finish` with its name.
+    fn with_sheet<T>(
+        &mut self,
+        index: usize,
+        mut fresh: Sheet,
+        finish: fn(&mut Sheet, &str) -> T,
+    ) -> Result<T, DecodeError> {
         let tab = self
             .tabs
             .get(index)
             .ok_or_else(|| corrupt("a sheet is missing"))?;
-        let mut fresh = Sheet::default();
         let (outcome, sheet) = match &mut self.source {
             Source::Packaged(workbook) => (workbook.read(index, &mut fresh), &mut fresh),
             Source::Xls(workbook) => (workbook.read(index, &mut fresh), &mut fresh),
@@ -119,7 +142,7 @@ impl Reader for Workbook {
         };
         // What was read stands, and so do the sheets after this one.
         match outcome {
-            Err(DecodeError::Corrupt(_)) if sheet.cell_count() == 0 => {
+            Err(DecodeError::Corrupt(_)) if sheet.is_empty() => {
                 sheet.notes.add_loss("This sheet is missing or damaged.")
             }
             Err(DecodeError::Corrupt(_)) => sheet
@@ -130,15 +153,27 @@ impl Reader for Workbook {
         if tab.is_hidden {
             sheet.notes.add("This sheet is hidden.");
         }
-        Ok(sheet.write(&tab.name))
+        Ok(finish(sheet, &tab.name))
     }
 }
 
 impl Packaged {
+    fn part_of(&self, index: usize) -> Option<&str> {
+        self.relations.target(self.sheet_ids.get(index)?)
+    }
+
+    fn is_too_long_to_hold(&self, index: usize) -> bool {
+        let part = self
+            .part_of(index)
+            .and_then(|part| self.package.describe(part));
+        part.is_some_and(|(_, size)| size > self.max_held_bytes)
+    }
+
     fn read(&self, index: usize, sheet: &mut Sheet) -> Result<(), DecodeError> {
         sheet.notes = self.notes.clone();
-        let part = self.relations.target(&self.sheet_ids[index]);
-        let part = part.ok_or_else(|| corrupt("a sheet is missing"))?;
+        let part = self
+            .part_of(index)
+            .ok_or_else(|| corrupt("a sheet is missing"))?;
         let relations = self.package.relations(part);
         let relations = sheet
             .notes

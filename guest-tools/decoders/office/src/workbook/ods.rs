@@ -8,9 +8,9 @@ use crate::notes::Notes;
 use crate::number_format::NumberFormat;
 use crate::open_document::{self, Aside, Look, Styles, TextReader};
 use crate::package::Package;
-use crate::stream::{Tag, XmlStream};
 use crate::xml;
 use filecell_decoder_contract::{DecodeError, memory};
+use filecell_xml_stream::{Tag, XmlStream};
 use std::ops::RangeInclusive;
 
 impl Workbook {

@@ -150,7 +150,7 @@ impl Writer<'_> {
 
     /// A chart's numbers are in the cells, unless it has a sheet to itself.
     fn chart(&mut self, reference: Node<'_, '_>, place: Option<Place>) {
-        let write = if self.sheet.cell_count() == 0 {
+        let write = if self.sheet.is_empty() {
             chart::table
         } else {
             chart::label

@@ -19,12 +19,13 @@ impl Place {
 
     /// From a name such as `B7`.
     pub fn parse(name: &str) -> Option<Self> {
-        let (letters, digits) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
+        let (letters, digits) = name.split_at(name.bytes().position(|byte| byte.is_ascii_digit())?);
         let mut column = 0u32;
-        for letter in letters.chars().filter(|c| *c != '$') {
-            column = column
-                .checked_mul(26)?
-                .checked_add(letter.to_digit(36)? - 9)?;
+        for letter in letters.bytes().filter(|byte| *byte != b'$') {
+            let value = letter
+                .is_ascii_alphabetic()
+                .then(|| letter.to_ascii_uppercase() - b'A' + 1)?;
+            column = column.checked_mul(26)?.checked_add(value.into())?;
         }
         Some(Self::new(
             digits.parse::<u32>().ok()?.checked_sub(1)?,

@@ -31,6 +31,7 @@ const FORMAT: u32 = 44;
 const STYLE: u32 = 47;
 const COLUMNS: u32 = 60;
 const RICH_TEXT: u32 = 62;
+const DIMENSION: u32 = 148;
 const WORKBOOK_PROPERTIES: u32 = 153;
 const SHEET: u32 = 156;
 const MERGE: u32 = 176;
@@ -82,6 +83,7 @@ impl Workbook {
             sheet_ids,
             tables,
             notes,
+            max_held_bytes: 24 << 20,
             read_cells,
         };
         Ok(Self {
@@ -97,11 +99,25 @@ fn each_record(
     part: &str,
     mut read: impl FnMut(u32, &mut Fields<'_>) -> Option<()>,
 ) -> Result<(), DecodeError> {
+    records_until(package, part, |kind, fields| {
+        read(kind, fields).map(|()| false)
+    })
+}
+
+/// As [`each_record`], until `read` gives true.
+fn records_until(
+    package: &Package,
+    part: &str,
+    mut read: impl FnMut(u32, &mut Fields<'_>) -> Option<bool>,
+) -> Result<(), DecodeError> {
     package.stream(part, |bytes| {
         let mut body = Vec::new();
         while let Some(kind) = next_record(bytes, &mut body).map_err(|_| does_not_unpack(part))? {
-            read(kind, &mut Fields(&body))
+            let is_done = read(kind, &mut Fields(&body))
                 .ok_or_else(|| corrupt(format!("its part {part} has a record that is cut")))?;
+            if is_done {
+                break;
+            }
         }
         Ok(())
     })
@@ -190,10 +206,12 @@ fn read_cells(
     sheet: &mut Sheet,
 ) -> Result<(), DecodeError> {
     let mut next = Place::default();
-    each_record(&workbook.package, part, |kind, fields| {
+    records_until(&workbook.package, part, |kind, fields| {
         match kind {
+            DIMENSION => sheet.stated_extent = area(fields),
             ROW => {
                 const HIDDEN: u8 = 0x10;
+                sheet.end_row();
                 next = Place::new(fields.u32()?, 0u32);
                 if fields.skip(7)?.u8()? & HIDDEN != 0 {
                     sheet.hidden_rows.push(next.row..=next.row);
@@ -234,7 +252,7 @@ fn read_cells(
             }
             _ => {}
         }
-        Some(())
+        Some(sheet.has_enough())
     })?;
     for part in relations.of_kind("comments") {
         let found = read_comments(workbook, part, sheet);
@@ -258,12 +276,12 @@ fn cell(
         ERROR | FORMULA_ERROR => Value::error(fields.u8()?),
         BOOLEAN | FORMULA_BOOLEAN => Value::boolean(fields.u8()? != 0),
         TEXT | FORMULA_TEXT => {
-            text = fields.counted_utf16()?.into();
-            Value::Text(&text)
+            text = RichText::from(fields.counted_utf16()?);
+            text.value()
         }
         RICH_TEXT => {
             text = rich_text(fields, tables)?;
-            Value::Text(&text)
+            text.value()
         }
         SHARED_TEXT => tables.shared_text(fields.u32()? as usize, &mut sheet.notes),
         _ => return Some(()),

@@ -170,7 +170,7 @@ impl<'a> Cells<'a> {
             if let Some((place, style)) = self.awaiting_text.take() {
                 let text = record.text(version)?;
                 self.has_results |= !text.is_empty();
-                self.sheet.add(place, Value::Text(&text.into()), style);
+                self.sheet.add(place, Value::Text(&text, &[]), style);
             }
             return Some(());
         }
@@ -196,8 +196,8 @@ impl<'a> Cells<'a> {
                 (code, _) => Value::error(code),
             },
             _ => {
-                text = record.text(version)?.into();
-                Value::Text(&text)
+                text = record.text(version)?;
+                Value::Text(&text, &[])
             }
         };
         self.sheet.add(place, value, style);

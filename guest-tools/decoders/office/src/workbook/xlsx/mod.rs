@@ -3,14 +3,19 @@
 mod worksheet;
 
 use super::cell::{Font, RichText, Tables};
+use super::strings::SharedStrings;
 use super::{FORMATS, Packaged, Source, Tab, Workbook};
 use crate::notes::Notes;
 use crate::number_format::Epoch;
 use crate::package::Package;
-use crate::stream::{Tag, XmlStream};
 use crate::xml::{self, Element};
 use filecell_decoder_contract::DecodeError;
 use filecell_markup::{Script, SymbolFont};
+use filecell_xml_stream::{Tag, XmlStream};
+use std::cell::LazyCell;
+
+/// A workbook's further shared texts are read only when a cell asks for one.
+const FIRST_STRINGS: usize = 100_000;
 
 impl Workbook {
     pub fn xlsx(package: Package, main: &str) -> Result<Self, DecodeError> {
@@ -42,10 +47,11 @@ impl Workbook {
             notes.unless_lost(FORMATS, found);
         }
         if let Some(part) = part("sharedStrings", "xl/sharedStrings.xml") {
-            // A cell whose text is not there says so itself.
-            match package.stream_xml(part, |xml| read_strings(xml, &mut tables.strings)) {
-                Ok(()) | Err(DecodeError::Corrupt(_)) => {}
-                Err(error) => return Err(error),
+            tables.strings = shared_strings(&package, part, FIRST_STRINGS)?;
+            if tables.strings.count() == FIRST_STRINGS {
+                let (package, part) = (package.reopen()?, part.to_owned());
+                let load = move || shared_strings(&package, &part, usize::MAX).unwrap_or_default();
+                tables.all_strings = Some(LazyCell::new(Box::new(load)));
             }
         }
         let source = Packaged {
@@ -55,6 +61,7 @@ impl Workbook {
             sheet_ids,
             tables,
             notes,
+            max_held_bytes: 64 << 20,
             read_cells: worksheet::read,
         };
         Ok(Self {
@@ -118,14 +125,24 @@ fn read_font(xml: &mut XmlStream<'_>, parent: &Tag) -> Result<Font, DecodeError>
     Ok(font)
 }
 
-fn read_strings(xml: &mut XmlStream<'_>, strings: &mut Vec<RichText>) -> Result<(), DecodeError> {
-    let root = xml.root()?;
-    while let Some(item) = xml.child(&root)? {
-        if item.name() == "si" {
-            strings.push(read_text(xml, &item)?);
+fn shared_strings(package: &Package, part: &str, max: usize) -> Result<SharedStrings, DecodeError> {
+    let mut strings = SharedStrings::default();
+    let read = package.stream_xml(part, |xml| {
+        let root = xml.root()?;
+        while strings.count() < max
+            && let Some(item) = xml.child(&root)?
+        {
+            if item.name() == "si" {
+                strings.push(read_text(xml, &item)?);
+            }
         }
+        Ok(())
+    });
+    match read {
+        // A cell whose text is not there says so itself.
+        Ok(()) | Err(DecodeError::Corrupt(_)) => Ok(strings),
+        Err(error) => Err(error),
     }
-    Ok(())
 }
 
 /// Leaves out the readings that stand over Japanese words.
@@ -133,13 +150,13 @@ fn read_text(xml: &mut XmlStream<'_>, parent: &Tag) -> Result<RichText, DecodeEr
     let mut rich = RichText::default();
     while let Some(node) = xml.child(parent)? {
         match node.name() {
-            "t" => rich.text += &unescaped(xml.text(&node)?),
+            "t" => append_unescaped(xml, &node, &mut rich.text)?,
             "r" => {
                 let (mut font, start) = (None, rich.text.len());
                 while let Some(part) = xml.child(&node)? {
                     match part.name() {
                         "rPr" => font = Some(read_font(xml, &part)?),
-                        "t" => rich.text += &unescaped(xml.text(&part)?),
+                        "t" => append_unescaped(xml, &part, &mut rich.text)?,
                         _ => {}
                     }
                 }
@@ -152,6 +169,20 @@ fn read_text(xml: &mut XmlStream<'_>, parent: &Tag) -> Result<RichText, DecodeEr
         }
     }
     Ok(rich)
+}
+
+fn append_unescaped(
+    xml: &mut XmlStream<'_>,
+    tag: &Tag,
+    text: &mut String,
+) -> Result<(), DecodeError> {
+    let start = text.len();
+    xml.append_text(tag, text)?;
+    if text.bytes().skip(start).any(|byte| byte == b'_') {
+        let stored = text.split_off(start);
+        *text += &unescaped(stored);
+    }
+    Ok(())
 }
 
 /// A spreadsheet writes a character that XML cannot hold as `_x000D_`.

@@ -1,9 +1,8 @@
 //! One sheet of an xlsx workbook.
 
-use super::{read_text, unescaped};
+use super::{append_unescaped, read_text};
 use crate::notes;
 use crate::package::Relations;
-use crate::stream::{Tag, XmlStream};
 use crate::workbook::cell::{RichText, Tables, Value};
 use crate::workbook::place::{Area, Place};
 use crate::workbook::sheet::Sheet;
@@ -11,7 +10,11 @@ use crate::workbook::{Packaged, overlay};
 use crate::xml::{self, number};
 use filecell_decoder_contract::{DecodeError, corrupt};
 use filecell_markup::{checkbox, mark};
+use filecell_xml_stream::{Tag, XmlStream};
 use std::collections::BTreeMap;
+
+const CONDITIONS: &str =
+    "Its conditional formats, which may strike out a cell or change its unit, are not applied.";
 
 pub fn read(
     workbook: &Packaged,
@@ -20,12 +23,17 @@ pub fn read(
     sheet: &mut Sheet,
 ) -> Result<(), DecodeError> {
     let package = &workbook.package;
+    // A sheet names its own after its rows, too late for the first of them.
+    if sheet.is_streamed() && workbook.tables.has_telling_conditions {
+        sheet.notes.add(CONDITIONS);
+    }
     let mut reader = Reader {
         tables: &workbook.tables,
         relations,
         sheet,
         shared_formulas: BTreeMap::new(),
         controls: Vec::new(),
+        stored: RichText::default(),
     };
     package.stream_xml(part, |xml| {
         let root = xml.root()?;
@@ -65,26 +73,36 @@ struct Reader<'a> {
     /// A formula that is filled down is written once. By its number, where and what that is.
     shared_formulas: BTreeMap<u32, (Place, String)>,
     controls: Vec<Control>,
+    /// The present cell's value. Its room is used again for each.
+    stored: RichText,
 }
 
 impl Reader<'_> {
     fn sections(&mut self, xml: &mut XmlStream<'_>, parent: &Tag) -> Result<(), DecodeError> {
-        while let Some(node) = xml.child(parent)? {
+        while !self.sheet.has_enough()
+            && let Some(node) = xml.child(parent)?
+        {
             let area = || Area::parse(&node.attr("ref")?);
             match node.name() {
+                "dimension" => self.sheet.stated_extent = area(),
                 "sheetData" => self.rows(xml, &node)?,
                 "col" if is_hidden(&node, "width") => {
                     let column = |name| node.number::<u32>(name).unwrap_or(1).saturating_sub(1);
-                    self.sheet.hidden_columns.push(column("min")..=column("max"));
+                    self.sheet
+                        .hidden_columns
+                        .push(column("min")..=column("max"));
                 }
                 "mergeCell" => self.sheet.merges.extend(area()),
                 "hyperlink" => self.sheet.links.extend(area().zip(self.address(&node))),
-                "conditionalFormatting" if self.tables.has_telling_conditions => self.sheet.notes.add(
-                    "Its conditional formats, which may strike out a cell or change its unit, are not applied.",
-                ),
+                "conditionalFormatting" if self.tables.has_telling_conditions => {
+                    self.sheet.notes.add(CONDITIONS)
+                }
                 "control" => {
                     let id = node.attr("id").unwrap_or_default().into();
-                    self.controls.push(Control { id, place: corner(xml, &node)? });
+                    self.controls.push(Control {
+                        id,
+                        place: corner(xml, &node)?,
+                    });
                 }
                 "Fallback" | "extLst" | "customSheetViews" => {}
                 _ => self.sections(xml, &node)?,
@@ -104,7 +122,9 @@ impl Reader<'_> {
     /// A row or a cell that does not say where it is follows the one before.
     fn rows(&mut self, xml: &mut XmlStream<'_>, parent: &Tag) -> Result<(), DecodeError> {
         let mut next_row = 0;
-        while let Some(row) = xml.child(parent)? {
+        while !self.sheet.has_enough()
+            && let Some(row) = xml.child(parent)?
+        {
             let index = row
                 .number("r")
                 .map_or(next_row, |number: u32| number.saturating_sub(1));
@@ -117,6 +137,7 @@ impl Reader<'_> {
                 next.column = next.column.saturating_add(1);
             }
             next_row = index.saturating_add(1);
+            self.sheet.end_row();
         }
         Ok(())
     }
@@ -139,16 +160,21 @@ impl Reader<'_> {
             }
         }
         let style = self.tables.style(style);
-        let (mut stored, mut formula) = (None::<RichText>, None);
+        let (mut is_stored, mut formula) = (false, None);
+        self.stored.text.clear();
+        self.stored.runs.clear();
         while let Some(node) = xml.child(cell)? {
             match node.name() {
-                "v" => stored = Some(unescaped(xml.text(&node)?).into()),
-                "is" => stored = Some(read_text(xml, &node)?),
+                "v" if !is_stored => {
+                    append_unescaped(xml, &node, &mut self.stored.text)?;
+                    is_stored = true;
+                }
+                "is" => (self.stored, is_stored) = (read_text(xml, &node)?, true),
                 "f" => formula = Some((node.number("si"), xml.text(&node)?)),
                 _ => {}
             }
         }
-        let text = stored.as_ref().map_or("", |stored| stored.text.as_str());
+        let (stored, text) = (&self.stored, self.stored.text.as_str());
         if let Some((shared, formula)) = formula {
             if let Some(number) = shared.filter(|_| !formula.is_empty()) {
                 self.shared_formulas
@@ -158,7 +184,7 @@ impl Reader<'_> {
             // A program that cannot calculate stores 0, and asks Excel to calculate on opening.
             let is_placeholder =
                 self.tables.awaits_calculation && kind == "n" && number(Some(text)) == Some(0.0);
-            let is_missing = stored.is_none() || (text.is_empty() && kind != "str");
+            let is_missing = !is_stored || (text.is_empty() && kind != "str");
             if is_placeholder || is_missing {
                 let formula = shared
                     .and_then(|number| self.shared_formula(number, place))
@@ -167,9 +193,9 @@ impl Reader<'_> {
                 return Ok(place);
             }
         }
-        let Some(stored) = stored.as_ref().filter(|stored| !stored.text.is_empty()) else {
+        if text.is_empty() {
             return Ok(place);
-        };
+        }
         let date;
         let value = match &*kind {
             "s" => {
@@ -187,8 +213,8 @@ impl Reader<'_> {
                 date = crate::open_document::date(text);
                 Value::Literal(&date)
             }
-            "n" => number(Some(text)).map_or(Value::Text(stored), Value::Number),
-            _ => Value::Text(stored),
+            "n" => number(Some(text)).map_or(stored.value(), Value::Number),
+            _ => stored.value(),
         };
         self.sheet.add(place, value, style);
         Ok(place)

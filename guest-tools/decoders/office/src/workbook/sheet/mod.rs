@@ -1,6 +1,8 @@
 //! A sheet as a table with its own column letters and row numbers, so that a cell can be cited.
 //! Empty rows and columns are left out.
 
+mod stream;
+
 use super::cell::{CellStyle, Value};
 use super::place::{Area, Place, letters};
 use crate::notes::Notes;
@@ -9,6 +11,7 @@ use filecell_markup::{Inline, Style, mark, one_line, push_cell};
 use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::ops::{Range, RangeInclusive};
+use stream::Stream;
 
 /// A longer list of merged ranges follows the rows, since the heading is repeated in every answer.
 const MAX_MERGES_IN_HEADING: usize = 20;
@@ -35,14 +38,20 @@ pub struct Sheet {
     /// A line for each comment and drawing.
     overlays: Vec<String>,
     pub notes: Notes,
+    /// The range that the file claims for the sheet, which may well be wrong.
+    pub stated_extent: Option<Area>,
+    /// `None` if all of it is held.
+    stream: Option<Stream>,
 }
 
 impl Sheet {
     pub fn add(&mut self, place: Place, value: Value<'_>, style: &CellStyle) {
         let start = self.text.len();
         style.write(&mut self.text, value, !self.has_other_fills);
-        if !self.text[start..].trim().is_empty() {
-            let text = start as u32..self.text.len() as u32;
+        let from_first_word = self.text[start..].trim_start();
+        if !from_first_word.is_empty() {
+            let start = self.text.len() - from_first_word.len();
+            let text = start as u32..(start + from_first_word.trim_end().len()) as u32;
             self.cells.push(Cell { place, text });
         }
     }
@@ -99,18 +108,14 @@ impl Sheet {
         });
     }
 
-    pub fn cell_count(&self) -> usize {
-        self.cells.len()
+    pub fn is_empty(&self) -> bool {
+        self.cells.is_empty() && !self.has_written()
     }
 
     /// The page's heading is repeated above each part of a long sheet.
     pub fn write(&mut self, name: &str) -> (Page, String) {
-        self.cells.sort_by_key(|cell| cell.place);
-        self.cells.dedup_by_key(|cell| cell.place);
-        self.apply_links();
-        let columns = Vec::from_iter(BTreeSet::from_iter(
-            self.cells.iter().map(|cell| cell.place.column),
-        ));
+        self.settle_cells();
+        let columns = Vec::from_iter(self.filled_columns());
         let (mut above, mut below) = (String::new(), self.overlays.clone());
         match self.filled_merges().as_slice() {
             [] => {}
@@ -120,8 +125,7 @@ impl Sheet {
             merges => {
                 self.notes
                     .add("Its merged ranges are listed after its rows.");
-                let lines = merges.chunks(MAX_MERGES_IN_HEADING);
-                below.extend(lines.map(|merges| mark("merged", &merges.join(", "))));
+                below.extend(merge_lines(merges));
             }
         }
         let heading = match self.extent(&columns) {
@@ -139,6 +143,20 @@ impl Sheet {
         (self.notes.clone().into_page(heading), text)
     }
 
+    /// Puts the cells in order, and gives them their links.
+    fn settle_cells(&mut self) {
+        self.cells.sort_by_key(|cell| cell.place);
+        self.cells.dedup_by_key(|cell| cell.place);
+        self.apply_links();
+    }
+
+    fn filled_columns(&self) -> BTreeSet<u32> {
+        let mut columns = BTreeSet::new();
+        // Collecting would first copy and sort every cell's.
+        columns.extend(self.cells.iter().map(|cell| cell.place.column));
+        columns
+    }
+
     fn extent(&self, columns: &[u32]) -> Option<Area> {
         let (top, bottom) = (self.cells.first()?.place.row, self.cells.last()?.place.row);
         Some(Area::from_sides([
@@ -150,7 +168,7 @@ impl Sheet {
     }
 
     fn text_of(&self, cell: &Cell) -> &str {
-        self.text[cell.text.start as usize..cell.text.end as usize].trim()
+        &self.text[cell.text.start as usize..cell.text.end as usize]
     }
 
     /// The index of the first cell that is not before a place.
@@ -208,20 +226,39 @@ impl Sheet {
             let index = row[0].place.row;
             let state = if is_hidden(index) { HIDDEN } else { "" };
             let _ = write!(rows, "| {}{state} |", u64::from(index) + 1);
-            let mut ahead = columns.iter();
+            let (mut ahead, mut strays) = (columns, String::new());
             for cell in row {
                 let skipped = ahead
-                    .by_ref()
-                    .take_while(|column| **column != cell.place.column);
-                rows.extend(skipped.map(|_| " |"));
+                    .iter()
+                    .take_while(|column| **column < cell.place.column)
+                    .count();
+                if ahead.get(skipped) != Some(&cell.place.column) {
+                    // A streamed sheet's header was written before this column had anything in it.
+                    strays.push(' ');
+                    push_cell(
+                        &mut strays,
+                        &mark(&cell.place.to_string(), self.text_of(cell)),
+                    );
+                    continue;
+                }
+                ahead = &ahead[skipped + 1..];
+                rows.extend(std::iter::repeat_n(" |", skipped));
                 rows.push(' ');
                 push_cell(&mut rows, self.text_of(cell));
                 rows += " |";
+            }
+            if !strays.is_empty() {
+                rows.extend(ahead.iter().map(|_| " |").chain([&strays, " |"]));
             }
             rows.push('\n');
         }
         rows
     }
+}
+
+fn merge_lines(merges: &[String]) -> impl Iterator<Item = String> {
+    let lines = merges.chunks(MAX_MERGES_IN_HEADING);
+    lines.map(|merges| mark("merged", &merges.join(", ")))
 }
 
 /// Tells whether numbers, asked in rising order, are in any of the ranges.
