@@ -4,7 +4,6 @@ use encoding_rs::Encoding;
 use filecell_paging::{kinds, text};
 use filecell_sdk::{Error, File};
 use memchr::{memchr, memchr_iter, memmem, memrchr};
-use std::borrow::Cow;
 use std::ops::Range;
 
 /// More than an error lists.
@@ -16,8 +15,22 @@ pub struct Buffer {
     path: String,
     bom: Vec<u8>,
     encoding: &'static Encoding,
-    /// The stored bytes, valid UTF-8 or not; for UTF-16, the text as UTF-8.
+    /// The stored bytes, valid UTF-8 or not; for UTF-16, the text as UTF-8. Every line ending is a
+    /// bare line feed here, so that either stands for the other.
     body: Vec<u8>,
+    /// The offsets, rising, of the line feeds that are stored after a carriage return.
+    crlf_feeds: Vec<usize>,
+    is_utf8: bool,
+}
+
+/// Where a match was, and where its new text is.
+pub struct Replacement {
+    pub old: Range<usize>,
+    pub new: Range<usize>,
+}
+
+pub fn with_line_feeds(text: &str) -> String {
+    text.replace("\r\n", "\n")
 }
 
 impl Buffer {
@@ -25,7 +38,7 @@ impl Buffer {
         Self::from_bytes(file.path(), kinds::read_to_change(file)?)
     }
 
-    fn from_bytes(path: &str, mut stored: Vec<u8>) -> Result<Self, Error> {
+    pub fn from_bytes(path: &str, mut stored: Vec<u8>) -> Result<Self, Error> {
         if !kinds::starts_as_text(&stored[..stored.len().min(text::SNIFF_BYTES)]) {
             return Err(Error::unsupported(
                 path,
@@ -43,11 +56,21 @@ impl Buffer {
             };
             body = text.into_owned().into();
         }
+        let (mut plain, mut crlf_feeds, mut copied) =
+            (Vec::with_capacity(body.len()), Vec::new(), 0);
+        for at in memmem::find_iter(&body, b"\r\n") {
+            plain.extend(&body[copied..at]);
+            crlf_feeds.push(plain.len());
+            copied = at + 1;
+        }
+        plain.extend(&body[copied..]);
         Ok(Self {
             path: path.into(),
             bom,
             encoding,
-            body,
+            is_utf8: str::from_utf8(&plain).is_ok(),
+            body: plain,
+            crlf_feeds,
         })
     }
 
@@ -55,24 +78,42 @@ impl Buffer {
         &self.path
     }
 
-    pub fn text(&self) -> Cow<'_, str> {
-        String::from_utf8_lossy(&self.body)
+    /// What the offsets of matches and replacements count in.
+    pub fn body(&self) -> &[u8] {
+        &self.body
+    }
+
+    /// With the line endings as they are stored.
+    pub fn text(&self) -> String {
+        String::from_utf8(self.with_endings(&[]))
+            .unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into())
+    }
+
+    fn with_endings(&self, start: &[u8]) -> Vec<u8> {
+        let mut bytes = Vec::with_capacity(start.len() + self.body.len() + self.crlf_feeds.len());
+        bytes.extend(start);
+        let mut copied = 0;
+        for feed in &self.crlf_feeds {
+            bytes.extend(&self.body[copied..*feed]);
+            bytes.push(b'\r');
+            copied = *feed;
+        }
+        bytes.extend(&self.body[copied..]);
+        bytes
     }
 
     /// The bytes to write, in the file's own encoding.
     pub fn stored(&self) -> Vec<u8> {
-        let mut stored = self.bom.clone();
         if text::is_utf16(self.encoding) {
-            stored.extend(&*text::encode(&self.text(), self.encoding));
+            [&self.bom, &*text::encode(&self.text(), self.encoding)].concat()
         } else {
-            stored.extend(&self.body);
+            self.with_endings(&self.bom)
         }
-        stored
     }
 
     /// Whether `text` can go in without mixing two encodings in one file.
     pub fn accepts(&self, text: &str) -> bool {
-        text.is_ascii() || str::from_utf8(&self.body).is_ok()
+        self.is_utf8 || text.is_ascii()
     }
 
     /// In Shift_JIS, GBK and Big5, a byte that looks like ASCII can be the second half of a character.
@@ -83,28 +124,18 @@ impl Buffer {
                 Some([0x81..=0xff, b'0'..=b'9' | b'@'..=b'~'])
             )
         };
-        found.iter().any(is_doubtful) && str::from_utf8(&self.body).is_err()
+        !self.is_utf8 && found.iter().any(is_doubtful)
     }
 
-    /// Where `wanted` is, with either line ending standing for the other. Unless `all` are to be
-    /// replaced, overlapping places count too: `aa` is not unique in `aaa`.
-    pub fn find(&self, wanted: &str, all: bool) -> Vec<Range<usize>> {
-        let wanted = wanted.replace("\r\n", "\n");
-        // The offset of each line feed that lost its carriage return, in the text that is searched.
-        let mut crlf_offsets = Vec::new();
-        let mut plain = Vec::with_capacity(self.body.len());
-        let mut copied = 0;
-        for at in memmem::find_iter(&self.body, b"\r\n") {
-            plain.extend(&self.body[copied..at]);
-            crlf_offsets.push(plain.len());
-            copied = at + 1;
-        }
-        plain.extend(&self.body[copied..]);
-        let stored = |at: usize| at + crlf_offsets.partition_point(|feed| *feed < at);
+    /// Where `wanted` starts within `zone`. Unless `all` are to be replaced, overlapping places count
+    /// too: `aa` is not unique in `aaa`.
+    pub fn find(&self, wanted: &str, zone: Range<usize>, all: bool) -> Vec<Range<usize>> {
+        let wanted = with_line_feeds(wanted);
+        let searched = &self.body[..self.body.len().min(zone.end + wanted.len())];
         let finder = memmem::Finder::new(&wanted);
-        let (mut found, mut from) = (Vec::new(), 0);
-        while let Some(at) = finder.find(&plain[from..]).map(|at| from + at) {
-            found.push(stored(at)..stored(at + wanted.len()));
+        let (mut found, mut from) = (Vec::new(), zone.start);
+        while let Some(at) = finder.find(&searched[from..]).map(|at| from + at) {
+            found.push(at..at + wanted.len());
             from = at + if all { wanted.len() } else { 1 };
             if !all && found.len() == MAX_MATCHES {
                 break;
@@ -131,51 +162,71 @@ impl Buffer {
         found: &[Range<usize>],
         new_text: &str,
         max_bytes: u64,
-    ) -> Result<(), Error> {
-        let own_ending: &[u8] = if new_text.contains("\r\n") {
-            b"\r\n"
-        } else {
-            b"\n"
+    ) -> Result<Vec<Replacement>, Error> {
+        let (Some(first), Some(last)) = (found.first(), found.last()) else {
+            return Ok(Vec::new());
         };
-        let new_text = new_text.replace("\r\n", "\n");
-        let last_feed = memrchr(b'\n', &self.body);
-        let ending = |feed: usize| {
-            if self.body[..feed].ends_with(b"\r") {
-                &b"\r\n"[..]
-            } else {
-                b"\n"
-            }
-        };
-        let mut body = Vec::with_capacity(self.body.len());
-        let (mut copied, mut next_feed) = (0, memchr(b'\n', &self.body));
-        for range in found {
-            body.extend(&self.body[copied..range.start]);
-            if next_feed.is_some_and(|feed| feed < range.start) {
-                next_feed = memchr(b'\n', &self.body[range.start..]).map(|at| range.start + at);
-            }
-            let mut replaced_feeds =
-                memchr_iter(b'\n', &self.body[range.clone()]).map(|at| range.start + at);
-            for (index, line) in new_text.split('\n').enumerate() {
-                if index > 0 {
-                    body.extend(
-                        replaced_feeds
-                            .next()
-                            .or(next_feed)
-                            .or(last_feed)
-                            .map_or(own_ending, ending),
-                    );
-                }
-                body.extend(line.as_bytes());
-            }
-            copied = range.end;
-            // UTF-16 can be a third smaller than this UTF-8; the host judges the exact size.
-            if body.len() as u64 > max_bytes.saturating_add(max_bytes / 2) {
-                return Err(kinds::past_write_limit(&self.path, max_bytes, None));
-            }
+        let (span, has_own_crlf) = (first.start..last.end, new_text.contains("\r\n"));
+        let new_text = with_line_feeds(new_text);
+        // UTF-16 can be a third smaller than this UTF-8; the host judges the exact size.
+        let kept = (self.body.len() - found.len() * first.len()) as u64;
+        let length = kept + found.len() as u64 * new_text.len() as u64;
+        if length > max_bytes.saturating_add(max_bytes / 2) {
+            return Err(kinds::past_write_limit(&self.path, max_bytes, None));
         }
-        body.extend(&self.body[copied..]);
-        self.body = body;
-        Ok(())
+
+        // What stands in for the span from the first match to the last.
+        let (mut bytes, mut crlf_feeds, mut made) = (Vec::new(), Vec::new(), Vec::new());
+        let feed_from = |start: usize| memchr(b'\n', &self.body[start..]).map(|at| start + at);
+        let (mut copied, mut next_feed) = (span.start, feed_from(span.start));
+        let last_feed = memrchr(b'\n', &self.body);
+        for old in found {
+            let between = copied..old.start;
+            let moved = |feed: &usize| span.start + bytes.len() + (feed - copied);
+            crlf_feeds.extend(
+                self.crlf_feeds[self.crlf_indices(&between)]
+                    .iter()
+                    .map(moved),
+            );
+            bytes.extend(&self.body[between]);
+            if next_feed.is_some_and(|feed| feed < old.start) {
+                next_feed = feed_from(old.start);
+            }
+            let start = span.start + bytes.len();
+            let mut old_feeds =
+                memchr_iter(b'\n', &self.body[old.clone()]).map(|at| old.start + at);
+            for at in memchr_iter(b'\n', new_text.as_bytes()) {
+                let model = old_feeds.next().or(next_feed).or(last_feed);
+                if model.map_or(has_own_crlf, |feed| {
+                    self.crlf_feeds.binary_search(&feed).is_ok()
+                }) {
+                    crlf_feeds.push(start + at);
+                }
+            }
+            bytes.extend(new_text.as_bytes());
+            made.push(Replacement {
+                old: old.clone(),
+                new: start..start + new_text.len(),
+            });
+            copied = old.end;
+        }
+        self.splice(span, &bytes, crlf_feeds);
+        Ok(made)
+    }
+
+    /// Which of `crlf_feeds` lie in a range of the body.
+    fn crlf_indices(&self, range: &Range<usize>) -> Range<usize> {
+        let index = |at: usize| self.crlf_feeds.partition_point(|feed| *feed < at);
+        index(range.start)..index(range.end)
+    }
+
+    fn splice(&mut self, span: Range<usize>, bytes: &[u8], crlf_feeds: Vec<usize>) {
+        let indices = self.crlf_indices(&span);
+        for feed in &mut self.crlf_feeds[indices.end..] {
+            *feed = *feed - span.len() + bytes.len();
+        }
+        self.crlf_feeds.splice(indices, crlf_feeds);
+        self.body.splice(span, bytes.iter().copied());
     }
 }
 
@@ -187,9 +238,19 @@ mod tests {
         Buffer::from_bytes("a", stored.into()).unwrap()
     }
 
+    fn find(buffer: &Buffer, wanted: &str, all: bool) -> Vec<Range<usize>> {
+        buffer.find(wanted, 0..buffer.body.len(), all)
+    }
+
     #[test]
     fn what_is_not_replaced_is_stored_as_it_was() {
-        let cases: [(&[u8], &str, &str, &[u8]); 8] = [
+        let cases: [(&[u8], &str, &str, &[u8]); 9] = [
+            (
+                b"a\r\nb\na\r\nc\r\n",
+                "a",
+                "x\ny",
+                b"x\r\ny\r\nb\nx\r\ny\r\nc\r\n",
+            ),
             (b"a b a", "a", "c", b"c b c"),
             (b"aaa", "aa", "b", b"ba"),
             (b"a\r\nb\r\n", "a\nb", "x\ny\nz", b"x\r\ny\r\nz\r\n"),
@@ -201,7 +262,7 @@ mod tests {
         ];
         for (before, old, new, after) in cases {
             let mut buffer = buffer(before);
-            buffer.replace(&buffer.find(old, true), new, 100).unwrap();
+            buffer.replace(&find(&buffer, old, true), new, 100).unwrap();
             assert_eq!(
                 buffer.stored(),
                 after,
@@ -214,7 +275,7 @@ mod tests {
     #[test]
     fn overlapping_matches_make_a_text_ambiguous() {
         let buffer = buffer(b"x\r\naaa\r\naa");
-        assert_eq!(buffer.lines_of(&buffer.find("aa", false)), [2, 2, 3]);
+        assert_eq!(buffer.lines_of(&find(&buffer, "aa", false)), [2, 2, 3]);
     }
 
     #[test]
@@ -222,8 +283,8 @@ mod tests {
         // In Shift_JIS, the second byte of this character is a backslash.
         let legacy = buffer(b"\x95\\ a");
         assert!(legacy.accepts("b") && !legacy.accepts("\u{e4}"));
-        assert!(legacy.may_split_a_character(&legacy.find("\\", false)));
-        assert!(!legacy.may_split_a_character(&legacy.find("a", false)));
+        assert!(legacy.may_split_a_character(&find(&legacy, "\\", false)));
+        assert!(!legacy.may_split_a_character(&find(&legacy, "a", false)));
     }
 
     #[test]
@@ -239,7 +300,7 @@ mod tests {
     #[test]
     fn a_result_far_past_the_limit_is_not_built() {
         let mut buffer = buffer(&[b'a'; 100]);
-        let replaced = buffer.replace(&buffer.find("a", true), "long text", 100);
+        let replaced = buffer.replace(&find(&buffer, "a", true), "long text", 100);
         assert!(matches!(replaced, Err(Error::TooLarge(_))));
     }
 }

@@ -4,12 +4,15 @@ mod buffer;
 mod diff;
 mod difference;
 mod nearest;
+mod zones;
 
-use buffer::Buffer;
+use buffer::{Buffer, Replacement};
 use filecell_paging::{Deadline, count, kinds};
 use filecell_sdk::{Answer, Error, Target, TextSearch, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use std::ops::Range;
+use zones::Zones;
 
 /// Replace exact text in a plain text file, and see the diff. Edits apply in order, all or none. Each
 /// old_text must be in the file exactly once, unless replace_all is set. Line endings and encoding
@@ -48,8 +51,15 @@ impl Tool for EditFile {
         let before = Buffer::read(target.file()?)?;
         let mut after = before.clone();
         let mut replaced = 0;
+        let wanted = self
+            .edits
+            .iter()
+            .map(|edit| buffer::with_line_feeds(&edit.old_text));
+        let mut zones = Zones::new(wanted, after.body())?;
         for (index, edit) in self.edits.iter().enumerate() {
-            replaced += edit.apply(&mut after, index, max_bytes)?;
+            let made = edit.apply(&mut after, index, zones.of(index), max_bytes)?;
+            zones.update(&made, after.body());
+            replaced += made.len() as u64;
         }
         if after == before {
             return Ok(Answer::default()
@@ -66,8 +76,14 @@ impl Tool for EditFile {
 }
 
 impl Edit {
-    /// Makes this edit, and gives the number of replacements.
-    fn apply(&self, buffer: &mut Buffer, index: usize, max_bytes: u64) -> Result<u64, Error> {
+    /// Makes this edit. Its text can start only within `zone`.
+    fn apply(
+        &self,
+        buffer: &mut Buffer,
+        index: usize,
+        zone: Range<usize>,
+        max_bytes: u64,
+    ) -> Result<Vec<Replacement>, Error> {
         let argument = format!("edits[{index}].old_text");
         if self.old_text.is_empty() {
             return Err(Error::argument(
@@ -76,7 +92,7 @@ impl Edit {
             ));
         }
         let all = self.replace_all == Some(true);
-        let found = buffer.find(&self.old_text, all);
+        let found = buffer.find(&self.old_text, zone, all);
         let path = buffer.path().to_owned();
         if found.is_empty() {
             return Err(self.no_match(buffer, argument));
@@ -94,8 +110,7 @@ impl Edit {
             return Err(Error::argument(&argument, reason));
         }
         if buffer.accepts(&self.new_text) {
-            buffer.replace(&found, &self.new_text, max_bytes)?;
-            return Ok(found.len() as u64);
+            return buffer.replace(&found, &self.new_text, max_bytes);
         }
         let reason = "the file is in a legacy encoding, not UTF-8, so text that is not ASCII would be stored wrongly; rewrite it whole with write_file";
         Err(Error::argument(&format!("edits[{index}].new_text"), reason))
