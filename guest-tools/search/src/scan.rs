@@ -177,10 +177,7 @@ impl Scanner {
         }
         let label = escape(file.path().as_bytes());
         if is_whole && encoding == UTF_8 {
-            if UTF_8
-                .decode_without_bom_handling_and_without_replacement(&head)
-                .is_none()
-            {
+            if simdutf8::basic::from_utf8(&head).is_err() {
                 self.gap(Reason::NotUtf8);
             }
             let place = Place {
