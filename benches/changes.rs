@@ -1,4 +1,4 @@
-//! Replacing on every line of a long file.
+//! Many changes to one long file.
 
 use crate::client::Client;
 use crate::files;
@@ -24,6 +24,31 @@ pub fn run(bench: &Bench) {
         };
         let job = format!("replace_all on {LINES} {kind} lines, saved for undo");
         let times = compare(&job, 9, 1, &mut [("filecell", &mut replace)]);
+        at_most("milliseconds", times[0].p50, 1000.0);
+    }
+    many_edits(bench, &mut client);
+}
+
+fn many_edits(bench: &Bench, client: &mut Client) {
+    let edit = |number: usize| {
+        let line = number * 757;
+        json!({ "old_text": format!("\nline {line}\n"), "new_text": format!("\nthe row {line}\n") })
+    };
+    let arguments = json!({ "path": "a", "edits": Vec::from_iter((1..=1000).map(edit)) });
+    for (kind, ending) in [("LF", "\n"), ("CRLF", "\r\n")] {
+        let content = files::lines(760_000).replace('\n', ending);
+        let mut replace = || {
+            bench.write("a", &content);
+            timed(
+                || client.call("edit_file", arguments.clone()),
+                |answer| answer.to_string().contains("1000 replacements"),
+            )
+        };
+        let job = format!(
+            "1,000 edits to {:.1} MB with {kind}",
+            content.len() as f64 / 1e6
+        );
+        let times = compare(&job, 5, 1, &mut [("filecell", &mut replace)]);
         at_most("milliseconds", times[0].p50, 1000.0);
     }
 }

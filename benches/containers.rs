@@ -58,10 +58,8 @@ fn one_of_many(bench: &Bench) {
             |reply| reply.unwrap().content[0].as_text() == Some(content),
         )
     };
-    // Touching the file makes the host forget its list.
     let mut first = || {
-        let file = std::fs::File::open(bench.root.join("many.zip")).unwrap();
-        file.set_modified(std::time::SystemTime::now()).unwrap();
+        bench.touch(&["many.zip"]);
         read()
     };
     let job = format!(

@@ -1,9 +1,11 @@
-//! The decoders. Set FILECELL_BENCH_PDFS to a folder to time its PDF files as well.
+//! The decoders, and the text that is kept of their work.
 
 use crate::files::{self, at};
-use crate::measure::{Bench, at_most, compare, follow, mebibytes, payloads, timed, version};
+use crate::measure::{Bench, at_most, compare, follow, headline, mebibytes, payloads, timed};
 use serde_json::json;
-use std::process::Command;
+use std::path::{Path, PathBuf};
+
+pub const OFFICE: [&str; 3] = ["docx", "xlsx", "pptx"];
 
 pub fn prose(pages: usize) -> Vec<u8> {
     let line = |page: usize, row: u32| {
@@ -22,111 +24,81 @@ pub fn prose(pages: usize) -> Vec<u8> {
     )
 }
 
+/// Copies the files with these extensions into the workspace, and gives their names. They are from
+/// the folders in FILECELL_BENCH_DOCUMENTS, or else the tests' own, which are all small.
+pub fn copy_samples(bench: &Bench, extensions: &[&str]) -> Vec<String> {
+    let folders: Vec<PathBuf> = match std::env::var_os("FILECELL_BENCH_DOCUMENTS") {
+        Some(folders) => std::env::split_paths(&folders).collect(),
+        None => vec![Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/fixtures")],
+    };
+    let mut names = Vec::new();
+    for entry in folders.iter().flat_map(|folder| folder.read_dir().unwrap()) {
+        let path = entry.unwrap().path();
+        if extensions
+            .iter()
+            .any(|wanted| path.extension() == Some(wanted.as_ref()))
+        {
+            let name = format!("samples/{}", path.file_name().unwrap().display());
+            bench.write(&name, std::fs::read(path).unwrap());
+            names.push(name);
+        }
+    }
+    names
+}
+
 pub fn run(bench: &Bench) {
+    long_pdf(bench);
+    second_search(bench);
+    photo(bench);
+}
+
+fn long_pdf(bench: &Bench) {
     bench.write("long.pdf", prose(500));
     let workspace = bench.workspace();
-    let read = |arguments| payloads(&bench.pages(&workspace, "read", arguments));
+    let read = |pages: &str, is_right: fn(String) -> bool| {
+        bench.touch(&["long.pdf"]);
+        let arguments = json!({ "path": "long.pdf", "pages": pages });
+        timed(
+            || payloads(&bench.pages(&workspace, "read", arguments)),
+            is_right,
+        )
+    };
     let mut one = || {
-        timed(
-            || read(json!({ "path": "long.pdf", "pages": "250" })),
-            |text| text.contains("Page 250 line 51") && !text.contains("Page 251"),
-        )
+        read("250", |text| {
+            text.contains("Page 250 line 51") && !text.contains("Page 251")
+        })
     };
-    let mut all = || {
-        timed(
-            || read(json!({ "path": "long.pdf" })),
-            |text| text.matches("line 51 ").count() == 500,
-        )
-    };
+    let mut all = || read("1-", |text| text.matches("line 51 ").count() == 500);
     compare(
         "a PDF of 500 pages",
         5,
         1,
         &mut [("page 250", &mut one), ("every page", &mut all)],
     );
+}
 
-    if let Some(poppler) = version("pdftotext", "-v", "poppler-utils") {
-        let mut sets = vec![("generated", vec![prose(1), prose(10), prose(100)])];
-        let own = std::env::var_os("FILECELL_BENCH_PDFS")
-            .map(|folder| std::fs::read_dir(folder).unwrap());
-        sets.extend(own.map(|files| {
-            (
-                "FILECELL_BENCH_PDFS",
-                files
-                    .map(|file| std::fs::read(file.unwrap().path()).unwrap())
-                    .collect(),
-            )
-        }));
-        for (label, set) in sets {
-            set.iter()
-                .enumerate()
-                .for_each(|(name, bytes)| bench.write(&name.to_string(), bytes));
-            let native = |name: &usize| {
-                Command::new("pdftotext")
-                    .args([&name.to_string(), "-"])
-                    .current_dir(&bench.root)
-                    .output()
-                    .unwrap()
-                    .stdout
-            };
-            // A scan or a locked file has no text to compare.
-            let names: Vec<_> = (0..set.len())
-                .filter(|name| native(name).trim_ascii().len() > 20)
-                .collect();
-            let mut ours = || {
-                names
-                    .iter()
-                    .map(|name| timed(|| read(json!({ "path": name })), |text| text.len() > 40))
-                    .sum()
-            };
-            let mut theirs = || {
-                names
-                    .iter()
-                    .map(|name| timed(|| native(name), |text| text.len() > 20))
-                    .sum()
-            };
-            let times = compare(
-                &format!("the text of {} PDF files ({label})", names.len()),
-                9,
-                1,
-                &mut [("filecell", &mut ours), (&poppler, &mut theirs)],
-            );
-            at_most("times pdftotext", times[0].p50 / times[1].p50, 1.0);
-        }
-    }
-
-    bench.write("long.xlsx", files::xlsx(100_000));
-    let first_page = || {
-        bench
-            .runtime
-            .block_on(workspace.call("bench", "read", json!({ "path": "long.xlsx" })))
-            .unwrap()
+fn second_search(bench: &Bench) {
+    let names = copy_samples(bench, &[&OFFICE[..], &["pdf"]].concat());
+    let workspace = bench.workspace();
+    let search = || {
+        let arguments = json!({ "path": "samples", "pattern": "Total" });
+        payloads(&bench.pages(&workspace, "search", arguments))
     };
-    // Touching the file makes the host forget what it has decoded.
-    let touch = || {
-        std::fs::File::open(bench.root.join("long.xlsx"))
-            .unwrap()
-            .set_modified(std::time::SystemTime::now())
-            .unwrap()
+    let expected = search();
+    assert!(!expected.is_empty(), "no sample has the word");
+    let mut second = || timed(search, |rows| rows == expected);
+    let mut first = || {
+        bench.touch(&names);
+        timed(search, |rows| rows == expected)
     };
-    let mut first = || (touch(), timed(first_page, |reply| reply.next.is_some())).1;
-    let mut all = || {
-        (
-            touch(),
-            timed(
-                || read(json!({ "path": "long.xlsx" })),
-                |text| text.matches("item").count() == 100_000,
-            ),
-        )
-            .1
-    };
-    compare(
-        "a sheet of 100,000 rows",
-        5,
+    let times = compare(
+        &format!("a search of {} documents", names.len()),
+        15,
         1,
-        &mut [("the first page", &mut first), ("every page", &mut all)],
+        &mut [("again", &mut second), ("the first time", &mut first)],
     );
-    photo(bench);
+    let job = "a second search of the same documents, against the first";
+    headline(job, times[0].p50 / times[1].p50, 0.1);
 }
 
 /// Of 12 megapixels.

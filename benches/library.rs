@@ -1,6 +1,6 @@
 //! The library against the same job done natively, with no sandbox and no log.
 
-use crate::measure::{self, Bench, at_least, at_most, compare, payloads, timed};
+use crate::measure::{self, Bench, at_least, at_most, compare, headline, payloads, timed};
 use cap_std::fs::Dir;
 use serde_json::json;
 use std::fmt::Write;
@@ -32,7 +32,11 @@ pub fn run(bench: &Bench) {
         100,
         &mut [("filecell", &mut ours), ("cap-std", &mut theirs)],
     );
-    at_most("times native", times[0].p50 / times[1].p50, 8.0);
+    headline(
+        "library read of 4 KiB, against cap-std",
+        times[0].p50 / times[1].p50,
+        7.0,
+    );
 
     let list = || {
         let entries = native.read_dir("many").unwrap().map(Result::unwrap);

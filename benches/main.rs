@@ -15,7 +15,9 @@ mod documents;
 #[allow(dead_code, reason = "shared with the tests")]
 #[path = "../tests/support/files.rs"]
 mod files;
+mod formats;
 mod gateway;
+mod kreuzberg;
 mod library;
 mod load;
 mod measure;
@@ -24,21 +26,25 @@ mod package;
 mod peers;
 mod scaling;
 mod search;
+mod sheets;
 mod tenants;
 
-use measure::{Bench, MISSES};
+use measure::{Bench, HEADLINES, MISSES};
 use std::process::ExitCode;
 use std::sync::atomic::Ordering;
 
 type Section = (&'static str, fn(&Bench));
 
-const SECTIONS: [Section; 10] = [
+const SECTIONS: [Section; 13] = [
     ("library", library::run),
     ("peers", peers::run),
     ("bindings", bindings::run),
     ("search", search::run),
     ("changes", changes::run),
     ("documents", documents::run),
+    ("kreuzberg", kreuzberg::run),
+    ("sheets", sheets::run),
+    ("formats", formats::run),
     ("containers", containers::run),
     ("scaling", scaling::run),
     ("tenants", tenants::run),
@@ -66,6 +72,10 @@ fn main() -> ExitCode {
     {
         println!("\n## {name}");
         run(&Bench::new());
+    }
+    let rows = HEADLINES.lock().unwrap().join("\n");
+    if !rows.is_empty() {
+        println!("\n| job | ratio | bound |\n| --- | --- | --- |\n{rows}");
     }
     match MISSES.load(Ordering::Relaxed) {
         0 => ExitCode::SUCCESS,

@@ -6,6 +6,7 @@ use serde_json::Value;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
@@ -13,6 +14,9 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_filecell");
 
 /// How many figures have been outside their bounds.
 pub static MISSES: AtomicUsize = AtomicUsize::new(0);
+
+/// The comparisons that are shown again at the end, as rows of a table.
+pub static HEADLINES: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
 pub struct Bench {
     pub base: PathBuf,
@@ -47,6 +51,16 @@ impl Bench {
                 "x".repeat(number % 100),
             )
         });
+    }
+
+    /// Makes the host forget what it has decoded or unpacked of these files.
+    pub fn touch(&self, names: &[impl AsRef<std::path::Path>]) {
+        for name in names {
+            let file = fs::File::open(self.root.join(name)).unwrap();
+            file.set_modified(std::time::SystemTime::now()).unwrap();
+        }
+        // A file is hashed while it is so new that its times might not show the next change.
+        std::thread::sleep(Duration::from_millis(25));
     }
 
     /// With the audit log on, as it always is.
@@ -166,6 +180,17 @@ pub fn at_most(what: &str, value: f64, bound: f64) {
 
 pub fn at_least(what: &str, value: f64, bound: f64) {
     report(what, value, &format!("at least {bound}"), value >= bound);
+}
+
+/// As [`at_most`], for a row of the table.
+pub fn headline(job: &str, ratio: f64, bound: f64) {
+    at_most(job, ratio, bound);
+    add_row(job, ratio, &format!("at most {bound}"));
+}
+
+pub fn add_row(job: &str, ratio: f64, bound: &str) {
+    let row = format!("| {job} | {ratio:.2} | {bound} |");
+    HEADLINES.lock().unwrap().push(row);
 }
 
 fn report(what: &str, value: f64, bound: &str, is_met: bool) {

@@ -1,7 +1,9 @@
 //! Over MCP stdio, against the two native file servers.
 
 use crate::client::{Client, texts};
-use crate::measure::{Bench, Side, Times, at_most, compare, mebibytes, status, timed};
+use crate::measure::{
+    Bench, Side, Times, add_row, at_least, at_most, compare, headline, mebibytes, status, timed,
+};
 use crate::{chart, files};
 use serde_json::{Value, json};
 use std::cell::RefCell;
@@ -105,14 +107,14 @@ pub fn run(bench: &Bench) {
             3000,
             calls("read", "read_text_file", "small.txt"),
             &[&*small][..],
-            1.1,
+            0.9,
         ),
         (
             "read 48 KiB",
             2000,
             calls("read", "read_text_file", "large.txt"),
             &[&*large],
-            1.0,
+            0.9,
         ),
         (
             "list 500 entries",
@@ -142,17 +144,12 @@ pub fn run(bench: &Bench) {
                 .map(|(client, call)| move || round_trip(client, call, wanted))
                 .collect(),
         );
-        at_most(
-            "times the faster peer",
-            times[0].p50
-                / times[1..]
-                    .iter()
-                    .map(|times| times.p50)
-                    .fold(f64::MAX, f64::min),
-            target,
-        );
+        let against = format!("over MCP, {job}, against {}", NAMES[1]);
+        headline(&against, times[0].p50 / times[1].p50, target);
         results.push((job, times));
     }
+    let reads = calls("read", "read_text_file", "small.txt");
+    throughput(&mut clients, &reads, &small);
     revisions(&mut clients[0], &small);
     println!("peak memory");
     NAMES.iter().zip(&clients).for_each(|(name, client)| {
@@ -163,7 +160,6 @@ pub fn run(bench: &Bench) {
     });
     idle(&mut clients[0]);
 
-    let reads = calls("read", "read_text_file", "small.txt");
     let start = |command: &mut Command, call: &Call| {
         let first_answer = || {
             let mut client = Client::start(command);
@@ -194,6 +190,43 @@ pub fn run(bench: &Bench) {
     let picture = Path::new(env!("CARGO_TARGET_TMPDIR")).join("performance.svg");
     std::fs::write(&picture, chart::draw(&results)).unwrap();
     println!("the chart is in {}", picture.display());
+}
+
+/// Each answer is followed at once by another request.
+fn throughput(clients: &mut [Client], reads: &[Call], wanted: &str) {
+    const UNDER_WAY: usize = 16;
+    const CALLS: usize = 2000;
+    let run = |client: &mut Client, (tool, arguments): &Call| {
+        let exchange = || {
+            let mut answers = Vec::new();
+            for number in 0..CALLS + UNDER_WAY {
+                if number >= UNDER_WAY {
+                    answers.push(client.receive_line());
+                }
+                if number < CALLS {
+                    client.send_call(tool, arguments.clone());
+                }
+            }
+            answers
+        };
+        let is_right =
+            |line: &String| texts(&line.parse::<Value>().unwrap()["result"])[0] == wanted;
+        timed(exchange, |answers| answers.iter().all(is_right))
+    };
+    let sides = clients.iter_mut().zip(reads);
+    let times = race(
+        &format!("{CALLS} reads of 4 KiB, with {UNDER_WAY} under way"),
+        11,
+        sides
+            .map(|(client, call)| move || run(client, call))
+            .collect(),
+    );
+    let job = format!(
+        "calls a second with {UNDER_WAY} under way, against {}",
+        NAMES[1]
+    );
+    at_least(&job, times[1].p50 / times[0].p50, 1.2);
+    add_row(&job, times[1].p50 / times[0].p50, "at least 1.2");
 }
 
 /// A request that names its revision has more to parse and check.

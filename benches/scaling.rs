@@ -6,15 +6,12 @@ use filecell::Host;
 use serde_json::json;
 use std::io::{Read, Write};
 use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
 
 const LABELS: [&str; 2] = ["once", "ten times"];
 
 /// `measure` gives the time and the peak MiB at a scale of 1 or 10. This gives the larger peak.
-pub fn tenfold(
-    job: &str,
-    turns: usize,
-    measure: impl Fn(usize) -> (std::time::Duration, f64),
-) -> f64 {
+pub fn tenfold(job: &str, turns: usize, measure: impl Fn(usize) -> (Duration, f64)) -> f64 {
     let mut peaks = [0.0; 2];
     let [small, large] = &mut peaks;
     let side = |scale: usize, peak: &mut f64| {
@@ -56,6 +53,7 @@ pub fn run(bench: &Bench) {
                 json!({ "path": format!("{name}{scale}") }),
             );
             client.call(tool, path.clone());
+            bench.touch(&[format!("{name}{scale}")]);
             let took = timed(
                 || follow(&mut client, tool, path, |text| seen += count(text)),
                 |()| true,
@@ -89,6 +87,8 @@ pub fn run(bench: &Bench) {
             100,
         )
     });
+
+    ping_beside_a_listing(bench);
 
     let state = |scale: usize| bench.base.join(format!("audit{scale}"));
     for scale in [1, 10] {
@@ -139,4 +139,29 @@ pub fn run(bench: &Bench) {
             (timed(both, |right| right), peak)
         },
     );
+}
+
+fn ping_beside_a_listing(bench: &Bench) {
+    bench.folder("huge", 300_000);
+    let mut client = bench.serve();
+    let mut slowest_ping = || {
+        let listing = client.send_call("list_files", json!({ "path": "huge" }));
+        let (mut slowest, mut is_listed) = (Duration::ZERO, false);
+        while !is_listed {
+            let (started, ping) = (Instant::now(), client.send("ping", json!({})));
+            loop {
+                let answer = client.receive();
+                if answer["id"] == ping {
+                    break;
+                }
+                assert!(answer["id"] == listing && answer.to_string().contains("f000000.txt"));
+                is_listed = true;
+            }
+            slowest = slowest.max(started.elapsed());
+        }
+        slowest
+    };
+    let job = "the slowest ping while 300,000 entries are listed";
+    let times = compare(job, 9, 1, &mut [("filecell", &mut slowest_ping)]);
+    at_most("milliseconds", times[0].p50, 25.0);
 }

@@ -1,6 +1,6 @@
 //! `search` against ripgrep on one thread.
 
-use crate::measure::{Bench, at_most, compare, payloads, timed, version};
+use crate::measure::{Bench, compare, headline, payloads, timed, version};
 use serde_json::json;
 use std::collections::BTreeSet;
 use std::process::Command;
@@ -64,6 +64,7 @@ pub fn run(bench: &Bench) {
             1,
             &mut [("filecell", &mut ours), (&ripgrep, &mut theirs)],
         );
-        at_most("times rg -j1", times[0].p50 / times[1].p50, 3.0);
+        let job = format!("search of source files for `{pattern}`, against `rg -j1`");
+        headline(&job, times[0].p50 / times[1].p50, 1.2);
     }
 }

@@ -1,0 +1,71 @@
+//! The text of documents, against a native library that has no sandbox.
+
+use crate::documents::{OFFICE, copy_samples};
+use crate::measure::{Bench, compare, headline, payloads, timed};
+use serde_json::json;
+use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+const PEER: &str = "kreuzberg==4.10.4";
+/// A scan or a locked file has no text to compare.
+const MIN_TEXT: usize = 40;
+
+fn python() -> Command {
+    let home = Path::new(env!("CARGO_TARGET_TMPDIR")).join("peers/python");
+    let run = |command: &mut Command| assert!(command.status().unwrap().success(), "{command:?}");
+    run(Command::new("python3").args(["-m", "venv"]).arg(&home));
+    run(Command::new(home.join("bin/pip")).args([
+        "install",
+        "--quiet",
+        "--disable-pip-version-check",
+        PEER,
+    ]));
+    let mut python = Command::new(home.join("bin/python"));
+    python
+        .args(["-c", include_str!("extract.py")])
+        .env("HF_HUB_OFFLINE", "1");
+    python
+}
+
+pub fn run(bench: &Bench) {
+    let mut peer = python()
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut answers = BufReader::new(peer.stdout.take().unwrap()).lines();
+    let mut requests = peer.stdin.take().unwrap();
+    let mut extract = move |name: &String| {
+        writeln!(requests, "{}", bench.root.join(name).display()).unwrap();
+        let answer = answers.next().unwrap().unwrap();
+        let (seconds, length) = answer.split_once(' ').unwrap();
+        (
+            Duration::from_secs_f64(seconds.parse().unwrap()),
+            length.parse::<usize>().unwrap(),
+        )
+    };
+    let workspace = bench.workspace();
+    let read = |name: &String| payloads(&bench.pages(&workspace, "read", json!({ "path": name })));
+    for (kind, extensions, bound) in [("PDF", &["pdf"][..], 0.6), ("Office", &OFFICE, 1.2)] {
+        let mut names = copy_samples(bench, extensions);
+        names.retain(|name| extract(name).1 > MIN_TEXT);
+        let mut ours = || {
+            bench.touch(&names);
+            let time = |name| timed(|| read(name), |text| text.len() > MIN_TEXT);
+            names.iter().map(time).sum()
+        };
+        let mut theirs = || names.iter().map(|name| extract(name).0).sum();
+        let times = compare(
+            &format!("the text of {} {kind} files", names.len()),
+            15,
+            1,
+            &mut [("filecell", &mut ours), (PEER, &mut theirs)],
+        );
+        let job = format!("the text of {kind} files, against kreuzberg");
+        headline(&job, times[0].p50 / times[1].p50, bound);
+    }
+    drop(extract);
+    assert!(peer.wait().unwrap().success());
+}
