@@ -53,9 +53,10 @@ pub(crate) fn compile(wasm: &[u8], traps: Traps) -> wasmtime::Result<Vec<u8>> {
         }
     }
     let artifact = Engine::new(&config)?.precompile_component(wasm)?;
-    // The two higher qualities are many times slower. The window is the format's largest.
+    // Past 9 it is many times slower, which only a release's size limit is worth. The window is the
+    // format's largest.
     let parameters = BrotliEncoderParams {
-        quality: 9,
+        quality: if cfg!(debug_assertions) { 5 } else { 10 },
         lgwin: 24,
         ..Default::default()
     };
