@@ -9,13 +9,13 @@ use serde_json::json;
 use std::path::Path;
 use std::process::Command;
 
-/// A copy of `frozen/` in a scratch folder.
-fn frozen_copy() -> Scratch {
+/// A copy of one release's folder in `frozen/`.
+pub fn frozen_copy(release: &str) -> Scratch {
     let scratch = Scratch::new();
     Ran::from(
         Command::new("cp")
             .arg("-R")
-            .arg(repository().join("tests/frozen/v1/."))
+            .arg(repository().join(format!("tests/frozen/{release}/.")))
             .arg(&scratch.base),
     )
     .exits(0);
@@ -33,7 +33,7 @@ fn command(scratch: &Scratch, arguments: &[&str]) -> Command {
 
 #[test]
 fn components_built_on_the_first_contract_run() {
-    let scratch = frozen_copy();
+    let scratch = frozen_copy("v1");
     scratch.write("rogue", "ROGUE look");
     let operation = |action: &str, on: u8| {
         json!({
@@ -63,7 +63,7 @@ fn components_built_on_the_first_contract_run() {
 
 #[test]
 fn the_first_audit_log_is_read_verified_and_continued() {
-    let scratch = frozen_copy();
+    let scratch = frozen_copy("v1");
     assert_eq!(
         scratch.logged("event"),
         [
@@ -87,7 +87,7 @@ fn the_first_audit_log_is_read_verified_and_continued() {
 
 #[test]
 fn the_first_outbox_entry_is_fetched() {
-    let scratch = frozen_copy();
+    let scratch = frozen_copy("v1");
     let mut client = Client::start(&mut command(&scratch, &["serve"]));
     let listed = client.request("resources/list", json!({}))["result"]["resources"][0].take();
     assert_eq!(listed["name"], "M\u{e4}rz.txt");
@@ -100,7 +100,7 @@ fn the_first_outbox_entry_is_fetched() {
 
 #[test]
 fn the_first_configurations_serve() {
-    let scratch = frozen_copy();
+    let scratch = frozen_copy("v1");
     let server = Server::start(command(&scratch, &["serve"]).env("SECOND_TOKEN", "second"));
     assert_eq!(
         server.request("first", "tools/list", json!({}))["result"]["tools"]

@@ -14,6 +14,7 @@ mod documents;
 mod embedding;
 mod fairness;
 mod frozen;
+mod frozen_v1_1;
 #[path = "fuzz/src/lib.rs"]
 mod fuzz;
 mod fuzz_quick;
