@@ -108,10 +108,9 @@ impl Plan {
                 archives::gzip(CANARY.as_bytes()),
             ),
             5 if stored.is_empty() => ("top/key".into(), CANARY.into()),
-            6 if is_packed => (
-                format!("{number}.big"),
-                CANARY.repeat(UNPACKED / CANARY.len() + 1).into(),
-            ),
+            6 if is_packed => (format!("{number}.big"), too_large()),
+            // Unlike a zip's member, its size is not known until it has been unpacked.
+            7 if input.one_in(3) => (format!("{number}.big.gz"), archives::gzip(&too_large())),
             _ if is_withheld => (format!("{number}.txt"), CANARY.into()),
             _ => {
                 let (name, mark) = (format!("{number}.txt"), format!("{MARK}{number};"));
@@ -123,6 +122,10 @@ impl Plan {
         self.withheld.push(format!("{folder}{name}"));
         (format!("{stored}{name}"), content)
     }
+}
+
+fn too_large() -> Vec<u8> {
+    CANARY.repeat(UNPACKED / CANARY.len() + 1).into()
 }
 
 const AS_FOLDER: [(Action, usize, u8); 3] = [

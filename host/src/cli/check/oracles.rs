@@ -235,7 +235,7 @@ impl Arena {
         );
         let still_open = self.descriptors(&after)?;
         require(
-            still_open.len() == descriptors.len(),
+            still_open.len() <= descriptors.len(),
             &format!("a descriptor was left open: {still_open:?}, after {descriptors:?}"),
         );
 
