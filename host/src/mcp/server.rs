@@ -39,6 +39,10 @@ pub(super) struct Server {
     pub stopping: CancellationToken,
 }
 
+/// Marks a request that came over stdio while others were unanswered.
+#[derive(Clone)]
+pub(super) struct OneOfSeveral;
+
 /// Something that a transport attached to a request. Over HTTP, rmcp passes it on inside the
 /// request's head.
 fn extension<T: Send + Sync + 'static>(context: &Context) -> Option<&T> {
@@ -64,16 +68,21 @@ impl Server {
     }
 
     /// A short call is spared the move to another thread, where it would wait among the long ones.
-    async fn run<T: Send + 'static>(&self, work: impl Future<Output = T> + Send + 'static) -> T {
+    /// But over stdio there is one thread for the protocol, so calls that come together all move.
+    async fn run<T: Send + 'static>(
+        &self,
+        is_one_of_several: bool,
+        work: impl Future<Output = T> + Send + 'static,
+    ) -> T {
         let mut work = Box::pin(work);
-        match (
-            tokio::time::timeout(SHORT_CALL, &mut work).await,
-            &self.workers,
-        ) {
-            (Ok(result), _) => result,
-            (Err(_), Some(workers)) => join(workers.spawn(work)).await,
-            (Err(_), None) => work.await,
+        let Some(workers) = &self.workers else {
+            return work.await;
+        };
+        if !is_one_of_several && let Ok(result) = tokio::time::timeout(SHORT_CALL, &mut work).await
+        {
+            return result;
         }
+        join(workers.spawn(work)).await
     }
 }
 
@@ -130,6 +139,7 @@ impl ServerHandler for Server {
         let arguments = extension(&context)
             .map(CallArguments::take)
             .unwrap_or_default();
+        let is_one_of_several = extension::<OneOfSeveral>(&context).is_some();
         let stopping = self.stopping.clone();
         let call = async move {
             let mut call = pin!(session.call(client.as_deref(), &request.name, arguments));
@@ -146,7 +156,7 @@ impl ServerHandler for Server {
                 outcome = call => Some(outcome),
             }
         };
-        match self.run(call).await {
+        match self.run(is_one_of_several, call).await {
             Some(Ok(reply)) => Ok(result::success(reply, links).into()),
             Some(Err(error)) => Ok(result::failure(&error).into()),
             None => Err(ErrorData::internal_error("the call was cancelled", None)),

@@ -3,6 +3,7 @@
 use super::lines::LineReader;
 use super::pipes::{self, Output};
 use crate::mcp::message::{self, Decoded, Incoming};
+use crate::mcp::server::OneOfSeveral;
 use crate::util::lock;
 use bytes::BytesMut;
 use rmcp::RoleServer;
@@ -137,6 +138,9 @@ impl StdioTransport {
         if let JsonRpcMessage::Request(request) = &mut message {
             if let Some(arguments) = arguments {
                 request.request.extensions_mut().insert(arguments);
+            }
+            if !self.unanswered.is_empty() {
+                request.request.extensions_mut().insert(OneOfSeveral);
             }
             self.unanswered.insert(request.id.clone(), batch);
             return (Some(message), Vec::new());
