@@ -70,7 +70,7 @@ impl LineSearcher {
         let line_count = starts.len();
         starts.push(block.len());
         let line_of = |at: usize| starts.partition_point(|start| *start <= at) - 1;
-        let mut rows = Rows::new(results, matcher, place, self.context);
+        let mut rows = Rows::new(results, &self.pattern.exact, place, self.context);
         let add_context = |rows: &mut Rows, mut lines: Range<usize>| {
             lines.all(|line| {
                 rows.add(
@@ -81,7 +81,9 @@ impl LineSearcher {
             })
         };
 
-        let mut matches = matches_in(matcher, &marked)
+        let mut matches = matcher
+            .find_iter(&marked)
+            .map(|found| found.range())
             .filter(|found| found.start < block.len())
             .peekable();
         while let Some(first) = matches.peek() {

@@ -3,12 +3,14 @@
 use crate::wrapping;
 use filecell_sdk::Error;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
+use regex_automata::meta::Regex;
 use regex_syntax::hir::{Class, Hir, HirKind, Repetition};
 use std::cell::OnceCell;
 use unicode_normalization::UnicodeNormalization;
 
 /// A larger class, such as `\w`, is left as it is.
 const MAX_EXPANDED_CLASS: usize = 64;
+const MAX_COMPILED_BYTES: usize = 16 << 20;
 
 pub struct Pattern {
     source: String,
@@ -16,7 +18,7 @@ pub struct Pattern {
     /// For text files.
     pub exact: RegexMatcher,
     /// Compiled for the first document.
-    across_wraps: OnceCell<Option<RegexMatcher>>,
+    across_wraps: OnceCell<Option<Regex>>,
 }
 
 impl Pattern {
@@ -40,15 +42,20 @@ impl Pattern {
     }
 
     /// For text from [`wrapping::mark_wraps`]. `None` if that makes the pattern too large.
-    pub fn across_wraps(&self) -> Option<&RegexMatcher> {
+    pub fn across_wraps(&self) -> Option<&Regex> {
         let compile = || {
-            // Letter case is settled in parsing, since a printed `[^a]` would gain `a` by it.
             let parsed = parse(&self.source.nfc().collect::<String>(), self.ignore_case).ok()?;
-            build(
-                &[either_form(wrapping::allow_wraps(parsed)).to_string()],
-                false,
-            )
-            .ok()
+            // Building a whole DFA ahead would take longer than searching most documents.
+            let config = Regex::config()
+                .utf8_empty(false)
+                .dfa(false)
+                .nfa_size_limit(Some(MAX_COMPILED_BYTES))
+                .hybrid_cache_capacity(MAX_COMPILED_BYTES);
+            let rewritten = either_form(wrapping::allow_wraps(parsed));
+            Regex::builder()
+                .configure(config)
+                .build_from_hir(&rewritten)
+                .ok()
         };
         self.across_wraps.get_or_init(compile).as_ref()
     }
@@ -75,8 +82,8 @@ fn build(patterns: &[String], ignore_case: bool) -> Result<RegexMatcher, Error> 
         .crlf(true)
         .line_terminator(Some(b'\n'))
         .case_insensitive(ignore_case)
-        .size_limit(16 << 20)
-        .dfa_size_limit(16 << 20)
+        .size_limit(MAX_COMPILED_BYTES)
+        .dfa_size_limit(MAX_COMPILED_BYTES)
         .build_many(patterns)
         .map_err(invalid)
 }

@@ -278,11 +278,15 @@ impl Scanner {
     fn heading(&mut self, heading: &str, label: &str) -> bool {
         let title = heading.lines().next().unwrap_or_default().as_bytes();
         let pattern = &self.lines.pattern;
-        let mut matches =
-            matches_in(pattern.across_wraps().unwrap_or(&pattern.exact), title).peekable();
+        let matches: Vec<_> = match pattern.across_wraps() {
+            Some(regex) => regex.find_iter(title).map(|found| found.range()).collect(),
+            None => matches_in(&pattern.exact, title).collect(),
+        };
         title.is_empty()
-            || matches.peek().is_none()
-            || self.results.add(label, 0, title, Some(&mut matches))
+            || matches.is_empty()
+            || self
+                .results
+                .add(label, 0, title, Some(&mut matches.into_iter()))
     }
 
     fn blocks(

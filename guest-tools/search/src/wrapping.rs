@@ -4,7 +4,9 @@
 //! offset, and `^`, `$` and `.` treat it as they do a line feed. The pattern is then rewritten so that
 //! its spaces, and the places between its letters, can match one.
 
-use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind, Repetition};
+use regex_syntax::hir::{
+    Class, ClassBytes, ClassBytesRange, ClassUnicode, ClassUnicodeRange, Hir, HirKind, Repetition,
+};
 use std::sync::LazyLock;
 
 pub const WRAP: u8 = b'\r';
@@ -63,7 +65,7 @@ pub fn allow_wraps(hir: Hir) -> Hir {
             let is_negated = has(&class, char::MAX);
             let means_space =
                 has(&class, ' ') && (!is_negated || ('a'..='z').all(|c| !has(&class, c)));
-            class.difference(&class_of(&[('\r', '\r')]));
+            class.difference(&class_of(&[('\n', '\n'), ('\r', '\r')]));
             let class = Hir::class(Class::Unicode(class));
             if means_space {
                 Hir::alternation(vec![spaces(), class])
@@ -79,7 +81,10 @@ pub fn allow_wraps(hir: Hir) -> Hir {
         HirKind::Alternation(parts) => {
             Hir::alternation(parts.into_iter().map(allow_wraps).collect())
         }
-        HirKind::Class(class) => Hir::class(class),
+        HirKind::Class(Class::Bytes(mut class)) => {
+            class.difference(&ClassBytes::new([ClassBytesRange::new(b'\n', b'\n')]));
+            Hir::class(Class::Bytes(class))
+        }
         HirKind::Look(look) => Hir::look(look),
         HirKind::Empty => Hir::empty(),
     }
@@ -219,7 +224,6 @@ fn is_all(class: &ClassUnicode, holds: fn(char) -> bool) -> bool {
 mod tests {
     use super::*;
     use crate::pattern::Pattern;
-    use grep_matcher::Matcher;
 
     #[test]
     fn a_phrase_is_found_across_wraps_and_never_across_rows() {
@@ -252,6 +256,8 @@ mod tests {
             ("12", "1-\n2", false),
             ("a.*c", "a\nc", false),
             ("a[^x]+c", "a\nc", false),
+            (r"a\.[^x]+b", "a.\n\nb", false),
+            (r"(?s-u)a\..+b", "a.\n\nb", false),
             ("(?i)[^a]", "aA", false),
             (r"a\. b", "a.\n\nb", false),
             ("Nordwind.* .*Freight", "| Nordwind |\n| Freight |", false),
@@ -261,7 +267,7 @@ mod tests {
                 .across_wraps()
                 .unwrap()
                 .is_match(&mark_wraps(text, true));
-            assert_eq!(found.unwrap(), expected, "{pattern} in {text:?}");
+            assert_eq!(found, expected, "{pattern} in {text:?}");
         }
     }
 }
