@@ -1,7 +1,8 @@
 //! Ten times the input, for each format that no other section has. Most Office files are made by
-//! LibreOffice, and the pictures by ImageMagick.
+//! LibreOffice, and the pictures by Pillow.
 
 use crate::measure::{Bench, follow, mebibytes, timed, version};
+use crate::peers::python_with;
 use crate::scaling::tenfold;
 use crate::{archives, files};
 use serde_json::json;
@@ -159,22 +160,18 @@ pub fn run(bench: &Bench) {
             }
         }
     }
-    if version("convert", "-version", "imagemagick").is_some() {
-        for extension in PICTURES {
-            // Both are past the `image-side` limit, so that both are shrunk.
-            for (scale, size) in [(1, "2400x500"), (10, "4000x3000")] {
-                let name = format!("{scale}.{extension}");
-                run_here(Command::new("convert").args([
-                    "-size",
-                    size,
-                    "-depth",
-                    "8",
-                    "gradient:red-blue",
-                    &name,
-                ]));
-            }
-            measure(bench, "read", extension, 0);
-        }
+    // Both are past the `image-side` limit, so that both are shrunk.
+    bench.write("1.grey", files::grey_png(2400, 500));
+    bench.write("10.grey", files::grey_png(4000, 3000));
+    let convert = "import sys, PIL.Image\nfor name in sys.argv[1:]: PIL.Image.open(name.split('.')[0] + '.grey').convert('RGB').save(name)";
+    let names = PICTURES.map(|extension| [1, 10].map(|scale| format!("{scale}.{extension}")));
+    run_here(
+        python_with("pillow>=11,<14")
+            .args(["-c", convert])
+            .args(names.as_flattened()),
+    );
+    for extension in PICTURES {
+        measure(bench, "read", extension, 0);
     }
 }
 

@@ -2,35 +2,20 @@
 
 use crate::documents::{OFFICE, copy_samples};
 use crate::measure::{Bench, compare, headline, payloads, timed};
+use crate::peers::python_with;
 use serde_json::json;
 use std::io::{BufRead, BufReader, Write};
-use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::Duration;
 
 const PEER: &str = "kreuzberg==4.10.4";
 /// A scan or a locked file has no text to compare.
 const MIN_TEXT: usize = 40;
 
-fn python() -> Command {
-    let home = Path::new(env!("CARGO_TARGET_TMPDIR")).join("peers/python");
-    let run = |command: &mut Command| assert!(command.status().unwrap().success(), "{command:?}");
-    run(Command::new("python3").args(["-m", "venv"]).arg(&home));
-    run(Command::new(home.join("bin/pip")).args([
-        "install",
-        "--quiet",
-        "--disable-pip-version-check",
-        PEER,
-    ]));
-    let mut python = Command::new(home.join("bin/python"));
-    python
-        .args(["-c", include_str!("extract.py")])
-        .env("HF_HUB_OFFLINE", "1");
-    python
-}
-
 pub fn run(bench: &Bench) {
-    let mut peer = python()
+    let mut peer = python_with(PEER)
+        .args(["-c", include_str!("extract.py")])
+        .env("HF_HUB_OFFLINE", "1")
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .spawn()

@@ -32,6 +32,18 @@ fn install(program: &str, arguments: &[&str]) -> PathBuf {
     home
 }
 
+/// A Python that has a package from PyPI.
+pub fn python_with(package: &str) -> Command {
+    let home = install("python3", &["-m", "venv"]);
+    let mut pip = Command::new(home.join("bin/pip"));
+    pip.args(["install", "--quiet", "--disable-pip-version-check", package]);
+    assert!(
+        pip.status().unwrap().success(),
+        "pip could not install {package}"
+    );
+    Command::new(home.join("bin/python"))
+}
+
 fn rust_server(bench: &Bench) -> Command {
     let home = install(
         "cargo",
