@@ -1,9 +1,12 @@
 //! The decoders, and the text that is kept of their work.
 
 use crate::files::{self, at};
-use crate::measure::{Bench, at_most, compare, follow, headline, mebibytes, payloads, timed};
+use crate::measure::{
+    Bench, at_most, compare, follow, headline, mebibytes, payloads, timed, version,
+};
 use serde_json::json;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 pub const OFFICE: [&str; 3] = ["docx", "xlsx", "pptx"];
 
@@ -48,6 +51,7 @@ pub fn copy_samples(bench: &Bench, extensions: &[&str]) -> Vec<String> {
 
 pub fn run(bench: &Bench) {
     long_pdf(bench);
+    against_pdftotext(bench);
     second_search(bench);
     photo(bench);
 }
@@ -75,6 +79,46 @@ fn long_pdf(bench: &Bench) {
         1,
         &mut [("page 250", &mut one), ("every page", &mut all)],
     );
+}
+
+fn against_pdftotext(bench: &Bench) {
+    let Some(poppler) = version("pdftotext", "-v", "poppler-utils") else {
+        return;
+    };
+    let dense = [1, 10, 100].map(|pages| {
+        bench.write(&format!("{pages}.pdf"), prose(pages));
+        format!("{pages}.pdf")
+    });
+    let workspace = bench.workspace();
+    let read = |name: &String| payloads(&bench.pages(&workspace, "read", json!({ "path": name })));
+    let native = |name: &String| {
+        let mut command = Command::new("pdftotext");
+        command.args([name, "-"]).current_dir(&bench.root);
+        command.output().unwrap().stdout
+    };
+    for (label, mut names) in [
+        ("dense", dense.to_vec()),
+        ("sample", copy_samples(bench, &["pdf"])),
+    ] {
+        // A scan or a locked file has no text to compare.
+        names.retain(|name| native(name).trim_ascii().len() > 20);
+        let mut ours = || {
+            bench.touch(&names);
+            let time = |name| timed(|| read(name), |text| text.len() > 40);
+            names.iter().map(time).sum()
+        };
+        let mut theirs = || {
+            let time = |name| timed(|| native(name), |text| text.len() > 20);
+            names.iter().map(time).sum()
+        };
+        let times = compare(
+            &format!("the text of {} {label} PDF files", names.len()),
+            9,
+            1,
+            &mut [("filecell", &mut ours), (&poppler, &mut theirs)],
+        );
+        at_most("times pdftotext", times[0].p50 / times[1].p50, 1.0);
+    }
 }
 
 fn second_search(bench: &Bench) {
