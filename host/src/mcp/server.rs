@@ -14,7 +14,7 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use std::pin::pin;
+use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
@@ -72,9 +72,8 @@ impl Server {
     async fn run<T: Send + 'static>(
         &self,
         is_one_of_several: bool,
-        work: impl Future<Output = T> + Send + 'static,
+        mut work: Pin<Box<impl Future<Output = T> + Send + 'static>>,
     ) -> T {
-        let mut work = Box::pin(work);
         let Some(workers) = &self.workers else {
             return work.await;
         };
@@ -141,7 +140,8 @@ impl ServerHandler for Server {
             .unwrap_or_default();
         let is_one_of_several = extension::<OneOfSeveral>(&context).is_some();
         let stopping = self.stopping.clone();
-        let call = async move {
+        // Boxed at once, since rmcp's task is copied whole several times and this future is large.
+        let call = Box::pin(async move {
             let mut call = pin!(session.call(client.as_deref(), &request.name, arguments));
             // It is polled once first, so that even a call which is cancelled at once is on the record.
             if let Poll::Ready(outcome) = futures_util::poll!(&mut call) {
@@ -155,7 +155,7 @@ impl ServerHandler for Server {
                 () = context.ct.cancelled() => None,
                 outcome = call => Some(outcome),
             }
-        };
+        });
         match self.run(is_one_of_several, call).await {
             Some(Ok(reply)) => Ok(result::success(reply, links).into()),
             Some(Err(error)) => Ok(result::failure(&error).into()),
