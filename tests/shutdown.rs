@@ -108,6 +108,26 @@ async fn a_shutdown_refuses_new_work_and_waits_for_an_abandoned_effect() {
 }
 
 #[tokio::test]
+async fn a_write_that_never_had_to_wait_can_still_be_cancelled() {
+    let scratch = Scratch::new();
+    let host = host_builder().state(&scratch.state).allow_write(true);
+    let host = host.build().await.unwrap();
+    let workspace = host.workspace(&scratch.root).open().unwrap();
+    let write = |path| {
+        let arguments = json!({ "path": path, "content": "x" });
+        Box::pin(workspace.call("test", "write_file", arguments))
+    };
+    // With the tool compiled and a slot free, one poll takes a call through the sandbox.
+    write("first").await.unwrap();
+    let mut cancelled = write("second");
+    assert!(poll!(&mut cancelled).is_pending());
+    drop(cancelled);
+    host.shutdown().await.unwrap();
+    assert_eq!(scratch.logged("outcome"), ["pending", "ok", "cancelled"]);
+    assert!(!scratch.root.join("second").exists());
+}
+
+#[tokio::test]
 async fn a_record_that_is_still_pending_is_written_at_shutdown_or_when_the_host_is_dropped() {
     for shuts_down in [true, false] {
         let (scratch, records) = (Scratch::new(), Records::default());

@@ -217,6 +217,9 @@ impl<'a> Call<'a> {
         context: &CallContext,
         permit: &Arc<Permit>,
     ) -> Result<Committed, Failure> {
+        // A call can get this far in one poll, even in the slot of a call that was cancelled along
+        // with it. This is its caller's last chance to drop it.
+        tokio::task::yield_now().await;
         let delivery = match effect {
             Staged::Attach(_) => self.workspace.queue.admit_delivery().await,
             _ => None,
