@@ -4,7 +4,12 @@
  */
 
 export interface Schema {
-  properties?: Record<string, { type?: unknown; enum?: unknown }>;
+  type?: string;
+  enum?: unknown[];
+  minimum?: number;
+  minItems?: number;
+  items?: Schema;
+  properties?: Record<string, Schema>;
   required?: string[];
 }
 
@@ -20,11 +25,29 @@ export function pack(args: unknown, { properties = {}, required = [] }: Schema):
     typeof value === "string" && properties[name]?.type === "string" && !properties[name].enum;
   const kept = Object.fromEntries(given.filter(fits));
   const rest = Object.fromEntries(given.filter((entry) => !fits(entry)));
-  // Every required argument of these tools is a string.
   const missing = required.filter((name) => !(name in kept));
   if (missing.length === 0 && Object.keys(rest).length === 0) return kept;
-  const fillers = Object.fromEntries(missing.map((name) => [name, "-"]));
+  const fillers = Object.fromEntries(missing.map((name) => [name, filler(properties[name])]));
   return { ...kept, ...fillers, [UNCHECKED]: JSON.stringify({ rest, missing }) };
+}
+
+/** A value that passes OpenClaw's check, in place of a required one. `unpack` drops it. */
+function filler(schema: Schema = {}): unknown {
+  const { properties = {}, required = [] } = schema;
+  if (schema.enum) return schema.enum[0];
+  switch (schema.type) {
+    case "array":
+      return Array.from({ length: schema.minItems ?? 0 }, () => filler(schema.items));
+    case "object":
+      return Object.fromEntries(required.map((name) => [name, filler(properties[name])]));
+    case "integer":
+    case "number":
+      return schema.minimum ?? 0;
+    case "boolean":
+      return false;
+    default:
+      return "-";
+  }
 }
 
 export function unpack(packed: unknown): Arguments {
