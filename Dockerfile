@@ -5,13 +5,13 @@ WORKDIR /source
 COPY . .
 # A cache fits only the processor that filled it, so the built-in components are compiled for a
 # baseline processor and go into the binary.
-RUN cargo build --locked --release --package filecell \
-    && mkdir /precompiled \
-    && target/release/filecell precompile /precompiled \
-    && FILECELL_PRECOMPILED=/precompiled cargo build --locked --release --package filecell
+RUN cargo run --locked --profile dist --package filecell-bindings --bin precompile -- /precompiled \
+    && FILECELL_PRECOMPILED=/precompiled \
+        cargo build --locked --profile dist --package filecell-bindings --bin filecell-packaged
 
 FROM debian:bookworm-slim
-COPY --from=build /source/target/release/filecell /usr/local/bin/filecell
+COPY --from=build /source/target/dist/filecell-packaged /usr/local/bin/filecell
+COPY LICENSE-APACHE LICENSE-MIT THIRD-PARTY-NOTICES.txt /usr/share/doc/filecell/
 RUN install -d -o 10001 -g 10001 -m 700 /var/cache/filecell /var/lib/filecell /srv/tenants
 USER 10001:10001
 ENV XDG_CACHE_HOME=/var/cache XDG_STATE_HOME=/var/lib

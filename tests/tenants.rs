@@ -6,8 +6,7 @@ use crate::support::tenants::{
 use crate::support::{Ran, assert_has, eventually};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use jsonwebtoken::{Algorithm, EncodingKey, Header};
-use serde_json::json;
+use serde_json::{Value, json};
 use std::fs;
 
 #[test]
@@ -185,24 +184,29 @@ fn a_bad_token_gets_401_and_only_the_operator_learns_why() {
 
 #[test]
 fn a_public_key_fixes_its_algorithm() {
-    let pair = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap();
-    let private = EncodingKey::from_ec_der(&pair.serialize_der());
-    let public = jsonwebtoken::jwk::Jwk::from_encoding_key(&private, Algorithm::ES256).unwrap();
-    let secret = json!({ "kty": "oct", "k": URL_SAFE_NO_PAD.encode(KEY) });
+    let made: Value = include_str!("public_keys.json").parse().unwrap();
+    let mut keys = made["keys"].as_array().unwrap().clone();
+    let modulus = URL_SAFE_NO_PAD.decode(keys[0]["n"].as_str().unwrap());
+    keys.push(json!({ "kty": "oct", "k": URL_SAFE_NO_PAD.encode(KEY) }));
     let (scratch, server) = serve(TENANTS);
-    scratch.beside("keys.json", json!({ "keys": [public, secret] }).to_string());
+    scratch.beside("keys.json", json!({ "keys": keys }).to_string());
     reload(
         &scratch,
         &server,
         "[tenants]\nroot = 'ws'\njwks = 'keys.json'",
     );
-    let valid = claims(json!({}));
-    let tokens = [
-        jsonwebtoken::encode(&Header::new(Algorithm::ES256), &valid, &private).unwrap(),
-        signed("HS256", pair.public_key_raw(), &valid),
+    let other = URL_SAFE_NO_PAD.encode(claims(json!({ "workspace": "globex" })).to_string());
+    for valid in made["tokens"].as_array().unwrap() {
+        let valid = valid.as_str().unwrap();
+        let forged = valid.replace(valid.split('.').nth(1).unwrap(), &other);
+        let statuses = [valid, &forged].map(|token| status(&server, token));
+        assert_eq!(statuses, [200, 401], "{valid}");
+    }
+    let with_secrets = [
+        signed("HS256", &modulus.unwrap(), &claims(json!({}))),
         token(json!({})),
     ];
-    assert_eq!(tokens.map(|token| status(&server, &token)), [200, 401, 401]);
+    assert_eq!(with_secrets.map(|token| status(&server, &token)), [401; 2]);
 }
 
 #[test]

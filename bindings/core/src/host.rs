@@ -36,6 +36,8 @@ impl Host {
     /// Blocks while third parties' components are compiled.
     pub fn open(options: &str, deliver: Option<Deliver>) -> Result<Arc<Self>> {
         filecell::cli::start_diagnostics();
+        filecell::cli::share_signals()?;
+        crate::precompiled::register();
         let (config, mut builder) = options::parse::<HostOptions>(options)?.into_builder()?;
         if let Some(deliver) = deliver {
             builder = builder.attachment_sink(CallbackSink(deliver));

@@ -15,11 +15,11 @@ mod host;
 mod options;
 mod outbox;
 mod outcome;
+mod precompiled;
 mod upload;
 mod workspace;
 
 pub use attachments::{Deliver, PendingDelivery};
-pub use filecell::cli::run as run_command_line;
 pub use host::Host;
 pub use outcome::without_panic;
 pub use tokio_util::sync::CancellationToken;
@@ -28,3 +28,11 @@ pub use workspace::Workspace;
 
 /// The error is a sentence for the gateway's developer.
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+/// Runs the `filecell` command, and gives its exit code. The first word is the program's name.
+pub fn run_command_line(
+    arguments: impl IntoIterator<Item = impl Into<std::ffi::OsString> + Clone>,
+) -> u8 {
+    precompiled::register();
+    filecell::cli::run(arguments)
+}

@@ -197,7 +197,7 @@ fn new_entry<'a>(
     }
     let mut entry = Table::from_iter([("path", path)]);
     entry.decor_mut().set_prefix(above);
-    entry.set_position(isize::MAX);
+    entry.set_position(Some(isize::MAX));
     let entries = document
         .entry("tool")
         .or_insert_with(|| ArrayOfTables::new().into());

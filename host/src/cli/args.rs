@@ -137,10 +137,6 @@ A change's id is in its receipt, and in `filecell audit show`.")]
     },
     /// Compile every tool and decoder into the cache, so that no first call waits for that
     Prepare,
-    /// Compile the built-in components for a package
-    #[command(hide = true)]
-    Precompile { folder: PathBuf },
-
     /// Read or check the audit log
     #[command(subcommand)]
     Audit(Audit),

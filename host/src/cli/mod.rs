@@ -19,7 +19,9 @@ mod token;
 mod tools;
 mod undo;
 
+pub use crate::sandbox::{share_signals, use_precompiled};
 pub use fuzzing::{read_audit_log, serve_http, serve_lines};
+pub use precompile::precompile_builtins;
 
 use args::{Audit, Cli, Command, Tool};
 use clap::{CommandFactory, Parser};
@@ -94,7 +96,6 @@ async fn run_command(Cli { command, common }: Cli) -> anyhow::Result<bool> {
             options.host().await?.prepare().await?;
             Ok(true)
         }
-        Command::Precompile { folder } => precompile::run(&folder).map(|()| true),
         Command::Token(arguments) => token::run(&options, arguments).map(|()| true),
         Command::Ingest(arguments) => ingest::run(&options, arguments).await,
         Command::Undo { change, caller } => undo::run(&options, change, &caller).await,

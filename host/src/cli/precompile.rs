@@ -1,20 +1,15 @@
-//! The hidden command with which packaging makes the code that `build.rs` takes in.
+//! Compiling the built-in components ahead of time, for a package.
 
 use crate::registry::builtin_components;
-use crate::sandbox::{Traps, precompile};
+use crate::sandbox::precompile;
 use crate::util::sha256;
-use std::fs;
-use std::path::Path;
 
-pub(super) fn run(root: &Path) -> anyhow::Result<()> {
-    for (name, traps) in [("signals", Traps::Signals), ("checks", Traps::Checks)] {
-        let folder = root.join(name);
-        // It must be new, so that no code from an earlier build is packaged.
-        fs::create_dir(&folder)?;
-        for wasm in builtin_components() {
-            let code = precompile(wasm, traps).map_err(|error| anyhow::anyhow!("{error:#}"))?;
-            fs::write(folder.join(sha256(wasm)).with_extension("br"), code)?;
-        }
-    }
-    Ok(())
+/// The SHA-256 of each built-in component, and its code for a baseline processor of this target.
+pub fn precompile_builtins(
+    target: &str,
+) -> impl Iterator<Item = Result<(String, Vec<u8>), String>> {
+    builtin_components().map(move |wasm| match precompile(wasm, target) {
+        Ok(code) => Ok((sha256(wasm), code)),
+        Err(error) => Err(format!("{error:#}")),
+    })
 }

@@ -1,7 +1,7 @@
 //! wasmtime's engine, its instance pool and its compiler.
 
-use super::ticker::{Ticker, Ticking};
-use super::{backtrace, cache, precompiled};
+use super::ticker::Ticker;
+use super::{backtrace, cache, precompiled, signals};
 use crate::admission::QUICK_SLOTS;
 use crate::failure::Failure;
 use crate::util::lock;
@@ -17,21 +17,6 @@ pub(super) const MAX_CORE_INSTANCES: u32 = 256;
 const MAX_TABLE_ELEMENTS: usize = 100_000;
 /// Instances that belong to no call: each built-in tool's spare, and components being described.
 const EXTRA_SLOTS: u32 = 11;
-
-/// How a guest is stopped at an access outside its memory.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Traps {
-    /// By guard pages, and a handler for the signal.
-    Signals,
-    /// By checks in its code.
-    Checks,
-}
-
-const TRAPS: Traps = if cfg!(feature = "no-signal-handlers") {
-    Traps::Checks
-} else {
-    Traps::Signals
-};
 
 /// Why a component could not be made ready to run.
 #[derive(Debug)]
@@ -110,11 +95,10 @@ impl Engine {
             .map_err(|error| LoadError::from_wasmtime("it does not compile", &error))
     }
 
-    /// Guests are interrupted only while one of these is held.
-    pub(super) fn keep_ticking(&self) -> Option<Ticking<'_>> {
-        self.running
-            .get()
-            .map(|running| running.ticker.keep_ticking())
+    /// Hold the result while a guest runs. Only then is it interrupted, and are its traps caught.
+    pub(super) fn watch_guests(&self) -> impl Sized + use<'_> {
+        let ticker = self.running.get().map(|running| &running.ticker);
+        (ticker.map(Ticker::keep_ticking), signals::borrow())
     }
 
     fn running(&self) -> wasmtime::Result<&Running> {
@@ -124,8 +108,8 @@ impl Engine {
         }
         // A call is admitted with room for the resolver, a document's decoder and a container's.
         let slots = 4 * (self.concurrency + QUICK_SLOTS) + EXTRA_SLOTS;
-        let engine = wasmtime::Engine::new(config(TRAPS).allocation_strategy(pool(slots)))
-            .or_else(|error| {
+        let engine =
+            wasmtime::Engine::new(config().allocation_strategy(pool(slots))).or_else(|error| {
                 tracing::warn!(
                     "the instance pool could not be reserved, so calls will be slower: {error:#}"
                 );
@@ -136,9 +120,9 @@ impl Engine {
     }
 }
 
-pub(super) fn config(traps: Traps) -> Config {
+pub(super) fn config() -> Config {
     let mut config = Config::new();
-    config.signals_based_traps(traps == Traps::Signals);
+    config.signals_based_traps(!cfg!(feature = "no-signal-handlers"));
     config.epoch_interruption(true).wasm_memory64(false);
     // A backtrace names functions only, so nothing more is kept for it.
     config
@@ -151,7 +135,7 @@ pub(super) fn config(traps: Traps) -> Config {
 
 /// Checks bounds in code, in place of reserving 4 GiB for each memory.
 fn config_for_little_address_space() -> Config {
-    let mut config = config(TRAPS);
+    let mut config = config();
     config
         .memory_reservation(0)
         .memory_guard_size(64 << 10)

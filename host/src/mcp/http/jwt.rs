@@ -1,5 +1,6 @@
 //! Tenants' signed tokens.
 
+use super::signatures;
 use crate::config::TenantsSection;
 use crate::error::Error;
 use crate::failure::sentence;
@@ -70,6 +71,7 @@ struct Key {
 
 impl Keys {
     pub fn load(tenants: &TenantsSection) -> Result<Self, Error> {
+        signatures::install();
         let key = |id, key, algorithm| {
             let mut validation = Validation::new(algorithm);
             validation.set_audience(&[&tenants.audience]);
@@ -205,6 +207,7 @@ pub(crate) fn sign(
     lifetime: Duration,
 ) -> Result<String, Error> {
     claims.check()?;
+    signatures::install();
     let refuse = |reason: String| Error::setting("tenant key", reason);
     let secret = tenants
         .key

@@ -6,6 +6,7 @@ mod jwt;
 mod outbox;
 mod probes;
 mod rpc;
+mod signatures;
 mod upload;
 
 pub(crate) use access::Access;

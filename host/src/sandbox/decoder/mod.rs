@@ -63,7 +63,7 @@ impl Decoder {
         let guest = Guest::new(Role::Decoder, call.clone(), call.limits.clone());
         let mut store = new_store(linked.engine(), DecoderState::new(guest, None));
         let ran = {
-            let _ticking = decoder.program.engine.keep_ticking();
+            let _watch = decoder.program.engine.watch_guests();
             call.clock
                 .run(Duration::ZERO, ask_abilities(linked, &mut store))
                 .await

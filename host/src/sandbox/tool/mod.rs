@@ -110,7 +110,7 @@ impl ToolCode {
             linked.engine(),
             ToolState::new(call.clone(), Arc::default()),
         );
-        let _ticking = self.program.engine.keep_ticking();
+        let _watch = self.program.engine.watch_guests();
         let describe = async {
             linked
                 .instantiate_async(&mut store)
@@ -178,7 +178,7 @@ impl ToolCode {
             };
             exports.call_call(&mut store, arguments).await
         };
-        let _ticking = self.program.engine.keep_ticking();
+        let _watch = self.program.engine.watch_guests();
         let ran = call.clock.run(Duration::ZERO, run).await;
 
         let state = store.data_mut();

@@ -8,9 +8,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-env-changed=FILECELL_PRECOMPILED");
     println!("cargo::rustc-env=FILECELL_TARGET={}", env::var("TARGET")?);
     let mut entries = String::new();
-    if let Some(root) = env::var_os("FILECELL_PRECOMPILED") {
-        let has_handlers = env::var_os("CARGO_FEATURE_NO_SIGNAL_HANDLERS").is_none();
-        let folder = PathBuf::from(root).join(if has_handlers { "signals" } else { "checks" });
+    if let Some(folder) = env::var_os("FILECELL_PRECOMPILED") {
         println!("cargo::rerun-if-changed={}", folder.display());
         for entry in fs::read_dir(folder)? {
             let path = entry?.path().canonicalize()?;
