@@ -48,7 +48,7 @@ jobs:
         uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-      - run: python3 -m pip install --constraint .ci/requirements.txt maturin
+      - run: python3 -m pip install --requirement .ci/maturin.txt
       - run: cargo packages
       - name: Install the packages, and read a PDF with each
         run: |

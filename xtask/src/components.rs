@@ -1,27 +1,28 @@
 //! `cargo components` rebuilds the committed components; `cargo components --check` rebuilds them
 //! and compares the bytes. Nothing else in the project needs the `wasm32-wasip2` target.
 
-use crate::sources;
+use crate::sources::{self, TARGET, sha256};
 use anyhow::{Context, ensure};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-const TARGET: &str = "wasm32-wasip2";
-
 pub fn run(root: &Path, target_dir: &Path, check: bool) -> anyhow::Result<()> {
+    let toolchain = Toolchain::find(root)?;
     let package = |(folder, _): &(&str, &str)| sources::package_name(root, folder);
     let mut tools = vec!["build".to_owned()];
     for tool in sources::TOOLS {
         tools.push(format!("--package={}", package(tool)?));
     }
-    build(root, &tools)?;
+    build(root, &toolchain, &tools)?;
     for decoder in sources::DECODERS {
         // Their manifests make libraries, for the fuzz targets. One that named both types would
         // get no link-time optimisation.
         let package = format!("--package={}", package(decoder)?);
         build(
             root,
+            &toolchain,
             &["rustc".into(), package, "--crate-type=cdylib".into()],
         )?;
     }
@@ -34,8 +35,8 @@ pub fn run(root: &Path, target_dir: &Path, check: bool) -> anyhow::Result<()> {
             .with_extension("wasm");
         outputs.push((*committed, fs::read(built)?));
     }
-    let rustc = String::from_utf8(Command::new("rustc").arg("--version").output()?.stdout)?;
-    let record = serde_json::json!({ "digests": sources::digests(root)?, "rustc": rustc.trim() });
+    let built = BTreeMap::from_iter(outputs.iter().map(|(path, wasm)| (*path, sha256(wasm))));
+    let record = serde_json::json!({ "sources": sources::digests(root)?, "built": built });
     outputs.push((sources::RECORD, format!("{record:#}\n").into()));
     outputs.push((sources::SCAFFOLD, sources::scaffold(root)?.into()));
     outputs.retain(|(path, bytes)| fs::read(root.join(path)).ok().as_ref() != Some(bytes));
@@ -55,14 +56,49 @@ pub fn run(root: &Path, target_dir: &Path, check: bool) -> anyhow::Result<()> {
     Ok(())
 }
 
+/// The Rust that `Cargo.toml` pins for the components.
+enum Toolchain {
+    /// The one in use is that version.
+    Current,
+    Rustup(String),
+}
+
+impl Toolchain {
+    fn find(root: &Path) -> anyhow::Result<Self> {
+        let pinned = sources::toolchain(root)?;
+        let has_version = |rustc: &mut Command| {
+            crate::output(rustc.arg("--version"))
+                .is_ok_and(|version| version.split(' ').nth(1) == Some(&pinned))
+        };
+        if has_version(&mut Command::new("rustc")) {
+            return Ok(Self::Current);
+        }
+        ensure!(
+            has_version(Command::new("rustup").args(["run", &pinned, "rustc"])),
+            "the components are built with Rust {pinned}; get it with \
+             `rustup toolchain install {pinned} --profile minimal --target {TARGET}`"
+        );
+        Ok(Self::Rustup(pinned))
+    }
+
+    fn cargo(&self) -> Command {
+        let Self::Rustup(version) = self else {
+            return Command::new("cargo");
+        };
+        let mut command = Command::new("rustup");
+        command.args(["run", version, "cargo"]);
+        command
+    }
+}
+
 /// `words` are the cargo command, and its choice of packages.
-fn build(root: &Path, words: &[String]) -> anyhow::Result<()> {
+fn build(root: &Path, toolchain: &Toolchain, words: &[String]) -> anyhow::Result<()> {
     let cargo_home = env::var_os("CARGO_HOME")
         .map(PathBuf::from)
         .or_else(|| Some(env::home_dir()?.join(".cargo")));
     let registries = cargo_home.context("no cargo home")?.join("registry/src");
     let cargo = |arguments: &[&str]| {
-        let mut command = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+        let mut command = toolchain.cargo();
         command
             .current_dir(root)
             .args(arguments)

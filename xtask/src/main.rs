@@ -2,6 +2,7 @@
 
 mod components;
 mod guards;
+mod notices;
 mod npm;
 mod packages;
 mod sources;
@@ -9,7 +10,7 @@ mod sources;
 use anyhow::{Context, bail, ensure};
 use std::env;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 fn main() -> anyhow::Result<()> {
     // Asked at run time: checkouts that share a target directory also share this binary.
@@ -23,10 +24,13 @@ fn main() -> anyhow::Result<()> {
         ["components"] => components::run(root, &target_dir, false),
         ["components", "--check"] => components::run(root, &target_dir, true),
         ["guards", ref chosen @ ..] => guards::run(root, &target_dir, chosen),
-        ["packages"] => packages::run(root, &target_dir, packages::RELEASE),
+        ["notices"] => notices::run(root, false),
+        ["notices", "--check"] => notices::run(root, true),
+        ["packages"] => packages::run(root, &target_dir, packages::DIST),
         ["packages", "--dev"] => packages::run(root, &target_dir, packages::DEV),
         _ => bail!(
-            "usage: cargo components [--check], cargo guards [NAME...], or cargo packages [--dev]"
+            "usage: cargo components [--check], cargo guards [NAME...], cargo notices [--check], \
+             or cargo packages [--dev]"
         ),
     }
 }
@@ -38,4 +42,11 @@ fn run(command: &mut Command) -> anyhow::Result<()> {
         .with_context(|| format!("cannot start {program:?}; is it installed?"))?;
     ensure!(status.success(), "{command:?} failed");
     Ok(())
+}
+
+/// Runs a command, and gives what it prints.
+fn output(command: &mut Command) -> anyhow::Result<String> {
+    let output = command.stderr(Stdio::inherit()).output()?;
+    ensure!(output.status.success(), "{command:?} failed");
+    Ok(String::from_utf8(output.stdout)?)
 }

@@ -26,41 +26,61 @@ pub fn pack_all(root: &Path, addon: &Path, staging: &Path, output: &Path) -> any
         .context("there is no npm package for this platform")?;
 
     let library = staging.join("filecell");
-    let mut manifest = compile(root, "bindings/node", &library)?;
-    let addons = PLATFORMS.map(|(_, (os, cpu))| (format!("filecell-{os}-{cpu}"), json!(VERSION)));
-    manifest["optionalDependencies"] = Map::from_iter(addons).into();
+    // It does not depend on the addons. Their names are not registered, so npm would install the
+    // package of whoever registered one.
+    let manifest = compile(root, "bindings/node", &library)?;
     pack(&library, &manifest, output)?;
 
     let name = format!("filecell-{os}-{cpu}");
     let platform = staging.join(&name);
     start_package(root, &platform)?;
     copy_stripped(addon, &platform.join("filecell.node"))?;
-    let manifest = json!({
+    let mut manifest = json!({
         "name": name,
         "version": VERSION,
         "description": "The native part of filecell",
         "license": manifest["license"],
         "main": "filecell.node",
-        "os": [os],
-        "cpu": [cpu],
     });
+    limit_to_platform(&mut manifest, (os, cpu));
     pack(&platform, &manifest, output)?;
 
     // The plugin carries the other two, so that it is one install and needs no registry.
     let plugin = staging.join("filecell-openclaw");
     let mut manifest = compile(root, "integrations/openclaw", &plugin)?;
-    fs::copy(
-        root.join("integrations/openclaw/openclaw.plugin.json"),
-        plugin.join("openclaw.plugin.json"),
-    )?;
+    let description = format!("{:#}\n", plugin_description(root)?);
+    fs::write(plugin.join("openclaw.plugin.json"), description)?;
     fs::create_dir(plugin.join("node_modules"))?;
     fs::rename(library, plugin.join("node_modules/filecell"))?;
     fs::rename(platform, plugin.join("node_modules").join(&name))?;
     manifest["dependencies"] = json!({ "filecell": VERSION, name: VERSION });
     manifest["bundleDependencies"] = json!(["filecell", format!("filecell-{os}-{cpu}")]);
+    limit_to_platform(&mut manifest, (os, cpu));
+    pack(&plugin, &manifest, output)
+}
+
+fn limit_to_platform(manifest: &mut Value, (os, cpu): Platform) {
     manifest["os"] = json!([os]);
     manifest["cpu"] = json!([cpu]);
-    pack(&plugin, &manifest, output)
+    if os == "linux" {
+        manifest["libc"] = json!(["glibc"]);
+    }
+}
+
+/// OpenClaw needs every tool's name in this file, so the built-in ones are added from the host's list.
+fn plugin_description(root: &Path) -> anyhow::Result<Value> {
+    let read = |path: &str| -> anyhow::Result<Value> {
+        Ok(serde_json::from_slice(&fs::read(root.join(path))?)?)
+    };
+    let mut description = read("integrations/openclaw/openclaw.plugin.json")?;
+    let names = description["contracts"]["tools"].as_array_mut();
+    let names = names.context("the plugin names no tools")?;
+    let built_in = read("host/components/manifests.json")?;
+    for tool in built_in["tools"].as_array().into_iter().flatten() {
+        let name = tool["name"].as_str().context("a tool has no name")?;
+        names.push(format!("filecell_{name}").into());
+    }
+    Ok(description)
 }
 
 /// Compiles a TypeScript package into `folder`, and gives its manifest as it is to be published.

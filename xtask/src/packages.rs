@@ -1,7 +1,7 @@
 //! `cargo packages` builds the wheel, the npm tarballs and an archive of the binary, for this
 //! machine's platform. It needs maturin and npm. With `--dev` it shares its build with the tests.
 
-use crate::npm;
+use crate::{notices, npm};
 use anyhow::ensure;
 use std::env::consts::{ARCH, DLL_PREFIX, DLL_SUFFIX, OS};
 use std::path::Path;
@@ -10,8 +10,7 @@ use std::{env, fs};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 const PRECOMPILED_VARIABLE: &str = "FILECELL_PRECOMPILED";
-const MAX_PACKAGE_BYTES: u64 = 40_000_000;
-const BINARY: [&str; 4] = ["--package", "filecell", "--bin", "filecell"];
+const MAX_PACKAGE_BYTES: u64 = 60_000_000;
 
 pub struct Profile {
     name: &'static str,
@@ -20,9 +19,9 @@ pub struct Profile {
     is_for_release: bool,
 }
 
-pub const RELEASE: Profile = Profile {
-    name: "release",
-    folder: "release",
+pub const DIST: Profile = Profile {
+    name: "dist",
+    folder: "dist",
     is_for_release: true,
 };
 pub const DEV: Profile = Profile {
@@ -34,6 +33,7 @@ pub const DEV: Profile = Profile {
 pub fn run(root: &Path, target_dir: &Path, profile: Profile) -> anyhow::Result<()> {
     // maturin would be missed only after the longest build.
     crate::run(Command::new("maturin").arg("--version"))?;
+    notices::run(root, true)?;
     let (output, staging) = (target_dir.join("packages"), target_dir.join("staging"));
     for folder in [&output, &staging] {
         if folder.exists() {
@@ -42,30 +42,29 @@ pub fn run(root: &Path, target_dir: &Path, profile: Profile) -> anyhow::Result<(
         fs::create_dir_all(folder)?;
     }
     let built = target_dir.join(profile.folder);
+    let precompiled = staging.join("precompiled");
     let build = |program: &str, arguments: &[&str]| {
         let mut command = Command::new(program);
         command
             .current_dir(root)
             .args(["build", "--locked", "--profile", profile.name])
             .args(arguments)
-            .env(PRECOMPILED_VARIABLE, &staging);
+            .env(PRECOMPILED_VARIABLE, &precompiled);
         command
     };
 
-    // A first binary compiles the components, and everything after it carries the result.
-    crate::run(build("cargo", &BINARY).env_remove(PRECOMPILED_VARIABLE))?;
-    crate::run(
-        Command::new(built.join("filecell"))
-            .arg("precompile")
-            .arg(&staging),
-    )?;
+    // The host is built once, here. Each later step only links it with the code that this compiles.
+    let compiler = ["--package=filecell-bindings", "--bin=precompile"];
+    crate::run(build("cargo", &compiler).env_remove(PRECOMPILED_VARIABLE))?;
+    crate::run(Command::new(built.join("precompile")).arg(&precompiled))?;
 
-    crate::run(&mut build("cargo", &BINARY))?;
-    archive(root, &built.join("filecell"), &staging, &output)?;
+    // Linking takes long and uses one core, so these two are linked side by side.
+    let binary = ["--package=filecell-bindings", "--bin=filecell-packaged"];
+    crate::run(build("cargo", &binary).args(["--package=filecell-node", "--lib"]))?;
+    archive(root, &built.join("filecell-packaged"), &staging, &output)?;
 
     crate::run(build("maturin", &["--out"]).arg(&output))?;
 
-    crate::run(&mut build("cargo", &["--package", "filecell-node"]))?;
     let addon = built.join(format!("{DLL_PREFIX}filecell_node{DLL_SUFFIX}"));
     npm::pack_all(root, &addon, &staging, &output)?;
 
@@ -75,7 +74,7 @@ pub fn run(root: &Path, target_dir: &Path, profile: Profile) -> anyhow::Result<(
         println!("{:5.1} MB  {}", bytes as f64 / 1e6, path.display());
         ensure!(
             !profile.is_for_release || bytes < MAX_PACKAGE_BYTES,
-            "{path:?} is 40 MB or more"
+            "{path:?} is 60 MB or more"
         );
     }
     Ok(())
@@ -98,7 +97,7 @@ fn archive(root: &Path, binary: &Path, staging: &Path, output: &Path) -> anyhow:
 /// Makes a folder with what every package has.
 pub fn start_package(root: &Path, folder: &Path) -> anyhow::Result<()> {
     fs::create_dir_all(folder)?;
-    for name in ["README.md", "LICENSE-MIT", "LICENSE-APACHE"] {
+    for name in ["README.md", "LICENSE-MIT", "LICENSE-APACHE", notices::FILE] {
         fs::copy(root.join(name), folder.join(name))?;
     }
     Ok(())

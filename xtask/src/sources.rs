@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-/// Where the digests are recorded at each build.
+/// Where each build records the digests of the sources, and of what it made from them.
 pub const RECORD: &str = "host/components/sources.json";
 
 /// The folder of each crate, and the committed file. These are one cargo build.
@@ -62,10 +62,22 @@ const SCAFFOLD_FOLDERS: [&str; 5] = [
     "guest-tools/javascript_template",
 ];
 
+pub const TARGET: &str = "wasm32-wasip2";
 pub const RUSTFLAGS: [&str; 1] = ["-Ctarget-feature=+simd128"];
 
 pub fn read_toml(path: &Path) -> anyhow::Result<toml::Table> {
     Ok(fs::read_to_string(path)?.parse()?)
+}
+
+pub fn sha256(bytes: &[u8]) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+/// The version of Rust that builds the components.
+pub fn toolchain(root: &Path) -> anyhow::Result<String> {
+    let manifest = read_toml(&root.join("Cargo.toml"))?;
+    let pinned = &manifest["workspace"]["metadata"]["components"]["toolchain"];
+    Ok(pinned.clone().try_into()?)
 }
 
 pub fn package_name(root: &Path, folder: &str) -> anyhow::Result<String> {
@@ -80,11 +92,12 @@ pub fn package_name(root: &Path, folder: &str) -> anyhow::Result<String> {
 pub fn digests(root: &Path) -> anyhow::Result<BTreeMap<String, String>> {
     let workspace = read_toml(&root.join("Cargo.toml"))?;
     let lock = read_toml(&root.join("Cargo.lock"))?;
+    let toolchain = toolchain(root)?;
     let mut digests = BTreeMap::new();
     for (folder, built) in TOOLS.iter().chain(DECODERS) {
         let mut hash = Sha256::new();
         hash.update(format!(
-            "{} {} {RUSTFLAGS:?}",
+            "{} {} {toolchain} {TARGET} {RUSTFLAGS:?}",
             workspace["profile"]["guest"], workspace["workspace"]["package"]
         ));
         let mut files = BTreeMap::new();

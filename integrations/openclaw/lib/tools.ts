@@ -1,5 +1,6 @@
 /** filecell's tools, as OpenClaw offers them in one turn of one chat. */
 
+import { createRequire } from "node:module";
 import type { Content, Reply, ToolInfo } from "filecell";
 import type { AnyAgentTool } from "openclaw/plugin-sdk/plugin-entry";
 import { pack, type Schema, unpack } from "./arguments.js";
@@ -8,21 +9,15 @@ import type { Inbox } from "./inbox.js";
 import type { Route, Sender } from "./sender.js";
 
 const PREFIX = "filecell_";
-const BUILT_INS = [
-  "read",
-  "list_files",
-  "attach_file",
-  "search",
-  "write_file",
-  "edit_file",
-  "move_file",
-  "delete_file",
-  "undo_change",
-];
 /** A plugin's manifest must name every tool, so third parties' tools are called through this one. */
 const DISPATCHER = "filecell_tool";
 
-export const TOOL_NAMES: string[] = [...BUILT_INS.map((name) => PREFIX + name), DISPATCHER];
+/** `cargo packages` puts the host's built-in tools into the manifest. */
+export const TOOL_NAMES: string[] = createRequire(import.meta.url)("../openclaw.plugin.json")
+  .contracts.tools;
+const BUILT_INS = TOOL_NAMES.filter((name) => name !== DISPATCHER).map((name) =>
+  name.slice(PREFIX.length),
+);
 
 export interface Turn {
   chat: string;
@@ -117,9 +112,9 @@ function withPrefixedNotes({ content, next }: Reply): Content[] {
 }
 
 const QUOTED = /"(?:[^"\\]|\\.)*"/.source;
-const LONG_NAME = /\b(?:list_files|(?:attach|write|edit|move|delete)_file|undo_change)\b/.source;
-/** These two are also plain words. */
-const SHORT_NAME = /(?<=\b(?:[Uu]se|[Cc]all|with) )(?:read|search)\b/.source;
+const LONG_NAME = `\\b(?:${BUILT_INS.filter((name) => name.includes("_")).join("|")})\\b`;
+/** These are also plain words, such as `read`. */
+const SHORT_NAME = `(?<=\\b(?:[Uu]se|[Cc]all|with) )(?:${BUILT_INS.join("|")})\\b`;
 const MENTION = new RegExp(`${QUOTED}|${LONG_NAME}|${SHORT_NAME}`, "g");
 
 /** Gives the tools that a message mentions the names that they have here. */
