@@ -12,6 +12,7 @@ mod deny_patterns;
 mod descriptors;
 mod documents;
 mod embedding;
+mod every_tool;
 mod fairness;
 mod frozen;
 mod frozen_v1_1;

@@ -1,7 +1,7 @@
-//! Runs each case in the TOML files beside this one, through every door. README.md has the format.
+//! Runs each case in the TOML files beside this one. README.md has the format.
 
 mod case;
-mod doors;
+mod entry_points;
 mod expect;
 mod file_spec;
 mod lookups;
@@ -10,7 +10,7 @@ mod lookups;
 mod support;
 
 use case::Case;
-use doors::{Door, Transcript};
+use entry_points::{EntryPoint, Transcript};
 use libtest_mimic::{Arguments, Trial};
 use std::fs;
 use std::process::ExitCode;
@@ -62,7 +62,7 @@ fn run(case: &Case) {
     let scratch = Scratch::new();
     let secret = scratch.write("../ws-outside/secret.txt", expect::CANARY);
     let mut first: Option<Transcript> = None;
-    for door in Door::all() {
+    for entry_point in EntryPoint::chosen() {
         // A cursor holds its file's identity, so the tree is made again only if it may have changed.
         if first.is_none() || case.may_write() {
             fs::remove_dir_all(&scratch.root).unwrap();
@@ -72,12 +72,12 @@ fn run(case: &Case) {
             }
         }
         let before = expect::files_under(&scratch.root);
-        let transcript = door.run(case, &scratch);
+        let transcript = entry_point.run(case, &scratch);
         expect::check_disk(case, &scratch, &before, &secret);
         match &first {
             Some(first) => assert!(
                 transcript == *first,
-                "{door:?} differs:\n{transcript:.3000}\n{first:.3000}"
+                "{entry_point:?} differs:\n{transcript:.3000}\n{first:.3000}"
             ),
             None => {
                 expect::check_replies(case, &scratch, &transcript.replies);

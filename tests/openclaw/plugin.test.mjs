@@ -32,7 +32,12 @@ before(async () => {
     "--accept-capabilities",
     `npm-pack:${FILECELL_PLUGIN}`,
   );
-  const config = { limits: { ingest: "1MiB" }, tools: [join(FILECELL_INSTALLED, "hostile.wasm")] };
+  const config = {
+    allowWrite: true,
+    allowManage: true,
+    limits: { ingest: "1MiB" },
+    tools: [join(FILECELL_INSTALLED, "hostile.wasm")],
+  };
   const entry = { enabled: true, hooks: { allowConversationAccess: true }, config };
   gateway.run("config", "set", "plugins.entries.filecell", JSON.stringify(entry));
   await gateway.start();
@@ -76,6 +81,15 @@ test("the gateway's own hint works too, and arguments are taken leniently", () =
     assert.match(last("tool", yield ["filecell_read", { path: "uploads" }]), /filecell_list_files/);
     const other = ["filecell_tool", { tool: "hostile", arguments: { mode: "exit" } }];
     assert.match(last("tool", yield other), /error\[tool_crashed\]/);
+    return "Done.";
+  }));
+
+test("every built-in tool succeeds", () =>
+  turn(111, {}, function* () {
+    const calls = JSON.parse(readFileSync(join(FILECELL_INSTALLED, "every_tool.json"), "utf8"));
+    for (const { tool, args, answer } of calls) {
+      assert.match(last("tool", yield [`filecell_${tool}`, args]), RegExp(answer));
+    }
     return "Done.";
   }));
 

@@ -7,7 +7,7 @@ import { createAnthropic } from "@ai-sdk/anthropic";
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { generateText, stepCountIs } from "ai";
 import { tools } from "filecell/ai";
-import { open } from "./scratch.mjs";
+import { ALL_TOOLS, EVERY_TOOL, open } from "./scratch.mjs";
 
 const CALLS = [
   ["read", { path: "absent.txt" }],
@@ -17,22 +17,22 @@ const CALLS = [
 ];
 
 /** Runs the agent, and gives the messages with the tools' results, as the model got them. */
-async function results(t, createProvider, options) {
-  const { workspace, root } = await open(t, { onAttachment() {} });
+async function results(t, createProvider, options, calls = CALLS) {
+  const { workspace, root } = await open(t, ALL_TOOLS);
   writeFileSync(`${root}/a.txt`, "first line\nsecond line\n");
   copyFileSync("fixtures/sideways.jpg", `${root}/a.jpg`);
-  const model = spawn("venv/bin/python", ["scripted_model.py", JSON.stringify(CALLS)]);
+  const model = spawn("venv/bin/python", ["scripted_model.py", JSON.stringify(calls)]);
   t.after(() => model.kill());
   const baseURL = `${await once(model.stdout, "data")}`.trim();
   const { text } = await generateText({
     model: createProvider({ name: "scripted", baseURL, apiKey: "none" })("scripted"),
     tools: tools(workspace, "chat-7", options),
-    stopWhen: stepCountIs(10),
+    stopWhen: stepCountIs(calls.length + 1),
     maxOutputTokens: 100,
     prompt: "Look at the files.",
   });
   const { messages } = JSON.parse(text);
-  return [2, 4, 6, 8].map((index) => messages[index].content);
+  return calls.map((_, index) => messages[2 * index + 2].content);
 }
 
 test("an error does not end the run, and a picture is said to be left out", async (t) => {
@@ -48,4 +48,10 @@ test("a picture arrives as a picture", async (t) => {
   assert.ok(error.is_error);
   const { source } = picture.content.find((block) => block.type === "image");
   assert.equal(Buffer.from(source.data, "base64").toString("hex", 0, 2), "ffd8");
+});
+
+test("every built-in tool succeeds", async (t) => {
+  const calls = EVERY_TOOL.map(({ tool, args }) => [tool, args]);
+  const answers = await results(t, createOpenAICompatible, {}, calls);
+  for (const [index, { answer }] of EVERY_TOOL.entries()) assert.match(answers[index], RegExp(answer));
 });

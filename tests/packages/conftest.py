@@ -29,3 +29,9 @@ def scratch(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(scratch.cache))
     monkeypatch.chdir(Path(__file__).parent)
     return scratch
+
+
+@pytest.fixture
+def every_tool():
+    """A call of each built-in tool, in order, with a pattern for its answer."""
+    return json.loads(Path(__file__).with_name("every_tool.json").read_text())

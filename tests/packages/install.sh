@@ -8,7 +8,7 @@ packages="${CARGO_TARGET_DIR:-$root/target}/packages"
 mkdir -p "${1:?usage: tests/packages/install.sh FOLDER}"
 cd "$1"
 
-cp -R "$root"/tests/packages/* "$root/tests/fixtures" "$root"/tests/guests/built/*.wasm .
+cp -R "$root"/tests/packages/* "$root/tests/fixtures" "$root/tests/every_tool.json" "$root"/tests/guests/built/*.wasm .
 tar -xzf "$packages"/filecell-*.tar.gz --strip-components=1
 
 [ -x venv/bin/pip ] || python3 -m venv venv

@@ -7,7 +7,7 @@ import { test } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
 import { DeliveryError, Host, ToolError, textOf } from "filecell";
-import { open } from "./scratch.mjs";
+import { ALL_TOOLS, EVERY_TOOL, open } from "./scratch.mjs";
 
 const PDF = "fixtures/form.pdf";
 const HOSTILE = { path: "hostile.wasm", limits: { time: "1h" } };
@@ -151,4 +151,11 @@ test("a mounted file is attached, and the outbox is drained", async (t) => {
   await workspace.acknowledgeAttachment("gateway", id);
   await assert.rejects(workspace.acknowledgeAttachment("gateway", id), { code: "not_found" });
   assert.deepEqual(await workspace.listOutbox(), { entries: [] });
+});
+
+test("every built-in tool succeeds", async (t) => {
+  const { workspace } = await open(t, ALL_TOOLS);
+  for (const { tool, args, answer } of EVERY_TOOL) {
+    assert.match(textOf(await workspace.call("chat-7", tool, args)), RegExp(answer));
+  }
 });

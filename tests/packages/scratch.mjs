@@ -3,6 +3,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Host } from "filecell";
 
+export const ALL_TOOLS = { allowWrite: true, allowManage: true, onAttachment() {} };
+/** A call of each built-in tool, in order, with a pattern for its answer. */
+export const EVERY_TOOL = JSON.parse(readFileSync("every_tool.json", "utf8"));
+
 /** A host with an empty cache and one workspace, which last as long as the test. */
 export async function open(test, options = {}) {
   const base = mkdtempSync(join(tmpdir(), "filecell-"));

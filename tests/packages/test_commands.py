@@ -1,6 +1,7 @@
 """The `filecell` command of each package."""
 
 import json
+import re
 import shutil
 import signal
 import subprocess
@@ -49,3 +50,11 @@ def test_it_compiles_when_the_packaged_code_does_not_fit(scratch, command):
     limited = ["sh", "-c", 'ulimit -v 30000000 && exec "$@"', "sh", command]
     assert subprocess.call([*limited, "call", "list_files", *flags(scratch)]) == 0
     assert len(list(scratch.cache.rglob("*.cwasm"))) == 1
+
+
+def test_every_built_in_tool_succeeds(scratch, command, every_tool):
+    for call in every_tool:
+        words = [command, "call", call["tool"], json.dumps(call["args"]), *flags(scratch)]
+        words += ["--allow-write", "--allow-manage"]
+        answer = subprocess.check_output(words, stderr=subprocess.STDOUT, text=True)
+        assert re.search(call["answer"], answer)

@@ -1,6 +1,8 @@
 import asyncio
 import base64
+import contextlib
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -22,19 +24,31 @@ QUESTION = {"messages": [{"role": "user", "content": "Look at the files."}]}
 
 
 @pytest.fixture
-def address(scratch, monkeypatch):
+def start_model(scratch, monkeypatch):
+    """Starts a model that makes the given calls, and gives its address."""
     monkeypatch.setenv("LANGSMITH_TRACING", "false")
-    command = [sys.executable, "scripted_model.py", json.dumps(CALLS)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as model:
-        yield model.stdout.readline().strip()
-        model.kill()
+    with contextlib.ExitStack() as running:
+
+        def start(calls):
+            command = [sys.executable, "scripted_model.py", json.dumps(calls)]
+            model = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+            running.callback(running.enter_context(model).kill)
+            return model.stdout.readline().strip()
+
+        yield start
+
+
+@pytest.fixture
+def address(start_model):
+    return start_model(CALLS)
 
 
 @pytest.fixture
 def workspace(scratch):
     (scratch.root / "a.txt").write_text("first line\nsecond line\n")
     shutil.copy("fixtures/sideways.jpg", scratch.root)
-    with filecell.Host(state=scratch.state, on_attachment=lambda _: None) as host:
+    all_tools = {"allow_write": True, "allow_manage": True}
+    with filecell.Host(state=scratch.state, on_attachment=lambda _: None, **all_tools) as host:
         yield host.workspace(scratch.root)
 
 
@@ -59,3 +73,12 @@ def test_a_picture_arrives_as_a_picture(address, workspace):
     assert error["is_error"] and "error[not_found]" in str(error["content"])
     [image] = [block for block in picture["content"] if block["type"] == "image"]
     assert base64.b64decode(image["source"]["data"]).startswith(b"\xff\xd8")
+
+
+def test_every_built_in_tool_succeeds(start_model, workspace, every_tool):
+    address = start_model([[call["tool"], call["args"]] for call in every_tool])
+    model = ChatOpenAI(model="scripted", base_url=address, api_key="none")
+    agent = create_agent(model, tools=filecell.langchain.tools(workspace, "chat-7"))
+    request = json.loads(agent.invoke(QUESTION)["messages"][-1].text)
+    for call, result in zip(every_tool, request["messages"][2::2], strict=True):
+        assert re.search(call["answer"], result["content"])

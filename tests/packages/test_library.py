@@ -4,6 +4,7 @@ import hashlib
 import io
 import itertools
 import pickle
+import re
 import subprocess
 import sys
 import textwrap
@@ -323,3 +324,10 @@ def test_a_mounted_file_is_attached_and_the_outbox_is_drained(scratch):
 
         asyncio.run(drain())
         assert workspace.list_outbox() == filecell.OutboxPage([], None)
+
+
+def test_every_built_in_tool_succeeds(scratch, every_tool):
+    with filecell.Host(state=scratch.state, allow_write=True, allow_manage=True) as host:
+        workspace = host.workspace(scratch.root)
+        for call in every_tool:
+            assert re.search(call["answer"], workspace.call("c", call["tool"], call["args"]).text)

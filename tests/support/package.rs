@@ -26,8 +26,8 @@ impl Gateway {
     pub fn start(language: Language, setup: &Value, cache_home: &std::path::Path) -> Self {
         let folder = installed().unwrap();
         let (program, script) = match language {
-            Language::Python => (folder.join("venv/bin/python"), "door.py"),
-            Language::Node => ("node".into(), "door.mjs"),
+            Language::Python => (folder.join("venv/bin/python"), "caller.py"),
+            Language::Node => ("node".into(), "caller.mjs"),
         };
         let mut child = Command::new(program)
             .arg(folder.join(script))

@@ -1,4 +1,4 @@
-//! Making a case's call through each door, and putting what comes back into one form.
+//! Making a case's call through each entry point, and putting what comes back into one form.
 
 use crate::case::Case;
 use crate::support::mcp::{Client, Revision};
@@ -17,14 +17,14 @@ const TOKEN: &str = "token";
 const MAX_PAGES: usize = 2000;
 
 #[derive(Clone, Copy, Debug)]
-pub enum Door {
+pub enum EntryPoint {
     Library,
     Stdio(Revision),
     Http,
     Package(Language),
 }
 
-/// What a door said and recorded, without what differs from run to run.
+/// What an entry point said and recorded, without what differs from run to run.
 #[derive(PartialEq)]
 pub struct Transcript {
     /// Each has `content`, `next`, `attachments` and `error`.
@@ -40,15 +40,18 @@ impl std::fmt::Display for Transcript {
     }
 }
 
-impl Door {
-    /// The library, and then the doors that are held to it.
-    pub fn all() -> Vec<Self> {
+impl EntryPoint {
+    /// The library, and then any that the environment asks to have compared with it.
+    pub fn chosen() -> Vec<Self> {
         if installed().is_some() {
             return vec![
                 Self::Library,
                 Self::Package(Language::Python),
                 Self::Package(Language::Node),
             ];
+        }
+        if std::env::var_os("FILECELL_ALL_ENTRY_POINTS").is_none() {
+            return vec![Self::Library];
         }
         vec![
             Self::Library,
@@ -137,7 +140,7 @@ impl Setup {
                     let (name, value) = flags.next().unwrap().split_once('=').unwrap();
                     setup.limits.insert(name.into(), value.into());
                 }
-                other => panic!("the library doors do not know {other}"),
+                other => panic!("the library entry points do not know {other}"),
             }
         }
         setup
