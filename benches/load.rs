@@ -82,7 +82,7 @@ impl Client<'_> {
                 status < 300 || is_done,
                 "{status} for {method} {path}: {answer}"
             );
-            if path != "/outbox" && !is_done {
+            if path != "/outbox" {
                 self.seen.recorded.push((trace, sent.elapsed()));
             }
             return answer;

@@ -153,7 +153,9 @@ async fn a_write_keeps_the_owner_parts_from_hard_links_and_logs_both_digests() {
         twin.metadata().unwrap().uid()
     );
     let records = scratch.records();
-    let effect = json!([{ "kind": "write", "path": "a", "bytes": 3, "sha256_before": sha256("old"), "sha256": sha256("new") }]);
+    let id = records[0]["effects"][0]["change"].as_str().unwrap();
+    assert_has(notes(&reply), &[&format!("Change id: {id}.")]);
+    let effect = json!([{ "kind": "write", "path": "a", "bytes": 3, "sha256_before": sha256("old"), "sha256": sha256("new"), "change": id }]);
     assert_eq!(
         (
             &records[0]["call"],

@@ -17,16 +17,11 @@ async fn the_outbox_holds_the_bytes_beside_a_receipt_and_when_full_refuses() {
     let scratch = Scratch::new();
     scratch.write("a\u{308}.csv", "x".repeat(3000));
     let workspace = scratch.with_limits(&[("outbox", "8KiB")]).await;
-    let attach = async || {
-        workspace
-            .call(
-                "test",
-                "attach_file",
-                json!({ "path": "\u{e4}.csv", "target": "bill 7" }),
-            )
-            .await
+    let attach = async |target: &str| {
+        let arguments = json!({ "path": "\u{e4}.csv", "target": target });
+        workspace.call("test", "attach_file", arguments).await
     };
-    let reply = attach().await.unwrap();
+    let reply = attach("bill 7").await.unwrap();
     assert_has(
         notes(&reply),
         &["\"\u{e4}.csv\"", "text/csv", "3000 bytes", "queued"],
@@ -38,8 +33,8 @@ async fn the_outbox_holds_the_bytes_beside_a_receipt_and_when_full_refuses() {
         (&json!(reply.attachments[0].id), &json!("bill 7"))
     );
     assert_eq!(record["sha256"], sha256(fs::read(&first[0]).unwrap()));
-    attach().await.unwrap();
-    let error = attach().await.unwrap_err();
+    attach("bill 8").await.unwrap();
+    let error = attach("bill 9").await.unwrap_err();
     assert_has(
         &error.message,
         &[
@@ -54,7 +49,7 @@ async fn the_outbox_holds_the_bytes_beside_a_receipt_and_when_full_refuses() {
         (false, 4)
     );
     first.iter().for_each(|file| fs::remove_file(file).unwrap());
-    attach().await.unwrap();
+    attach("bill 7").await.unwrap();
 }
 
 #[tokio::test]
@@ -66,8 +61,8 @@ async fn a_workspace_that_fills_a_shared_outbox_does_not_shut_out_another() {
         .build()
         .await
         .unwrap();
-    let attach = async |scratch: &Scratch| {
-        scratch.write("a", "x".repeat(5000));
+    let attach = async |scratch: &Scratch, letter: &str| {
+        scratch.write("a", letter.repeat(5000));
         let workspace = host.workspace(&scratch.root).open().unwrap();
         workspace
             .call("test", "attach_file", json!({ "path": "a" }))
@@ -75,10 +70,10 @@ async fn a_workspace_that_fills_a_shared_outbox_does_not_shut_out_another() {
             .is_ok()
     };
     let attached = [
-        attach(&busy).await,
-        attach(&busy).await,
-        attach(&quiet).await,
-        attach(&quiet).await,
+        attach(&busy, "x").await,
+        attach(&busy, "y").await,
+        attach(&quiet, "x").await,
+        attach(&quiet, "y").await,
     ];
     assert_eq!(attached, [true, false, true, false]);
 }

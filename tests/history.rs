@@ -1,7 +1,9 @@
-//! Undoing: any sequence of changes, after a kill, by other callers, and within the limits.
+//! Undoing: any sequence of changes, after a kill, and by other callers.
 
 use crate::support::mcp::{Client, texts};
-use crate::support::{Scratch, assert_has, guest, host_builder, notes, repository};
+use crate::support::{
+    NOBODY, Scratch, assert_has, guest, host_builder, is_root, notes, repository,
+};
 use filecell::{Component, Effect, ErrorCode, Workspace};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -94,13 +96,13 @@ fn any_change(rng: &mut fastrand::Rng) -> (&'static str, Value) {
     }
 }
 
-async fn change(workspace: &Workspace, caller: &str, tool: &str, arguments: Value) -> String {
+pub async fn change(workspace: &Workspace, caller: &str, tool: &str, arguments: Value) -> String {
     let reply = workspace.call(caller, tool, arguments).await.unwrap();
     let (_, id) = notes(&reply).split_once("Change id: ").unwrap();
     id.split('.').next().unwrap().into()
 }
 
-async fn refusal(workspace: &Workspace, caller: &str, id: Option<&str>) -> String {
+pub async fn refusal(workspace: &Workspace, caller: &str, id: Option<&str>) -> String {
     let error = workspace
         .call(caller, "undo_change", json!({ "change": id }))
         .await
@@ -154,8 +156,14 @@ fn killed_at_any_moment_a_change_is_whole_or_absent_and_can_be_undone() {
     let scratch = Scratch::new();
     plant(&scratch);
     scratch.write("big", "padding\n".repeat(30_000));
-    let start =
-        || Client::start(&mut scratch.command(&["serve", "--allow-write", "--allow-manage"]));
+    let serve = [
+        "serve",
+        "--allow-write",
+        "--allow-manage",
+        "--caller",
+        "test",
+    ];
+    let start = || Client::start(&mut scratch.command(&serve));
     let undo = |client: &mut Client| texts(&client.call("undo_change", json!({}))).concat();
     let files = |mut tree: Tree| {
         // The folders for a new path are made just before it, and only the next call removes them.
@@ -367,34 +375,64 @@ async fn an_undo_is_judged_by_the_deny_patterns_of_the_moment() {
     assert_eq!(scratch.text("d/key"), "x");
 }
 
-#[tokio::test]
-async fn the_oldest_changes_are_dropped_by_size_and_by_age() {
+#[test]
+fn over_stdio_an_undo_with_no_id_takes_only_that_connections_change() {
     let scratch = Scratch::new();
-    let workspace = scratch.managed(&[("history", "25KB")]).await;
-    let mut ids = Vec::new();
-    for name in ["a", "b", "c"] {
-        scratch.write(name, name.repeat(10_000));
-        ids.push(change(&workspace, "test", "delete_file", json!({ "path": name })).await);
+    let serve = ["serve", "--allow-write", "--allow-manage"];
+    let [mut first, mut second] = [(); 2].map(|()| Client::start(&mut scratch.command(&serve)));
+    first.call("write_file", json!({ "path": "a", "content": "first" }));
+    second.call("write_file", json!({ "path": "b", "content": "second" }));
+    for answer in ["Undid", "no change left"] {
+        assert_has(
+            texts(&first.call("undo_change", json!({}))).concat(),
+            &[answer],
+        );
     }
-    assert_has(
-        refusal(&workspace, "test", Some(&ids[0])).await,
-        &["dropped"],
-    );
-    workspace
-        .call("test", "undo_change", json!({ "change": ids[1] }))
-        .await
-        .unwrap();
-    assert_eq!(scratch.text("b"), "b".repeat(10_000));
+    assert!(!scratch.root.join("a").exists());
+    assert_eq!(scratch.text("b"), "second");
+    let removed = scratch.in_state("undo-history")[0].join("1.removed");
+    assert_eq!(fs::read(removed).unwrap(), b"first");
+}
 
-    let hasty = scratch.managed(&[("history-age", "1ms")]).await;
-    std::thread::sleep(Duration::from_millis(2));
-    assert_has(refusal(&hasty, "test", None).await, &["history-age"]);
-    change(&hasty, "test", "delete_file", json!({ "path": "b" })).await;
-    let history = &scratch.in_state("undo-history")[0];
-    assert_eq!(
-        Vec::from_iter(tree(history).into_keys()),
-        ["4.data", "4.json", "usage"].map(|name| history.join(name))
-    );
+#[tokio::test]
+async fn an_undo_gives_back_the_times_and_a_links_owner() {
+    let scratch = Scratch::new();
+    let (file, link) = (scratch.write("a", "x"), scratch.root.join("l"));
+    let long_ago = std::time::UNIX_EPOCH + Duration::from_secs(1_000_000);
+    fs::File::open(&file)
+        .unwrap()
+        .set_modified(long_ago)
+        .unwrap();
+    symlink("a", &link).unwrap();
+    if is_root() {
+        std::os::unix::fs::lchown(&link, Some(NOBODY), Some(NOBODY)).unwrap();
+    }
+    let about = || {
+        [&file, &link].map(|path| {
+            let about = path.symlink_metadata().unwrap();
+            (about.modified().unwrap(), about.uid(), about.gid())
+        })
+    };
+    let (workspace, before) = (scratch.managed(&[]).await, about());
+    for (tool, arguments) in [
+        (
+            "write_file",
+            json!({ "path": "a", "content": "y", "overwrite": true }),
+        ),
+        (
+            "write_file",
+            json!({ "path": "a", "content": "y", "append": true }),
+        ),
+        ("delete_file", json!({ "path": "a" })),
+        ("delete_file", json!({ "path": "l" })),
+    ] {
+        change(&workspace, "test", tool, arguments.clone()).await;
+        workspace
+            .call("test", "undo_change", json!({}))
+            .await
+            .unwrap();
+        assert_eq!(about(), before, "{tool} {arguments}");
+    }
 }
 
 #[tokio::test]
@@ -418,12 +456,20 @@ async fn no_change_is_made_without_its_history_and_no_damaged_copy_comes_back() 
 }
 
 #[test]
-fn without_the_flag_nothing_is_saved() {
+fn the_operator_can_undo_a_write_where_the_model_cannot() {
     let scratch = Scratch::new();
-    let ran = scratch
-        .run(&["call", "write_file", "path=a", "content=x", "--allow-write"])
-        .exits(0);
-    assert!(!ran.out.contains("Change id") && !scratch.state.join("undo-history").exists());
+    scratch.write("a", "old");
+    let write = [
+        "call",
+        "write_file",
+        "path=a",
+        "content=x",
+        "overwrite=true",
+        "--allow-write",
+    ];
+    scratch.run(&write).exits(0);
+    scratch.run(&["undo"]).exits(0);
+    assert_eq!(scratch.text("a"), "old");
 }
 
 #[tokio::test]

@@ -78,7 +78,7 @@ fn a_token_selects_the_workspace_the_caller_and_the_tools() {
 }
 
 #[test]
-fn the_door_checks_token_host_origin_and_size() {
+fn the_server_checks_token_host_origin_and_size() {
     let scratch = Scratch::new();
     let server = serve(&scratch);
     let (token, list) = (

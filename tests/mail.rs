@@ -151,3 +151,36 @@ async fn an_outlook_message_has_headers_a_body_and_another_message_inside() {
         "Date: 2026-01-01T00:00:00Z\n\nTwo crates.\n"
     );
 }
+
+#[tokio::test]
+async fn a_mailbox_past_the_decode_limit_is_read_message_by_message() {
+    let scratch = Scratch::new();
+    let message = |number: usize| {
+        let files = [
+            ("note.txt", format!("note {number}")),
+            (".env", "SECRET".into()),
+        ];
+        [
+            b"From a@example.org Mon Jan  5 10:00:00 2026\n".to_vec(),
+            archives::mail(&files),
+            b"\n".to_vec(),
+        ]
+        .concat()
+    };
+    scratch.write("a.mbox", Vec::from_iter((1..=200).flat_map(message)));
+    scratch.write("a.eml", archives::mail(&[(".env", "SECRET".repeat(5000))]));
+    let workspace = scratch.with_limits(&[("decode", "16KiB")]).await;
+    let read = |arguments| workspace.call("test", "read", arguments);
+
+    let last = read(json!({ "path": "a.mbox", "pages": "200" }))
+        .await
+        .unwrap();
+    assert_has(payload(&last), &["200 of 200", "See the attachments."]);
+    let note = read(json!({ "path": "a.mbox/200/note.txt" }))
+        .await
+        .unwrap();
+    assert_eq!(payload(&note), "note 200");
+    // One message that is too large does not fall back to its source, which holds the denied file.
+    let error = read(json!({ "path": "a.eml" })).await.unwrap_err();
+    assert_has(error.message, &["decode limit"]);
+}

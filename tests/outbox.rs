@@ -15,9 +15,15 @@ async fn host(scratch: &Scratch) -> Host {
         .unwrap()
 }
 
+/// Each goes to another target, so that none is a repeat.
 async fn attach(workspace: &Workspace) -> Option<String> {
+    attach_as(workspace, "model", &uuid::Uuid::now_v7().to_string()).await
+}
+
+async fn attach_as(workspace: &Workspace, caller: &str, target: &str) -> Option<String> {
+    let arguments = json!({ "path": "a", "target": target });
     let reply = workspace
-        .call("model", "attach_file", json!({ "path": "a" }))
+        .call(caller, "attach_file", arguments)
         .await
         .ok()?;
     Some(reply.attachments[0].id.clone())
@@ -169,4 +175,46 @@ fn the_doctor_reports_an_outbox_that_nobody_empties() {
         scratch.run(&["doctor"]).exits(1).out,
         &["Attachments queued: 2", "years"],
     );
+}
+
+#[tokio::test]
+async fn a_repeat_is_not_queued_until_the_first_has_been_sent() {
+    let scratch = Scratch::new();
+    let workspace = open_acme(&scratch).await;
+    let first = attach_as(&workspace, "ann", "t").await.unwrap();
+    for _ in 0..5 {
+        assert_eq!(attach_as(&workspace, "ann", "t").await.unwrap(), first);
+    }
+    let others = attach_as(&workspace, "bob", "t").await.unwrap();
+    assert_eq!(ids(&workspace).await, [first.clone(), others.clone()]);
+
+    workspace
+        .acknowledge_attachment("gateway", &first)
+        .await
+        .unwrap();
+    let again = attach_as(&workspace, "ann", "t").await.unwrap();
+    assert_eq!(ids(&workspace).await, [others, again]);
+}
+
+#[tokio::test]
+async fn a_request_for_another_workspaces_attachment_is_logged() {
+    let scratch = Scratch::new();
+    let (id, workspace) = (plant(&scratch, "globex", 1), open_acme(&scratch).await);
+    workspace.fetch_attachment("eve", &id).await.unwrap_err();
+    workspace
+        .acknowledge_attachment("eve", &id)
+        .await
+        .unwrap_err();
+    assert_eq!(
+        scratch.logged("event"),
+        ["attachment.fetched", "attachment.delivered"]
+    );
+    for record in scratch.records() {
+        let logged = [
+            &record["outcome"],
+            &record["caller"],
+            &record["arguments"]["id"],
+        ];
+        assert_eq!(logged, ["not_found", "eve", &id]);
+    }
 }

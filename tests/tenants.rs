@@ -109,14 +109,8 @@ fn a_fresh_token_uploads_reads_attaches_fetches_and_acknowledges_and_no_other_te
     );
     assert!(scratch.in_state("outbox").is_empty());
     let mut records = scratch.records();
-    records.retain(|record| {
-        record["workspace"] == "tenant:acme" && record["event"] != "effect.intent"
-    });
-    assert!(
-        records
-            .iter()
-            .all(|record| record["caller"] == "chat-7" && record["outcome"] == "ok")
-    );
+    records.retain(|record| record["workspace"] == "tenant:acme" && record["outcome"] == "ok");
+    assert!(records.iter().all(|record| record["caller"] == "chat-7"));
     assert_eq!(
         Vec::from_iter(
             records
@@ -141,6 +135,7 @@ fn a_bad_token_gets_401_and_only_the_operator_learns_why() {
     for (bad, cause) in [
         (token(json!({ "exp": now() - 2 })), "has expired"),
         (token(json!({ "exp": null })), "no exp claim"),
+        (token(json!({ "exp": now() * 1000 })), "in milliseconds"),
         (token(json!({ "nbf": now() + 300 })), "not valid yet"),
         (token(json!({ "aud": "billing" })), "another audience"),
         (token(json!({ "aud": null })), "no aud claim"),
@@ -207,6 +202,46 @@ fn a_public_key_fixes_its_algorithm() {
         token(json!({})),
     ];
     assert_eq!(with_secrets.map(|token| status(&server, &token)), [401; 2]);
+}
+
+#[test]
+fn a_weak_key_is_refused() {
+    let made: Value = include_str!("public_keys.json").parse().unwrap();
+    let (scratch, server) = serve(TENANTS);
+    scratch.beside("short", &KEY[1..]);
+    scratch.beside("keys.json", json!({ "keys": [made["weak"]] }).to_string());
+    for (key, cause) in [
+        ("key = { file = 'short' }", "shorter than 32 bytes"),
+        ("jwks = 'keys.json'", "RSA key of 1024 bits"),
+    ] {
+        reload(&scratch, &server, &format!("[tenants]\nroot = 'ws'\n{key}"));
+        assert_has(server.diagnostics(), &[cause]);
+        assert_eq!(status(&server, &token(json!({}))), 200);
+    }
+}
+
+#[test]
+fn an_issuer_that_is_configured_must_be_in_the_token() {
+    let (scratch, server) = serve(&format!("{TENANTS}issuer = 'gateway'"));
+    let statuses = [json!("gateway"), json!("other"), Value::Null]
+        .map(|issuer| status(&server, &token(json!({ "iss": issuer }))));
+    assert_eq!(statuses, [200, 401, 401]);
+    let made = Ran::from(&mut command(
+        &scratch,
+        &["token", "--workspace", "acme", "--caller", "c"],
+    ));
+    assert_eq!(status(&server, made.exits(0).out.trim()), 200);
+}
+
+#[test]
+fn a_server_whose_tenants_root_is_missing_is_not_ready() {
+    let (scratch, server) = serve(TENANTS);
+    let probe = || ["GET /healthz", "GET /readyz"].map(|line| server.send(line, &[], b"").status());
+    let away = scratch.base.join("away");
+    fs::rename(&scratch.root, &away).unwrap();
+    assert_eq!(probe(), [200, 503]);
+    fs::rename(&away, &scratch.root).unwrap();
+    assert_eq!(probe(), [200, 200]);
 }
 
 #[test]

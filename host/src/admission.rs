@@ -162,7 +162,7 @@ impl Queue {
         self.slots.deliveries.clone().acquire_owned().await.ok()
     }
 
-    /// Bounds the uploads that a door has under way.
+    /// Bounds the uploads that an entry point has under way.
     pub fn admit_upload(&self) -> Result<impl Sized + use<'_>, Failure> {
         self.uploads.try_acquire().map_err(|_| Failure::Overloaded {
             queue: MAX_UPLOADS as u64,

@@ -39,11 +39,6 @@ impl Effect {
         }
     }
 
-    /// Whether `--allow-manage` offers it. A host that has a tool with such an effect keeps a history.
-    pub(crate) fn is_managing(self) -> bool {
-        matches!(self, Self::Move | Self::Delete | Self::Undo)
-    }
-
     pub(crate) fn names(effects: &[Self]) -> Vec<&'static str> {
         effects.iter().map(|effect| effect.name()).collect()
     }

@@ -63,6 +63,11 @@ impl Host {
             .map_err(|cause| Error::Audit { cause })
     }
 
+    /// Whether the tenants' root and the host's mounts are there. Blocks.
+    pub(crate) fn check_folders(&self) -> std::io::Result<()> {
+        self.settings.check_folders()
+    }
+
     pub(crate) fn waiting_calls(&self) -> u64 {
         self.runtime.waiting_calls()
     }
@@ -117,8 +122,8 @@ impl HostBuilder {
         self
     }
 
-    /// Whether `move_file`, `delete_file` and `undo_change` are offered. Every change then first
-    /// saves what it replaces in the state folder. It grants nothing to any other tool. Default: no.
+    /// Whether `move_file`, `delete_file` and `undo_change` are offered. It grants nothing to any
+    /// other tool. Default: no.
     pub fn allow_manage(mut self, allow_manage: bool) -> Self {
         self.settings.registry.builtins.allow_manage = allow_manage;
         self
@@ -149,15 +154,15 @@ impl HostBuilder {
         self
     }
 
-    /// Denies paths, in gitignore syntax, after the defaults (`.env`, `.env.*` but for
-    /// `.env.example`, `.ssh/`). `!pattern` lifts an earlier one. `./x`, `/workspace/x` and a
+    /// Denies paths, in gitignore syntax, after the defaults (the usual homes of credentials,
+    /// such as `.env` and `.ssh/`). `!pattern` lifts an earlier one. `./x`, `/workspace/x` and a
     /// path on the host work too.
     pub fn deny(mut self, pattern: impl Into<String>) -> Self {
         self.settings.denied.push(pattern.into());
         self
     }
 
-    /// Denies paths for writing only, after the default (`.git`).
+    /// Denies paths for writing only, after the defaults (`.git`, `.bashrc` and the like).
     pub fn deny_writing(mut self, pattern: impl Into<String>) -> Self {
         self.settings.denied_for_writing.push(pattern.into());
         self

@@ -47,6 +47,8 @@ mod fs;
 
 mod error;
 
+mod machine;
+
 mod limits;
 
 mod state;
@@ -58,6 +60,8 @@ mod arguments;
 mod audit;
 
 mod admission;
+
+mod host_memory;
 
 mod effects;
 

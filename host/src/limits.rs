@@ -1,13 +1,14 @@
 //! Every limit that the host enforces, with its name, default and range.
 
 use crate::error::Error;
+use crate::machine;
 use std::time::Duration;
 
 const KIB: u64 = 1 << 10;
 const MIB: u64 = 1 << 20;
 const GIB: u64 = 1 << 30;
 const DAY: u64 = 86_400_000;
-const COUNT: usize = 25;
+const COUNT: usize = 27;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Limit {
@@ -36,6 +37,8 @@ pub(crate) enum Limit {
     Component,
     AuditFile,
     TextCache,
+    HostMemory,
+    WorkspaceSize,
 }
 
 #[derive(Clone, Copy)]
@@ -81,7 +84,7 @@ const fn rule(
     }
 }
 
-/// In the order of [`Limit`]. The two on concurrency depend on the machine; see
+/// In the order of [`Limit`]. `host-memory` and the two on concurrency depend on the machine; see
 /// [`EffectiveLimits::for_host`]. The numbers are the minimum, the default and the maximum.
 #[rustfmt::skip]
 const RULES: [Rule; COUNT] = [
@@ -110,6 +113,8 @@ const RULES: [Rule; COUNT] = [
     rule(Limit::Component, "component", Unit::Bytes, Scope::Host, [KIB, 64 * MIB, GIB]),
     rule(Limit::AuditFile, "audit-file", Unit::Bytes, Scope::Host, [KIB, 64 * MIB, 1024 * GIB]),
     rule(Limit::TextCache, "text-cache", Unit::Bytes, Scope::Host, [0, 512 * MIB, 1024 * GIB]),
+    rule(Limit::HostMemory, "host-memory", Unit::Bytes, Scope::Host, [16 * MIB, 1536 * MIB, 1024 * 1024 * GIB]),
+    rule(Limit::WorkspaceSize, "workspace-size", Unit::Bytes, Scope::Workspace, [0, GIB, 1024 * 1024 * GIB]),
 ];
 
 impl Limit {
@@ -254,6 +259,10 @@ impl EffectiveLimits {
             all
         } else {
             all / 2
+        });
+        set[Limit::HostMemory as usize].get_or_insert_with(|| {
+            let half = *machine::MEMORY_BYTES / 2 / MIB * MIB;
+            half.min(RULES[Limit::HostMemory as usize].default)
         });
         Self {
             values: std::array::from_fn(|index| set[index].unwrap_or(RULES[index].default)),

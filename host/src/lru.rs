@@ -3,13 +3,13 @@
 use crate::util::lock;
 use hashlink::LinkedHashMap;
 use std::hash::Hash;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex, Weak};
 
 const MAX_BYTES: usize = 64 << 20;
 const MAX_ENTRIES: usize = 64;
 
 pub(crate) struct Lru<K, V> {
-    entries: Mutex<Entries<K, V>>,
+    entries: Arc<Mutex<Entries<K, V>>>,
     max_entries: usize,
     max_bytes: usize,
 }
@@ -33,7 +33,7 @@ impl<K, V> Lru<K, V> {
             bytes: 0,
         };
         Self {
-            entries: entries.into(),
+            entries: Arc::new(entries.into()),
             max_entries,
             max_bytes,
         }
@@ -60,6 +60,23 @@ impl<K: Eq + Hash, V> Lru<K, V> {
         entries.map.insert(key, (value, bytes));
     }
 
+    /// For a cache that is bounded by its number of entries alone.
+    pub fn get_or_insert_default(&self, key: K) -> V
+    where
+        V: Clone + Default,
+    {
+        let mut entries = lock(&self.entries);
+        if let Some((value, _)) = entries.map.to_back(&key) {
+            return value.clone();
+        }
+        if entries.map.len() >= self.max_entries {
+            entries.map.pop_front();
+        }
+        let value = V::default();
+        entries.map.insert(key, (value.clone(), 0));
+        value
+    }
+
     /// It becomes the newest.
     pub fn get(&self, key: &K) -> Option<V>
     where
@@ -67,6 +84,57 @@ impl<K: Eq + Hash, V> Lru<K, V> {
     {
         let mut entries = lock(&self.entries);
         entries.map.to_back(key).map(|(value, _)| value.clone())
+    }
+}
+
+/// Caches that give up their room when something else needs it. One that is dropped leaves the list.
+pub(crate) struct Caches(Mutex<Vec<Weak<dyn Shrinkable>>>);
+
+trait Shrinkable: Send + Sync {
+    fn bytes(&self) -> usize;
+    fn drop_oldest(&self);
+}
+
+impl<K: Eq + Hash + Send, V: Send> Shrinkable for Mutex<Entries<K, V>> {
+    fn bytes(&self) -> usize {
+        lock(self).bytes
+    }
+
+    fn drop_oldest(&self) {
+        let mut entries = lock(self);
+        if let Some((_, (_, dropped))) = entries.map.pop_front() {
+            entries.bytes -= dropped;
+        }
+    }
+}
+
+impl Caches {
+    pub const fn new() -> Self {
+        Self(Mutex::new(Vec::new()))
+    }
+
+    pub fn add<K: Eq + Hash + Send + 'static, V: Send + 'static>(&self, cache: &Lru<K, V>) {
+        let mut caches = lock(&self.0);
+        caches.retain(|cache| cache.strong_count() > 0);
+        caches.push(Arc::downgrade(&cache.entries) as Weak<dyn Shrinkable>);
+    }
+
+    /// Drops the oldest entry of the largest cache. False if they are all empty.
+    pub fn drop_oldest(&self) -> bool {
+        let caches = Vec::from_iter(lock(&self.0).iter().filter_map(Weak::upgrade));
+        let with_entries = caches.into_iter().filter(|cache| cache.bytes() > 0);
+        let largest = with_entries.max_by_key(|cache| cache.bytes());
+        largest.inspect(|cache| cache.drop_oldest()).is_some()
+    }
+
+    pub fn shrink_to(&self, max_bytes: usize) {
+        while self.bytes() > max_bytes && self.drop_oldest() {}
+    }
+
+    fn bytes(&self) -> usize {
+        let caches = lock(&self.0);
+        let alive = caches.iter().filter_map(Weak::upgrade);
+        alive.map(|cache| cache.bytes()).sum()
     }
 }
 

@@ -4,8 +4,10 @@
 
 use crate::admission::{Queue, Share, Slots};
 use crate::audit::{AuditSink, Log, Record, Recorder};
+use crate::effects::{SeenFiles, Sweeper, WorkspaceSizes};
 use crate::error::Error;
 use crate::failure::Failure;
+use crate::host_memory::HostMemory;
 use crate::limits::{EffectiveLimits, Limit};
 use crate::registry::BuiltinCode;
 use crate::sandbox::Engine;
@@ -28,6 +30,10 @@ pub(crate) struct RuntimeOptions {
 }
 
 pub(crate) struct Runtime {
+    pub memory: Arc<HostMemory>,
+    pub seen: Arc<SeenFiles>,
+    pub sizes: WorkspaceSizes,
+    pub sweeper: Sweeper,
     engine: Arc<Engine>,
     builtins: BuiltinCode,
     /// One state folder for all workspaces. Without it, each has its own.
@@ -49,7 +55,7 @@ pub(crate) struct Runtime {
 }
 
 /// What a runtime cannot change, by the names that an operator knows.
-struct FixedSettings([(&'static str, String); 5]);
+struct FixedSettings([(&'static str, String); 6]);
 
 impl FixedSettings {
     fn of(options: &RuntimeOptions, limits: &EffectiveLimits) -> Self {
@@ -61,13 +67,14 @@ impl FixedSettings {
                 format!("{:?}", options.audit_key.as_deref().map(sha256)),
             ),
             ("concurrency", limits.get(Limit::Concurrency).to_string()),
+            ("host-memory", limits.get(Limit::HostMemory).to_string()),
             ("audit-file", limits.get(Limit::AuditFile).to_string()),
         ])
     }
 }
 
 impl Runtime {
-    /// Of the limits, `concurrency` and `audit-file` are fixed here.
+    /// Of the limits, `concurrency`, `host-memory` and `audit-file` are fixed here.
     pub fn new(options: RuntimeOptions, limits: &EffectiveLimits) -> Result<Self, Error> {
         let started_with = FixedSettings::of(&options, limits);
         // The process may change its directory later.
@@ -82,6 +89,10 @@ impl Runtime {
             cache.clone(),
         ));
         Ok(Self {
+            memory: HostMemory::new(limits.as_usize(Limit::HostMemory)),
+            seen: Arc::default(),
+            sizes: WorkspaceSizes::default(),
+            sweeper: Sweeper::default(),
             builtins: BuiltinCode::new(&engine)?,
             engine,
             state: options.state.map(absolute),

@@ -90,8 +90,12 @@ impl Settings {
                 .flat_map(|path| ambient::spellings(path))
                 .collect(),
             attachment_sink: options.attachment_sink,
-            listings: Arc::default(),
+            listings: ListingCache::among(&runtime.memory.caches).into(),
         };
+        settings
+            .registry
+            .decoders
+            .give_way_with(&runtime.memory.caches);
         for (name, path) in &options.mounts {
             let mount = settings.mount_point(name, path)?;
             if previous.is_none_or(|previous| !previous.mounts.contains(&mount)) {
@@ -102,6 +106,14 @@ impl Settings {
             settings.mounts.push(mount);
         }
         Ok(settings)
+    }
+
+    /// Whether the folders that every workspace needs are there. Blocks.
+    pub fn check_folders(&self) -> std::io::Result<()> {
+        if let Some(root) = &self.tenants_root {
+            ambient::open_dir(root)?;
+        }
+        self.mounts.iter().try_for_each(MountPoint::check_exists)
     }
 
     /// Checks a mount, all but whether its folder is there.

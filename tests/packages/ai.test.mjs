@@ -53,5 +53,6 @@ test("a picture arrives as a picture", async (t) => {
 test("every built-in tool succeeds", async (t) => {
   const calls = EVERY_TOOL.map(({ tool, args }) => [tool, args]);
   const answers = await results(t, createOpenAICompatible, {}, calls);
-  for (const [index, { answer }] of EVERY_TOOL.entries()) assert.match(answers[index], RegExp(answer));
+  for (const [index, { answer }] of EVERY_TOOL.entries())
+    assert.match(answers[index], RegExp(answer));
 });

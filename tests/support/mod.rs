@@ -1,4 +1,4 @@
-//! A scratch workspace, and the three doors to it.
+//! A scratch workspace, and the ways to call tools on it.
 
 pub mod archives;
 pub mod files;

@@ -1,5 +1,5 @@
 //! `cargo guards [NAME...]` takes each guard of `tests/guards.toml` out of a scratch copy of the
-//! checkout, and expects the oracles to notice. A test that cannot fail shows nothing.
+//! checkout, and expects its test to notice. A test that cannot fail shows nothing.
 
 use crate::sources::read_toml;
 use anyhow::{Context, ensure};
@@ -17,15 +17,17 @@ pub fn run(root: &Path, target_dir: &Path, chosen: &[&str]) -> anyhow::Result<()
     // It is always in the same place, so that its builds are incremental.
     let copy = target_dir.join("guards");
     copy_checkout(root, &copy)?;
-    let test = |filter: &str| -> anyhow::Result<Output> {
+    let test = |filters: &[&str]| -> anyhow::Result<Output> {
         let mut cargo = Command::new("cargo");
-        cargo.args(["test", "--locked", "--test", "end_to_end", "--", filter]);
+        cargo.args(["test", "--locked", "--test", "end_to_end", "--"]);
         Ok(cargo
+            .args(filters)
             .current_dir(&copy)
             .env("CARGO_TARGET_DIR", target_dir)
             .output()?)
     };
-    let untouched = test("fuzz_quick::")?;
+    let filters = guards.values().map(|guard| field(guard, "test"));
+    let untouched = test(&filters.collect::<Result<Vec<_>, _>>()?)?;
     ensure!(
         untouched.status.success(),
         "the tests fail with every guard in place:\n{}",
@@ -50,7 +52,7 @@ pub fn run(root: &Path, target_dir: &Path, chosen: &[&str]) -> anyhow::Result<()
             fs::write(&path, whole.replace(code, field(edit, "without")?))?;
             originals.push((path, whole));
         }
-        let ran = test(&format!("fuzz_quick::{}", field(guard, "test")?));
+        let ran = test(&[field(guard, "test")?]);
         for (path, whole) in originals.into_iter().rev() {
             fs::write(path, whole)?;
         }

@@ -1,6 +1,6 @@
 //! What a file turns out to be. `read` and `search` must agree on it.
 
-use crate::kinds::is_text;
+use crate::kinds::{binary_extension, is_text};
 use filecell_sdk::{ContainerKind, Document, Error, File};
 
 const GZIP: &[u8] = b"\x1f\x8b";
@@ -93,12 +93,16 @@ fn classify(
         Some(Error::DecoderFailed(_)) => Some("its decoder failed or met a limit"),
         Some(_) => None,
     };
-    match cause.zip(decoded_extension(file.path())) {
-        Some((cause, extension)) if is_text(file)? => {
-            Ok(Some(Content::Undecoded { extension, cause }))
+    if let Some((cause, extension)) = cause.zip(decoded_extension(file.path())) {
+        match is_text(file) {
+            Ok(true) => return Ok(Some(Content::Undecoded { extension, cause })),
+            Ok(false) => {}
+            // A binary format has no source to show, so why it could not be decoded matters more.
+            Err(_) if error.is_some() && binary_extension(file.path()).is_some() => {}
+            Err(refusal) => return Err(refusal),
         }
-        _ => error.map_or(Ok(Some(Content::Plain)), Err),
     }
+    error.map_or(Ok(Some(Content::Plain)), Err)
 }
 
 fn decoded_extension(path: &str) -> Option<String> {

@@ -223,6 +223,23 @@ impl Target {
             }
         }
     }
+
+    /// As [`Self::write`], for content that the model wrote from what it saw earlier. The call fails
+    /// if the file has changed since `read` last showed it to this caller.
+    pub fn overwrite(&self, content: &[u8]) -> Result<(), Error> {
+        match &self.existing {
+            Some(file) => write::overwrite(&file.descriptor, content),
+            None => self.write(content),
+        }
+    }
+
+    /// Stages more bytes at the file's end, or a new file. What other programs add meanwhile is kept.
+    pub fn append(&self, content: &[u8]) -> Result<(), Error> {
+        match &self.existing {
+            Some(file) => write::append(&file.descriptor, content),
+            None => self.write(content),
+        }
+    }
 }
 
 /// Resolves a path strictly. The outer error is for one that leads into a container.

@@ -1,6 +1,9 @@
 //! `write_file`: stages a file's whole content. The host commits it and writes the receipt.
 
-use filecell_paging::{count, kinds, text};
+mod mistakes;
+
+use filecell_paging::text::{self, Text};
+use filecell_paging::{count, kinds};
 use filecell_sdk::{Answer, Error, File, Target, Tool};
 
 /// Create a plain text file, with any directories that it needs, or add to the end of one. It cannot
@@ -35,12 +38,18 @@ impl Tool for WriteFile {
             target.write(self.content.as_bytes())?;
             return Ok(Answer::default());
         };
-        let (content, note) = if appends {
-            self.appended_to(old)?
-        } else {
-            self.in_place_of(old)?
+        let head = old.read_at(0, text::SNIFF_BYTES)?;
+        let (encoding, bom) = text::encoding_by_bom(&head);
+        let old = Text {
+            bytes: old,
+            encoding,
+            start: bom as u64,
         };
-        target.write(&content)?;
+        let note = if appends {
+            Some(self.add_to(&target, &old)?)
+        } else {
+            self.replace(&target, &old, &head)?
+        };
         Ok(Answer::default().notes(note))
     }
 }
@@ -62,61 +71,43 @@ fn check_is_for_text(path: &str, old: Option<&File>) -> Result<(), Error> {
     Err(Error::unsupported(path, detail))
 }
 
-/// Whether text is RTF, or a mail with several parts. `read` shows those decoded, and what it shows is
-/// not the file.
-fn is_encoded_document(path: &str, text: &[u8]) -> bool {
-    let head = text[..text.len().min(text::SNIFF_BYTES)].to_ascii_lowercase();
-    let is_mail = [".eml", ".mbox", ".mht", ".mhtml"]
-        .iter()
-        .any(|end| path.to_ascii_lowercase().ends_with(end));
-    head.starts_with(b"{\\rtf")
-        || (is_mail && String::from_utf8_lossy(&head).contains("multipart/"))
-}
-
 impl WriteFile {
-    /// The file's new bytes, and a note.
-    fn appended_to(&self, old: &File) -> Result<(Vec<u8>, Option<String>), Error> {
-        let mut content = kinds::read_to_change(old)?;
-        let (encoding, bom) = text::encoding_by_bom(&content);
-        if !self.content.is_ascii()
-            && !text::is_utf16(encoding)
-            && str::from_utf8(&content).is_err()
-        {
+    /// Stages the addition, and gives a note.
+    fn add_to(&self, target: &Target, old: &Text<File>) -> Result<String, Error> {
+        if !self.content.is_ascii() && !text::is_utf16(old.encoding) && mistakes::is_legacy(old)? {
             let reason = "the file is in a legacy encoding, not UTF-8, so text that is not ASCII would be stored wrongly; read it with its encoding, and write it whole";
             return Err(Error::argument("content", reason));
         }
+        let (size, line_feed) = (old.bytes.size(), text::encode("\n", old.encoding));
+        let last_unit = size.saturating_sub(line_feed.len() as u64);
         let ends_mid_line =
-            content.len() > bom && !content.ends_with(&text::encode("\n", encoding));
-        let added = text::encode(self.without_bom(), encoding);
-        content.extend(&*added);
+            size > old.start && old.bytes.read_at(last_unit, line_feed.len())? != *line_feed;
+        let added = text::encode(self.without_bom(), old.encoding);
+        target.append(&added)?;
         let mut note = format!("Added {} to the end.", count(added.len() as u64, "byte"));
         if ends_mid_line && !self.content.starts_with(['\r', '\n']) {
             note += " The file did not end in a line break, so the text continues its last line.";
         }
-        Ok((content, Some(note)))
+        Ok(note)
     }
 
-    /// As [`Self::appended_to`]. Programs such as Excel go by the BOM, so it stays.
-    fn in_place_of(&self, old: &File) -> Result<(Vec<u8>, Option<String>), Error> {
-        let head = old.read_at(0, text::SNIFF_BYTES)?;
-        if is_encoded_document(old.path(), &head)
-            && !is_encoded_document(old.path(), self.content.as_bytes())
-        {
-            let detail =
-                "it has formatting or attachments, which plain text in its place would destroy";
-            return Err(Error::unsupported(old.path(), detail));
+    /// Stages the new content, and gives any note. Programs such as Excel go by the BOM, so it stays.
+    fn replace(
+        &self,
+        target: &Target,
+        old: &Text<File>,
+        head: &[u8],
+    ) -> Result<Option<String>, Error> {
+        mistakes::check(&self.content, old, head)?;
+        let bom = &head[..old.start as usize];
+        if !bom.is_empty() {
+            target.overwrite(&[bom, &text::encode(self.without_bom(), old.encoding)].concat())?;
+            return Ok(None);
         }
-        let (encoding, bom) = text::encoding_by_bom(&head);
-        if bom > 0 {
-            return Ok((
-                [&head[..bom], &text::encode(self.without_bom(), encoding)].concat(),
-                None,
-            ));
-        }
-        let was_legacy = !text::starts_as_utf8(&head);
-        let note = (was_legacy && !self.content.is_ascii())
-            .then(|| "It was in a legacy encoding, and is now UTF-8.".into());
-        Ok((self.content.clone().into(), note))
+        target.overwrite(self.content.as_bytes())?;
+        let was_legacy = !text::starts_as_utf8(head);
+        Ok((was_legacy && !self.content.is_ascii())
+            .then(|| "It was in a legacy encoding, and is now UTF-8.".into()))
     }
 
     fn without_bom(&self) -> &str {

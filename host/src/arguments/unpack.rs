@@ -1,13 +1,13 @@
 //! Arguments that arrive as text.
 //!
-//! Some clients send the whole object as a JSON string. A door that cannot parse the arguments of
-//! an otherwise sound request passes them on in the same way, so that the call is refused like any
-//! other: with a cause, and on the record.
+//! Some clients send the whole object as a JSON string. An entry point that cannot parse the
+//! arguments of an otherwise sound request passes them on in the same way, so that the call is
+//! refused and logged like any other.
 
 use crate::failure::Failure;
 use serde_json::{Map, Value};
 
-/// For a door: the arguments in this JSON text, or the text itself if it does not parse.
+/// For an entry point: the arguments in this JSON text, or the text itself if it does not parse.
 pub(crate) fn from_json(json: &str) -> Value {
     json.parse().unwrap_or_else(|_| Value::String(json.into()))
 }

@@ -81,6 +81,8 @@ pub(crate) struct Caller<'a> {
     pub name: &'a str,
     /// As the request gave it. One that is malformed is left out of the record.
     pub traceparent: Option<&'a str>,
+    /// Tells apart the clients that share a default name. It is not in the record.
+    pub connection: Option<&'a str>,
 }
 
 impl<'a> From<&'a str> for Caller<'a> {
@@ -88,6 +90,7 @@ impl<'a> From<&'a str> for Caller<'a> {
         Self {
             name,
             traceparent: None,
+            connection: None,
         }
     }
 }

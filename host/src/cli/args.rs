@@ -47,7 +47,7 @@ pub(super) struct Common {
     /// Offer write_file and edit_file
     #[arg(long, global = true)]
     pub allow_write: bool,
-    /// Offer move_file, delete_file and undo_change, and save what every change replaces
+    /// Offer move_file, delete_file and undo_change
     #[arg(long, global = true)]
     pub allow_manage: bool,
     /// Offer only these tools
@@ -104,9 +104,9 @@ Over HTTP, SIGHUP reloads the configuration.")]
         /// Serve Streamable HTTP here. A port alone means loopback
         #[arg(long, value_name = "ADDRESS", num_args = 0..=1, default_missing_value = "8787")]
         http: Option<String>,
-        /// Who the audit log says called, where no token says
-        #[arg(long, default_value = "mcp")]
-        caller: String,
+        /// Who the audit log says called, where no token says [default: mcp]
+        #[arg(long)]
+        caller: Option<String>,
     },
     /// Print a signed token for the tenant that --workspace names
     #[command(after_help = "\
@@ -121,7 +121,7 @@ Examples:
   filecell ingest /var/lib/chat/media/photo.jpg --from /var/lib/chat/media --workspace ~/project
   curl -s \"$URL\" | filecell ingest - --name bill.pdf")]
     Ingest(Ingest),
-    /// Take back a change that was made under --allow-manage, whoever made it
+    /// Take back a change, whoever made it
     #[command(after_help = "\
 Examples:
   filecell undo --workspace ~/project

@@ -59,7 +59,7 @@ fn parse(words: &[String], max_bytes: usize) -> anyhow::Result<Value> {
     }
 }
 
-/// Broken syntax is a usage error. Anything else is for the call to refuse, as through any door.
+/// Broken syntax is a usage error. Anything else is for the call to refuse, as through any entry point.
 fn parse_json(json: &str) -> anyhow::Result<Value> {
     serde_json::from_str::<&RawValue>(json).context("the arguments are not valid JSON")?;
     Ok(arguments::from_json(json))

@@ -6,19 +6,26 @@ use super::{print, signals};
 use crate::host::Host;
 use crate::mcp::http::{self, Access};
 use crate::mcp::{Metrics, Session, stdio};
+use crate::util::unblock;
 use anyhow::Context;
 use std::sync::Arc;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::sync::watch;
 
-pub(super) async fn over_stdio(options: &Options, caller: String) -> anyhow::Result<()> {
+const DEFAULT_CALLER: &str = "mcp";
+
+pub(super) async fn over_stdio(options: &Options, caller: Option<String>) -> anyhow::Result<()> {
     let stop = signals::stop_requested()?;
     let chosen = options.config.workspace_to_serve()?;
     let host = options.host().await?;
     let session = Session {
         omit: options.config.file.omit.clone(),
-        ..Session::new(options.workspace(&host, chosen).open()?, &caller)
+        connection: caller.is_none().then(|| uuid::Uuid::now_v7().to_string()),
+        ..Session::new(
+            options.workspace(&host, chosen).open()?,
+            caller.as_deref().unwrap_or(DEFAULT_CALLER),
+        )
     };
     stdio::serve(&host, session, stop).await
 }
@@ -26,12 +33,12 @@ pub(super) async fn over_stdio(options: &Options, caller: String) -> anyhow::Res
 pub(super) async fn over_http(
     options: Options,
     address: &str,
-    caller: String,
+    caller: Option<String>,
 ) -> anyhow::Result<()> {
     let (stop, hangups) = (signals::stop_requested()?, signal(SignalKind::hangup())?);
     let loader = Loader {
         flags: options.flags.clone(),
-        caller,
+        caller: caller.unwrap_or_else(|| DEFAULT_CALLER.into()),
         metrics: Arc::default(),
     };
     let access = loader.access(options.host().await?, options)?;
@@ -88,6 +95,7 @@ impl Loader {
                     ));
                 }
             }
+            unblock(release_freed_memory).await;
         }
     }
 
@@ -96,5 +104,16 @@ impl Loader {
         let host = options.host_builder()?.build_in_place_of(running).await?;
         // Thousands of workspaces take a while to open, and this thread has requests waiting.
         tokio::task::block_in_place(|| self.access(host, options).inspect(Access::warn_of_problems))
+    }
+}
+
+/// A reload frees the old tools and caches. glibc would keep those pages for the threads that had
+/// used them, and the next reload fills other threads' heaps, so the process would only grow.
+fn release_freed_memory() {
+    // SAFETY: `malloc_trim` takes a plain number, and any thread may call it at any time.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[allow(unsafe_code)]
+    unsafe {
+        libc::malloc_trim(0);
     }
 }

@@ -77,6 +77,7 @@ pub(crate) struct TenantsSection {
     pub jwks: Option<PathBuf>,
     #[serde(default = "default_audience")]
     pub audience: String,
+    pub issuer: Option<String>,
 }
 
 fn default_audience() -> String {

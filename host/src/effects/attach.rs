@@ -57,11 +57,12 @@ impl StagedAttach {
         context.recorder.note_failure(&no_answer(
             "the server stopped before an answer came".into(),
         ));
-        receipt.status =
+        let new_id = receipt.id.clone();
+        (receipt.status, receipt.id) =
             match tokio::time::timeout(context.time_limit, deliver(attachment, effect, &context))
                 .await
             {
-                Ok(Ok(status)) => status,
+                Ok(Ok(delivered)) => delivered,
                 Ok(Err(error)) => {
                     return Err(Failure::Delivery {
                         reason: error.to_string(),
@@ -75,8 +76,12 @@ impl StagedAttach {
                     )));
                 }
             };
+        let mut note = note(&receipt);
+        if receipt.id != new_id {
+            note += " It was in the queue already, and will be sent once.";
+        }
         Ok(Committed {
-            note: note(&receipt),
+            note,
             receipt: Some(receipt),
         })
     }
@@ -114,21 +119,27 @@ impl StagedAttach {
     }
 }
 
+/// Gives how far it got, and the id that it goes by.
 async fn deliver(
     attachment: Attachment,
     mut effect: Value,
     context: &CommitContext,
-) -> Result<Delivery, DeliveryError> {
+) -> Result<(Delivery, String), DeliveryError> {
     let recorder = context.recorder.clone();
-    let note_effect = move |status: &Delivery| {
-        effect["status"] = json!(status);
+    let note_effect = move |(status, id): &(Delivery, String)| {
+        (effect["status"], effect["id"]) = (json!(status), json!(id));
         recorder.note_effect(effect);
     };
     match context.destination.clone() {
-        Destination::Sink(sink) => sink.deliver(attachment).await.inspect(note_effect),
+        Destination::Sink(sink) => {
+            let id = attachment.id.clone();
+            let delivered = sink.deliver(attachment).await;
+            delivered.map(|status| (status, id)).inspect(note_effect)
+        }
         // Noted on the same thread, which finishes even if the runtime is dropped meanwhile.
         Destination::Outbox(outbox) => {
-            unblock(move || outbox.queue(&attachment).inspect(note_effect)).await
+            let queue = move || outbox.queue(&attachment).map(|id| (Delivery::Queued, id));
+            unblock(move || queue().inspect(note_effect)).await
         }
     }
 }

@@ -1,7 +1,9 @@
 //! What every effect is committed with, and what it gives back.
 
-use super::history::{Change, History, LockedHistory};
+use super::history::{Change, History, LockedHistory, Maker};
 use super::outbox::Outbox;
+use super::quota::Quota;
+use super::seen::Seen;
 use super::sink::{AttachmentSink, Receipt};
 use crate::audit::Recorder;
 use crate::failure::Failure;
@@ -17,9 +19,13 @@ pub(crate) struct CommitContext {
     pub root: Arc<Root>,
     pub workspace: String,
     pub caller: String,
+    /// As in [`Caller`](crate::audit::Caller).
+    pub connection: Option<String>,
     pub destination: Destination,
-    /// `None` if no tool of the host can move, delete or undo.
+    /// `None` if no tool of the host can change a file.
     pub history: Option<History>,
+    pub quota: Quota,
+    pub seen: Seen,
     /// What is left of the call's time, for waiting on a lock.
     pub time_left: Duration,
     /// A delivery gets the whole time limit again.
@@ -39,37 +45,48 @@ pub(super) struct Planned<'a> {
 
 impl CommitContext {
     /// Call it before looking at the workspace, so that changes are saved in the order in which
-    /// they happen. Blocks.
-    pub(super) fn lock_history(&self) -> Result<Option<LockedHistory<'_>>, Failure> {
-        let history = self.history.as_ref();
-        history
-            .map(|history| history.lock(&self.root, self.time_left))
-            .transpose()
+    /// they happen. It drops what is past `history-age`. Blocks.
+    pub(super) fn lock_history(&self) -> Result<LockedHistory<'_>, Failure> {
+        let mut history = self.lock_history_as_it_is()?;
+        history.drop_expired()?;
+        Ok(history)
     }
 
-    /// Saves what a change replaces, records the intent, and has `apply` make it. Blocks.
+    /// For the operator, whose command may run under other limits than the server. Blocks.
+    pub(super) fn lock_history_as_it_is(&self) -> Result<LockedHistory<'_>, Failure> {
+        let missing = || Failure::CannotUndo("no history is kept here".into());
+        let history = self.history.as_ref().ok_or_else(missing)?;
+        history.lock(&self.root, self.time_left)
+    }
+
+    pub(super) fn maker(&self) -> Maker<'_> {
+        Maker {
+            caller: &self.caller,
+            connection: self.connection.as_deref(),
+        }
+    }
+
+    /// Saves what a change replaces, records the intent, and has `apply` make it. That may correct
+    /// the change's description. Blocks.
     pub(super) fn carry_out(
         &self,
-        history: Option<LockedHistory<'_>>,
+        history: LockedHistory<'_>,
         planned: Planned<'_>,
-        apply: impl FnOnce() -> Result<(), Failure>,
+        apply: impl FnOnce(&mut Change) -> Result<(), Failure>,
     ) -> Result<Committed, Failure> {
         let Planned {
             change,
             replaces,
             mut effect,
-            mut note,
+            note,
         } = planned;
-        let pending = history
-            .map(|history| history.begin_change(&self.caller, change, replaces))
-            .transpose()?;
-        if let Some(pending) = &pending {
-            effect["change"] = pending.id().into();
-            note += &format!(" Change id: {}.", pending.id());
-        }
-        let applied = self.record_and_apply(effect, apply);
-        if let Some(pending) = pending {
-            pending.end(applied.is_ok());
+        let mut pending = history.begin_change(self.maker(), change.clone(), replaces)?;
+        effect["change"] = pending.id().into();
+        let note = format!("{note} Change id: {}.", pending.id());
+        let applied = self.record_and_apply(effect, change.ends(), || apply(pending.change()));
+        match applied {
+            Err(Failure::PartlyWritten(_)) => pending.end_as_found(),
+            _ => pending.end(applied.is_ok()),
         }
         applied.map(|()| Committed {
             note,
@@ -77,15 +94,19 @@ impl CommitContext {
         })
     }
 
+    /// `ends` are the paths of what is changed, before and after.
     pub(super) fn record_and_apply(
         &self,
         effect: Value,
+        ends: (&[u8], &[u8]),
         apply: impl FnOnce() -> Result<(), Failure>,
     ) -> Result<(), Failure> {
         self.recorder.record_intent(effect.clone())?;
-        apply()?;
-        self.recorder.note_effect(effect);
-        Ok(())
+        let applied = self.seen.during(&self.root, ends, apply);
+        if matches!(applied, Ok(()) | Err(Failure::PartlyWritten(_))) {
+            self.recorder.note_effect(effect);
+        }
+        applied
     }
 }
 

@@ -33,14 +33,11 @@ impl StagedDelete {
             .then(|| entry.open_file())
             .transpose()
             .map_err(failure)?;
-        if let (Some(history), Some(file)) = (&history, &file) {
+        if let Some(file) = &file {
             history.check_room(file)?;
         }
+        let attributes = Some(entry.attributes().map_err(failure)?);
         let item = Item::at(&entry, u64::MAX).map_err(failure)?;
-        let attributes = match item {
-            Item::Link { .. } => None,
-            _ => Some(entry.attributes().map_err(failure)?),
-        };
 
         let path = path::to_text(&entry.path());
         let effect = json!({ "kind": "delete", "path": path, "sha256_before": item.sha256() });
@@ -65,6 +62,6 @@ impl StagedDelete {
             effect,
             note,
         };
-        context.carry_out(history, planned, || entry.remove().map_err(failure))
+        context.carry_out(history, planned, |_| entry.remove().map_err(failure))
     }
 }

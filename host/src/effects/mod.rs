@@ -3,6 +3,7 @@
 //! A tool stages an effect, which is only data. Committing it records the intent, makes the change,
 //! and notes the outcome.
 
+mod append;
 mod attach;
 mod commit;
 mod delete;
@@ -10,19 +11,24 @@ mod history;
 mod media_type;
 mod moving;
 mod outbox;
+mod quota;
+mod seen;
 mod sink;
 mod undo;
 #[cfg(feature = "webhook")]
 mod webhook;
 mod write;
 
+pub(crate) use append::StagedAppend;
 pub(crate) use attach::StagedAttach;
 pub(crate) use commit::{CommitContext, Committed, Destination};
 pub(crate) use delete::StagedDelete;
-pub(crate) use history::History;
+pub(crate) use history::{History, Sweeper};
 pub(crate) use moving::StagedMove;
 pub(crate) use outbox::{Backlog, Outbox, rebuild_outbox_index};
 pub use outbox::{OutboxPage, QueuedAttachment};
+pub(crate) use quota::{Quota, WorkspaceSizes};
+pub(crate) use seen::SeenFiles;
 pub use sink::{Attachment, AttachmentSink, Delivery, DeliveryError, Receipt};
 pub(crate) use undo::StagedUndo;
 #[cfg(feature = "webhook")]
@@ -35,6 +41,7 @@ use crate::util::unblock;
 pub(crate) enum Staged {
     Attach(StagedAttach),
     Write(StagedWrite),
+    Append(StagedAppend),
     Move(StagedMove),
     Delete(StagedDelete),
     Undo(StagedUndo),
@@ -46,6 +53,7 @@ impl Staged {
         let committed = match self {
             Self::Attach(attach) => attach.commit(context).await,
             Self::Write(write) => unblock(move || write.commit(&context)).await,
+            Self::Append(append) => unblock(move || append.commit(&context)).await,
             Self::Move(moving) => unblock(move || moving.commit(&context)).await,
             Self::Delete(delete) => unblock(move || delete.commit(&context)).await,
             Self::Undo(undo) => unblock(move || undo.commit(&context)).await,

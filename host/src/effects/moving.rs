@@ -3,7 +3,7 @@
 use super::commit::{CommitContext, Committed, Planned};
 use super::history::{Change, Item};
 use crate::failure::{Failure, quote};
-use crate::fs::{CoveredFile, DirEntry, FsError, Root, path};
+use crate::fs::{CoveredFile, DirEntry, FileId, FsError, Root, path};
 use serde_json::json;
 use std::path::Path;
 use std::time::Duration;
@@ -17,17 +17,22 @@ pub(crate) struct StagedMove {
     to: String,
     /// The caller must find that none of these is a container, before it stages the move.
     pub covered: Vec<CoveredFile>,
+    /// Of what is moved. The caller may have judged it, so the commit takes no other.
+    pub id: FileId,
 }
 
 impl StagedMove {
     /// Checks early what the commit will check again, so that a tool hears of it. Blocks.
     pub fn new(root: &Root, path: String, to: String, time: Duration) -> Result<Self, Failure> {
+        let ends = ends(root, &path, &to)?;
+        let id = ends.0.metadata().map(|metadata| metadata.id);
         let mut staged = Self {
+            id: id.map_err(|error| Failure::from_fs(&path, error))?,
+            covered: Vec::new(),
             path,
             to,
-            covered: Vec::new(),
         };
-        let (from, to) = staged.ends(root)?;
+        let (from, to) = ends;
         staged.covered = root
             .check_move(&from, &to, time)
             .map_err(|error| staged.failure(error))?;
@@ -38,13 +43,13 @@ impl StagedMove {
     pub(super) fn commit(self, context: &CommitContext) -> Result<Committed, Failure> {
         let failure = |error: FsError| self.failure(error);
         let history = context.lock_history()?;
-        let (from, to) = self.ends(&context.root)?;
+        let (from, to) = ends(&context.root, &self.path, &self.to)?;
         let _locks = from.lock_with(&to, context.time_left).map_err(failure)?;
         let covered = context
             .root
             .check_move(&from, &to, context.time_limit)
             .map_err(failure)?;
-        if covered != self.covered {
+        if covered != self.covered || from.metadata().map_err(failure)?.id != self.id {
             return Err(failure(FsError::Changed));
         }
 
@@ -68,20 +73,7 @@ impl StagedMove {
             effect: json!({ "kind": "move", "path": old, "to": new }),
             note,
         };
-        context.carry_out(history, planned, || from.move_to(&to).map_err(failure))
-    }
-
-    fn ends(&self, root: &Root) -> Result<(DirEntry, DirEntry), Failure> {
-        let from = root
-            .entry(self.path.as_bytes())
-            .map_err(|error| Failure::from_fs(&self.path, error))?;
-        let to = root.entry(self.to.as_bytes()).map_err(|error| {
-            match Failure::from_fs(&self.to, error) {
-                Failure::InvalidArgument { reason, .. } => Failure::argument("to", reason),
-                other => other,
-            }
-        })?;
-        Ok((from, to))
+        context.carry_out(history, planned, |_| from.move_to(&to).map_err(failure))
     }
 
     fn failure(&self, error: FsError) -> Failure {
@@ -92,4 +84,17 @@ impl StagedMove {
         };
         Failure::from_fs(path, error)
     }
+}
+
+fn ends(root: &Root, path: &str, to: &str) -> Result<(DirEntry, DirEntry), Failure> {
+    let from = root
+        .entry(path.as_bytes())
+        .map_err(|error| Failure::from_fs(path, error))?;
+    let to = root
+        .entry(to.as_bytes())
+        .map_err(|error| match Failure::from_fs(to, error) {
+            Failure::InvalidArgument { reason, .. } => Failure::argument("to", reason),
+            other => other,
+        })?;
+    Ok((from, to))
 }

@@ -1,10 +1,11 @@
 //! Taking back a change that is in the history.
 
 use super::commit::{CommitContext, Committed};
-use super::history::{Change, Entry, Item, LockedHistory, StoredPath};
+use super::history::{Addition, Change, Entry, Item, LockedHistory, StoredPath};
 use crate::failure::{Failure, quote};
-use crate::fs::{Attributes, DirEntry, FsError, path};
+use crate::fs::{Attributes, DirEntry, FileKind, FsError, NewContent, Source, path};
 use serde_json::json;
+use std::sync::Arc;
 
 pub(crate) struct StagedUndo {
     /// `None` for the latest that is not yet undone.
@@ -13,23 +14,45 @@ pub(crate) struct StagedUndo {
     pub is_by_operator: bool,
 }
 
-/// The last step of an undo, which holds the locks that it needs.
-type Apply<'a> = Box<dyn FnOnce() -> Result<(), FsError> + 'a>;
+/// An undo that has been checked.
+struct Prepared<'a> {
+    /// The file that loses its content from this offset on.
+    removes: Option<(Arc<Source>, u64)>,
+    /// The last step, which holds the locks that it needs.
+    apply: Box<dyn FnOnce() -> Result<(), FsError> + 'a>,
+}
+
+impl<'a> Prepared<'a> {
+    fn new(apply: impl FnOnce() -> Result<(), FsError> + 'a) -> Self {
+        Self {
+            removes: None,
+            apply: Box::new(apply),
+        }
+    }
+
+    fn removing(self, file: impl Into<Arc<Source>>, offset: u64) -> Self {
+        Self {
+            removes: Some((file.into(), offset)),
+            ..self
+        }
+    }
+}
 
 impl StagedUndo {
     /// Blocks.
     pub(super) fn commit(self, context: &CommitContext) -> Result<Committed, Failure> {
-        let history = context
-            .lock_history()?
-            .ok_or_else(|| Failure::CannotUndo("no history is kept here".into()))?;
-        let caller = (!self.is_by_operator).then_some(&*context.caller);
-        let entry = history.find(self.change.as_deref(), caller)?;
+        let (history, maker) = if self.is_by_operator {
+            (context.lock_history_as_it_is()?, None)
+        } else {
+            (context.lock_history()?, Some(context.maker()))
+        };
+        let entry = history.find(self.change.as_deref(), maker)?;
         let undo = Undo {
             context,
             entry: &entry,
         };
         if let Some(later) = history.later_in_the_way(&entry)? {
-            let whose = if caller.is_none_or(|caller| caller == later.caller) {
+            let whose = if maker.is_none_or(|maker| maker.caller == later.caller) {
                 format!("change {}", later.id)
             } else {
                 "someone else's change".into()
@@ -39,16 +62,25 @@ impl StagedUndo {
                 undo.quoted_path()
             )));
         }
-        let (outcome, apply) = undo.prepare(&history)?;
+        let (mut outcome, Prepared { removes, apply }) = undo.prepare(&history)?;
+        if entry.merged > 0 {
+            let count = entry.merged + 1;
+            outcome += &format!(
+                ", as before the last {count} writes to it; the versions in between were dropped for room"
+            );
+        }
 
         let mut effect =
             json!({ "kind": "undo", "change": entry.id, "path": entry.change.path().to_string() });
         if let Change::Move { to, .. } = &entry.change {
             effect["to"] = to.to_string().into();
         }
-        let pending = history.begin_undo(entry.clone())?;
-        let applied =
-            context.record_and_apply(effect, || apply().map_err(|error| undo.failure(error)));
+        let removes = removes.as_ref().map(|(file, offset)| (&**file, *offset));
+        let pending = history.begin_undo(entry.clone(), removes)?;
+        let (before, after) = entry.change.ends();
+        let applied = context.record_and_apply(effect, (after, before), || {
+            apply().map_err(|error| undo.failure(error))
+        });
         pending.end(applied.is_err());
         applied.map(|()| Committed {
             note: format!(
@@ -69,7 +101,7 @@ struct Undo<'a> {
 impl<'a> Undo<'a> {
     /// Checks that the workspace is still as the change left it. Gives what the undo will have done
     /// to the change's path, and its last step.
-    fn prepare(&self, history: &LockedHistory<'_>) -> Result<(String, Apply<'a>), Failure> {
+    fn prepare(&self, history: &LockedHistory<'_>) -> Result<(String, Prepared<'a>), Failure> {
         Ok(match &self.entry.change {
             Change::Write {
                 path,
@@ -81,10 +113,19 @@ impl<'a> Undo<'a> {
                 path,
                 before: Some(before),
                 after,
+                attributes,
                 ..
             } => (
                 "has its earlier content again".into(),
-                self.rewrite(history, path, before, after)?,
+                self.rewrite(history, path, (before, attributes.as_ref()), after)?,
+            ),
+            Change::Append {
+                path,
+                addition,
+                attributes,
+            } => (
+                "has its earlier content again".into(),
+                self.cut_back(path, addition, attributes)?,
             ),
             Change::Move { path, to, item, .. } => (
                 format!("is back from {}", quote(&to.to_string())),
@@ -101,24 +142,53 @@ impl<'a> Undo<'a> {
         })
     }
 
-    fn remove(&self, path: &StoredPath, written: &Item) -> Result<Apply<'a>, Failure> {
-        let file = self.unchanged(path, written)?;
-        let lock = file
-            .lock(self.context.time_left)
-            .map_err(|error| self.failure(error))?;
-        Ok(Box::new(move || {
+    fn remove(&self, path: &StoredPath, written: &Item) -> Result<Prepared<'a>, Failure> {
+        let failure = |error: FsError| self.failure(error);
+        let entry = self.unchanged(path, written)?;
+        let lock = entry.lock(self.context.time_left).map_err(failure)?;
+        let file = entry.open_file().map_err(failure)?;
+        let remove = move || {
             let _lock = lock;
-            file.remove()
-        }))
+            entry.remove()
+        };
+        Ok(Prepared::new(remove).removing(file, 0))
+    }
+
+    fn cut_back(
+        &self,
+        path: &StoredPath,
+        addition: &'a Addition,
+        earlier: &'a Attributes,
+    ) -> Result<Prepared<'a>, Failure> {
+        let failure = |error: FsError| self.failure(error);
+        let entry = self.existing(path)?;
+        if entry.kind() != Some(FileKind::File) {
+            return Err(self.changed_since(path));
+        }
+        let opened = entry.open_file().map_err(failure)?;
+        if opened.has_other_names() {
+            return Err(self.changed_since(path));
+        }
+        let file = self
+            .context
+            .root
+            .open_in_place(&opened, self.context.time_left);
+        let file = file.map_err(failure)?;
+        if !addition.ends(&file.current).map_err(failure)? {
+            return Err(self.changed_since(path));
+        }
+        let current = file.current.clone();
+        let cut = move || file.take_back(addition.offset, earlier);
+        Ok(Prepared::new(cut).removing(current, addition.offset))
     }
 
     fn rewrite(
         &self,
         history: &LockedHistory<'_>,
         path: &StoredPath,
-        before: &Item,
+        (before, attributes): (&Item, Option<&Attributes>),
         written: &Item,
-    ) -> Result<Apply<'a>, Failure> {
+    ) -> Result<Prepared<'a>, Failure> {
         let failure = |error: FsError| self.failure(error);
         let current = self
             .unchanged(path, written)?
@@ -131,11 +201,11 @@ impl<'a> Undo<'a> {
             .prepare_write(
                 path.as_bytes(),
                 Some(&current),
-                content,
+                NewContent::Earlier(content, attributes),
                 self.context.time_left,
             )
             .map_err(failure)?;
-        Ok(Box::new(move || write.commit()))
+        Ok(Prepared::new(move || write.commit()).removing(current, 0))
     }
 
     fn move_back(
@@ -143,7 +213,7 @@ impl<'a> Undo<'a> {
         path: &StoredPath,
         to: &StoredPath,
         moved: &Item,
-    ) -> Result<Apply<'a>, Failure> {
+    ) -> Result<Prepared<'a>, Failure> {
         let failure = |error: FsError| self.failure(error);
         let (now, before) = (self.unchanged(to, moved)?, self.free(path)?);
         let locks = now
@@ -160,7 +230,7 @@ impl<'a> Undo<'a> {
         {
             return Err(Failure::CoveredContainer(path::to_text(&file.path)));
         }
-        Ok(Box::new(move || {
+        Ok(Prepared::new(move || {
             let _locks = locks;
             now.move_to(&before)
         }))
@@ -172,14 +242,18 @@ impl<'a> Undo<'a> {
         path: &StoredPath,
         deleted: &'a Item,
         attributes: Option<&'a Attributes>,
-    ) -> Result<Apply<'a>, Failure> {
+    ) -> Result<Prepared<'a>, Failure> {
         let place = self.free(path)?;
         Ok(match (deleted, attributes) {
-            (Item::Link { target }, _) => Box::new(move || place.restore_link(target.as_bytes())),
-            (Item::Folder, Some(attributes)) => Box::new(move || place.restore_folder(attributes)),
+            (Item::Link { target }, _) => {
+                Prepared::new(move || place.restore_link(target.as_bytes(), attributes))
+            }
+            (Item::Folder, Some(attributes)) => {
+                Prepared::new(move || place.restore_folder(attributes))
+            }
             (Item::File { .. }, Some(attributes)) => {
                 let content = history.saved_content(self.entry, deleted)?;
-                Box::new(move || place.restore_file(content, attributes))
+                Prepared::new(move || place.restore_file(content, attributes))
             }
             (_, None) => return Err(self.refusal("its record is damaged")),
         })
@@ -187,16 +261,26 @@ impl<'a> Undo<'a> {
 
     /// The entry at `path`, if it is still what the change left there.
     fn unchanged(&self, path: &StoredPath, item: &Item) -> Result<DirEntry, Failure> {
+        let entry = self.existing(path)?;
+        if !item.is_at(&entry).map_err(|error| self.failure(error))? {
+            return Err(self.changed_since(path));
+        }
+        Ok(entry)
+    }
+
+    fn existing(&self, path: &StoredPath) -> Result<DirEntry, Failure> {
         let (entry, name) = (self.look_up(path)?, quote(&path.to_string()));
         if entry.kind().is_none() {
             return Err(self.refusal(&format!("{name} has been moved or deleted since")));
         }
-        if !item.is_at(&entry).map_err(|error| self.failure(error))? {
-            return Err(self.refusal(&format!(
-                "{name} has changed since, and that later work would be lost; an earlier change can still be undone by its id"
-            )));
-        }
         Ok(entry)
+    }
+
+    fn changed_since(&self, path: &StoredPath) -> Failure {
+        self.refusal(&format!(
+            "{} has changed since, and that later work would be lost; an earlier change can still be undone by its id",
+            quote(&path.to_string())
+        ))
     }
 
     fn free(&self, path: &StoredPath) -> Result<DirEntry, Failure> {

@@ -67,9 +67,9 @@ error_codes! {
     ToolCrashed = "tool_crashed",
     /// The caller gave up on the call.
     Cancelled = "cancelled",
-    /// The queue is full.
+    /// The queue is full, or the machine is too busy.
     Overloaded = "overloaded",
-    /// The file changed before the effect could land.
+    /// The file changed before the effect could land, or since the caller read it.
     Conflict = "conflict",
     /// The attachment sink did not take the file.
     DeliveryFailed = "delivery_failed",

@@ -152,6 +152,21 @@ impl MessageContext<'_> {
             Failure::NotQueued(id) => is(id, "is not queued in this workspace's outbox"),
             Failure::NotEmpty(path) => is(path, "is a directory that is not empty"),
             Failure::CoveredContainer(path) => is(path, "holds files that the operator's policy may deny there and not at the new path"),
+            Failure::HoldsDenied(path) => is(path, "holds a file that the operator's policy denies, so it cannot be used as a whole"),
+            Failure::Unchecked { path, cause } => {
+                format!("{} cannot be used as a whole, since it could not be checked for denied files: {}", quote(path), self.cause(cause))
+            }
+            Failure::Stale(path) => is(path, "has been changed by someone else since you last saw it, and that work would be lost"),
+            Failure::PartlyWritten(path) => format!("The disk is full, and only a part of the text was added to {}.", quote(path)),
+            Failure::WorkspaceFull { path, allowed } => {
+                format!("{} would take the workspace past the workspace-size limit of {}.", quote(path), format_size(*allowed))
+            }
+            Failure::HistoryFull { path, allowed } => format!(
+                "{} cannot be saved for undo: the history limit of {} is taken by what was deleted or replaced in the last hour.",
+                quote(path),
+                format_size(*allowed)
+            ),
+            Failure::Busy => "the server is too busy to finish this call in time.".into(),
             Failure::CannotUndo(reason) => sentence(reason),
             Failure::Cancelled => "the call was cancelled.".into(),
             Failure::Overloaded { queue } => format!("too many calls are waiting; the queue limit is {queue}."),
@@ -177,6 +192,7 @@ impl MessageContext<'_> {
                 },
             ) => " Nothing was attached, as far as is known.",
             (Effect::Attach, _) => " Nothing was attached.",
+            (Effect::Write, Failure::PartlyWritten(_)) => "",
             (Effect::Write, _) => " Nothing was written.",
             (Effect::Move, _) => " Nothing was moved.",
             (Effect::Delete, _) => " Nothing was deleted.",
@@ -215,6 +231,17 @@ impl MessageContext<'_> {
             Failure::Denied(_) | Failure::CoveredContainer(_) => {
                 "Do not look for another way to it; tell the user."
             }
+            Failure::HoldsDenied(_) => {
+                "Its other files open by their own paths. Do not look for another way to the denied one; tell the user."
+            }
+            Failure::Stale(_) if self.can_suggest("read") => {
+                "Read it again, and make your change to what it holds now."
+            }
+            Failure::WorkspaceFull { .. } => "Tell the user that some files must be deleted first.",
+            Failure::HistoryFull { .. } => {
+                "A change that could not be undone is refused. Tell the user that it will work within an hour."
+            }
+            Failure::Stale(_) | Failure::Unchecked { .. } | Failure::PartlyWritten(_) => TELL_USER,
             Failure::TooLarge { limit, .. } if limit == Limit::History.name() => {
                 "A change that could not be undone is refused. Tell the user."
             }
@@ -261,11 +288,12 @@ impl MessageContext<'_> {
             Failure::ReadOnlyMember { .. } | Failure::ReadOnlyMount(_) => {
                 "Write a copy under a path outside it, or tell the user."
             }
-            Failure::InDecoder { .. } | Failure::ContainerLimit { .. } => &format!(
-                "The same call will fail again. Tell the user that the file could not be read.{}",
-                self.attach_instead()
-            ),
+            // It cannot be attached either, since it cannot be checked for denied files.
+            Failure::InDecoder { .. } | Failure::ContainerLimit { .. } => {
+                "The same call will fail again. Tell the user that the file could not be read."
+            }
             Failure::Overloaded { .. }
+            | Failure::Busy
             | Failure::Exhausted
             | Failure::ShuttingDown
             | Failure::Delivery {

@@ -98,6 +98,28 @@ pub(crate) enum Failure {
     NotEmpty(String),
     /// A move would take what is in this container out from under a deny pattern.
     CoveredContainer(String),
+    /// The bytes of a container that has a denied member.
+    HoldsDenied(String),
+    /// The bytes of a container that could not be searched for denied members.
+    Unchecked {
+        path: String,
+        cause: Box<Failure>,
+    },
+    /// An overwrite of a file that has changed since the caller saw it.
+    Stale(String),
+    /// An addition of which a part is in the file.
+    PartlyWritten(String),
+    WorkspaceFull {
+        path: String,
+        allowed: u64,
+    },
+    /// Saving what a change replaces would push something recent out of the history.
+    HistoryFull {
+        path: String,
+        allowed: u64,
+    },
+    /// The call waited so long for a core that it was stopped.
+    Busy,
     /// A clause that says why.
     CannotUndo(String),
     /// An ingest's source is not in the folder that it was confined to.
@@ -173,8 +195,12 @@ impl Failure {
             Self::Denied(_)
             | Self::ReadOnlyMember { .. }
             | Self::ReadOnlyMount(_)
+            | Self::HoldsDenied(_)
+            | Self::Unchecked { .. }
             | Self::CoveredContainer(_) => (ErrorCode::Denied, false),
-            Self::TooLarge { .. } => (ErrorCode::TooLarge, false),
+            Self::TooLarge { .. } | Self::WorkspaceFull { .. } | Self::HistoryFull { .. } => {
+                (ErrorCode::TooLarge, false)
+            }
             Self::UnsupportedFormat(_) => (ErrorCode::UnsupportedFormat, false),
             Self::Locked { .. } => (ErrorCode::PasswordRequired, false),
             Self::Corrupt(_) => (ErrorCode::Corrupt, false),
@@ -187,15 +213,18 @@ impl Failure {
             Self::Unavailable(_) | Self::Exhausted | Self::ShuttingDown | Self::WorkspaceGone => {
                 (ErrorCode::Unavailable, true)
             }
-            Self::DecoderFailed(_) | Self::Other(_) => (ErrorCode::Other, false),
+            Self::DecoderFailed(_) | Self::Other(_) | Self::PartlyWritten(_) => {
+                (ErrorCode::Other, false)
+            }
             Self::UnknownTool => (ErrorCode::UnknownTool, false),
             Self::Timeout { .. } => (ErrorCode::Timeout, false),
             Self::Limit { .. } | Self::ContainerLimit { .. } => (ErrorCode::ResourceLimit, false),
             Self::Crashed { .. } => (ErrorCode::ToolCrashed, false),
             Self::InDecoder { failure, .. } => failure.classify(),
             Self::Cancelled => (ErrorCode::Cancelled, false),
-            Self::Overloaded { .. } => (ErrorCode::Overloaded, true),
+            Self::Overloaded { .. } | Self::Busy => (ErrorCode::Overloaded, true),
             Self::Conflict(_) => (ErrorCode::Conflict, true),
+            Self::Stale(_) => (ErrorCode::Conflict, false),
             Self::Delivery { retryable, .. } => (ErrorCode::DeliveryFailed, *retryable),
             Self::Audit { retryable } => (ErrorCode::AuditFailed, *retryable),
         }

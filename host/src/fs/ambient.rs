@@ -60,7 +60,9 @@ pub(crate) fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
         .ok_or(io::ErrorKind::InvalidInput)?;
     let mut draft = Draft::new(&open_dir(parent)?, 0o666)?;
     if let Ok(old) = open_file(&path) {
-        Attributes::of(&old)?.give_to_replacement(&draft.file)?;
+        Attributes::of(&old, &Metadata::of(&old)?)?
+            .give_to_replacement(&draft.file)
+            .map_err(|_| io::Error::other("its owner and permissions cannot be kept"))?;
     }
     draft.write_all(content)?;
     draft.sync()?;

@@ -14,7 +14,8 @@ use super::source::Source;
 use super::walk::Location;
 use rustix::fs::AtFlags;
 use rustix::io::Errno;
-use std::io::Read;
+use std::fs::File;
+use std::io;
 use std::time::Duration;
 
 /// A write that is on disk and holds its folder's lock, but is not visible yet. The caller records
@@ -25,6 +26,13 @@ pub(crate) struct PreparedWrite {
     /// What must still be at the location: that version of a file, or nothing.
     expected: Option<Version>,
     _lock: DirLock,
+}
+
+/// What a write puts into a file.
+pub(crate) enum NewContent<'a> {
+    Bytes(&'a [u8]),
+    /// What an undo brings back, and what the file was like then. It may use the volume's reserve.
+    Earlier(File, Option<&'a Attributes>),
 }
 
 /// What has a name that an upload could get.
@@ -52,21 +60,14 @@ impl Root {
         &self,
         path: &[u8],
         replaces: Option<&Source>,
-        content: impl Read,
+        content: NewContent<'_>,
         lock_timeout: Duration,
     ) -> Result<PreparedWrite, FsError> {
         let location = self.locate(&self.top, path, true, Access::Write)?;
         let lock = location.folder.dir.try_lock_for(lock_timeout)?;
         let expected = replaces.map(Source::version);
         check_unchanged(&location, expected)?;
-        let draft = match replaces {
-            Some(old) => draft_replacement(&location, old, content)?,
-            None => {
-                let mut draft = location.folder.draft(0o666)?;
-                draft.copy_from(content)?;
-                draft
-            }
-        };
+        let draft = draft(&location, replaces, content)?;
         draft.sync()?;
         Ok(PreparedWrite {
             location,
@@ -93,7 +94,7 @@ impl Root {
         }
         match folder.open_file(name, join(&folder.path, name)) {
             Ok(file) => Ok(Occupant::File(file.into())),
-            Err(FsError::Exhausted) => Err(FsError::Exhausted),
+            Err(error @ (FsError::Exhausted | FsError::Io(_))) => Err(error),
             Err(_) => Ok(Occupant::Other),
         }
     }
@@ -141,10 +142,11 @@ pub(super) fn check_unchanged(
     expected: Option<Version>,
 ) -> Result<(), FsError> {
     let mut current = None;
-    if location.missing.is_empty()
-        && let Ok(metadata) = location.folder.dir.metadata_of(&location.name)
-    {
-        current = Some(metadata.version());
+    if location.missing.is_empty() {
+        match location.folder.dir.metadata_of(&location.name) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+            metadata => current = Some(metadata?.version()),
+        }
     }
     if current == expected {
         Ok(())
@@ -153,11 +155,7 @@ pub(super) fn check_unchanged(
     }
 }
 
-fn draft_replacement(
-    location: &Location,
-    old: &Source,
-    content: impl Read,
-) -> Result<Draft, FsError> {
+pub(super) fn check_writable(location: &Location, old: &Source) -> Result<(), FsError> {
     // A rename would get past the file's own permissions, so ask about them. Root passes every such
     // check, and should not overwrite a file that is marked read-only either.
     let write = rustix::fs::Access::WRITE_OK;
@@ -170,12 +168,30 @@ fn draft_replacement(
     if old.metadata.mode & 0o222 == 0 || access == Err(Errno::ACCESS) {
         return Err(FsError::ReadOnlyFile);
     }
-    // Private until it has the old file's permissions.
-    let mut draft = location.folder.draft(0o600)?;
-    draft.copy_from(content)?;
-    Attributes::of(&old.file)?
-        .give_to_replacement(&draft.file)
-        .map_err(|_| FsError::OtherOwner)?;
+    Ok(())
+}
+
+fn draft(
+    location: &Location,
+    replaces: Option<&Source>,
+    content: NewContent<'_>,
+) -> Result<Draft, FsError> {
+    if let Some(old) = replaces {
+        check_writable(location, old)?;
+    }
+    // A replacement is private until it has the old file's permissions.
+    let mode_bits = if replaces.is_some() { 0o600 } else { 0o666 };
+    let mut draft = location.folder.draft(mode_bits)?;
+    let earlier = match content {
+        NewContent::Bytes(bytes) => draft.write_all(bytes).map(|()| None)?,
+        NewContent::Earlier(file, attributes) => draft.copy_from(file).map(|()| attributes)?,
+    };
+    if let Some(current) = replaces.map(Source::attributes).transpose()? {
+        match earlier {
+            Some(earlier) => current.give_to_earlier(&draft.file, earlier)?,
+            None => current.give_to_replacement(&draft.file)?,
+        }
+    }
     Ok(draft)
 }
 

@@ -7,7 +7,8 @@ use super::error::FsError;
 use super::member_index::{Content, Member, MemberIndex, stored_names};
 use super::metadata::{FileKind, Metadata};
 use super::path::{MAX_PATH_BYTES, file_name, join};
-use super::policy::{Access, Known};
+use super::policy::{Access, Known, fold_case};
+use super::private_keys::has_key_name;
 use super::root::Root;
 use super::source::{Nesting, Source};
 use super::spool::Spool;
@@ -27,6 +28,8 @@ pub(crate) struct Container {
     pub index: Arc<MemberIndex>,
     /// Which of the host's decoders listed it.
     pub decoder: usize,
+    /// Its members are pictures and embedded files, and not its reason for being.
+    pub is_document: bool,
     /// Sentences about it, such as what is cut off.
     pub notes: Vec<String>,
 }
@@ -80,6 +83,7 @@ impl Inside {
             depth: outer.depth_inside(false),
             is_content: false,
             name: file_name(&self.path).into(),
+            stored_name: file_name(&self.path).into(),
         };
         let metadata = Metadata {
             size: spool.size(),
@@ -128,6 +132,7 @@ impl Source {
             depth: self.depth_inside(true),
             is_content: true,
             name: self.content_name(),
+            stored_name: without_compression_suffix(self.stored_name()),
         };
         // No entry of an index has this number.
         let metadata = self
@@ -154,7 +159,31 @@ pub(super) fn without_compression_suffix(path: &[u8]) -> Vec<u8> {
     path.into()
 }
 
+/// Whether a compressed file's content would be taken for something else under the new name.
+pub(crate) fn content_kind_differs(old: &[u8], new: &[u8]) -> bool {
+    let kind = |name: &[u8]| {
+        let inner = |name: &Vec<u8>| Some(without_compression_suffix(name)).filter(|it| it != name);
+        let names = std::iter::successors(Some(fold_case(name).to_vec()), inner);
+        let content = names.last().unwrap_or_default();
+        let extension = memchr::memrchr(b'.', &content).map(|dot| content[dot..].to_vec());
+        (extension, has_key_name(&content))
+    };
+    without_compression_suffix(old) != old && kind(old) != kind(new)
+}
+
 impl Root {
+    /// Every file in a container. It fails if any entry is denied.
+    pub fn all_members(&self, top: &Inside) -> Result<Vec<Inside>, FsError> {
+        let mut files = Vec::new();
+        for entry in (1..top.container.index.entries.len()).map(|entry| top.at(entry)) {
+            if self.denies_entry(&entry) {
+                return Err(FsError::Denied);
+            }
+            files.extend(entry.member().is_some().then_some(entry));
+        }
+        Ok(files)
+    }
+
     /// A container's top folder.
     pub fn top_of(&self, container: Arc<Container>) -> Result<Inside, FsError> {
         let source = &container.source;
@@ -303,6 +332,10 @@ impl Root {
                     member.stored_name.as_bytes() != &entry.path[source.path().len() + 1..];
                 self.denies_below(source, &entry.path, Known::NotDirectory)
                     || (is_renamed && self.denies_renamed(source, &member.stored_name))
+                    || member
+                        .spellings
+                        .iter()
+                        .any(|name| self.denies_renamed(source, name))
             }
         }
     }

@@ -2,6 +2,7 @@
 
 use super::error::FsError;
 use super::metadata::{FileKind, Metadata};
+use super::room::{Reserve, make_room};
 use super::sys;
 use rustix::fs::{AtFlags, Gid, Mode, OFlags, RawMode, RenameFlags, Uid};
 use rustix::io::Errno;
@@ -77,7 +78,7 @@ impl Dir {
     }
 
     /// Opens a file for reading and appending.
-    pub fn open_appending(&self, name: &str) -> io::Result<File> {
+    pub fn open_appending(&self, name: impl AsRef<[u8]>) -> io::Result<File> {
         self.open(name, OFlags::RDWR | OFlags::APPEND, Mode::empty())
             .map(File::from)
     }
@@ -116,6 +117,13 @@ impl Dir {
             Err(Errno::EXIST) => return self.open_dir(name),
             other => other?,
         }
+        // One that stayed with the wrong mode or owner would be taken as it is by the next try.
+        self.set_up_dir(name, exact_mode).inspect_err(|_| {
+            let _ = self.remove_dir(name);
+        })
+    }
+
+    fn set_up_dir(&self, name: &[u8], exact_mode: Option<u32>) -> io::Result<Self> {
         let created = self.open_file(name)?;
         if Metadata::of(&created)?.kind != FileKind::Directory {
             return Err(Errno::NOTDIR.into());
@@ -226,6 +234,11 @@ impl Dir {
             true
         })?;
         Ok(names)
+    }
+
+    /// Fails as a full disk does, unless `bytes` more fit here beside the volume's reserve.
+    pub fn make_room(&self, bytes: u64, reserve: Reserve) -> io::Result<()> {
+        make_room(self.fd(), bytes, reserve)
     }
 
     /// Makes new and renamed entries survive a power cut.

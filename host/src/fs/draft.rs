@@ -1,6 +1,7 @@
 //! A file that nobody sees until it is whole.
 
 use super::dir::{Dir, mode, one_name};
+use super::room::Reserve;
 use super::sys;
 use rustix::fs::{AtFlags, RenameFlags};
 use rustix::io::Errno;
@@ -46,7 +47,9 @@ impl Draft {
         })
     }
 
+    /// It leaves the volume's reserve free.
     pub fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.dir.make_room(bytes.len() as u64, Reserve::Whole)?;
         self.file.write_all(bytes)
     }
 

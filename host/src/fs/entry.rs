@@ -94,9 +94,12 @@ impl DirEntry {
         }
     }
 
-    /// Of a file or a folder.
     pub fn attributes(&self) -> Result<Attributes, FsError> {
-        Ok(Attributes::of(&self.dir().open_file(&self.0.name)?)?)
+        let metadata = self.metadata()?;
+        Ok(match metadata.kind {
+            FileKind::Link => Attributes::of_link(&metadata),
+            _ => Attributes::of(&self.dir().open_file(&self.0.name)?, &metadata)?,
+        })
     }
 
     /// Refuses a folder that has entries, denied ones too.
@@ -141,17 +144,30 @@ impl DirEntry {
         self.restore(|parent, name| draft.publish_new(parent, name))
     }
 
-    pub fn restore_link(&self, target: &[u8]) -> Result<(), FsError> {
-        self.restore(|parent, name| parent.create_link(name, target))
+    /// An earlier release kept no attributes of a link.
+    pub fn restore_link(
+        &self,
+        target: &[u8],
+        attributes: Option<&Attributes>,
+    ) -> Result<(), FsError> {
+        self.restore(|parent, name| {
+            // It gets its name last, so that it is never there with another owner.
+            let temporary = temporary_name().into_bytes();
+            parent.create_link(&temporary, target)?;
+            attributes
+                .map_or(Ok(()), |it| it.restore_link(parent, &temporary))
+                .and_then(|()| parent.move_entry(&temporary, parent, name))
+                .inspect_err(|_| drop(parent.remove_file(&temporary)))
+        })
     }
 
     pub fn restore_folder(&self, attributes: &Attributes) -> Result<(), FsError> {
         self.restore(|parent, name| {
             // It gets its name last, so that a crash cannot leave it with other permissions.
             let temporary = temporary_name().into_bytes();
-            parent.create_dir(&temporary, Some(0o700))?;
             let restored = parent
-                .open_file(&temporary)
+                .create_dir(&temporary, Some(0o700))
+                .and_then(|_| parent.open_file(&temporary))
                 .and_then(|folder| attributes.restore(&folder))
                 .and_then(|()| parent.move_entry(&temporary, parent, name));
             if restored.is_err() {

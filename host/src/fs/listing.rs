@@ -7,8 +7,9 @@ use super::folder::Folder;
 use super::metadata::{FileKind, Version};
 use super::path::{file_name, join};
 use super::policy::{Access, Known};
+use super::private_keys;
 use super::root::Root;
-use crate::lru::Lru;
+use crate::lru::{Caches, Lru};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -21,6 +22,15 @@ const ENTRIES_PER_CHECK: usize = 256;
 /// entries are already left out, so a cache serves one set of deny patterns.
 #[derive(Default)]
 pub(crate) struct ListingCache(Lru<CacheKey, Arc<Snapshot>>);
+
+impl ListingCache {
+    /// One that gives way with these.
+    pub fn among(caches: &Caches) -> Self {
+        let cache = Self::default();
+        caches.add(&cache.0);
+        cache
+    }
+}
 
 #[derive(PartialEq, Eq, Hash)]
 struct CacheKey {
@@ -185,7 +195,12 @@ impl Root {
             }
             path.truncate(prefix_length);
             path.extend(name);
-            if self.policy.denies(&path, Known::of(kind), Access::Read) {
+            let is_key = || {
+                kind == FileKind::File
+                    && self.policy.may_be_key(&path)
+                    && private_keys::check_entry(folder, name) == Err(FsError::Denied)
+            };
+            if self.policy.denies(&path, Known::of(kind), Access::Read) || is_key() {
                 snapshot.denied += 1;
                 return true;
             }

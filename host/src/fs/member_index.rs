@@ -21,6 +21,8 @@ const MAX_EXTENSION_BYTES: usize = 16;
 /// A member as its decoder lists it.
 pub(crate) struct Member {
     pub stored_name: String,
+    /// Other names that it is stored with. They give it no path, but can get it denied.
+    pub spellings: Vec<String>,
     /// The decoder's own.
     pub id: u64,
     pub size: Option<u64>,
@@ -53,6 +55,7 @@ pub(crate) struct MemberIndex {
 impl MemberIndex {
     /// `None` if there are more than `max_members`, or their names take more room than so many may.
     pub fn new(members: Vec<Member>, notes: Vec<String>, max_members: usize) -> Option<Self> {
+        let members = merge_spellings(members);
         if members.len() > max_members {
             return None;
         }
@@ -84,6 +87,7 @@ impl MemberIndex {
                 .into_iter()
                 .fold(0, |folder, name| index.folder_in(folder, name));
             index.memory_bytes += member.stored_name.len() + size_of_val(&member.pages[..]);
+            index.memory_bytes += member.spellings.iter().map(String::len).sum::<usize>();
             files.extend(file_name.map(|name| (folder, name, member)));
             if index.memory_bytes > max_bytes {
                 return None;
@@ -185,6 +189,22 @@ impl MemberIndex {
     }
 }
 
+/// A decoder lists a file again, with the same id, for each other name that it is stored with.
+fn merge_spellings(listed: Vec<Member>) -> Vec<Member> {
+    let is_file = |member: &Member| !member.stored_name.ends_with(['/', '\\']);
+    let mut members = Vec::<Member>::with_capacity(listed.len());
+    let mut places = FxHashMap::default();
+    for member in listed {
+        let place = is_file(&member).then(|| *places.entry(member.id).or_insert(members.len()));
+        match place.and_then(|place| members.get_mut(place)) {
+            Some(_) if member.stored_name.len() > MAX_STORED_BYTES => {}
+            Some(first) => first.spellings.push(member.stored_name),
+            None => members.push(member),
+        }
+    }
+    members
+}
+
 /// The names in a stored one, without those that would lead upwards or to a root.
 pub(super) fn stored_names(stored: &str) -> impl Iterator<Item = &str> {
     let below_drive = match stored.as_bytes() {
@@ -226,13 +246,18 @@ mod tests {
     use super::*;
 
     fn index(names: &[&str], max_members: usize) -> Option<MemberIndex> {
-        let member = |name: &&str| Member {
+        let member = |(name, id): (&&str, u64)| Member {
             stored_name: (*name).into(),
-            id: 0,
+            spellings: Vec::new(),
+            id,
             size: None,
             pages: vec![1],
         };
-        MemberIndex::new(names.iter().map(member).collect(), Vec::new(), max_members)
+        MemberIndex::new(
+            names.iter().zip(0..).map(member).collect(),
+            Vec::new(),
+            max_members,
+        )
     }
 
     #[test]

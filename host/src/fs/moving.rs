@@ -9,6 +9,7 @@ use super::folder::Folder;
 use super::metadata::{FileId, FileKind};
 use super::path::{MAX_PATH_BYTES, join};
 use super::policy::{Access, Known};
+use super::private_keys;
 use super::root::Root;
 use std::time::{Duration, Instant};
 
@@ -109,6 +110,9 @@ impl MoveCheck<'_> {
         }
         if kind == FileKind::File && policy.denies_content(&old) {
             return Err(FsError::Denied);
+        }
+        if kind == FileKind::File && policy.may_be_key(&old) {
+            private_keys::check_entry(folder, name)?;
         }
         if kind == FileKind::File && policy.may_uncover_members(&old, &new) {
             let id = folder.dir.metadata_of(name)?.id;

@@ -4,18 +4,16 @@ use super::container::without_compression_suffix;
 use super::draft::is_temporary_name;
 use super::metadata::FileKind;
 use super::path::{file_name, join};
-use super::pattern;
+use super::{backups, defaults, pattern, private_keys};
+use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, PoisonError, RwLock, RwLockReadGuard};
 use unicode_normalization::UnicodeNormalization;
-
-const DENIED: [&str; 4] = [".env", ".env.*", "!.env.example", ".ssh/"];
-/// With no slash, because in a worktree `.git` is a file that names the directory.
-const DENIED_FOR_WRITING: [&str; 1] = [".git"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Access {
@@ -51,6 +49,8 @@ pub(super) type Tree<'a> = (&'a str, &'a Path);
 pub(crate) struct DenyPatterns {
     all: Rules,
     writing: Rules,
+    /// Matches the folders that path patterns go through. Compiled for the first call.
+    on_the_way: OnceLock<Gitignore>,
 }
 
 struct Rules {
@@ -86,8 +86,9 @@ impl DenyPatterns {
             Rules::compile(defaults.chain(added.iter().cloned()).collect(), &[])
         };
         Ok(Self {
-            all: after(&DENIED, all)?,
-            writing: after(&DENIED_FOR_WRITING, writing)?,
+            all: after(defaults::DENIED, all)?,
+            writing: after(defaults::DENIED_FOR_WRITING, writing)?,
+            on_the_way: OnceLock::new(),
         })
     }
 
@@ -101,6 +102,7 @@ impl DenyPatterns {
         Self {
             all: none(),
             writing: none(),
+            on_the_way: OnceLock::new(),
         }
     }
 
@@ -117,7 +119,25 @@ impl DenyPatterns {
         Ok(Arc::new(Self {
             all: Rules::compile(self.all.patterns.clone(), trees)?,
             writing: Rules::compile(self.writing.patterns.clone(), trees)?,
+            on_the_way: OnceLock::new(),
         }))
+    }
+
+    /// A pattern for any depth is taken to start at the top, and is followed no further than a `**`.
+    fn on_the_way(&self) -> &Gitignore {
+        self.on_the_way.get_or_init(|| {
+            let lines = self.all.lines.iter().chain(&self.writing.lines);
+            let parents = lines
+                .filter(|line| !line.starts_with('!'))
+                .flat_map(|line| pattern::parents(line.strip_prefix("**/").unwrap_or(line)))
+                .filter(|parent| parent.starts_with('/') && !parent.contains("**"));
+            let mut builder = GitignoreBuilder::new(".");
+            for folder in parents.chain(defaults::FOLDERS_OF_LINKS.iter().map(|it| (*it).into())) {
+                // A cut through braces or brackets gives no pattern.
+                let _ = builder.add_line(None, &folder);
+            }
+            builder.build().unwrap_or_else(|_| Gitignore::empty())
+        })
     }
 }
 
@@ -157,6 +177,18 @@ impl Rules {
             matcher,
             parents: OnceLock::new(),
         })
+    }
+
+    /// `Some(false)` if a `!pattern` lifts it, and `None` if no pattern speaks of it.
+    fn verdict(&self, path: &[u8], known: Known) -> Option<bool> {
+        verdict(&self.matcher, path, known)
+    }
+
+    /// Also if a folder above it is denied.
+    fn deny_from_top(&self, path: &[u8], known: Known) -> bool {
+        let mut folders = memchr::memchr_iter(b'/', path).map(|slash| &path[..slash]);
+        covers(&self.matcher, path, known)
+            || folders.any(|folder| covers(&self.matcher, folder, Known::Directory))
     }
 
     fn parents(&self) -> &[Parent] {
@@ -209,11 +241,43 @@ pub(crate) fn compiled_code_stem(name: &[u8]) -> Option<&str> {
     (digest.len() == 64 && settings.len() == 16).then_some(stem)
 }
 
+/// What a workspace's denied links lead to. Every path is folded.
+#[derive(Default)]
+pub(super) struct LinkedPaths {
+    /// The links to each target. What is at or below a target is also judged under their paths.
+    links: HashMap<Vec<u8>, Vec<Vec<u8>>>,
+    read_only: HashSet<Vec<u8>>,
+}
+
+impl LinkedPaths {
+    pub fn add_link(&mut self, link: &[u8], target: &[u8]) {
+        let links = self.links.entry(fold_case(target).into()).or_default();
+        links.push(fold_case(link).into());
+    }
+
+    pub fn add_read_only(&mut self, path: &[u8]) {
+        self.read_only.insert(fold_case(path).into());
+    }
+
+    /// The other paths that lead to this one.
+    fn spellings(&self, path: &[u8]) -> Vec<Vec<u8>> {
+        let mut spellings = Vec::new();
+        if !self.links.is_empty() {
+            for end in memchr::memchr_iter(b'/', path).chain([path.len()]) {
+                let links = self.links.get(&path[..end]).into_iter().flatten();
+                spellings.extend(links.map(|link| [link, &path[end..]].concat()));
+            }
+        }
+        spellings
+    }
+}
+
 /// The rules of one workspace.
 pub(super) struct Policy {
     patterns: Arc<DenyPatterns>,
     /// filecell's own files that lie inside, relative to the root and folded.
     protected: Vec<Vec<u8>>,
+    linked: RwLock<LinkedPaths>,
 }
 
 impl Policy {
@@ -235,6 +299,7 @@ impl Policy {
         Ok(Self {
             patterns: patterns.for_trees(trees)?,
             protected: inside,
+            linked: RwLock::default(),
         })
     }
 
@@ -248,13 +313,69 @@ impl Policy {
             || is_temporary_name(name)
             || self.protected.iter().any(|protected| **protected == *path);
         is_own_file
-            || covers(&self.patterns.all.matcher, &path, known)
-            || (access == Access::Write && covers(&self.patterns.writing.matcher, &path, known))
+            || self.denies_reading(&path, known)
+            || (access == Access::Write && self.denies_writing(&path, known))
     }
 
     /// For a path inside a container, where filecell's own files cannot be.
     pub fn patterns_deny(&self, path: &[u8], known: Known) -> bool {
-        covers(&self.patterns.all.matcher, &fold_case(path), known)
+        self.denies_reading(&fold_case(path), known)
+    }
+
+    fn denies_reading(&self, folded: &[u8], known: Known) -> bool {
+        let rules = &self.patterns.all;
+        let by_name = |path: &[u8]| {
+            rules.verdict(path, known).or_else(|| {
+                let is_denied = |it: &Vec<u8>| covers(&rules.matcher, it, Known::NotDirectory);
+                let is_file = !matches!(known, Known::Directory);
+                (is_file && backups::originals(path).iter().any(is_denied)).then_some(true)
+            })
+        };
+        by_name(folded).unwrap_or_else(|| self.denies_through_link(rules, folded, known))
+    }
+
+    fn denies_writing(&self, folded: &[u8], known: Known) -> bool {
+        let rules = &self.patterns.writing;
+        rules.verdict(folded, known).unwrap_or_else(|| {
+            let is_read_only = self.linked().read_only.contains(folded);
+            is_read_only || self.denies_through_link(rules, folded, known)
+        })
+    }
+
+    fn denies_through_link(&self, rules: &Rules, folded: &[u8], known: Known) -> bool {
+        let spellings = self.linked().spellings(folded);
+        spellings.iter().any(|it| rules.deny_from_top(it, known))
+    }
+
+    fn linked(&self) -> RwLockReadGuard<'_, LinkedPaths> {
+        self.linked.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn set_linked_paths(&self, linked: LinkedPaths) {
+        *self.linked.write().unwrap_or_else(PoisonError::into_inner) = linked;
+    }
+
+    /// Whether the patterns deny reading or changing a link.
+    pub fn denies_link(&self, path: &[u8]) -> bool {
+        let denies = |rules: &Rules| rules.deny_from_top(&fold_case(path), Known::Neither);
+        denies(&self.patterns.all) || denies(&self.patterns.writing)
+    }
+
+    /// Whether a pattern names something below this path.
+    pub fn is_on_the_way_to_denied(&self, path: &[u8]) -> bool {
+        covers(
+            self.patterns.on_the_way(),
+            &fold_case(path),
+            Known::Directory,
+        )
+    }
+
+    /// Whether a file is denied if it holds a private key. With [`DenyPatterns::none`], none is.
+    pub fn may_be_key(&self, path: &[u8]) -> bool {
+        let (path, rules) = (fold_case(path), &self.patterns.all);
+        private_keys::has_key_name(&path)
+            && !rules.patterns.is_empty()
+            && rules.verdict(&path, Known::NotDirectory) != Some(false)
     }
 
     /// Whether this is a compressed file whose content is denied, as that of `key.pem.gz` can be.
@@ -286,15 +407,20 @@ impl Policy {
 }
 
 fn covers(patterns: &Gitignore, path: &[u8], known: Known) -> bool {
-    let matches = |is_directory| {
-        patterns
-            .matched(OsStr::from_bytes(path), is_directory)
-            .is_ignore()
+    verdict(patterns, path, known) == Some(true)
+}
+
+fn verdict(patterns: &Gitignore, path: &[u8], known: Known) -> Option<bool> {
+    let judge = |is_directory| match patterns.matched(OsStr::from_bytes(path), is_directory) {
+        Match::None => None,
+        Match::Ignore(_) => Some(true),
+        Match::Whitelist(_) => Some(false),
     };
     match known {
-        Known::Directory => matches(true),
-        Known::NotDirectory => matches(false),
-        Known::Neither => matches(true) || matches(false),
+        Known::Directory => judge(true),
+        Known::NotDirectory => judge(false),
+        // A denial of either kind outweighs the rest.
+        Known::Neither => judge(true).max(judge(false)),
     }
 }
 

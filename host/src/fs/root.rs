@@ -2,13 +2,14 @@
 
 use super::ambient;
 use super::folder::Folder;
+use super::links::Watched;
 use super::metadata::FileId;
 use super::mount::{Mount, MountPoint};
 use super::policy::{DenyPatterns, Policy};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use unicode_normalization::UnicodeNormalization;
 
 /// Where a guest sees the workspace.
@@ -20,6 +21,8 @@ pub(crate) struct Root {
     pub(super) id: FileId,
     pub(super) policy: Policy,
     pub(super) mounts: Vec<Mount>,
+    /// `None` if the links must be looked at again.
+    pub(super) watched: Mutex<Option<Watched>>,
     /// Canonical.
     host_path: PathBuf,
     /// Absolute, but with the links that the operator named it by.
@@ -62,6 +65,7 @@ impl Root {
             policy: Policy::new(patterns, &trees, protected).map_err(io::Error::other)?,
             top,
             mounts,
+            watched: Mutex::default(),
             host_path,
             given_path: std::path::absolute(path)?,
         })

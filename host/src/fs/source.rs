@@ -1,5 +1,6 @@
 //! The bytes that guests, decoders and attachments read.
 
+use super::attributes::Attributes;
 use super::error::FsError;
 use super::metadata::{FileId, FileKind, Metadata, Version};
 use super::path::file_name;
@@ -11,6 +12,7 @@ use sha2::{Digest, Sha256};
 use std::fs::File;
 use std::io;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// An open regular file in a workspace, or a member of one. Its users get a size, a version and
 /// bytes at an offset, and never the handle.
@@ -24,6 +26,8 @@ pub(crate) struct Source {
     pub(super) metadata: Metadata,
     /// `None` for a file on the disk.
     pub(super) nesting: Option<Nesting>,
+    /// It is known to hold no denied member, so its own bytes may be given out.
+    is_cleared: AtomicBool,
 }
 
 /// Where a member lies.
@@ -38,6 +42,8 @@ pub(super) struct Nesting {
     /// The name that says what kind of file it is. The content of `a.pdf.gz` keeps that path, but
     /// has the name `a.pdf`.
     pub name: Vec<u8>,
+    /// The same, had the compressed file not been asked for through a link.
+    pub stored_name: Vec<u8>,
 }
 
 impl Source {
@@ -53,6 +59,7 @@ impl Source {
             asked,
             metadata,
             nesting: None,
+            is_cleared: false.into(),
         })
     }
 
@@ -69,6 +76,7 @@ impl Source {
             asked,
             metadata,
             nesting: Some(nesting),
+            is_cleared: false.into(),
         }
     }
 
@@ -78,6 +86,42 @@ impl Source {
             Some(nesting) => &nesting.name,
             None => file_name(&self.asked),
         }
+    }
+
+    /// As [`Self::name`], but never that of a link.
+    pub fn stored_name(&self) -> &[u8] {
+        match &self.nesting {
+            Some(nesting) => &nesting.stored_name,
+            None => file_name(&self.path),
+        }
+    }
+
+    /// The same file as if it had been opened by its own path, if a link gives it another name.
+    pub fn under_stored_name(&self) -> Option<Self> {
+        (self.name() != self.stored_name()).then(|| Self {
+            file: self.file.clone(),
+            path: self.path.clone(),
+            asked: self.path.clone(),
+            metadata: self.metadata,
+            nesting: self.nesting.clone().map(|nesting| Nesting {
+                name: nesting.stored_name.clone(),
+                ..nesting
+            }),
+            is_cleared: false.into(),
+        })
+    }
+
+    pub fn is_cleared(&self) -> bool {
+        self.is_cleared.load(Relaxed)
+    }
+
+    pub fn mark_cleared(&self) {
+        self.is_cleared.store(true, Relaxed);
+    }
+
+    /// With the times that it had when it was opened.
+    pub fn attributes(&self) -> Result<Attributes, FsError> {
+        Ok(Attributes::of(&self.file, &self.metadata)?)
     }
 
     /// How many containers are around what is in it. A compressed archive counts once.
@@ -166,16 +210,43 @@ impl Source {
 
     /// In hex.
     pub fn sha256(&self) -> Result<String, FsError> {
-        const BLOCK: usize = 256 << 10;
+        self.sha256_from(0)
+    }
+
+    /// Of the bytes from `offset` to the size that it was opened with.
+    pub fn sha256_from(&self, offset: u64) -> Result<String, FsError> {
         let mut hash = Sha256::new();
-        for offset in (0..self.size()).step_by(BLOCK) {
-            hash.update(self.read_at(offset, BLOCK)?);
-        }
+        io::copy(&mut self.reader_from(offset), &mut hash)?;
         Ok(hex::encode(hash.finalize()))
     }
 
     /// For reading it as a stream, once: all clones share one position.
     pub fn clone_file(&self) -> Result<File, FsError> {
         Ok(self.file.try_clone()?)
+    }
+
+    /// The same bytes, as a stream.
+    pub fn reader_from(&self, offset: u64) -> impl io::Read + use<> {
+        let reader = ReaderAt {
+            file: self.file.clone(),
+            offset,
+        };
+        let length = self.size().saturating_sub(offset);
+        let buffer_bytes = length.min(256 << 10) as usize;
+        io::BufReader::with_capacity(buffer_bytes, io::Read::take(reader, length))
+    }
+}
+
+/// Has a position of its own, unlike a second handle on the file.
+struct ReaderAt {
+    file: Arc<File>,
+    offset: u64,
+}
+
+impl io::Read for ReaderAt {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = rustix::io::pread(&*self.file, buffer, self.offset)?;
+        self.offset += length as u64;
+        Ok(length)
     }
 }

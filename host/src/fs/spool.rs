@@ -3,6 +3,7 @@
 use super::ambient;
 use super::draft::temporary_name;
 use super::error::FsError;
+use super::room::{Reserve, make_room};
 use std::fs::File;
 use std::io::Write;
 use std::path::Path;
@@ -28,6 +29,7 @@ impl Spool {
     }
 
     pub fn append(&mut self, bytes: &[u8]) -> Result<(), FsError> {
+        make_room(&*self.file, bytes.len() as u64, Reserve::Half)?;
         (&*self.file).write_all(bytes)?;
         self.size += bytes.len() as u64;
         Ok(())

@@ -10,6 +10,7 @@ use super::metadata::{FileKind, Metadata};
 use super::mount::Mount;
 use super::path::{MAX_NAME_BYTES, MAX_PATH_BYTES, join, unescaped_name};
 use super::policy::{Access, Known, fold_case};
+use super::private_keys;
 use super::root::{GUEST_ROOT, Root};
 use super::source::Source;
 use std::ops::ControlFlow::{self, Break, Continue};
@@ -61,6 +62,18 @@ impl Location {
 
     fn existing(&self) -> Result<Metadata, FsError> {
         self.metadata.ok_or(FsError::NotFound)
+    }
+
+    pub fn open_file(&self) -> Result<Source, FsError> {
+        match self.existing()?.kind {
+            FileKind::File => self.folder.open_file(&self.name, self.path()),
+            _ => Err(FsError::Special),
+        }
+    }
+
+    pub fn open_folder(&self) -> Result<Folder, FsError> {
+        self.existing()?;
+        self.folder.enter(&self.name)
     }
 }
 
@@ -137,6 +150,15 @@ impl Root {
             .run()
     }
 
+    /// Where a path leads whatever the deny patterns say, and the links on the way. It is for finding
+    /// out what to deny.
+    pub(super) fn locate_unjudged(&self, path: &[u8]) -> Result<(Location, Vec<Vec<u8>>), FsError> {
+        let path = if path.is_empty() { b"." } else { path };
+        let mut walk = self.start_walk(&self.top, path, true, Access::Read, Origin::Disk)?;
+        walk.is_judged = false;
+        Ok((walk.run()?, walk.links_followed))
+    }
+
     fn start_walk(
         &self,
         from: &Folder,
@@ -159,7 +181,8 @@ impl Root {
             stops_at_file: false,
             folder: from.clone(),
             pending: Vec::new(),
-            links_followed: 0,
+            links_followed: Vec::new(),
+            is_judged: true,
         };
         walk.push_path(path, origin);
         Ok(walk)
@@ -179,7 +202,9 @@ struct Walk<'a> {
     folder: Folder,
     /// The components still to be walked, with the next one at the end.
     pending: Vec<Component>,
-    links_followed: usize,
+    links_followed: Vec<Vec<u8>>,
+    /// Whether the deny patterns apply.
+    is_judged: bool,
 }
 
 enum Component {
@@ -299,6 +324,9 @@ impl<'a> Walk<'a> {
         if path.len() > MAX_PATH_BYTES {
             return Err(FsError::NameTooLong);
         }
+        if metadata.kind == FileKind::File && self.is_judged && self.may_be_key(&path) {
+            private_keys::check_entry(&self.folder, &name)?;
+        }
         match metadata.kind {
             FileKind::Link if self.follow_last || !is_last => self.link(&name, path),
             _ if is_last => Ok(self.end_at(name, metadata)),
@@ -309,6 +337,12 @@ impl<'a> Walk<'a> {
             FileKind::File if self.stops_at_file => Ok(self.end_at(name, metadata)),
             _ => Err(FsError::NotDirectory),
         }
+    }
+
+    /// By its own name, or by that of a link to it.
+    fn may_be_key(&self, path: &[u8]) -> bool {
+        let mut paths = self.links_followed.iter().map(Vec::as_slice).chain([path]);
+        paths.any(|path| self.root.policy.may_be_key(path))
     }
 
     fn mount_named(&self, name: &[u8]) -> Option<&'a Mount> {
@@ -338,8 +372,8 @@ impl<'a> Walk<'a> {
 
     /// Replaces a link by the components of its target.
     fn link(&mut self, name: &[u8], path: Vec<u8>) -> Step {
-        self.links_followed += 1;
-        if self.links_followed > MAX_LINKS {
+        self.links_followed.push(path.clone());
+        if self.links_followed.len() > MAX_LINKS {
             return Err(FsError::LinkLoop);
         }
         self.check_rest_as_spelled(path)?;
@@ -436,7 +470,7 @@ impl<'a> Walk<'a> {
     }
 
     fn check_allowed(&self, path: &[u8], known: Known) -> Result<(), FsError> {
-        if self.root.policy.denies(path, known, self.access) {
+        if self.is_judged && self.root.policy.denies(path, known, self.access) {
             return Err(FsError::Denied);
         }
         Ok(())

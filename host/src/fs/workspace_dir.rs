@@ -1,11 +1,13 @@
 //! Keeps a workspace's handle on the directory that its path names now.
 
 use super::ambient;
+use super::error::FsError;
 use super::mount::MountPoint;
 use super::pinned_path::PinnedPath;
 use super::policy::DenyPatterns;
 use super::root::Root;
 use crate::util::lock;
+use rustix::io::Errno;
 use std::io;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
@@ -49,8 +51,18 @@ impl WorkspaceDir {
         }
     }
 
-    /// The root as it is now. It is opened again if the directory, or a mount's, was replaced.
+    /// The root as it is now, with its denied links followed.
     pub fn current(&self) -> io::Result<Arc<Root>> {
+        let root = self.open()?;
+        root.follow_denied_links().map_err(|error| match error {
+            FsError::Exhausted => io::Error::from(Errno::MFILE),
+            other => io::Error::other(format!("its links cannot be read: {other:?}")),
+        })?;
+        Ok(root)
+    }
+
+    /// It is opened again if the directory, or a mount's, was replaced.
+    fn open(&self) -> io::Result<Arc<Root>> {
         // The old handle is still open, so a new directory cannot have been given its inode.
         let id = match self.path.id() {
             Err(error)

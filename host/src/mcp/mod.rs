@@ -1,4 +1,4 @@
-//! The MCP door, on rmcp.
+//! The MCP entry point, on rmcp.
 //!
 //! Both transports read a request with [`message`], and hand it through rmcp to the one
 //! [`server`], which makes the call.

@@ -16,6 +16,8 @@ pub(crate) struct Session {
     pub workspace: Workspace,
     pub caller: String,
     pub traceparent: Option<String>,
+    /// Set over stdio where no caller was named. An undo with no id then takes only its own changes.
+    pub connection: Option<String>,
     /// The token's own text limit.
     pub max_text_bytes: Option<u64>,
     pub omit: Vec<Omit>,
@@ -31,6 +33,7 @@ impl Session {
             workspace,
             caller: caller.into(),
             traceparent: None,
+            connection: None,
             max_text_bytes: None,
             omit: Vec::new(),
             attachments: Reach::All,
@@ -42,6 +45,7 @@ impl Session {
         Caller {
             name: &self.caller,
             traceparent: self.traceparent.as_deref(),
+            connection: self.connection.as_deref(),
         }
     }
 

@@ -130,7 +130,11 @@ mod tests {
                     manifests.tools.push(tool.manifest);
                 }
                 Loaded::Decoder { decoder, .. } => {
-                    manifests.decoders.push(decoder.abilities().clone())
+                    let mut abilities = decoder.abilities().clone();
+                    // It has the same exports as the others, but no picture holds files. So one can be
+                    // attached without being decoded first.
+                    abilities.unpacks &= *name != "image";
+                    manifests.decoders.push(abilities);
                 }
             }
         }

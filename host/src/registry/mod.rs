@@ -133,9 +133,10 @@ impl Registry {
         })
     }
 
+    /// Whether any tool can change a file.
     pub fn needs_history(&self) -> bool {
         let mut effects = self.tools.iter().flat_map(|tool| tool.effects());
-        effects.any(|effect| effect.is_managing())
+        effects.any(|effect| *effect != Effect::Attach)
     }
 
     /// Compiles everything that has not been compiled yet.

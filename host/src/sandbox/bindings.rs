@@ -62,6 +62,9 @@ pub mod tool {
             "filecell:tool/paths.open-file": async | trappable,
             "filecell:tool/paths.open": async | trappable,
             "filecell:tool/paths.locate-for-change": async | trappable,
+            "wasi:filesystem/types.[method]descriptor.read": async | trappable,
+            "wasi:filesystem/types.[method]descriptor.read-via-stream": async | trappable,
+            "filecell:tool/attach.stage": async | trappable,
             "filecell:tool/write.create": async | trappable,
             "filecell:tool/move.stage": async | trappable,
             "filecell:tool/delete.stage": async | trappable,
@@ -87,7 +90,7 @@ pub mod decoder {
     wasmtime::component::bindgen!({
         path: "wit",
         world: "full-decoder",
-        imports: { default: trappable },
+        imports: { "filecell:tool/sink.write": async | trappable, default: trappable },
         exports: { default: async },
         with: {
             "filecell:tool/types": super::tool::filecell::tool::types,

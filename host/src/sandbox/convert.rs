@@ -166,6 +166,8 @@ pub(super) fn nearest_tool_error(failure: &Failure) -> Option<wit::ToolError> {
         }),
         Failure::ReadOnlyMember { path, .. }
         | Failure::ReadOnlyMount(path)
+        | Failure::HoldsDenied(path)
+        | Failure::Unchecked { path, .. }
         | Failure::CoveredContainer(path) => Wit::Denied(path.clone()),
         Failure::NotEmpty(path) => Wit::IsDirectory(path.clone()),
         _ => return None,

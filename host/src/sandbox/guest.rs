@@ -10,7 +10,7 @@ use crate::failure::{Failure, sentence};
 use crate::fs::GUEST_ROOT;
 use crate::limits::{EffectiveLimits, Limit};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use wasmtime::component::{ResourceTable, ResourceTableError};
 use wasmtime::{Store, Trap, UpdateDeadline};
 use wasmtime_wasi::{WasiCtx, WasiCtxView};
@@ -29,8 +29,8 @@ pub(super) struct Guest {
     pub limits: EffectiveLimits,
     pub table: ResourceTable,
     pub memory: MemoryBudget,
-    /// When a decoder's own time ends, which may be before its call's.
-    pub deadline: Option<Instant>,
+    /// When a decoder's own time ends, which may be before its call's. It is a reading of the call's clock.
+    pub deadline: Option<Duration>,
     /// `None` for a decoder.
     pub unpacker: Option<Unpacker>,
     /// What `paths` has opened under another spelling than was asked.
@@ -48,7 +48,7 @@ impl Guest {
             Role::Tool => Limit::Memory,
             Role::Decoder => Limit::DecoderMemory,
         };
-        let memory = MemoryBudget::new(&limits, memory_limit);
+        let memory = MemoryBudget::new(call.clone(), &limits, memory_limit);
         Self {
             call,
             limits,
@@ -70,7 +70,7 @@ impl Guest {
     pub fn time_left(&self) -> Duration {
         let in_call = self.call.time_left();
         match self.deadline {
-            Some(deadline) => in_call.min(deadline.saturating_duration_since(Instant::now())),
+            Some(deadline) => in_call.min(deadline.saturating_sub(self.call.clock.elapsed())),
             None => in_call,
         }
     }
@@ -171,9 +171,10 @@ impl Guest {
 /// A store that holds its instance to the guest's limits.
 pub(super) fn new_store<T: AsMut<Guest> + Send>(engine: &wasmtime::Engine, state: T) -> Store<T> {
     let mut store = Store::new(engine, state);
-    store.limiter(|state| &mut state.as_mut().memory);
+    store.limiter_async(|state| &mut state.as_mut().memory);
     // Tokio's own yield, unlike a plain wake, lets the runtime see to I/O and timers.
-    store.epoch_deadline_callback(|_| {
+    store.epoch_deadline_callback(|mut store| {
+        store.data_mut().as_mut().call.clock.note_yield();
         Ok(UpdateDeadline::YieldCustom(
             1,
             Box::pin(tokio::task::yield_now()),

@@ -25,7 +25,7 @@ mod ticker;
 mod tool;
 
 pub(crate) use backtrace::TARGET as BACKTRACE_TARGET;
-pub(crate) use context::CallContext;
+pub(crate) use context::{CallContext, Files};
 pub(crate) use decoder::Decoder;
 pub(crate) use documents::Decoders;
 pub(crate) use engine::{Engine, LoadError};

@@ -176,15 +176,27 @@ impl WorkspaceBuilder {
             Some(sink) => Destination::Sink(sink.clone()),
             None => Destination::Outbox(outbox()?),
         };
-        let history = if settings.registry.needs_history() {
-            Some(History::new(&state()?, tenant.and(Some(&*name)), &limits))
-        } else {
-            None
+        let key = match tenant {
+            Some(_) => name.as_bytes(),
+            None => real_path.as_os_str().as_encoded_bytes(),
         };
+        let history = state().map(|state| History::new(&state, key, &limits));
+        let keeps_history = settings.registry.needs_history();
+        if let Ok(history) = &history {
+            runtime.sweeper.watch(history, keeps_history);
+            if opening == Opening::Now {
+                history.sweep();
+            }
+        }
+        let history = keeps_history.then_some(history).transpose()?;
+        // A folder that the operator names may be a project of any size.
+        let is_bounded = tenant.is_some() || limits.is_set(Limit::WorkspaceSize);
+        let max_bytes = is_bounded.then(|| limits.get(Limit::WorkspaceSize));
         Ok(Workspace(Arc::new(Inner {
             spool_folder: state().unwrap_or_else(|_| std::env::temp_dir()).into(),
             outbox: outbox().ok(),
             log: runtime.log_for(&real_path)?,
+            quota: runtime.sizes.quota(&name, max_bytes),
             queue: runtime.queue_for(&name, &limits),
             name,
             dir,

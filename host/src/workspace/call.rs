@@ -1,4 +1,4 @@
-//! The one path that every call takes, whichever door it came by.
+//! The one path that every call takes, whichever entry point it came by.
 
 use super::client::ClientNeeds;
 use super::inner::Inner;
@@ -9,10 +9,11 @@ use crate::effects::{CommitContext, Committed, Staged};
 use crate::failure::{Failure, ToolError};
 use crate::fs::Root;
 use crate::grants::Effect;
+use crate::host_memory::Account;
 use crate::limits::{EffectiveLimits, Limit};
 use crate::registry::Tool;
 use crate::reply::{self, Output, Reply};
-use crate::sandbox::CallContext;
+use crate::sandbox::{CallContext, Files};
 use crate::util::join;
 use serde_json::Value;
 use std::sync::Arc;
@@ -21,11 +22,13 @@ use tracing::Instrument;
 
 /// A tool changes nothing itself, so after a conflicting write it can simply run again.
 const MAX_ATTEMPTS: u32 = 64;
+/// The tool that shows a caller what a file holds.
+const READER: &str = "read";
 const UNRECORDED_WARNING: &str = "This was done, but its outcome could not be written to the audit log. Do not repeat it; tell the user.";
 
 pub(super) struct Call<'a> {
     workspace: &'a Inner,
-    caller: &'a str,
+    caller: Caller<'a>,
     name: &'a str,
     /// `None` if no tool of that name is offered.
     tool: Option<&'a Tool>,
@@ -66,7 +69,7 @@ impl<'a> Call<'a> {
         let recorder = workspace.start_record(Event::Call, caller, name);
         Self {
             workspace,
-            caller: caller.name,
+            caller,
             name,
             tool,
             limits: client.apply(limits),
@@ -107,6 +110,13 @@ impl<'a> Call<'a> {
                 .run_in_slot(|| self.run_in_sandbox(&prepared, time_left))
                 .await?;
             let Some(effect) = ran.staged else {
+                if let Some(file) = ran
+                    .context
+                    .take_last_opened()
+                    .filter(|_| self.name == READER)
+                {
+                    self.workspace.note_shown(self.caller.name, &file);
+                }
                 break (ran.output, None);
             };
             let committed = self.commit(effect, &ran.root, &ran.context, &permit).await;
@@ -163,8 +173,12 @@ impl<'a> Call<'a> {
         Ok(Prepared { tool, arguments })
     }
 
-    fn sandbox_context(&self, root: &Arc<Root>, time: Duration) -> Arc<CallContext> {
-        let listings = self.workspace.settings.listings.clone();
+    fn sandbox_context(
+        &self,
+        root: &Arc<Root>,
+        time: Duration,
+        memory: &Arc<Account>,
+    ) -> Arc<CallContext> {
         let mut limits = self
             .limits
             .clone()
@@ -174,25 +188,40 @@ impl<'a> Call<'a> {
             let bytes = limits.get(Limit::Text) - reply::OMISSION_NOTE.len() as u64 - 1;
             limits = limits.lowered(Limit::Text, bytes);
         }
-        CallContext::new(
-            limits,
-            self.trail(),
-            root.clone(),
-            listings,
-            self.workspace.spool_folder.clone(),
-        )
+        let files = Files {
+            root: root.clone(),
+            listings: self.workspace.settings.listings.clone(),
+            spool_folder: self.workspace.spool_folder.clone(),
+        };
+        CallContext::new(limits, self.trail(), Some(files), Some(memory.clone()))
     }
 
+    /// Runs the tool, and runs it again if it had to give its memory to an earlier call.
     async fn run_in_sandbox(
         &self,
         prepared: &Prepared<'_>,
         time: Duration,
     ) -> Result<Ran, Failure> {
+        let memory = self.workspace.runtime.memory.account();
+        loop {
+            let ran = self.run_once(prepared, time, &memory).await;
+            if !memory.wait_to_run_again().await? {
+                return ran;
+            }
+        }
+    }
+
+    async fn run_once(
+        &self,
+        prepared: &Prepared<'_>,
+        time: Duration,
+        memory: &Arc<Account>,
+    ) -> Result<Ran, Failure> {
         // Looked up only now, since the directory may have been replaced while the call waited.
         let root = self.workspace.root()?;
         self.recorder.trail().watch_mounts(root.mount_names());
         let (context, decoders) = (
-            self.sandbox_context(&root, time),
+            self.sandbox_context(&root, time, memory),
             &self.workspace.settings.registry.decoders,
         );
         let (output, staged) = prepared

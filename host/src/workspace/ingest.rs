@@ -4,6 +4,7 @@ use super::inner::Inner;
 use super::upload_name;
 use crate::arguments;
 use crate::audit::{Caller, Event, Recorder};
+use crate::effects::Quota;
 use crate::failure::{Failure, Problem, ToolError};
 use crate::fs::{Draft, Folder, FsError, Occupant, Root};
 use crate::limits::Limit;
@@ -83,6 +84,7 @@ pub(super) async fn run(
 /// A file that has arrived whole, and has no name yet.
 struct Upload {
     root: Arc<Root>,
+    quota: Quota,
     folder: Folder,
     draft: Draft,
     name: String,
@@ -135,6 +137,7 @@ impl Upload {
         }
         Ok(Self {
             root,
+            quota: workspace.quota.clone(),
             folder,
             draft,
             name,
@@ -183,6 +186,7 @@ impl Upload {
             .occupant(&self.folder, name.as_bytes())
             .map_err(failure)?;
         if let Occupant::Nothing = occupant {
+            let _admitted = self.quota.admit(&self.root, path, self.bytes)?;
             recorder.record_intent(self.effect(path))?;
             match self
                 .root
@@ -202,8 +206,7 @@ impl Upload {
         let Occupant::File(file) = occupant else {
             return Ok(None);
         };
-        let is_same =
-            file.size() == self.bytes && file.sha256().is_ok_and(|sha256| sha256 == self.sha256);
+        let is_same = file.size() == self.bytes && file.sha256().map_err(failure)? == self.sha256;
         Ok(is_same.then_some(IngestStatus::Existing))
     }
 

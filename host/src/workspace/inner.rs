@@ -2,9 +2,9 @@
 
 use crate::admission::Queue;
 use crate::audit::{Caller, Event, Log, Record, Recorder};
-use crate::effects::{CommitContext, Destination, History, Outbox};
+use crate::effects::{CommitContext, Destination, History, Outbox, Quota};
 use crate::failure::{Failure, MessageContext, ToolError};
-use crate::fs::{Root, WorkspaceDir, is_exhaustion};
+use crate::fs::{Root, Source, WorkspaceDir, is_exhaustion};
 use crate::grants::Effect;
 use crate::limits::{EffectiveLimits, Limit};
 use crate::registry::Tool;
@@ -25,8 +25,9 @@ pub(super) struct Inner {
     /// Also where attachments go elsewhere, since earlier ones may still be in it. `None` without a
     /// state folder.
     pub outbox: Option<Outbox>,
-    /// `None` if no tool of the host can move, delete or undo.
+    /// `None` if no tool of the host can change a file.
     pub history: Option<History>,
+    pub quota: Quota,
     /// Where members of containers are unpacked.
     pub spool_folder: Arc<Path>,
     pub queue: Arc<Queue>,
@@ -65,18 +66,28 @@ impl Inner {
         &self,
         recorder: &Arc<Recorder>,
         root: &Arc<Root>,
-        caller: &str,
+        caller: Caller<'_>,
         time: Duration,
     ) -> CommitContext {
         CommitContext {
             recorder: recorder.clone(),
             root: root.clone(),
             workspace: self.name.clone(),
-            caller: caller.into(),
+            caller: caller.name.into(),
+            connection: caller.connection.map(Into::into),
+            quota: self.quota.clone(),
+            seen: self.runtime.seen.by(&self.name, caller.name),
             destination: self.destination.clone(),
             history: self.history.clone(),
             time_left: time,
             time_limit: time,
+        }
+    }
+
+    /// It matters only to a later overwrite, so a host that cannot change files keeps nothing.
+    pub fn note_shown(&self, caller: &str, file: &Source) {
+        if self.history.is_some() {
+            self.runtime.seen.by(&self.name, caller).note(file);
         }
     }
 

@@ -151,12 +151,12 @@ impl Workspace {
         self.0.outbox.as_ref()
     }
 
-    /// Counts an upload that a door has under way, until the result is dropped.
+    /// Counts an upload that an entry point has under way, until the result is dropped.
     pub(crate) fn admit_upload(&self) -> Result<impl Sized + use<'_>, Failure> {
         self.0.queue.admit_upload()
     }
 
-    /// The longest request that a door need read, so that it never refuses what a tool would take.
+    /// The longest request that an entry point need read, so that it never refuses what a tool would take.
     pub(crate) fn max_request_bytes(&self) -> usize {
         // A client that escapes everything but ASCII can triple the arguments.
         const ESCAPING: usize = 3;

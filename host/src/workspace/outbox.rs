@@ -1,7 +1,7 @@
 //! Emptying a workspace's outbox: listing it, fetching an attachment, and acknowledging one.
 
 use super::Workspace;
-use crate::audit::{Caller, Event};
+use crate::audit::{Caller, Event, Recorder};
 use crate::effects::{Outbox, OutboxPage, QueuedAttachment};
 use crate::failure::{Failure, Problem, ToolError};
 use crate::fs::is_exhaustion;
@@ -9,9 +9,14 @@ use crate::util::unblock;
 use serde_json::json;
 use std::fs::File;
 use std::io::{self, Read};
+use std::sync::Arc;
 
 /// What records and errors call it.
 const TOOL: &str = "outbox";
+/// An id comes from the request, and may be of any length.
+const MAX_LOGGED_ID_BYTES: usize = 64;
+
+type RecordSuccess<'a> = &'a dyn Fn(&QueuedAttachment, u64) -> Result<(), Failure>;
 
 /// Which of a workspace's attachments a caller may have.
 #[derive(Clone, Copy)]
@@ -48,19 +53,19 @@ impl Workspace {
         self.acknowledge_for(caller.into(), id).await
     }
 
-    /// As [`Self::fetch_attachment`], for a door that sends the bytes in parts.
+    /// As [`Self::fetch_attachment`], for an entry point that sends the bytes in parts.
     pub(crate) async fn open_attachment(
         &self,
         caller: Caller<'_>,
         reach: Reach,
         id: &str,
     ) -> Result<(QueuedAttachment, File), ToolError> {
-        let (record, name, id) = (
-            self.recording(Event::Fetch, caller),
+        let (recorder, name, id) = (
+            self.start_record(Event::Fetch, caller, id),
             caller.name.to_owned(),
             id.to_owned(),
         );
-        self.with_outbox(move |outbox| {
+        self.on_the_record(recorder, move |outbox, record| {
             let (attachment, file) = outbox
                 .open(&id)
                 .map_err(failure)?
@@ -77,8 +82,11 @@ impl Workspace {
         caller: Caller<'_>,
         id: &str,
     ) -> Result<(), ToolError> {
-        let (record, id) = (self.recording(Event::Acknowledge, caller), id.to_owned());
-        self.with_outbox(move |outbox| {
+        let (recorder, id) = (
+            self.start_record(Event::Acknowledge, caller, id),
+            id.to_owned(),
+        );
+        self.on_the_record(recorder, move |outbox, record| {
             let claim = outbox
                 .claim(&id)
                 .map_err(failure)?
@@ -90,37 +98,35 @@ impl Workspace {
         .await
     }
 
-    /// Gives what writes the record, once there is an attachment to record, and the bytes that leave.
-    fn recording(
+    fn start_record(&self, event: Event, caller: Caller<'_>, id: &str) -> Arc<Recorder> {
+        let recorder = self.0.start_record(event, caller, TOOL);
+        let id = &id[..id.floor_char_boundary(MAX_LOGGED_ID_BYTES)];
+        recorder.update(|record| record.arguments = json!({ "id": id }));
+        recorder
+    }
+
+    /// `work` gets what writes the record of its success, with the attachment and the bytes that
+    /// leave. If it fails before that, the failure is recorded: it may be a try at another tenant's file.
+    async fn on_the_record<T: Send + 'static>(
         &self,
-        event: Event,
-        caller: Caller<'_>,
-    ) -> impl FnOnce(&QueuedAttachment, u64) -> Result<(), Failure> + use<> {
-        let (workspace, name, traceparent) = (
-            self.0.clone(),
-            caller.name.to_owned(),
-            caller.traceparent.map(String::from),
-        );
-        move |QueuedAttachment { receipt, .. }, bytes_out| {
-            let caller = Caller {
-                name: &name,
-                traceparent: traceparent.as_deref(),
+        recorder: Arc<Recorder>,
+        work: impl FnOnce(&Outbox, RecordSuccess<'_>) -> Result<T, Failure> + Send + 'static,
+    ) -> Result<T, ToolError> {
+        let workspace = self.0.clone();
+        self.with_outbox(move |outbox| {
+            let record = |QueuedAttachment { receipt, .. }: &QueuedAttachment, bytes_out: u64| {
+                recorder.update(|record| {
+                    record.arguments = json!({ "id": receipt.id, "name": receipt.name, "sha256": receipt.sha256, "target": receipt.target });
+                });
+                workspace.check_open()?;
+                recorder.finish(None, bytes_out as usize)
             };
-            let recorder = workspace.start_record(event, caller, TOOL);
-            recorder.update(|record| {
-                record.arguments = json!({ "id": receipt.id, "name": receipt.name, "sha256": receipt.sha256, "target": receipt.target });
-            });
-            let refusal = workspace.check_open().err();
-            recorder.finish(
-                refusal.as_ref(),
-                if refusal.is_some() {
-                    0
-                } else {
-                    bytes_out as usize
-                },
-            )?;
-            refusal.map_or(Ok(()), Err)
-        }
+            work(outbox, &record).map_err(|failure| {
+                let recorded = recorder.finish(Some(&failure), 0);
+                recorded.err().unwrap_or(failure)
+            })
+        })
+        .await
     }
 
     async fn with_outbox<T: Send + 'static>(

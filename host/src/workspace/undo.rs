@@ -26,7 +26,7 @@ pub(super) async fn run(
         let context = workspace.commit_context(
             &recorder,
             &workspace.root()?,
-            caller,
+            caller.into(),
             workspace.limits.time(),
         );
         let undo = StagedUndo {

@@ -15,6 +15,8 @@ export interface Settings extends Omit<HostOptions, "config" | "cache" | "onAtta
 /** Each holds a descriptor. One that is dropped is opened again when its chat goes on. */
 const MAX_OPEN_WORKSPACES = 256;
 
+const DEFAULT_CHAT_SIZE = "1GiB";
+
 interface OpenChat {
   workspace: Workspace;
   contextTokens: number | undefined;
@@ -77,7 +79,12 @@ export class Chats {
     const path = shared ? this.#root : join(this.#root, folderName(chat));
     mkdirSync(path, { recursive: true, mode: 0o700 });
     const text = limits?.text ?? textLimit(contextTokens);
-    return this.#startedHost().workspace(path, { offer, limits: { text } });
+    const isSized =
+      shared || "workspace-size" in (limits ?? {}) || "workspace_size" in (limits ?? {});
+    const own: Record<string, string | number> = isSized
+      ? { text }
+      : { text, "workspace-size": DEFAULT_CHAT_SIZE };
+    return this.#startedHost().workspace(path, { offer, limits: own });
   }
 
   #startedHost(): Host {

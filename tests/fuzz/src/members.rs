@@ -183,6 +183,15 @@ pub fn run(data: &[u8]) {
             }
         }
         call("probe", json!(script(&container, AS_FOLDER))).unwrap();
+        // A container's own bytes hold all of its members.
+        let withheld = &plan.withheld;
+        let attached = call("attach_file", json!({ "path": name }));
+        assert_eq!(
+            attached.is_ok(),
+            withheld.is_empty(),
+            "{withheld:?}: {attached:?}"
+        );
+        call("probe", json!(script(&name, AS_FILE))).unwrap();
         if !plan.readable.is_empty() {
             let (path, mark) = input.pick(&plan.readable);
             for (tool, arguments) in [
@@ -211,11 +220,6 @@ pub fn run(data: &[u8]) {
                 matches!(error.code, ErrorCode::Denied | ErrorCode::ResourceLimit),
                 "{error}"
             );
-            // A compressed file's own bytes can be had, as any container's can, and its content cannot.
-            let content = path
-                .strip_suffix(".gz")
-                .map(|stem| format!("{path}/{}", stem.rsplit('/').next().unwrap()));
-            let path = content.unwrap_or(path);
             call("probe", json!(script(&path, AS_FILE))).unwrap();
             call("attach_file", json!({ "path": path })).unwrap_err();
         }

@@ -32,6 +32,8 @@ pub type Place = Vec<String>;
 pub struct Tree {
     nodes: BTreeMap<Place, Node>,
     root: String,
+    /// What denied links lead to. `None` while that is being worked out, when nothing is denied.
+    linked_secrets: Option<Vec<Place>>,
 }
 
 fn is_denied(name: &str) -> bool {
@@ -67,6 +69,7 @@ impl Tree {
         let mut tree = Self {
             nodes: [(Place::new(), Node::Folder)].into(),
             root: arena.root().to_str().unwrap().into(),
+            linked_secrets: None,
         };
         for number in 0..input.below(24) {
             let folders: Vec<_> = tree
@@ -119,7 +122,33 @@ impl Tree {
             };
             tree.nodes.insert(place, node);
         }
+        tree.linked_secrets = Some(tree.find_linked_secrets());
         tree
+    }
+
+    /// The targets of `.env` and `.ssh` at the top, and of the links in that `.ssh`.
+    fn find_linked_secrets(&self) -> Vec<Place> {
+        let keys = self.target("/.ssh");
+        let keys = keys.filter(|place| self.nodes.get(place) == Some(&Node::Folder));
+        let in_keys = self.nodes.iter().filter_map(|(place, node)| {
+            let (name, above) = place.split_last()?;
+            (matches!(node, Node::Link(_)) && above == keys.as_ref()?)
+                .then(|| format!("/.ssh/{name}"))
+        });
+        let links = in_keys.chain(["/.env".into()]);
+        let mut targets = Vec::from_iter(links.filter_map(|path| self.target(&path)));
+        targets.extend(keys);
+        targets
+    }
+
+    /// Where a path from the top leads.
+    fn target(&self, path: &str) -> Option<Place> {
+        self.follow(Place::new(), path, true, &mut 0).ok()
+    }
+
+    fn is_denied(&self, place: &Place) -> bool {
+        let is_named = place.last().is_some_and(|name| is_denied(name));
+        (self.linked_secrets.as_ref()).is_some_and(|linked| is_named || linked.contains(place))
     }
 
     pub fn node(&self, place: &Place) -> &Node {
@@ -130,8 +159,9 @@ impl Tree {
         let inside = self
             .nodes
             .keys()
+            .filter(|place| !self.is_denied(place))
             .filter_map(|place| place.split_last())
-            .filter(|(name, above)| above == folder && !is_denied(name));
+            .filter(|(_, above)| above == folder);
         inside.map(|(name, _)| format!("{name}/")).collect()
     }
 
@@ -164,9 +194,11 @@ impl Tree {
                     place.pop().ok_or("cross-device")?;
                     continue;
                 }
-                _ if is_denied(name) => return Err("not-permitted"),
                 _ if name.len() > 255 => return Err("name-too-long"),
                 _ => place.push(name.into()),
+            }
+            if self.is_denied(&place) {
+                return Err("not-permitted");
             }
             if let Node::Link(target) = self.nodes.get(&place).ok_or("no-entry")?
                 && (follow || names.peek().is_some())

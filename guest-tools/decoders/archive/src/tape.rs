@@ -2,7 +2,7 @@
 
 use crate::{LINKS, max_listed};
 use filecell_decoder_contract::{
-    Contents, DecodeError, Member, Source, copy_to_sink, corrupt, source,
+    Contents, DecodeError, Member, Source, copy_to_sink, corrupt, source, with_spellings,
 };
 use std::io::{BufReader, Read};
 use tar::{Archive, Entry, EntryType, Header};
@@ -56,7 +56,7 @@ pub fn list() -> Result<Contents, DecodeError> {
         .entries_with_seek()
         .map_err(|_| corrupt("its first header is damaged"))?;
     let (mut members, mut is_cut, mut has_links) = (Vec::new(), false, false);
-    let (max_listed, mut has_sparse) = (max_listed(), false);
+    let (mut room, mut has_sparse) = (max_listed(), false);
     for entry in entries {
         let Ok(mut entry) = entry else {
             is_cut = true;
@@ -79,13 +79,19 @@ pub fn list() -> Result<Contents, DecodeError> {
                 continue;
             }
         }
-        members.push(Member {
+        // Where a long name is stored apart, the header usually has only its start.
+        let in_header = String::from_utf8_lossy(&entry.header().path_bytes()).into_owned();
+        let other_name = (!name.starts_with(&in_header)).then_some(in_header);
+        let member = Member {
             name,
             id: entry.raw_header_position(),
             size: Some(entry.size()),
             pages: Vec::new(),
-        });
-        if members.len() == max_listed {
+        };
+        let is_folder = member.name.ends_with('/');
+        members.extend(with_spellings(member, other_name.filter(|_| !is_folder)));
+        room -= 1;
+        if room == 0 {
             break;
         }
     }

@@ -64,6 +64,28 @@ pub fn memory() -> u64 {
     context::limit("decoder-memory").unwrap_or(u64::MAX)
 }
 
+/// For a streamed decoder that is about to hold `size` bytes of its file at once.
+pub fn check_decode_limit(size: u64) -> Result<(), DecodeError> {
+    match context::limit("decode") {
+        Some(limit) if size > limit => Err(DecodeError::TooLarge(format!("it has {size} bytes"))),
+        _ => Ok(()),
+    }
+}
+
+/// A member, and then the same under each other name that it is stored with.
+pub fn with_spellings(member: Member, spellings: impl IntoIterator<Item = String>) -> Vec<Member> {
+    let mut members = vec![member];
+    for name in spellings {
+        if !name.is_empty() && members.iter().all(|listed| listed.name != name) {
+            members.push(Member {
+                name,
+                ..members[0].clone()
+            });
+        }
+    }
+    members
+}
+
 #[derive(Clone, Default)]
 pub struct Source {
     position: u64,

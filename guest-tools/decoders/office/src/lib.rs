@@ -61,6 +61,9 @@ impl Office {
 }
 
 impl Decoder for Office {
+    /// Only a mailbox is. For the rest, `recognise` applies the `decode` limit.
+    const IS_STREAMED: bool = true;
+
     /// Text is taken only by its name, so that a patch in the form of a mail stays exact.
     fn formats() -> Vec<Format> {
         vec![
@@ -109,7 +112,7 @@ impl Decoder for Office {
             .members()?
             .iter()
             .zip(0..)
-            .map(|(member, id)| member.listed(id));
+            .flat_map(|(member, id)| member.listed(id));
         Ok(Contents {
             members: members.collect(),
             notes: Vec::new(),

@@ -11,23 +11,28 @@ use crate::slides::Slides;
 use crate::word::Word;
 use crate::workbook::Workbook;
 use crate::{doc, html, notebook, open_document, rtf};
-use filecell_decoder_contract::{DecodeError, Lock, source};
+use filecell_decoder_contract::{DecodeError, Lock, check_decode_limit, source};
 
 const HEAD_BYTES: u64 = 4096;
 
 type Opened = Result<Box<dyn Reader>, DecodeError>;
 
-fn whole() -> Vec<u8> {
-    source::read(0, source::size())
+fn whole() -> Result<Vec<u8>, DecodeError> {
+    check_decode_limit(source::size())?;
+    Ok(source::read(0, source::size()))
 }
 
 /// The decoder's own file.
 pub fn file() -> Opened {
     let head = source::read(0, HEAD_BYTES);
     if head.starts_with(compound::SIGNATURE) {
-        compound_file(Compound::open(whole())?)
+        compound_file(Compound::open(whole()?)?)
     } else if head.starts_with(package::SIGNATURE) {
+        // It may be an archive of any size. The archive decoder refuses it if it is a document.
+        check_decode_limit(source::size()).map_err(|_| DecodeError::NotMine)?;
         zip_file(Package::open()?)
+    } else if let Some(start) = mail::mailbox_start(&head) {
+        Ok(Box::new(Mailbox::in_own_file(start)?))
     } else {
         text_file(&head, whole)
     }
@@ -35,7 +40,7 @@ pub fn file() -> Opened {
 
 /// The decoder's own file, which is text that is otherwise left exact.
 pub fn as_document() -> Opened {
-    let bytes = whole();
+    let bytes = whole()?;
     let text = encoding_rs::UTF_8.decode(&bytes).0;
     if text.trim_start().starts_with('{')
         && let Some(notebook) = notebook::read(&text)
@@ -53,7 +58,7 @@ pub fn chunk(bytes: Vec<u8>, name: &str, notes: &mut Notes) -> Result<String, De
     let opened = if bytes.starts_with(package::SIGNATURE) {
         zip_file(Package::of_bytes(bytes.as_slice().into())?)
     } else {
-        text_file(&bytes, || bytes.clone())
+        text_file(&bytes, || Ok(bytes.clone()))
     };
     let mut reader = match opened {
         Err(DecodeError::NotMine) if name.ends_with(".txt") => {
@@ -73,17 +78,17 @@ pub fn chunk(bytes: Vec<u8>, name: &str, notes: &mut Notes) -> Result<String, De
 }
 
 /// `all` gives the bytes that `head` is the start of. It is not called for plain text.
-fn text_file(head: &[u8], all: impl FnOnce() -> Vec<u8>) -> Opened {
+fn text_file(head: &[u8], all: impl FnOnce() -> Result<Vec<u8>, DecodeError>) -> Opened {
     let start = encoding_rs::UTF_8
         .decode(&head[..head.len().min(HEAD_BYTES as usize)])
         .0;
     let start = start.trim_start();
     if start.starts_with("{\\rtf") {
-        Ok(Box::new(rtf::read(&all())))
+        Ok(Box::new(rtf::read(&all()?)))
     } else if html::is_page(start) {
-        Ok(Box::new(html::read(&all())))
+        Ok(Box::new(html::read(&all()?)))
     } else if mail::is_mail(start) {
-        Ok(Box::new(Mailbox::open(all())?))
+        Ok(Box::new(Mailbox::of_one(all()?)?))
     } else {
         Err(DecodeError::NotMine)
     }

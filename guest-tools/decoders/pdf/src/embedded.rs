@@ -1,7 +1,7 @@
 //! The files and pictures in a PDF, as members.
 
 use crate::{picture, strings};
-use filecell_decoder_contract::{Contents, DecodeError, Member, corrupt, sink};
+use filecell_decoder_contract::{Contents, DecodeError, Member, corrupt, sink, with_spellings};
 use hayro::hayro_syntax::Pdf;
 use hayro::hayro_syntax::content::TypedIter;
 use hayro::hayro_syntax::content::ops::TypedInstruction;
@@ -97,9 +97,11 @@ impl Lister {
             .get::<Stream<'_>>("UF")
             .or_else(|| streams.get("F"))?;
         self.seen.insert(stream.obj_id()).then_some(())?;
-        let name = strings::get(&specification, "UF").or_else(|| strings::get(&specification, "F"));
-        self.members.push(Member {
-            name: name.unwrap_or_default(),
+        let mut names = ["UF", "F"]
+            .into_iter()
+            .filter_map(|key| strings::get(&specification, key));
+        let member = Member {
+            name: names.next().unwrap_or_default(),
             id: Id {
                 stream: stream.obj_id(),
                 page: 0,
@@ -111,7 +113,8 @@ impl Lister {
                 .and_then(|about| about.get::<u32>("Size"))
                 .map(u64::from),
             pages,
-        });
+        };
+        self.members.extend(with_spellings(member, names));
         Some(())
     }
 

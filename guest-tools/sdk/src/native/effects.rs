@@ -45,6 +45,13 @@ pub(crate) mod write {
     pub(crate) fn replace(file: &Descriptor, content: &[u8]) -> Result<(), Error> {
         stage(Effect::Write(file.path.clone(), content.into()))
     }
+
+    pub(crate) use replace as overwrite;
+
+    pub(crate) fn append(file: &Descriptor, content: &[u8]) -> Result<(), Error> {
+        let old = std::fs::read(&file.path).map_err(|error| Error::Other(error.to_string()))?;
+        replace(file, &[&old, content].concat())
+    }
 }
 
 pub(crate) mod move_ {

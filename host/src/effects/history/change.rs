@@ -1,13 +1,14 @@
 //! What the history keeps of a change. These types are its stored format.
 
 use crate::fs::{Attributes, DirEntry, FileKind, FsError, Root, Source, path};
+use crate::util::sha256;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-#[derive(Clone, Deserialize, Serialize)]
+#[derive(Clone, Deserialize, PartialEq, Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub(in crate::effects) enum Change {
     Write {
@@ -17,6 +18,15 @@ pub(in crate::effects) enum Change {
         after: Item,
         /// How many of the folders above it were made for it.
         new_folders: usize,
+        /// Of the file before. Format version 1 has none.
+        #[serde(default)]
+        attributes: Option<Attributes>,
+    },
+    Append {
+        path: StoredPath,
+        addition: Addition,
+        /// Of the file before.
+        attributes: Attributes,
     },
     Move {
         path: StoredPath,
@@ -27,7 +37,7 @@ pub(in crate::effects) enum Change {
     Delete {
         path: StoredPath,
         item: Item,
-        /// `None` for a link.
+        /// Format version 1 has none for a link.
         attributes: Option<Attributes>,
     },
 }
@@ -47,6 +57,51 @@ pub(in crate::effects) enum Item {
     Folder,
 }
 
+/// Bytes that were added to a file's end.
+#[derive(Clone, Deserialize, PartialEq, Serialize)]
+pub(in crate::effects) struct Addition {
+    pub offset: u64,
+    bytes: u64,
+    sha256: String,
+    /// Its first bytes, in hex. After a crash they tell a part of it from another program's lines.
+    start: String,
+}
+
+impl Addition {
+    const START_BYTES: usize = 16;
+
+    pub fn new(offset: u64, content: &[u8]) -> Self {
+        Self {
+            offset,
+            bytes: content.len() as u64,
+            sha256: sha256(content),
+            start: hex::encode(&content[..content.len().min(Self::START_BYTES)]),
+        }
+    }
+
+    /// Whether it is whole, and nothing follows it.
+    pub fn ends(&self, file: &Source) -> Result<bool, FsError> {
+        Ok(
+            file.size() == self.offset + self.bytes
+                && file.sha256_from(self.offset)? == self.sha256,
+        )
+    }
+
+    /// As much of it as a crash has left in the file. `None` if that is nothing.
+    fn as_found(&self, file: &Source) -> Result<Option<Self>, FsError> {
+        let start = hex::encode(file.read_at(self.offset, self.start.len() / 2)?);
+        if start.is_empty() || !self.start.starts_with(&start) {
+            return Ok(None);
+        }
+        let mut found = self.clone();
+        if file.size() < self.offset + self.bytes {
+            found.bytes = file.size().saturating_sub(self.offset);
+            found.sha256 = file.sha256_from(self.offset)?;
+        }
+        Ok(Some(found))
+    }
+}
+
 /// A path, byte for byte. It is stored percent-encoded, since it need not be UTF-8.
 #[derive(Clone, Deserialize, PartialEq, Serialize)]
 #[serde(from = "String", into = "String")]
@@ -55,8 +110,39 @@ pub(in crate::effects) struct StoredPath(Vec<u8>);
 impl Change {
     /// For a move, where it came from.
     pub fn path(&self) -> &StoredPath {
-        let (Self::Write { path, .. } | Self::Move { path, .. } | Self::Delete { path, .. }) = self;
+        let (Self::Write { path, .. }
+        | Self::Append { path, .. }
+        | Self::Move { path, .. }
+        | Self::Delete { path, .. }) = self;
         path
+    }
+
+    /// The path of what it changes, before and after.
+    pub fn ends(&self) -> (&[u8], &[u8]) {
+        match self {
+            Self::Move { path, to, .. } => (&path.0, &to.0),
+            other => (&other.path().0, &other.path().0),
+        }
+    }
+
+    pub(super) fn written_path(&self) -> Option<&Path> {
+        self.paths()
+            .next()
+            .filter(|_| matches!(self, Self::Write { .. }))
+    }
+
+    /// One write that does what `earlier` and then this did, if nothing came between them.
+    pub(super) fn merged_with(&self, earlier: &Self) -> Option<Self> {
+        let mut merged = earlier.clone();
+        match (self, &mut merged) {
+            (Self::Write { before, after, .. }, Self::Write { after: between, .. })
+                if before.as_ref() == Some(between) =>
+            {
+                *between = after.clone();
+                Some(merged)
+            }
+            _ => None,
+        }
     }
 
     /// Both ends of a move, or else its one path.
@@ -71,14 +157,26 @@ impl Change {
             .map(|path| Path::new(OsStr::from_bytes(&path.0)))
     }
 
-    /// Whether the workspace is as it was before this change. In doubt it is not, since that keeps
-    /// what was saved.
-    pub(super) fn is_absent(&self, root: &Root) -> bool {
+    /// As much of this change as the workspace has. `None` if it is as it was before. In doubt the
+    /// change is there, since that keeps what was saved.
+    pub(super) fn as_found(&self, root: &Root) -> Option<Self> {
         let entry = |path: &StoredPath| root.stored_entry(&path.0);
-        let is_free = |path| entry(path).is_ok_and(|entry| entry.kind().is_none());
-        let holds =
-            |path, item: &Item| entry(path).and_then(|entry| item.is_at(&entry)) == Ok(true);
-        match self {
+        let is_free = |path: &StoredPath| entry(path).is_ok_and(|entry| entry.kind().is_none());
+        let holds = |path: &StoredPath, item: &Item| {
+            entry(path).and_then(|entry| item.is_at(&entry)) == Ok(true)
+        };
+        let mut found = self.clone();
+        let is_absent = match &mut found {
+            Self::Append { path, addition, .. } => {
+                let file = entry(path).and_then(|entry| entry.open_file());
+                match file.and_then(|file| addition.as_found(&file)) {
+                    Ok(Some(part)) => {
+                        *addition = part;
+                        false
+                    }
+                    other => other.is_ok(),
+                }
+            }
             Self::Write {
                 path, before: None, ..
             } => is_free(path),
@@ -89,7 +187,8 @@ impl Change {
             }
             | Self::Delete { path, item, .. } => holds(path, item),
             Self::Move { to, .. } => is_free(to),
-        }
+        };
+        (!is_absent).then_some(found)
     }
 
     /// Removes the folders that were made for it, if they are empty.
@@ -105,7 +204,7 @@ impl Change {
             } => {
                 root.remove_empty_parents(&path.0, *new_folders);
             }
-            Self::Delete { .. } => {}
+            Self::Append { .. } | Self::Delete { .. } => {}
         }
     }
 }

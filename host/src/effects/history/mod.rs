@@ -5,20 +5,22 @@
 //! workspace.
 
 mod change;
+mod prune;
 mod store;
+mod sweeper;
 
-pub(super) use change::{Change, Item, StoredPath};
+pub(super) use change::{Addition, Change, Item, StoredPath};
 pub(super) use store::Entry;
+pub(crate) use sweeper::Sweeper;
 
-use crate::failure::{Failure, quote};
-use crate::fs::{FsError, Root, Source};
+use crate::failure::{Failure, Problem, quote};
+use crate::fs::{FsError, Reserve, Root, Source};
 use crate::limits::{EffectiveLimits, Limit};
 use crate::state;
 use crate::util::{sha256, timestamp};
 use sha2::{Digest, Sha256};
 use std::fs::File;
 use std::io::{self, Seek};
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use store::{Status, Store, Usage};
@@ -26,11 +28,7 @@ use store::{Status, Store, Usage};
 /// Where a workspace's history is, and its limits.
 #[derive(Clone)]
 pub(crate) struct History {
-    /// Has a folder for each workspace.
     folder: PathBuf,
-    /// A tenant's history goes by its name. Any other goes by its real path, which is the same
-    /// through every door, as its name need not be.
-    tenant: Option<String>,
     max_bytes: u64,
     max_age: Duration,
 }
@@ -43,20 +41,40 @@ pub(super) struct LockedHistory<'a> {
     usage: Usage,
 }
 
+/// Whose change it is.
+#[derive(Clone, Copy)]
+pub(super) struct Maker<'a> {
+    pub caller: &'a str,
+    pub connection: Option<&'a str>,
+}
+
 /// A change that is being made or undone.
 pub(super) struct Pending<'a> {
     locked: LockedHistory<'a>,
     entry: Entry,
+    /// The change as it was saved.
+    saved: Change,
 }
 
 impl History {
-    pub fn new(state: &Path, tenant: Option<&str>, limits: &EffectiveLimits) -> Self {
+    /// `key` is a tenant's name, or else the workspace's real path, which is the same through every
+    /// entry point, as its name need not be.
+    pub fn new(state: &Path, key: &[u8], limits: &EffectiveLimits) -> Self {
         Self {
-            folder: state.join(state::HISTORY),
-            tenant: tenant.map(Into::into),
+            folder: state.join(state::HISTORY).join(sha256(key)),
             max_bytes: limits.get(Limit::History),
             max_age: Duration::from_millis(limits.get(Limit::HistoryAge)),
         }
+    }
+
+    /// Removes the changes whose time is up, unless the history is in use. Blocks.
+    pub fn sweep(&self) {
+        sweeper::sweep(&self.folder, None);
+    }
+
+    /// The folder that has one for each workspace.
+    fn all_histories(&self) -> &Path {
+        self.folder.parent().unwrap_or(&self.folder)
     }
 
     /// Blocks.
@@ -65,15 +83,10 @@ impl History {
         root: &'a Root,
         timeout: Duration,
     ) -> Result<LockedHistory<'a>, Failure> {
-        let key = self
-            .tenant
-            .as_ref()
-            .map_or(root.host_path().as_os_str().as_bytes(), String::as_bytes);
-        let folder = self.folder.join(sha256(key));
-        let store = Store::lock(&folder, timeout).map_err(failure)?;
+        let store = Store::lock(&self.folder, timeout).map_err(failure)?;
         if let Some(entry) = store.pending().map_err(failure)? {
-            let is_in_place = !entry.change.is_absent(root);
-            settle(&store, root, &entry, is_in_place).map_err(failure)?;
+            let found = entry.change.as_found(root);
+            settle(&store, root, entry, found).map_err(failure)?;
         }
         Ok(LockedHistory {
             history: self,
@@ -99,12 +112,18 @@ impl<'a> LockedHistory<'a> {
         Ok(())
     }
 
+    pub fn drop_expired(&mut self) -> Result<(), Failure> {
+        let is_expired = |entry: &Entry| entry.is_older_than(self.history.max_age);
+        prune::drop_expired(&self.store, &mut self.usage, is_expired).map_err(failure)
+    }
+
     pub fn begin_change(
-        self,
-        caller: &str,
+        mut self,
+        Maker { caller, connection }: Maker<'_>,
         change: Change,
         replaces: Option<&Source>,
     ) -> Result<Pending<'a>, Failure> {
+        self.make_room(&change, replaces.map_or(0, Source::size))?;
         let number = self.usage.next;
         let check = sha256(
             &[
@@ -118,44 +137,69 @@ impl<'a> LockedHistory<'a> {
             number,
             id: format!("{number}-{}", &check[..6]),
             time: timestamp(),
+            kept_for: Some(self.history.max_age.as_millis() as u64),
             caller: caller.into(),
+            connection: connection.map(Into::into),
+            merged: 0,
             change,
         };
-        let content = replaces
-            .map(Source::clone_file)
-            .transpose()
-            .map_err(failure)?;
+        let content = replaces.map(|file| file.reader_from(0));
         self.store.add_pending(&entry, content).map_err(failure)?;
-        Ok(Pending {
-            locked: self,
-            entry,
-        })
+        Ok(Pending::new(self, entry))
     }
 
-    pub fn begin_undo(mut self, entry: Entry) -> Result<Pending<'a>, Failure> {
+    fn make_room(&mut self, change: &Change, bytes: u64) -> Result<(), Failure> {
+        let (store, allowed) = (&self.store, self.history.max_bytes);
+        if !prune::make_room(store, &mut self.usage, allowed, (change, bytes)).map_err(failure)? {
+            let path = change.path().to_string();
+            return Err(Failure::HistoryFull { path, allowed });
+        }
+        let reserve = match change {
+            Change::Delete { .. } => Reserve::Half,
+            _ => Reserve::Whole,
+        };
+        store.make_room(bytes, reserve).map_err(failure)
+    }
+
+    /// `removes` is the file that will lose its content from this offset on. That is saved, whatever
+    /// the limit.
+    pub fn begin_undo(
+        mut self,
+        entry: Entry,
+        removes: Option<(&Source, u64)>,
+    ) -> Result<Pending<'a>, Failure> {
         self.usage.bytes = self
             .usage
             .bytes
             .saturating_sub(self.store.bytes_of(entry.number));
-        self.store.reopen(entry.number).map_err(failure)?;
-        Ok(Pending {
-            locked: self,
-            entry,
-        })
+        let bytes = removes.map_or(0, |(file, offset)| file.size().saturating_sub(offset));
+        // This only has the caches give way. If the disk is truly full, the writing says so.
+        let _ = self.store.make_room(bytes, Reserve::None);
+        let removed = removes.map(|(file, offset)| file.reader_from(offset));
+        self.store.reopen(entry.number, removed).map_err(failure)?;
+        Ok(Pending::new(self, entry))
     }
 
-    /// The change with this id, or else the latest that is not undone. `caller` is `None` for anyone's.
-    pub fn find(&self, id: Option<&str>, caller: Option<&str>) -> Result<Entry, Failure> {
-        let is_theirs = |entry: &Entry| caller.is_none_or(|caller| caller == entry.caller);
+    /// The change with this id, or else the latest that is not undone. `maker` is `None` for anyone's.
+    pub fn find(&self, id: Option<&str>, maker: Option<Maker<'_>>) -> Result<Entry, Failure> {
+        let age = Limit::HistoryAge.format(self.history.max_age.as_millis() as u64);
+        let is_theirs = |entry: &Entry| maker.is_none_or(|maker| maker.caller == entry.caller);
+        let connection = maker.and_then(|maker| maker.connection);
+        let is_on_connection =
+            |entry: &Entry| connection.is_none() || connection == entry.connection.as_deref();
         let entry = match id {
             Some(id) => self.find_by_id(id.trim(), is_theirs)?,
-            None => self.latest(self.usage.oldest, is_theirs)?.ok_or_else(|| {
-                Failure::CannotUndo("the history has no change left for you to undo".into())
-            })?,
+            None => {
+                let is_wanted = |entry: &Entry| is_theirs(entry) && is_on_connection(entry);
+                self.latest(self.usage.oldest, is_wanted)?.ok_or_else(|| {
+                    let earlier = connection.map_or("", |_| ", and one from an earlier connection needs its id");
+                    Failure::CannotUndo(format!(
+                        "the history has no change left for you to undo; a change is kept for the history-age limit of {age}{earlier}"
+                    ))
+                })?
+            }
         };
-        // Only a change drops old ones, so that an operator's undo under other limits loses nothing.
         if entry.is_older_than(self.history.max_age) {
-            let age = Limit::HistoryAge.format(self.history.max_age.as_millis() as u64);
             return Err(Failure::CannotUndo(format!(
                 "change {} is older than the history-age limit of {age}",
                 entry.id
@@ -237,64 +281,69 @@ impl<'a> LockedHistory<'a> {
         }
         Ok(file)
     }
-
-    /// Drops the oldest changes until the rest are within the limits. The newest always stays.
-    fn prune(&mut self) -> io::Result<()> {
-        let Self {
-            history,
-            store,
-            usage,
-            ..
-        } = self;
-        while usage.oldest + 1 < usage.next {
-            let entry = match store.entry(usage.oldest, Status::Done)? {
-                None => store.entry(usage.oldest, Status::Undone)?,
-                done => done,
-            };
-            if usage.bytes <= history.max_bytes
-                && entry.is_some_and(|entry| !entry.is_older_than(history.max_age))
-            {
-                break;
-            }
-            usage.bytes = usage.bytes.saturating_sub(store.bytes_of(usage.oldest));
-            store.drop_change(usage.oldest)?;
-            usage.oldest += 1;
-        }
-        Ok(())
-    }
 }
 
-impl Pending<'_> {
+impl<'a> Pending<'a> {
+    fn new(locked: LockedHistory<'a>, entry: Entry) -> Self {
+        Self {
+            saved: entry.change.clone(),
+            locked,
+            entry,
+        }
+    }
+
     pub fn id(&self) -> &str {
         &self.entry.id
     }
 
+    /// For correcting what could not be known beforehand.
+    pub fn change(&mut self) -> &mut Change {
+        &mut self.entry.change
+    }
+
     /// `is_in_place` says whether the workspace now has the change.
     pub fn end(self, is_in_place: bool) {
+        let made = is_in_place.then(|| self.entry.change.clone());
+        self.end_with(made);
+    }
+
+    /// For a change of which an unknown part was made.
+    pub fn end_as_found(self) {
+        let made = self.entry.change.as_found(self.locked.root);
+        self.end_with(made);
+    }
+
+    fn end_with(self, made: Option<Change>) {
+        let Self {
+            mut locked,
+            mut entry,
+            saved,
+        } = self;
+        let number = entry.number;
+        entry.change = saved;
+        let ended = settle(&locked.store, locked.root, entry, made).and_then(|()| {
+            locked.usage.bytes += locked.store.bytes_of(number);
+            locked.usage.next = locked.usage.next.max(number + 1);
+            locked.store.save_usage(locked.usage)
+        });
         // It is too late to fail the call. What is left pending is settled as after a crash.
-        if let Err(error) = self.try_end(is_in_place) {
+        if let Err(error) = ended {
             tracing::warn!("the undo history could not be brought up to date: {error}");
         }
     }
-
-    fn try_end(self, is_in_place: bool) -> io::Result<()> {
-        let Self { mut locked, entry } = self;
-        settle(&locked.store, locked.root, &entry, is_in_place)?;
-        locked.usage.bytes += locked.store.bytes_of(entry.number);
-        if entry.number == locked.usage.next {
-            locked.usage.next += 1;
-            locked.prune()?;
-        }
-        locked.store.save_usage(locked.usage)
-    }
 }
 
-fn settle(store: &Store, root: &Root, entry: &Entry, is_in_place: bool) -> io::Result<()> {
-    if is_in_place {
-        return store.end_pending(entry.number, Status::Done);
+/// Ends the pending change, of which the workspace has `made`.
+fn settle(store: &Store, root: &Root, entry: Entry, made: Option<Change>) -> io::Result<()> {
+    let number = entry.number;
+    let Some(change) = made else {
+        entry.change.remove_new_folders(root);
+        return store.end_pending(number, Status::Undone);
+    };
+    if change != entry.change {
+        store.update_pending(&Entry { change, ..entry })?;
     }
-    entry.change.remove_new_folders(root);
-    store.end_pending(entry.number, Status::Undone)
+    store.end_pending(number, Status::Done)
 }
 
 fn failure(error: impl Into<FsError>) -> Failure {
@@ -304,6 +353,10 @@ fn failure(error: impl Into<FsError>) -> Failure {
         FsError::DiskFull => "its disk is full",
         other => {
             tracing::error!("the undo history cannot be used: {other:?}");
+            if let FsError::Io(_) = other {
+                let problem = Problem::new("the undo history", "the disk did not answer");
+                return Failure::Unavailable(problem);
+            }
             "its files cannot be read or written"
         }
     };

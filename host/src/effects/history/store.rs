@@ -5,11 +5,13 @@
 //! | `N.json` | change number N, which can be undone |
 //! | `N.data` | the content that it replaced or deleted |
 //! | `N.undone` | as `N.json`, for one that was undone or never made |
+//! | `N.removed` | the content that its undo took out of the workspace |
 //! | `pending.json` | as `N.json`, while it is being made or undone |
 //! | `usage` | a [`Usage`], so that a change need not list the folder. It is absent during a change. |
 
 use super::change::Change;
-use crate::fs::{Dir, DirLock, Draft, FsError, ambient, is_temporary_name};
+use crate::fs::{Dir, DirLock, Draft, FsError, Reserve, ambient, is_temporary_name};
+use crate::util::unix_time;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::fs::File;
@@ -17,7 +19,7 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-pub(super) const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 2;
 const PENDING: &str = "pending.json";
 const USAGE: &str = "usage";
 
@@ -29,7 +31,15 @@ pub(in crate::effects) struct Entry {
     pub id: String,
     /// RFC 3339, in UTC.
     pub(super) time: String,
+    /// The `history-age` that it was made under, in milliseconds. Format version 1 has none.
+    #[serde(default)]
+    pub(super) kept_for: Option<u64>,
     pub caller: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) connection: Option<String>,
+    /// How many earlier writes to its file were merged into it, to save room.
+    #[serde(default)]
+    pub merged: u64,
     pub change: Change,
 }
 
@@ -37,6 +47,22 @@ impl Entry {
     pub(super) fn is_older_than(&self, age: Duration) -> bool {
         let elapsed = |time| SystemTime::now().duration_since(time).unwrap_or_default();
         humantime::parse_rfc3339(&self.time).is_ok_and(|time| elapsed(time) > age)
+    }
+
+    /// `max_age` holds if the entry does not say.
+    pub(super) fn is_expired(&self, max_age: Option<Duration>) -> bool {
+        let max_age = self.kept_for.map(Duration::from_millis).or(max_age);
+        max_age.is_some_and(|age| self.is_older_than(age))
+    }
+
+    /// `None` if undoing the result would take back someone else's work, or skip a change.
+    pub(super) fn merged_with(&self, earlier: &Self) -> Option<Self> {
+        let change = self.change.merged_with(&earlier.change)?;
+        (self.caller == earlier.caller && self.connection == earlier.connection).then(|| Self {
+            merged: self.merged + earlier.merged + 1,
+            change,
+            ..self.clone()
+        })
     }
 }
 
@@ -71,17 +97,30 @@ fn data_name(number: u64) -> String {
     format!("{number}.data")
 }
 
-fn all_names(number: u64) -> [String; 3] {
+fn removed_name(number: u64) -> String {
+    format!("{number}.removed")
+}
+
+fn all_names(number: u64) -> [String; 4] {
     [
         entry_name(number, Status::Done),
         entry_name(number, Status::Undone),
         data_name(number),
+        removed_name(number),
     ]
 }
 
 impl Store {
     pub fn lock(folder: &Path, timeout: Duration) -> Result<Self, FsError> {
-        let dir = ambient::create_private_dir(folder)?;
+        Self::lock_dir(ambient::create_private_dir(folder)?, timeout)
+    }
+
+    /// Makes no folder, and does not wait.
+    pub fn lock_if_free(folder: &Path) -> Result<Self, FsError> {
+        Self::lock_dir(ambient::open_dir(folder)?, Duration::ZERO)
+    }
+
+    fn lock_dir(dir: Dir, timeout: Duration) -> Result<Self, FsError> {
         Ok(Self {
             lock: dir.try_lock_for(timeout)?,
             dir,
@@ -90,6 +129,19 @@ impl Store {
 
     pub fn entry(&self, number: u64, status: Status) -> io::Result<Option<Entry>> {
         self.read(&entry_name(number, status))
+    }
+
+    pub fn any_entry(&self, number: u64) -> io::Result<Option<(Entry, Status)>> {
+        for status in [Status::Done, Status::Undone] {
+            if let Some(entry) = self.entry(number, status)? {
+                return Ok(Some((entry, status)));
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn make_room(&self, bytes: u64, reserve: Reserve) -> io::Result<()> {
+        self.dir.make_room(bytes, reserve)
     }
 
     pub fn pending(&self) -> io::Result<Option<Entry>> {
@@ -116,13 +168,20 @@ impl Store {
         if let Some(content) = content {
             self.write(&data_name(entry.number), content)?;
         }
-        self.write(PENDING, &serde_json::to_vec(entry)?[..])?;
+        self.update_pending(entry)?;
         self.lock.sync()
     }
 
-    /// Makes a change that is done the pending one.
-    pub fn reopen(&self, number: u64) -> io::Result<()> {
+    pub fn update_pending(&self, entry: &Entry) -> io::Result<()> {
+        self.write(PENDING, &serde_json::to_vec(entry)?[..])
+    }
+
+    /// Makes a change that is done the pending one, with what its undo will remove.
+    pub fn reopen(&self, number: u64, removed: Option<impl Read>) -> io::Result<()> {
         self.remove(USAGE)?;
+        if let Some(content) = removed {
+            self.write(&removed_name(number), content)?;
+        }
         self.dir
             .rename(&entry_name(number, Status::Done), PENDING)?;
         self.lock.sync()
@@ -132,7 +191,7 @@ impl Store {
     pub fn end_pending(&self, number: u64, status: Status) -> io::Result<()> {
         self.dir.rename(PENDING, entry_name(number, status))?;
         match status {
-            Status::Done => Ok(()),
+            Status::Done => self.remove(&removed_name(number)),
             Status::Undone => self.remove(&data_name(number)),
         }
     }
@@ -153,15 +212,55 @@ impl Store {
 
     /// What a change's files take.
     pub fn bytes_of(&self, number: u64) -> u64 {
-        let sizes =
-            all_names(number).map(|name| self.dir.metadata_of(name).map_or(0, |file| file.size));
-        sizes.iter().sum()
+        self.total_size(&all_names(number))
     }
 
-    pub fn drop_change(&self, number: u64) -> io::Result<()> {
+    /// The part of that which is saved content.
+    pub fn content_bytes_of(&self, number: u64) -> u64 {
+        self.total_size(&[data_name(number), removed_name(number)])
+    }
+
+    fn total_size(&self, names: &[String]) -> u64 {
+        let size = |name| self.dir.metadata_of(name).map_or(0, |file| file.size);
+        names.iter().map(size).sum()
+    }
+
+    /// Whether its undo removed something, no longer ago than this.
+    pub fn undone_within(&self, number: u64, time: Duration) -> bool {
+        let since = unix_time().saturating_sub(time).as_secs().cast_signed();
+        let removed = self.dir.metadata_of(removed_name(number));
+        removed.is_ok_and(|file| file.modified.seconds >= since)
+    }
+
+    /// Save the usage afterwards.
+    pub fn drop_change(&self, number: u64, usage: &mut Usage) -> io::Result<()> {
+        self.remove(USAGE)?;
+        usage.bytes = usage.bytes.saturating_sub(self.bytes_of(number));
         all_names(number)
             .iter()
             .try_for_each(|name| self.remove(name))
+    }
+
+    /// Gives the content that `earlier` saved to a later change, in place of its own. Save the usage
+    /// afterwards.
+    pub fn merge(&self, earlier: u64, merged: &Entry, usage: &mut Usage) -> io::Result<()> {
+        let number = merged.number;
+        self.remove(USAGE)?;
+        usage.bytes = usage
+            .bytes
+            .saturating_sub(self.bytes_of(earlier) + self.bytes_of(number));
+        let record = serde_json::to_vec(merged)?;
+        self.write(&entry_name(number, Status::Done), &record[..])?;
+        match self.dir.rename(&data_name(earlier), data_name(number)) {
+            // It made the file, and so saved nothing.
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                self.remove(&data_name(number))
+            }
+            renamed => renamed,
+        }?;
+        self.remove(&entry_name(earlier, Status::Done))?;
+        usage.bytes += self.bytes_of(number);
+        Ok(())
     }
 
     /// Call it when no change is pending.

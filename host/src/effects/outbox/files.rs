@@ -2,11 +2,12 @@
 //! attachment's bytes, and `ID.json` appears once they are safe.
 
 use super::QueuedAttachment;
-use crate::fs::{Dir, ambient, is_exhaustion};
+use crate::fs::{Dir, ambient};
 use crate::state::OUTBOX;
 use crate::util::unix_time;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
+use std::io::ErrorKind::{NotFound, PermissionDenied};
 use std::io::{self, BufReader, Write};
 use std::path::Path;
 use std::time::Duration;
@@ -78,13 +79,15 @@ pub(super) fn read_entry(dir: &Dir, id: &str) -> io::Result<Option<Entry>> {
     let Ok(id) = uuid::Uuid::try_parse(id).map(|id| id.to_string()) else {
         return Ok(None);
     };
-    let file = match dir.open_file(format!("{id}.json")) {
-        Ok(file) => file,
-        Err(error) if is_exhaustion(&error) => return Err(error),
+    let json = match dir.open_file(format!("{id}.json")) {
         // The gateway has just taken it, or another user's server wrote it.
-        Err(_) => return Ok(None),
+        Err(error) if matches!(error.kind(), NotFound | PermissionDenied) => return Ok(None),
+        file => file?,
     };
-    let entry = serde_json::from_reader::<_, Entry>(BufReader::new(file)).ok();
+    let entry = match serde_json::from_reader::<_, Entry>(BufReader::new(json)) {
+        Err(error) if error.is_io() => return Err(error.into()),
+        parsed => parsed.ok(),
+    };
     Ok(entry.filter(|entry| entry.attachment.receipt.id == id))
 }
 

@@ -1,7 +1,8 @@
 //! Which entries are whose, so that no workspace has to read the others' entries to find its own.
 //!
-//! Each workspace has a folder with an empty file for each of its ids. An id can be there whose entry a
-//! gateway has deleted. The index can be made again from the outbox at any time.
+//! Each workspace has a folder with a file for each of its ids, which holds the entry's idempotency key.
+//! `KEY.key` in turn holds the id. An id can be there whose entry a gateway has deleted.
+//! The index can be made again from the outbox at any time.
 
 use super::files;
 use crate::fs::{Dir, ambient};
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 const SCANNED: &str = "scanned";
 /// An entry is counted before it is written, so a scan that began soon after can have missed it.
 const MAX_STORE_SECONDS: i64 = 60;
+const KEY_SUFFIX: &str = ".key";
 
 pub(super) struct Index {
     folder: PathBuf,
@@ -32,21 +34,51 @@ impl Index {
             Some(dir) => dir.names()?,
             None => Vec::new(),
         };
+        ids.retain(|name| !name.ends_with(KEY_SUFFIX));
         ids.sort_unstable();
         Ok(ids)
     }
 
     /// Gives the folder, which is not synced yet.
-    pub fn add(&self, id: &str) -> io::Result<Dir> {
+    pub fn add(&self, id: &str, key: &str) -> io::Result<Dir> {
         let dir = ambient::create_private_dir(&self.folder)?;
-        dir.open_or_create_private(id)?;
+        for (name, content) in [(id, key), (&format!("{key}{KEY_SUFFIX}"), id)] {
+            if read_short(&dir, name)?.as_deref() != Some(content) {
+                let mut file = dir.open_or_create_private(name)?;
+                file.set_len(0)?;
+                file.write_all(content.as_bytes())?;
+            }
+        }
         Ok(dir)
+    }
+
+    /// The id of the last entry that had this idempotency key.
+    pub fn id_with_key(&self, key: &str) -> io::Result<Option<String>> {
+        match files::absent_as_none(ambient::open_dir(&self.folder))? {
+            Some(dir) => read_short(&dir, &format!("{key}{KEY_SUFFIX}")),
+            None => Ok(None),
+        }
     }
 
     /// An id that stays does no harm.
     pub fn remove(&self, id: &str) {
-        let _ = ambient::open_dir(&self.folder).and_then(|dir| dir.remove_file(id));
+        let _ = ambient::open_dir(&self.folder).and_then(|dir| {
+            let key_file = read_short(&dir, id)?.unwrap_or_default() + KEY_SUFFIX;
+            if read_short(&dir, &key_file)?.as_deref() == Some(id) {
+                dir.remove_file(key_file)?;
+            }
+            dir.remove_file(id)
+        });
     }
+}
+
+fn read_short(dir: &Dir, name: &str) -> io::Result<Option<String>> {
+    let Some(file) = files::absent_as_none(dir.open_file(name))? else {
+        return Ok(None);
+    };
+    let mut bytes = Vec::new();
+    file.take(128).read_to_end(&mut bytes)?;
+    Ok(Some(String::from_utf8_lossy(&bytes).into()))
 }
 
 /// Scans the outbox unless that has been done, and done since `unindexed_at`, in Unix seconds.
@@ -86,7 +118,7 @@ fn scan(state: &Path, top: &Dir) -> io::Result<()> {
         files::remove_old_orphans(&dir)?;
         for id in files::ids(&dir)? {
             if let Some(entry) = files::read_entry(&dir, &id)? {
-                Index::new(state, &entry.workspace).add(&id)?;
+                Index::new(state, &entry.workspace).add(&id, &entry.attachment.idempotency_key)?;
             }
         }
     }

@@ -9,7 +9,7 @@ pub(crate) use files::Backlog;
 pub(crate) use index::rebuild as rebuild_outbox_index;
 
 use super::sink::{Attachment, Delivery, DeliveryError, Receipt};
-use crate::fs::{Dir, FsError, ambient};
+use crate::fs::{Dir, FsError, Reserve, ambient};
 use crate::limits::format_size;
 use crate::state::{OUTBOX, OUTBOX_USAGE};
 use crate::util::timestamp;
@@ -68,7 +68,8 @@ pub(crate) struct Claim {
 }
 
 enum Stored {
-    Queued,
+    /// With its id, which is an earlier one if the same was queued already.
+    Queued(String),
     Full,
 }
 
@@ -85,9 +86,10 @@ impl Outbox {
         &self.state
     }
 
-    pub(super) fn queue(&self, attachment: &Attachment) -> Result<Delivery, DeliveryError> {
+    /// Gives the id of the entry that holds it.
+    pub(super) fn queue(&self, attachment: &Attachment) -> Result<String, DeliveryError> {
         match self.store(attachment) {
-            Ok(Stored::Queued) => Ok(Delivery::Queued),
+            Ok(Stored::Queued(id)) => Ok(id),
             Ok(Stored::Full) => {
                 let limit = format_size(self.max_bytes);
                 Err(DeliveryError::permanent(format!(
@@ -101,6 +103,7 @@ impl Outbox {
                         DeliveryError::passing("the server has too many files open")
                     }
                     FsError::DiskFull => DeliveryError::permanent("the outbox's disk is full"),
+                    FsError::Io(_) => DeliveryError::passing("the outbox's disk did not answer"),
                     _ => DeliveryError::permanent("the outbox cannot be written"),
                 })
             }
@@ -128,6 +131,13 @@ impl Outbox {
         {
             files::remove_entry(&dir, id);
         }
+        let key = &attachment.idempotency_key;
+        if let Some(id) = self.index().id_with_key(key)?
+            && (self.read(&dir, &id)?).is_some_and(|queued| queued.idempotency_key == *key)
+            && !files::is_missing(&dir, &id, "bin")
+        {
+            return Ok(Stored::Queued(id));
+        }
         // The count does not see entries leave, so it can only be too high. They are therefore
         // measured mainly when it says that the outbox is full.
         let used = match usage.bytes {
@@ -142,12 +152,13 @@ impl Outbox {
         if used + bytes > self.max_bytes {
             return Ok(Stored::Full);
         }
+        dir.make_room(bytes, Reserve::Whole)?;
         usage.begin(used + bytes, &attachment.id)?;
-        self.index().add(&attachment.id)?.sync()?;
+        self.index().add(&attachment.id, key)?.sync()?;
         files::write_entry(&dir, &attachment.id, &attachment.data, &entry)
             .inspect_err(|_| files::remove_entry(&dir, &attachment.id))?;
         usage.end();
-        Ok(Stored::Queued)
+        Ok(Stored::Queued(attachment.id.clone()))
     }
 
     /// Takes the workspace's lock, with all of its entries in the index.

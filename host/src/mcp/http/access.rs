@@ -1,6 +1,6 @@
 //! What each token gives, under one version of the configuration.
 
-use super::jwt::{Keys, MIN_SECRET_BYTES};
+use super::jwt::Keys;
 use crate::config::{Config, Secret, TokenEntry};
 use crate::host::Host;
 use crate::limits::{Limit, Limits};
@@ -77,15 +77,21 @@ impl Access {
 
     /// Tells the operator what is wrong, but does not stop the server.
     pub fn warn_of_problems(&self) {
-        if self.keys.as_ref().is_some_and(|keys| keys.has_short_secret) {
-            tracing::warn!(
-                "a tenant key is shorter than {MIN_SECRET_BYTES} bytes, so anyone with one token may guess it"
-            );
-        }
         for bearer in self.configured.values() {
             // This logs the cause if the folder cannot be opened.
             let _ = bearer.session.workspace.root();
         }
+    }
+
+    /// Whether calls can reach their files. One customer's missing folder must not take the server
+    /// from the others, so among configured workspaces one is enough. Blocks.
+    pub(super) fn has_folders(&self) -> bool {
+        if let Err(error) = self.host.check_folders() {
+            tracing::error!("the tenants' root or a mount cannot be opened: {error}");
+            return false;
+        }
+        let opens = |bearer: &Bearer| bearer.session.workspace.root().is_ok();
+        self.keys.is_some() || self.configured.values().any(opens)
     }
 
     /// The error is the cause, for the operator. A tenant's workspace lasts only as long as its request.

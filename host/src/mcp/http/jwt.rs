@@ -1,7 +1,7 @@
 //! Tenants' signed tokens.
 
 use super::signatures;
-use crate::config::TenantsSection;
+use crate::config::{Secret, TenantsSection};
 use crate::error::Error;
 use crate::failure::sentence;
 use crate::fs::ambient;
@@ -10,14 +10,18 @@ use crate::util::unix_time;
 use crate::workspace::check_tenant_name;
 use jsonwebtoken::errors::ErrorKind;
 use jsonwebtoken::jwk::{AlgorithmParameters, EllipticCurve, Jwk, JwkSet, PublicKeyUse};
-use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
+use jsonwebtoken::{Algorithm, DecodingKey, DecodingKeyKind, EncodingKey, Header, Validation};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::path::Path;
 use std::time::Duration;
 
-/// What RFC 7518 asks of a key for HS256.
-pub(super) const MIN_SECRET_BYTES: usize = 32;
+/// What RFC 7518 asks of keys.
+const MIN_SECRET_BYTES: usize = 32;
+const MIN_RSA_BITS: usize = 2048;
+/// In seconds this is the year 5138, and in milliseconds 1973. A later `exp` is in milliseconds, and
+/// would make a token that never ends.
+const MAX_EXPIRY: u64 = 100_000_000_000;
 /// How far the issuer's clock may be ahead, for `nbf`. None is given for `exp`, which revokes a token.
 const CLOCK_SKEW_SECONDS: u64 = 30;
 
@@ -56,10 +60,26 @@ impl Claims {
     }
 }
 
+#[derive(Deserialize)]
+struct Payload {
+    exp: Option<f64>,
+    #[serde(flatten)]
+    claims: Claims,
+}
+
+impl Payload {
+    fn checked(self) -> Result<Claims, String> {
+        if self.exp.is_some_and(|exp| exp > MAX_EXPIRY as f64) {
+            return Err("its exp is in milliseconds, and must be in seconds".into());
+        }
+        self.claims.check().map_err(|error| error.to_string())?;
+        Ok(self.claims)
+    }
+}
+
 /// The keys that tokens are checked with.
 pub(super) struct Keys {
     keys: Vec<Key>,
-    pub has_short_secret: bool,
 }
 
 struct Key {
@@ -76,6 +96,10 @@ impl Keys {
             let mut validation = Validation::new(algorithm);
             validation.set_audience(&[&tenants.audience]);
             validation.set_required_spec_claims(&["exp", "aud"]);
+            if let Some(issuer) = &tenants.issuer {
+                validation.set_issuer(&[issuer]);
+                validation.required_spec_claims.insert("iss".into());
+            }
             validation.validate_nbf = true;
             // The crate has one leeway for both ends, and this takes it back from `exp`.
             validation.leeway = CLOCK_SKEW_SECONDS;
@@ -86,11 +110,9 @@ impl Keys {
                 validation,
             }
         };
-        let (mut keys, mut has_short_secret) = (Vec::new(), false);
+        let mut keys = Vec::new();
         for secret in &tenants.key {
-            let secret = secret.read("tenant key")?;
-            has_short_secret |= secret.len() < MIN_SECRET_BYTES;
-            let secret = DecodingKey::from_secret(&secret)
+            let secret = DecodingKey::from_secret(&read_secret(secret)?)
                 .map_err(|error| Error::setting("tenant key", error))?;
             keys.push(key(None, secret, Algorithm::HS256));
         }
@@ -103,10 +125,7 @@ impl Keys {
                     .map(|(id, public, algorithm)| key(id, public, algorithm)),
             );
         }
-        Ok(Self {
-            keys,
-            has_short_secret,
-        })
+        Ok(Self { keys })
     }
 
     /// The error is the cause, for the operator. It never holds the token.
@@ -122,16 +141,10 @@ impl Keys {
             key, validation, ..
         } in self.keys.iter().filter(fits)
         {
-            cause = match jsonwebtoken::decode::<Claims>(token, key, validation)
+            cause = match jsonwebtoken::decode::<Payload>(token, key, validation)
                 .map_err(|error| error.into_kind())
             {
-                Ok(token) => {
-                    return token
-                        .claims
-                        .check()
-                        .map(|()| token.claims)
-                        .map_err(|error| error.to_string());
-                }
+                Ok(token) => return token.claims.checked(),
                 Err(ErrorKind::InvalidSignature) => "its signature is by none of the keys".into(),
                 Err(other) => return Err(explain(other)),
             };
@@ -140,11 +153,24 @@ impl Keys {
     }
 }
 
+/// Whoever has one token can try keys against it at leisure, and then sign for any tenant.
+fn read_secret(secret: &Secret) -> Result<Vec<u8>, Error> {
+    let key = secret.read("tenant key")?;
+    if key.len() < MIN_SECRET_BYTES {
+        let reason = format!(
+            "it is shorter than {MIN_SECRET_BYTES} bytes, so it could be guessed; make one with `openssl rand -hex 32`"
+        );
+        return Err(Error::setting("tenant key", reason));
+    }
+    Ok(key)
+}
+
 fn explain(error: ErrorKind) -> String {
     match error {
         ErrorKind::ExpiredSignature => "it has expired".into(),
         ErrorKind::ImmatureSignature => "it is not valid yet".into(),
         ErrorKind::InvalidAudience => "it is for another audience".into(),
+        ErrorKind::InvalidIssuer => "it is from another issuer".into(),
         ErrorKind::MissingRequiredClaim(name) => format!("it has no {name} claim"),
         ErrorKind::Json(error) => format!(
             "its claims are not as they should be: {}",
@@ -164,6 +190,16 @@ fn read_public_keys(path: &Path) -> Result<Vec<(Option<String>, DecodingKey, Alg
         if let Some(algorithm) = signing_algorithm(&jwk) {
             let key = DecodingKey::from_jwk(&jwk)
                 .map_err(|error| format!("one of its keys is malformed: {error}"))?;
+            if let DecodingKeyKind::RsaModulusExponent { n, .. } = key.kind() {
+                let modulus = signatures::without_leading_zeros(n);
+                let unused_bits = modulus.first().map_or(0, |byte| byte.leading_zeros());
+                let bits = 8 * modulus.len() - unused_bits as usize;
+                if bits < MIN_RSA_BITS {
+                    return Err(format!(
+                        "it has an RSA key of {bits} bits, and one under {MIN_RSA_BITS} can be broken; take it out"
+                    ));
+                }
+            }
             keys.push((jwk.common.key_id, key, algorithm));
         }
     }
@@ -213,11 +249,19 @@ pub(crate) fn sign(
         .key
         .first()
         .ok_or_else(|| refuse("there are only public keys, which cannot sign".into()))?;
-    let key = EncodingKey::from_secret(&secret.read("tenant key")?)
+    let key = EncodingKey::from_secret(&read_secret(secret)?)
         .map_err(|error| refuse(error.to_string()))?;
     let mut all = json!(claims);
     all["aud"] = json!(tenants.audience);
-    all["exp"] = json!(unix_time().saturating_add(lifetime).as_secs());
+    if let Some(issuer) = &tenants.issuer {
+        all["iss"] = json!(issuer);
+    }
+    all["exp"] = json!(
+        unix_time()
+            .saturating_add(lifetime)
+            .as_secs()
+            .min(MAX_EXPIRY)
+    );
     jsonwebtoken::encode(&Header::new(Algorithm::HS256), &all, &key)
         .map_err(|error| refuse(error.to_string()))
 }

@@ -40,6 +40,13 @@ pub(super) async fn readiness(shared: State<Arc<Shared>>) -> (StatusCode, &'stat
     if shared.before_stop.is_closed() {
         return (StatusCode::SERVICE_UNAVAILABLE, "the server is stopping\n");
     }
+    let access = shared.access();
+    if !unblock(move || access.has_folders()).await {
+        return (
+            StatusCode::SERVICE_UNAVAILABLE,
+            "a folder that calls need is missing\n",
+        );
+    }
     health(shared).await
 }
 

@@ -1,8 +1,8 @@
 //! What is kept of containers between calls. Without it, each answer about a large member would
 //! unpack all of it again, and paging would be quadratic.
 
-use crate::fs::{MemberIndex, Spool};
-use crate::lru::Lru;
+use crate::fs::{DISK_CACHES, MemberIndex, Spool};
+use crate::lru::{Caches, Lru};
 use crate::sandbox::bindings::members::Kind;
 use crate::sandbox::documents::Key;
 use std::sync::Arc;
@@ -31,22 +31,41 @@ pub(super) struct Spooled {
 /// The container's key, and the decoder's id for the member.
 pub(super) type MemberKey = (Key, u64);
 
-/// Nothing in here has been judged by deny patterns or limits. Each call does that for itself.
+/// A file's key, its path, and the path that it was asked for by.
+pub(super) type PlacedKey = (Key, Vec<u8>, Vec<u8>);
+
+/// Lists and spools have not been judged by deny patterns or limits. Each call does that for itself.
 pub(in crate::sandbox) struct Unpacked {
     lists: Lru<Key, Listed>,
     spools: Lru<MemberKey, Spooled>,
+    /// The containers in which nothing is denied.
+    clean: Lru<PlacedKey, ()>,
 }
 
 impl Default for Unpacked {
     fn default() -> Self {
         Self {
             lists: Lru::default(),
+            clean: Lru::default(),
             spools: Lru::new(MAX_SPOOLS, MAX_SPOOL_BYTES),
         }
     }
 }
 
 impl Unpacked {
+    pub fn give_way_with(&self, in_memory: &Caches) {
+        in_memory.add(&self.lists);
+        DISK_CACHES.add(&self.spools);
+    }
+
+    pub(super) fn is_clean(&self, key: &PlacedKey) -> bool {
+        self.clean.get(key).is_some()
+    }
+
+    pub(super) fn keep_clean(&self, key: PlacedKey) {
+        self.clean.put(key, (), 0);
+    }
+
     pub(super) fn list(&self, key: &Key) -> Option<Listed> {
         self.lists.get(key)
     }

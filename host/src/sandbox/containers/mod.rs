@@ -4,6 +4,7 @@
 
 mod cache;
 mod lookup;
+mod screen;
 mod unpacker;
 
 pub(super) use cache::Unpacked;

@@ -17,19 +17,24 @@ use std::sync::Arc;
 const MAX_ENTERED: usize = 8;
 
 pub(in crate::sandbox) struct Unpacker {
-    call: Arc<CallContext>,
-    decoders: Arc<Decoders>,
-    password: Option<String>,
+    pub(super) call: Arc<CallContext>,
+    pub(super) decoders: Arc<Decoders>,
+    pub(super) password: Option<String>,
     /// The decoder that was used last, and its file. A call is admitted with room for one.
     session: Option<(FileId, Box<Session>)>,
     /// The latest containers, by the file that was entered and the path that it was asked for by.
     entered: VecDeque<(FileId, Vec<u8>, Inside)>,
-    /// What counts against the `unpacked` limit so far.
-    unpacked_bytes: u64,
-    /// The kept members that are among those bytes already.
-    counted: Vec<MemberKey>,
+    pub(super) tally: Tally,
     /// What lay behind the last `io` that the tool was given.
     pub cause: Option<Failure>,
+}
+
+/// What counts against the `unpacked` limit so far.
+#[derive(Default)]
+pub(super) struct Tally {
+    bytes: u64,
+    /// The kept members that are among those bytes already.
+    counted: Vec<MemberKey>,
 }
 
 impl Unpacker {
@@ -40,8 +45,7 @@ impl Unpacker {
             password: None,
             session: None,
             entered: VecDeque::new(),
-            unpacked_bytes: 0,
-            counted: Vec::new(),
+            tally: Tally::default(),
             cause: None,
         }
     }
@@ -104,20 +108,27 @@ impl Unpacker {
     }
 
     pub(super) async fn open_member(&mut self, file: &Inside) -> Result<Source, LookupError> {
+        self.call.trail.note_opened(file.path());
+        match self.unpack_member(file).await? {
+            (member, None) => Ok(member),
+            // Part of a file would be attached or decoded as if it were whole.
+            (member, Some(detail)) => {
+                Err(Failure::Corrupt(Problem::new(&member.display(), detail)).into())
+            }
+        }
+    }
+
+    /// What can be read of a member, and why that may not be all of it.
+    pub(super) async fn unpack_member(
+        &mut self,
+        file: &Inside,
+    ) -> Result<(Source, Option<String>), LookupError> {
         let member = file.member().ok_or(FsError::IsDirectory)?;
         let path = escape(&file.asked()).into_owned();
-        self.call.trail.note_opened(file.path());
-        match self.spool(&file.container, member, &path).await? {
-            Spooled {
-                spool,
-                damage: None,
-            } => Ok(file.with_bytes(&spool)),
-            // Part of a file would be attached or decoded as if it were whole.
-            Spooled {
-                damage: Some(detail),
-                ..
-            } => Err(Failure::Corrupt(Problem { path, detail }).into()),
-        }
+        let Spooled { spool, damage } = self.spool(&file.container, member, &path).await?;
+        let member = file.with_bytes(&spool);
+        self.files()?.root.check_member_not_key(&member)?;
+        Ok((member, damage))
     }
 
     /// What can be read of a compressed file. Any damage goes into its notes.
@@ -133,13 +144,14 @@ impl Unpacker {
         compressed.notes.extend(damage.map(|detail| {
             format!("It is cut or damaged: {detail}. Only the first {} bytes of its content could be unpacked.", spool.size())
         }));
-        Ok(source.with_content(&spool))
+        let content = source.with_content(&spool);
+        self.files()?.root.check_member_not_key(&content)?;
+        Ok(content)
     }
 
     /// Lists one file, without going into what it holds.
     async fn list(&mut self, source: &Arc<Source>) -> Result<Option<(Kind, Container)>, Failure> {
-        let mut matching = self.decoders.matching(source, false)?;
-        matching.retain(|candidate| self.decoders.list[candidate.decoder].abilities().unpacks);
+        let matching = self.decoders.unpackers(source)?;
         let Offer {
             candidates,
             too_large,
@@ -164,6 +176,7 @@ impl Unpacker {
             self.session = Some((source.id(), session));
             let members = contents.members.into_iter().map(|member| Member {
                 stored_name: member.name,
+                spellings: Vec::new(),
                 id: member.id,
                 size: member.size,
                 pages: member.pages,
@@ -201,6 +214,7 @@ impl Unpacker {
                 notes: index.notes.clone(),
                 index,
                 decoder,
+                is_document: kind == Kind::Document,
             },
         ))
     }
@@ -229,13 +243,13 @@ impl Unpacker {
             member.id,
         );
         let kept = self.decoders.unpacked.spool(&key);
-        if let Some(kept) = kept.as_ref().filter(|_| self.counted.contains(&key)) {
+        if let Some(kept) = kept.as_ref().filter(|_| self.tally.counted.contains(&key)) {
             return Ok(kept.clone());
         }
         // A kept member counts too, so that an answer does not depend on what is kept.
         let room = self
             .limit(decoder, Limit::Unpacked)
-            .saturating_sub(self.unpacked_bytes);
+            .saturating_sub(self.tally.bytes);
         let excess = self.excess(decoder, Limit::Unpacked, path);
         let size = kept.as_ref().map(|kept| kept.spool.size()).or(member.size);
         if size.is_some_and(|size| size > room) {
@@ -243,7 +257,7 @@ impl Unpacker {
         }
         let spooled = match kept {
             Some(kept) => {
-                self.unpacked_bytes += kept.spool.size();
+                self.tally.bytes += kept.spool.size();
                 kept
             }
             None => {
@@ -259,7 +273,7 @@ impl Unpacker {
             }
         };
         if self.decoders.unpacked.keep_spool(&key, &spooled) {
-            self.counted.push(key);
+            self.tally.counted.push(key);
         }
         Ok(spooled)
     }
@@ -282,7 +296,7 @@ impl Unpacker {
         };
         let (spool, outcome) = session.unpack(id, sink).await;
         self.session = Some((source.id(), session));
-        self.unpacked_bytes += spool.size();
+        self.tally.bytes += spool.size();
         check_unchanged(source)?;
         match outcome {
             Ok(()) => Ok(Spooled {
@@ -330,6 +344,7 @@ impl Unpacker {
 fn only_member(compressed: &Container, content: &Source) -> Option<Arc<MemberIndex>> {
     let member = Member {
         stored_name: String::from_utf8_lossy(content.name()).into(),
+        spellings: Vec::new(),
         id: compressed.index.first_file()?.id,
         size: Some(content.size()),
         pages: Vec::new(),

@@ -9,7 +9,7 @@ use crate::sandbox::context::CallContext;
 use crate::sandbox::convert;
 use crate::sandbox::guest::{Guest, new_store};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use wasmtime::Store;
 
 /// A decoder is stopped with this fraction of the call's time left, so that the tool can still answer.
@@ -30,18 +30,22 @@ pub(super) struct Instance {
 pub(super) struct Timer {
     call: Arc<CallContext>,
     own_limit: Duration,
-    own_time_left: Duration,
+    /// A reading of the call's clock.
+    own_deadline: Duration,
 }
 
 impl Timer {
     pub async fn run<T>(self, work: impl Future<Output = T>) -> Result<T, Failure> {
         let clock = &self.call.clock;
-        let in_call = clock.run(clock.limit() / MARGIN_DIVISOR, work);
-        match tokio::time::timeout(self.own_time_left, in_call).await {
-            Ok(ran) => ran,
-            Err(_) => Err(Failure::Timeout {
-                limit: self.own_limit,
-            }),
+        let own_time_left = || self.own_deadline.saturating_sub(clock.elapsed());
+        let time_left = || {
+            let margin = clock.limit() / MARGIN_DIVISOR;
+            own_time_left().min(clock.time_left().saturating_sub(margin))
+        };
+        match clock.run_while(time_left, work).await {
+            Some(result) => Ok(result),
+            None if own_time_left().is_zero() => Err(clock.timeout_at(self.own_limit)),
+            None => Err(clock.timeout()),
         }
     }
 }
@@ -60,18 +64,19 @@ impl Instance {
     pub fn start(&mut self) -> Timer {
         self.is_broken = true;
         let guest = &mut self.store.data_mut().guest;
-        guest.deadline = Some(Instant::now() + self.time_left);
+        let own_deadline = guest.call.clock.elapsed() + self.time_left;
+        guest.deadline = Some(own_deadline);
         Timer {
             call: guest.call.clone(),
             own_limit: guest.limits.time(),
-            own_time_left: self.time_left,
+            own_deadline,
         }
     }
 
     pub fn finish<T>(&mut self, ran: Result<wasmtime::Result<T>, Failure>) -> Result<T, Failure> {
         let guest = &mut self.store.data_mut().guest;
         if let Some(deadline) = guest.deadline.take() {
-            self.time_left = deadline.saturating_duration_since(Instant::now());
+            self.time_left = deadline.saturating_sub(guest.call.clock.elapsed());
         }
         let answer = guest
             .finish(&self.name, ran)
@@ -103,7 +108,15 @@ impl Instance {
 
     /// `path` is the file's, or that of a member of it.
     pub fn failure_of(&self, path: String, error: DecodeError) -> Failure {
+        let (size, max_size) = (
+            self.source.size(),
+            self.store.data().guest.limits.get(Limit::Decode),
+        );
         match error {
+            // Only a streamed decoder is given such a file, and this one cannot stream it after all.
+            DecodeError::TooLarge(_) if size > max_size => {
+                Failure::too_large(&self.source.display(), Limit::Decode, max_size, Some(size))
+            }
             DecodeError::NotMine => changed_meanwhile(&self.source),
             DecodeError::Unsupported(detail) => {
                 Failure::UnsupportedFormat(Problem { path, detail })

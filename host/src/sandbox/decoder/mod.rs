@@ -22,7 +22,6 @@ use exports::Linked;
 use state::DecoderState;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
 use tokio::sync::OnceCell;
 use wasmtime::Store;
 
@@ -64,9 +63,7 @@ impl Decoder {
         let mut store = new_store(linked.engine(), DecoderState::new(guest, None));
         let ran = {
             let _watch = decoder.program.engine.watch_guests();
-            call.clock
-                .run(Duration::ZERO, ask_abilities(linked, &mut store))
-                .await
+            call.clock.run(ask_abilities(linked, &mut store)).await
         };
         let abilities = store.data_mut().guest.finish(name, ran);
         decoder.abilities = abilities

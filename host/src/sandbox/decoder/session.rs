@@ -96,6 +96,7 @@ impl Session {
             .run(streaming.call_write_page(&mut *store, self.file, number, enough))
             .await;
         let written = store.data_mut().text.take().unwrap_or_default();
+        store.data_mut().guest.memory.end_streaming();
         let (page, is_whole) = self.instance.answer(ran)?;
         let broke = |rule: &str| self.instance.failure(DecodeError::Other(rule.into()));
         let mut text = String::from_utf8(written).map_err(|_| broke("its text is not UTF-8"))?;

@@ -85,12 +85,13 @@ impl source::Host for DecoderState {
 }
 
 impl sink::Host for DecoderState {
-    fn write(&mut self, bytes: Vec<u8>) -> Result<()> {
+    async fn write(&mut self, bytes: Vec<u8>) -> Result<()> {
         if let Some(text) = &mut self.text {
             // A page that is given in one piece has the same bound.
             if text.len() + bytes.len() > self.guest.limits.as_usize(Limit::DecoderMemory) {
                 return Err(HostTrap(self.guest.memory.exceeded()).into());
             }
+            self.guest.memory.stream(bytes.len()).await?;
             text.extend(bytes);
             return Ok(());
         }

@@ -7,7 +7,8 @@
 use super::decoders::Candidate;
 use crate::failure::Failure;
 use crate::fs::{FileId, Source, Version};
-use crate::lru::Lru;
+use crate::limits::Limit;
+use crate::lru::{Caches, Lru};
 use crate::sandbox::context::CallContext;
 use crate::sandbox::decoder::{DecodedPage, Overview};
 use crate::util::{lock, sha256, unblock, unix_time};
@@ -27,6 +28,8 @@ pub(in crate::sandbox) struct Key {
     password_sha256: Option<String>,
     /// The decoders that are offered the file. They depend on its name, which the version does not.
     candidates: Vec<Candidate>,
+    /// A streamed decoder may refuse a file by that limit, which differs between tools.
+    is_past_decode_limit: bool,
 }
 
 impl Key {
@@ -41,6 +44,7 @@ impl Key {
             version: source.version(),
             password_sha256: password.map(|password| sha256(password.as_bytes())),
             candidates: candidates.into(),
+            is_past_decode_limit: source.size() > call.limits.get(Limit::Decode),
         }
     }
 }
@@ -114,6 +118,10 @@ pub(super) struct TextCache(Lru<Key, (Option<String>, Outcome)>);
 impl TextCache {
     pub fn new(max_bytes: usize) -> Self {
         Self(Lru::new(usize::MAX, max_bytes))
+    }
+
+    pub fn give_way_with(&self, caches: &Caches) {
+        caches.add(&self.0);
     }
 
     pub fn max_bytes(&self) -> usize {

@@ -4,6 +4,7 @@ use super::cache::TextCache;
 use crate::failure::Failure;
 use crate::fs::Source;
 use crate::limits::{EffectiveLimits, Limit};
+use crate::lru::Caches;
 use crate::sandbox::containers::Unpacked;
 use crate::sandbox::context::CallContext;
 use crate::sandbox::decoder::Decoder;
@@ -46,10 +47,38 @@ impl Decoders {
         self.list.iter()
     }
 
+    /// Has the caches give way with these, and those on the disk with the process's others.
+    pub fn give_way_with(&self, in_memory: &Caches) {
+        self.text.give_way_with(in_memory);
+        self.unpacked.give_way_with(in_memory);
+    }
+
     /// The decoders whose formats match the file's start or its name.
     pub(in crate::sandbox) fn matching(
         &self,
         source: &Source,
+        as_document: bool,
+    ) -> Result<Vec<Candidate>, Failure> {
+        let matching = self.matching_as(source, source.name(), as_document)?;
+        // Most files are plain text. Noting that here spares their first read a second look.
+        if matching.is_empty() && source.name() == source.stored_name() {
+            source.mark_cleared();
+        }
+        Ok(matching)
+    }
+
+    /// Those of them that could find other files in it.
+    pub(in crate::sandbox) fn unpackers(&self, source: &Source) -> Result<Vec<Candidate>, Failure> {
+        let mut matching = self.matching(source, false)?;
+        matching.retain(|candidate| self.list[candidate.decoder].abilities().unpacks);
+        Ok(matching)
+    }
+
+    /// As [`Self::matching`], if the file had this name.
+    pub(in crate::sandbox) fn matching_as(
+        &self,
+        source: &Source,
+        name: &[u8],
         as_document: bool,
     ) -> Result<Vec<Candidate>, Failure> {
         let length = source.size().min(Format::HEAD_BYTES as u64) as usize;
@@ -72,10 +101,7 @@ impl Decoders {
             } else {
                 &abilities.formats
             };
-            !head.is_empty()
-                && formats
-                    .iter()
-                    .any(|format| format.matches(&head, source.name()))
+            !head.is_empty() && formats.iter().any(|format| format.matches(&head, name))
         };
         Ok(all.filter(matches).collect())
     }

@@ -3,7 +3,9 @@
 use super::stream::{self, FileStream};
 use crate::audit::Lookup;
 use crate::failure::Failure;
-use crate::fs::{FileKind, Folder, FsError, GUEST_ROOT, Metadata, Node, Root, Timestamp, path};
+use crate::fs::{
+    FileKind, Folder, FsError, GUEST_ROOT, Metadata, Node, Root, Source, Timestamp, path,
+};
 use crate::sandbox::bindings::filesystem::preopens;
 use crate::sandbox::bindings::filesystem::types::{
     self, Advice, Datetime, DescriptorFlags, DescriptorStat, DescriptorType, ErrorCode,
@@ -15,6 +17,7 @@ use crate::sandbox::convert;
 use crate::sandbox::guest::Guest;
 use crate::sandbox::memory::HostTrap;
 use sha2::{Digest, Sha256};
+use std::sync::Arc;
 use wasmtime::Result;
 use wasmtime::component::Resource;
 use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, IoError};
@@ -73,6 +76,24 @@ impl Guest {
             (Some(files), Descriptor::Folder(folder)) => operation(&files.root, folder),
             _ => Err(FsError::NotDirectory),
         })
+    }
+
+    /// The file behind a descriptor, if the guest may have its bytes.
+    async fn file_to_read(&mut self, fd: &Fd) -> WasiResult<Arc<Source>> {
+        let (Descriptor::File(file), Some(unpacker)) = (self.table.get(fd)?, &mut self.unpacker)
+        else {
+            return Ok(Err(ErrorCode::IsDirectory));
+        };
+        let file = file.clone();
+        let cause = match unpacker.check_bytes(&file).await {
+            Ok(()) => return Ok(Ok(file)),
+            Err(Failure::Exhausted) => return to_wasi(Err(FsError::Exhausted)),
+            Err(cause) => unpacker.cause.insert(cause),
+        };
+        Ok(Err(match cause {
+            Failure::HoldsDenied(_) | Failure::Unchecked { .. } => ErrorCode::NotPermitted,
+            _ => ErrorCode::Io,
+        }))
     }
 
     fn metadata(&self, fd: &Fd) -> WasiResult<Metadata> {
@@ -209,27 +230,36 @@ impl types::HostDescriptor for Guest {
             Err(code) => return Ok(Err(code)),
         };
         self.call.trail.note_opened(descriptor.path());
+        if let Descriptor::File(file) = &descriptor {
+            self.call.note_opened(file);
+        }
         Ok(Ok(self.table.push(descriptor)?))
     }
 
-    fn read(&mut self, fd: Fd, length: u64, offset: u64) -> WasiResult<(Vec<u8>, bool)> {
-        let Descriptor::File(source) = self.table.get(&fd)? else {
-            return Ok(Err(ErrorCode::IsDirectory));
+    async fn read(&mut self, fd: Fd, length: u64, offset: u64) -> WasiResult<(Vec<u8>, bool)> {
+        let source = match self.file_to_read(&fd).await? {
+            Ok(source) => source,
+            Err(code) => return Ok(Err(code)),
         };
         to_wasi(
-            stream::read(source, &self.call.trail, offset, length).map(|bytes| {
+            stream::read(&source, &self.call.trail, offset, length).map(|bytes| {
                 let is_at_end = length > 0 && bytes.is_empty();
                 (bytes, is_at_end)
             }),
         )
     }
 
-    fn read_via_stream(&mut self, fd: Fd, offset: u64) -> WasiResult<Resource<DynInputStream>> {
-        let Descriptor::File(source) = self.table.get(&fd)? else {
-            return Ok(Err(ErrorCode::IsDirectory));
+    async fn read_via_stream(
+        &mut self,
+        fd: Fd,
+        offset: u64,
+    ) -> WasiResult<Resource<DynInputStream>> {
+        let source = match self.file_to_read(&fd).await? {
+            Ok(source) => source,
+            Err(code) => return Ok(Err(code)),
         };
         let stream: DynInputStream = Box::new(FileStream {
-            source: source.clone(),
+            source,
             trail: self.call.trail.clone(),
             offset,
         });

@@ -1,9 +1,11 @@
 //! The imports of effects. They only stage: nothing happens until the tool has returned.
 
 use super::state::ToolState;
-use crate::effects::{Staged, StagedAttach, StagedDelete, StagedMove, StagedUndo, StagedWrite};
+use crate::effects::{
+    Staged, StagedAppend, StagedAttach, StagedDelete, StagedMove, StagedUndo, StagedWrite,
+};
 use crate::failure::Failure;
-use crate::fs::{Node, Root, Source, path};
+use crate::fs::{FsError, Node, Root, Source, path};
 use crate::sandbox::bindings::types::ToolError;
 use crate::sandbox::bindings::{Descriptor, attach, delete, move_, undo, write};
 use crate::sandbox::containers::Unpacker;
@@ -31,9 +33,18 @@ impl ToolState {
         path: Vec<u8>,
         replaces: Option<Arc<Source>>,
         content: Vec<u8>,
-    ) -> Result<Staged, Failure> {
+    ) -> Result<StagedWrite, Failure> {
         StagedWrite::new(&*self.root()?, path, replaces, content, &self.guest.limits)
-            .map(Staged::Write)
+    }
+
+    /// The outer error is a trap, as for [`Self::source`].
+    fn replacement(
+        &self,
+        file: &Resource<Descriptor>,
+        content: Vec<u8>,
+    ) -> Result<Result<StagedWrite, Failure>> {
+        let file = self.source(file)?;
+        Ok(file.and_then(|file| self.write_effect(file.asked().into(), Some(file), content)))
     }
 
     fn root(&self) -> Result<Arc<Root>, Failure> {
@@ -53,8 +64,17 @@ async fn move_effect(
 ) -> Result<Staged, Failure> {
     unpacker.check_changeable(&path).await?;
     unpacker.check_changeable(&to).await?;
-    let walked = root.clone();
-    let staged = unblock(move || StagedMove::new(&walked, path, to, time)).await?;
+    let (walked, ends) = (root.clone(), (path.clone(), to.clone()));
+    let staged = unblock(move || StagedMove::new(&walked, ends.0, ends.1, time)).await?;
+    match root.open(root.top(), path.as_bytes(), false) {
+        Ok(Node::File(file)) if file.id() == staged.id => {
+            unpacker.check_renaming(&file, to.as_bytes()).await?;
+        }
+        Ok(Node::File(_)) => return Err(Failure::from_fs(&path, FsError::Changed)),
+        // A folder's files keep their names, a link keeps its target's, and the last cannot be read.
+        Ok(Node::Folder(_)) | Err(FsError::LinkLoop | FsError::PermissionDenied) => {}
+        Err(error) => return Err(Failure::from_fs(&path, error)),
+    }
     for covered in &staged.covered {
         let name = path::to_text(&covered.path);
         let opened = root.open(root.top(), &covered.path, false);
@@ -68,14 +88,19 @@ async fn move_effect(
 }
 
 impl attach::Host for ToolState {
-    fn stage(
+    async fn stage(
         &mut self,
         file: Resource<Descriptor>,
         target: Option<String>,
     ) -> Result<Result<(), ToolError>> {
-        let effect = self
-            .source(&file)?
-            .and_then(|source| StagedAttach::new(source, target, &self.guest.limits));
+        let (file, limits) = (self.source(&file)?, self.guest.limits.clone());
+        let unpacker = self.unpacker()?;
+        let effect = async {
+            let file = file?;
+            let staged = StagedAttach::new(file.clone(), target, &limits)?;
+            unpacker.check_bytes(&file).await.map(|()| staged)
+        };
+        let effect = effect.await;
         self.stage_effect(effect.map(Staged::Attach))
     }
 }
@@ -83,7 +108,8 @@ impl attach::Host for ToolState {
 impl write::Host for ToolState {
     async fn create(&mut self, path: String, content: Vec<u8>) -> Result<Result<(), ToolError>> {
         let checked = self.unpacker()?.check_changeable(&path).await;
-        self.stage_effect(checked.and_then(|()| self.write_effect(path.into(), None, content)))
+        let write = checked.and_then(|()| self.write_effect(path.into(), None, content));
+        self.stage_effect(write.map(Staged::Write))
     }
 
     fn replace(
@@ -91,9 +117,26 @@ impl write::Host for ToolState {
         file: Resource<Descriptor>,
         content: Vec<u8>,
     ) -> Result<Result<(), ToolError>> {
-        let effect = self
-            .source(&file)?
-            .and_then(|source| self.write_effect(source.asked().into(), Some(source), content));
+        let write = self.replacement(&file, content)?;
+        self.stage_effect(write.map(Staged::Write))
+    }
+
+    fn overwrite(
+        &mut self,
+        file: Resource<Descriptor>,
+        content: Vec<u8>,
+    ) -> Result<Result<(), ToolError>> {
+        let write = self.replacement(&file, content)?;
+        self.stage_effect(write.map(StagedWrite::unless_stale).map(Staged::Write))
+    }
+
+    fn append(
+        &mut self,
+        file: Resource<Descriptor>,
+        content: Vec<u8>,
+    ) -> Result<Result<(), ToolError>> {
+        let stage = |file| StagedAppend::stage(&*self.root()?, file, content, &self.guest.limits);
+        let effect = self.source(&file)?.and_then(stage);
         self.stage_effect(effect)
     }
 }

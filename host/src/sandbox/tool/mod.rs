@@ -25,7 +25,6 @@ use crate::reply::Output;
 use spare::Spare;
 use state::ToolState;
 use std::sync::Arc;
-use std::time::Duration;
 use tokio::sync::OnceCell;
 use wasmtime::Store;
 use wasmtime::component::{HasSelf, Linker};
@@ -118,7 +117,7 @@ impl ToolCode {
                 .call_describe(&mut store)
                 .await
         };
-        let ran = call.clock.run(Duration::ZERO, describe).await;
+        let ran = call.clock.run(describe).await;
         match store.data_mut().guest.finish(label, ran) {
             Ok(bindings::tool::Description {
                 name,
@@ -143,7 +142,8 @@ impl ToolCode {
     ) -> Result<(Output, Option<Staged>), Failure> {
         let mut state = ToolState::new(call.clone(), decoders.clone());
         state.resolver = self.resolver.clone();
-        let (answer, mut store) = self.run_with(name, arguments, state).await?;
+        let run = std::pin::pin!(self.run_with(name, arguments, state));
+        let (answer, mut store) = call.clock.excusing_waits(run).await?;
         let staged = store.data_mut().staged.take();
         if let (Some(spare), Some(linked)) = (&self.spare, self.linked.get()) {
             spare.replace(store, linked);
@@ -179,7 +179,7 @@ impl ToolCode {
             exports.call_call(&mut store, arguments).await
         };
         let _watch = self.program.engine.watch_guests();
-        let ran = call.clock.run(Duration::ZERO, run).await;
+        let ran = call.clock.run(run).await;
 
         let state = store.data_mut();
         let answer = match state.guest.finish(name, ran)? {

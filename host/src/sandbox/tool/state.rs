@@ -2,7 +2,7 @@
 
 use super::ToolCode;
 use crate::effects::Staged;
-use crate::failure::Failure;
+use crate::failure::{ErrorCode, Failure};
 use crate::fs::{Source, path};
 use crate::sandbox::bindings::Descriptor;
 use crate::sandbox::bindings::types::ToolError;
@@ -99,8 +99,11 @@ impl ToolState {
             .kept_failure
             .take()
             .filter(|(case, _)| *case == discriminant(&error));
+        let is_denial = |cause: &Failure| {
+            matches!(error, ToolError::Denied(_)) && cause.classify().0 == ErrorCode::Denied
+        };
         in_container
-            .filter(|_| is_vague)
+            .filter(|cause| is_vague || is_denial(cause))
             .or(kept.map(|(_, failure)| failure))
             .unwrap_or_else(|| convert::failure(error))
     }

@@ -57,13 +57,12 @@ async fn a_later_minor_version_of_the_imports_still_links_a_frozen_component() {
     let folder = tempfile::tempdir().unwrap();
     let root = Root::open_ambient(folder.path(), DenyPatterns::none().into(), &[]).unwrap();
     let limits = EffectiveLimits::for_host(&Limits::new());
-    let call = CallContext::new(
-        limits,
-        Arc::default(),
-        root.into(),
-        Arc::default(),
-        folder.path().into(),
-    );
+    let files = crate::sandbox::Files {
+        root: root.into(),
+        listings: Arc::default(),
+        spool_folder: folder.path().into(),
+    };
+    let call = CallContext::new(limits, Arc::default(), Some(files), None);
     let mut store = new_store(component.engine(), ToolState::new(call, Arc::default()));
     let linked = FullToolPre::new(linker.instantiate_pre(&component).unwrap()).unwrap();
     let tool = linked.instantiate_async(&mut store).await.unwrap();

@@ -18,8 +18,10 @@ pub fn entries(max_first_offset: u64) -> Option<Vec<Entry>> {
     while entries.len() < max_listed
         && let Some(record) = records.next_entry().ok()?
     {
+        let (name, other_name) = names(&record);
         entries.push(Entry {
-            name: name(&record),
+            name,
+            other_name,
             offset: record.local_header_offset(),
             sizes: Some(Sizes {
                 packed: record.compressed_size_hint(),
@@ -41,7 +43,7 @@ pub fn entries(max_first_offset: u64) -> Option<Vec<Entry>> {
     is_own.then_some(entries)
 }
 
-fn name(record: &ZipFileHeaderRecord<'_>) -> String {
+fn names(record: &ZipFileHeaderRecord<'_>) -> (String, Option<String>) {
     // After its version and the checksum of the other name.
     let unicode = record
         .extra_fields()
@@ -49,5 +51,9 @@ fn name(record: &ZipFileHeaderRecord<'_>) -> String {
     let unicode = unicode
         .and_then(|(_, field)| field.get(5..))
         .filter(|name| !name.is_empty());
-    decode_name(unicode.unwrap_or(record.file_path().as_bytes()))
+    let usual = decode_name(record.file_path().as_bytes());
+    match unicode {
+        Some(unicode) => (decode_name(unicode), Some(usual)),
+        None => (usual, None),
+    }
 }

@@ -8,7 +8,8 @@ mod salvage;
 
 use crate::LINKS;
 use filecell_decoder_contract::{
-    Contents, DecodeError, Lock, Member, Source, context, copy_to_sink, corrupt, source,
+    Contents, DecodeError, Lock, Member, Source, check_decode_limit, copy_to_sink, corrupt, source,
+    with_spellings,
 };
 use std::cell::OnceCell;
 use zip::read::{ZipReadOptions, read_zipfile_from_stream_with_options};
@@ -33,6 +34,8 @@ const DOCUMENT_PARTS: [&str; 6] = [
 /// A member, as the index or its own header describes it.
 struct Entry {
     name: String,
+    /// The name in the usual field, where an extra field gives `name`.
+    other_name: Option<String>,
     /// Of its own header.
     offset: u64,
     /// `None` if it is cut off before they are stated.
@@ -67,15 +70,14 @@ impl Zip {
             index: OnceCell::new(),
         };
         // A document that is too large to decode must be reported as that, not listed as its parts.
-        let is_large = context::limit("decode").is_some_and(|limit| source::size() > limit);
-        if is_large
+        if let Err(too_large) = check_decode_limit(source::size())
             && zip
                 .index()
                 .entries
                 .iter()
                 .any(|entry| DOCUMENT_PARTS.contains(&entry.name.as_str()))
         {
-            return Err(DecodeError::NotMine);
+            return Err(too_large);
         }
         Ok(zip)
     }
@@ -119,11 +121,14 @@ impl Zip {
         // macOS keeps its files' icons and tags in a folder that its own programs never show.
         let is_shown =
             |entry: &Entry| !is_whole || !(entry.is_link || entry.name.starts_with("__MACOSX/"));
-        let member = |(entry, id): (&Entry, u64)| Member {
-            name: entry.name.clone(),
-            id,
-            size: entry.sizes.map(|sizes| sizes.unpacked),
-            pages: Vec::new(),
+        let member = |(entry, id): (&Entry, u64)| {
+            let member = Member {
+                name: entry.name.clone(),
+                id,
+                size: entry.sizes.map(|sizes| sizes.unpacked),
+                pages: Vec::new(),
+            };
+            with_spellings(member, entry.other_name.clone())
         };
         let notes = [
             is_salvaged.then_some(CUT),
@@ -138,7 +143,7 @@ impl Zip {
                 .iter()
                 .zip(0..)
                 .filter(|(entry, _)| is_shown(entry))
-                .map(member)
+                .flat_map(member)
                 .collect(),
             notes: notes.into_iter().flatten().map(Into::into).collect(),
         })

@@ -41,6 +41,7 @@ fn entry_at(offset: u64) -> Option<(Entry, u64)> {
     };
     let entry = Entry {
         name: decode_name(&source::read(offset + HEADER_BYTES, name_bytes)),
+        other_name: None,
         offset,
         sizes,
         method: field(8),

@@ -4,7 +4,7 @@ pub mod ole;
 pub mod parts;
 
 use crate::package::{Package, does_not_unpack};
-use filecell_decoder_contract::{DecodeError, Member, copy_to_sink, corrupt};
+use filecell_decoder_contract::{DecodeError, Member, copy_to_sink, corrupt, with_spellings};
 use flate2::read::ZlibDecoder;
 use std::rc::Rc;
 
@@ -14,6 +14,8 @@ pub const UNKNOWN_PAGE: u32 = 0;
 #[derive(Clone)]
 pub struct Embedded {
     pub name: String,
+    /// Other names that it is stored with.
+    pub spellings: Vec<String>,
     /// The pages that it is on, from 1.
     pub pages: Vec<u32>,
     pub data: Data,
@@ -26,6 +28,8 @@ pub enum Data {
     Deflated(Rc<[u8]>),
     /// The part of the member's name, with its size.
     Part(Rc<Package>, u64),
+    /// What gives the bytes once they are wanted, with their number.
+    Deferred(Rc<dyn Fn() -> Vec<u8>>, u64),
     Damaged,
 }
 
@@ -34,23 +38,25 @@ impl Embedded {
     pub fn new(name: String, bytes: &[u8]) -> Self {
         Self {
             name,
+            spellings: Vec::new(),
             pages: vec![1],
             data: Data::Bytes(bytes.into()),
         }
     }
 
-    pub fn listed(&self, id: u64) -> Member {
+    pub fn listed(&self, id: u64) -> Vec<Member> {
         let size = match &self.data {
             Data::Bytes(bytes) => Some(bytes.len() as u64),
             Data::Deflated(_) | Data::Damaged => None,
-            Data::Part(_, size) => Some(*size),
+            Data::Part(_, size) | Data::Deferred(_, size) => Some(*size),
         };
-        Member {
+        let member = Member {
             name: self.name.clone(),
             id,
             size,
             pages: self.pages.clone(),
-        }
+        };
+        with_spellings(member, self.spellings.clone())
     }
 
     pub fn unpack(&self) -> Result<(), DecodeError> {
@@ -59,6 +65,7 @@ impl Embedded {
         let length = match &self.data {
             Data::Damaged => Err(corrupt(DAMAGED)),
             Data::Bytes(bytes) => copy_to_sink(&bytes[..]).map_err(damaged),
+            Data::Deferred(read, _) => copy_to_sink(&read()[..]).map_err(damaged),
             Data::Deflated(bytes) => copy_to_sink(ZlibDecoder::new(&bytes[..])).map_err(damaged),
             Data::Part(package, _) => package.unpack(&self.name, u64::MAX, |part| {
                 copy_to_sink(part).map_err(|_| does_not_unpack(&self.name))

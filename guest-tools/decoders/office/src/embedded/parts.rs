@@ -69,6 +69,7 @@ impl Parts {
         self.places.insert(key, self.members.len());
         self.members.push(Embedded {
             name,
+            spellings: Vec::new(),
             pages: Vec::from_iter(page),
             data,
         });

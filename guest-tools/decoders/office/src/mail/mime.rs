@@ -1,5 +1,6 @@
 //! Internet mail: one message, a mailbox of them, or a web page that was saved in that form.
 
+use super::mbox::{self, Stored};
 use super::{Letter, SEALED, file_name, person};
 use crate::embedded::{Data, Embedded};
 use crate::reader::{Reader, paged, unpaged};
@@ -7,20 +8,17 @@ use crate::{html, notes};
 use filecell_decoder_contract::{DecodeError, Kind, Outline, Page};
 use mail_parser::decoders::base64::base64_decode;
 use mail_parser::decoders::quoted_printable::quoted_printable_decode;
-use mail_parser::mailbox::mbox::MessageIterator;
 use mail_parser::{Address, Encoding, Message, MessageParser, MessagePart, MimeHeaders, PartType};
+use std::rc::Rc;
 
-const MAILBOX_START: &[u8] = b"From ";
-
-/// Whether text starts as a message or a mailbox does.
+/// Whether text starts as a message does.
 pub fn is_mail(start: &str) -> bool {
     let is_name = |name: &str| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_graphic());
-    start.as_bytes().starts_with(MAILBOX_START)
-        || start.split_once(':').is_some_and(|(name, _)| is_name(name))
+    start.split_once(':').is_some_and(|(name, _)| is_name(name))
 }
 
 pub struct Mailbox {
-    messages: Vec<Vec<u8>>,
+    messages: Vec<Stored>,
     is_web_page: bool,
 }
 
@@ -29,23 +27,19 @@ fn parse(raw: &[u8]) -> Option<Message<'_>> {
 }
 
 impl Mailbox {
-    pub fn open(mut bytes: Vec<u8>) -> Result<Self, DecodeError> {
-        let text = bytes
-            .strip_prefix(b"\xEF\xBB\xBF")
-            .unwrap_or(&bytes)
-            .trim_ascii_start();
-        bytes.drain(..bytes.len() - text.len());
-        let messages: Vec<_> = if bytes.starts_with(MAILBOX_START) {
-            MessageIterator::new(&bytes[..])
-                .flatten()
-                .map(|message| message.unwrap_contents())
-                .collect()
-        } else {
-            vec![bytes]
-        };
-        let first = messages
-            .first()
-            .and_then(|first| MessageParser::default().parse_headers(first));
+    /// The decoder's own file, whose first message is at `start`.
+    pub fn in_own_file(start: u64) -> Result<Self, DecodeError> {
+        Self::new(mbox::messages(start))
+    }
+
+    pub fn of_one(mut message: Vec<u8>) -> Result<Self, DecodeError> {
+        message.drain(..mbox::blank_start(&message));
+        Self::new(vec![Stored::InMemory(message.into())])
+    }
+
+    fn new(messages: Vec<Stored>) -> Result<Self, DecodeError> {
+        let raw = messages.first().ok_or(DecodeError::NotMine)?.bytes()?;
+        let first = MessageParser::default().parse_headers(&raw[..]);
         let first = first.ok_or(DecodeError::NotMine)?;
         // Any text can start with a word and a colon.
         let signs = [
@@ -108,7 +102,16 @@ impl Reader for Mailbox {
 
     fn read(&mut self, index: usize) -> Result<(Page, String), DecodeError> {
         let mut letter = Letter::default();
-        let raw = &self.messages[index];
+        let raw = match self.messages[index].bytes() {
+            Ok(raw) => raw,
+            // The other messages of a mailbox are still worth reading.
+            Err(_) => {
+                let note = "This message is past the decode limit, so it is left out.";
+                letter.notes.add_loss(note);
+                return Ok(letter.finish());
+            }
+        };
+        let raw = &raw[..];
         let Some(message) = parse(raw) else {
             letter.notes.add_loss("This message is damaged.");
             return Ok(letter.finish());
@@ -164,8 +167,9 @@ impl Reader for Mailbox {
 
     fn members(&self) -> Result<Vec<Embedded>, DecodeError> {
         let mut members = Vec::new();
-        for (raw, number) in self.messages.iter().zip(1..) {
-            let Some(message) = parse(raw) else { continue };
+        for (stored, number) in self.messages.iter().zip(1..) {
+            let raw = stored.bytes()?;
+            let Some(message) = parse(&raw) else { continue };
             let folder = if self.messages.len() > 1 {
                 format!("{number}/")
             } else {
@@ -179,7 +183,7 @@ impl Reader for Mailbox {
                 .zip(0..)
                 .filter(|(part, _)| !part.is_multipart());
             let parts = leaves.filter(|(part, id)| !(is_running_text(part) && is_body(id)));
-            for ((part, _), count) in parts.zip(1..) {
+            for ((part, id), count) in parts.zip(1..) {
                 let name = format!("{folder}{}", name_of(part, count));
                 // Of such a part, the parser gives what is stored and not what that stands for.
                 let is_cut = part.is_encoding_problem
@@ -189,10 +193,14 @@ impl Reader for Mailbox {
                 let data = if is_cut {
                     Data::Damaged
                 } else {
-                    Data::Bytes(content(part, raw).into())
+                    let (stored, size) = (stored.clone(), content(part, &raw).len() as u64);
+                    let read = move || part_of(&stored, id as usize).unwrap_or_default();
+                    Data::Deferred(Rc::new(read), size)
                 };
+                let in_type = part.content_type().and_then(|kind| kind.attribute("name"));
                 members.push(Embedded {
                     name,
+                    spellings: Vec::from_iter(in_type.map(|name| format!("{folder}{name}"))),
                     pages: vec![number],
                     data,
                 });
@@ -200,6 +208,12 @@ impl Reader for Mailbox {
         }
         Ok(members)
     }
+}
+
+/// Parses a message again for one part, since a mailbox's attachments do not all fit in memory.
+fn part_of(message: &Stored, id: usize) -> Option<Vec<u8>> {
+    let raw = message.bytes().ok()?;
+    Some(content(parse(&raw)?.parts.get(id)?, &raw))
 }
 
 /// Where the mail states no encoding for a page, the page may.

@@ -2,9 +2,11 @@
 //!
 //! The text never names an attachment. Its name may be denied, so the tool asks the host for them.
 
+mod mbox;
 mod mime;
 mod outlook;
 
+pub use mbox::mailbox_start;
 pub use mime::{Mailbox, is_mail};
 pub use outlook::{Outlook, PROPERTIES as OUTLOOK_PROPERTIES};
 

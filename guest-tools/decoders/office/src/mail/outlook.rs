@@ -191,7 +191,10 @@ impl<'a> Item<'a> {
             } else {
                 name
             };
-            return Some(Embedded::new(name.unwrap_or(stem), &bytes));
+            return Some(Embedded {
+                spellings: Vec::from_iter(FILE_NAMES.into_iter().filter_map(|id| self.text(id))),
+                ..Embedded::new(name.unwrap_or(stem), &bytes)
+            });
         }
         let inner = self.path(ATTACHED_DATA, 0x000D);
         if !self.file.has(&format!("{inner}/{PROPERTIES}")) {

@@ -30,6 +30,7 @@ pub fn pictures(streams: &[&[u8]]) -> Vec<(usize, Embedded)> {
                     start,
                     Embedded {
                         name,
+                        spellings: Vec::new(),
                         pages: vec![1],
                         data,
                     },

@@ -1,0 +1,31 @@
+//! The names under which editors and people keep a copy of a file.
+
+use super::path::file_name;
+
+const SUFFIXES: [&str; 11] = [
+    "~", ".bak", ".backup", ".old", ".orig", ".save", ".copy", " copy", ".swp", ".swo", ".un",
+];
+
+/// The paths of the files that this may be a copy of, such as `.env` for `.env~` or `#.env#`. The
+/// path is in lower case.
+pub(super) fn originals(path: &[u8]) -> Vec<Vec<u8>> {
+    let name = file_name(path);
+    let mut stem = name;
+    while let Some(shorter) = without_mark(stem) {
+        stem = shorter;
+    }
+    if stem.len() == name.len() {
+        return Vec::new();
+    }
+    let folder = &path[..path.len() - name.len()];
+    // Vim puts a dot before the name, unless it has one.
+    let stems = [Some(stem), stem.strip_prefix(b".")].into_iter().flatten();
+    stems.map(|stem| [folder, stem].concat()).collect()
+}
+
+fn without_mark(name: &[u8]) -> Option<&[u8]> {
+    let in_hashes = || name.strip_prefix(b"#")?.strip_suffix(b"#");
+    let without = |suffix: &&str| name.strip_suffix(suffix.as_bytes());
+    let stem = SUFFIXES.iter().find_map(without).or_else(in_hashes)?;
+    (!stem.is_empty()).then_some(stem)
+}

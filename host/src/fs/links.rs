@@ -1,0 +1,177 @@
+//! Finding what denied links lead to. A `.env` is often a link to `config/production`, and denying
+//! only the name would protect nothing.
+//!
+//! Looking through a whole workspace for each call would take too long. So this looks at its top,
+//! and in the folders that path patterns name, and looks again when one of those has changed.
+
+use super::ambient;
+use super::error::FsError;
+use super::metadata::{FileKind, Version};
+use super::path::join;
+use super::policy::{LinkedPaths, fold_case};
+use super::root::Root;
+use super::walk::Location;
+use crate::util::{lock, unix_time};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+const GIT_CONFIG: &[u8] = b".git/config";
+const MAX_GIT_CONFIG_BYTES: u64 = 1 << 20;
+
+/// The host paths that the last look depended on, each with what it led to then.
+pub(super) struct Watched(Vec<(PathBuf, Option<Version>)>);
+
+impl Watched {
+    fn is_current(&self) -> bool {
+        let is_same = |(path, version): &(PathBuf, _)| version_of(path) == *version;
+        self.0.iter().all(is_same)
+    }
+}
+
+fn version_of(path: &std::path::Path) -> Option<Version> {
+    Some(ambient::metadata(path).ok()?.version())
+}
+
+impl Root {
+    /// Brings the policy up to date with the workspace's links.
+    pub(super) fn follow_denied_links(&self) -> Result<(), FsError> {
+        let mut watched = lock(&self.watched);
+        if watched.as_ref().is_some_and(Watched::is_current) {
+            return Ok(());
+        }
+        let mut search = Search {
+            root: self,
+            found: LinkedPaths::default(),
+            watched: Vec::new(),
+        };
+        let started = unix_time();
+        search.folder(b"")?;
+        for mount in &self.mounts {
+            search.folder(mount.name())?;
+        }
+        self.policy.set_linked_paths(search.found);
+        // Something that has only just changed could change again and keep its version.
+        let mut versions = search.watched.iter().filter_map(|(_, version)| *version);
+        let is_settled = versions.all(|version| version.is_settled(started));
+        *watched = is_settled.then_some(Watched(search.watched));
+        Ok(())
+    }
+}
+
+/// Where a path leads, and the links on the way.
+type Located = (Location, Vec<Vec<u8>>);
+
+struct Search<'a> {
+    root: &'a Root,
+    found: LinkedPaths,
+    watched: Vec<(PathBuf, Option<Version>)>,
+}
+
+impl Search<'_> {
+    /// `path` is spelled as a pattern would have it, which may be through links.
+    fn folder(&mut self, path: &[u8]) -> Result<(), FsError> {
+        let Some((location, _)) = self.locate(path)? else {
+            return Ok(());
+        };
+        let mut entries = Vec::new();
+        let listed = location.open_folder().and_then(|folder| {
+            Ok(folder.dir.visit(|name, kind| {
+                if matches!(kind, FileKind::Link | FileKind::Directory) {
+                    entries.push((join(path, name), kind));
+                }
+                true
+            })?)
+        });
+        unless_unreachable(listed)?;
+        for (path, kind) in entries {
+            let is_on_the_way = self.root.policy.is_on_the_way_to_denied(&path);
+            if kind == FileKind::Link {
+                self.link(&path, is_on_the_way)?;
+            }
+            if is_on_the_way {
+                self.folder(&path)?;
+            }
+            if path == b".git" {
+                self.git_hooks()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn link(&mut self, path: &[u8], is_on_the_way: bool) -> Result<(), FsError> {
+        let is_denied = self.root.policy.denies_link(path);
+        if (is_denied || is_on_the_way)
+            && let Some((target, links_passed)) = self.locate(path)?
+        {
+            self.found.add_link(path, &target.path());
+            // With a link in the middle gone, the target would no longer be known.
+            for link in links_passed.iter().filter(|_| is_denied) {
+                self.found.add_read_only(link);
+            }
+        }
+        Ok(())
+    }
+
+    /// `core.hooksPath` is a link too, in effect: git runs what is in that folder.
+    fn git_hooks(&mut self) -> Result<(), FsError> {
+        let Some((config, _)) = self.locate(GIT_CONFIG)? else {
+            return Ok(());
+        };
+        let text = config
+            .open_file()
+            .and_then(|file| file.read_at(0, file.size().min(MAX_GIT_CONFIG_BYTES) as usize));
+        let text = unless_unreachable(text)?.unwrap_or_default();
+        for value in String::from_utf8_lossy(&text)
+            .lines()
+            .filter_map(hooks_path)
+        {
+            let path = value.as_bytes();
+            if let Some((hooks, _)) = self.locate(self.root.strip_host(path).unwrap_or(path))? {
+                self.found.add_read_only(&hooks.path());
+            }
+        }
+        Ok(())
+    }
+
+    /// From now on the path is watched.
+    fn locate(&mut self, path: &[u8]) -> Result<Option<Located>, FsError> {
+        let located = self.root.locate_unjudged(path);
+        // What lies outside is never looked at, and cannot matter.
+        if !matches!(located, Err(FsError::Outside)) {
+            let host_path = self.host_path(path);
+            let metadata = located.as_ref().ok().and_then(|(found, _)| found.metadata);
+            let version = metadata.map(|metadata| metadata.version());
+            self.watched.push((host_path, version));
+        }
+        unless_unreachable(located)
+    }
+
+    fn host_path(&self, path: &[u8]) -> PathBuf {
+        let (top, below) = match self.root.mount_of(path) {
+            Some(mount) => (&*mount.host_path, &path[mount.name().len()..]),
+            None => (self.root.host_path(), path),
+        };
+        top.join(OsStr::from_bytes(below.strip_prefix(b"/").unwrap_or(below)))
+    }
+}
+
+/// The value, if a line of git's configuration sets `hooksPath`.
+fn hooks_path(line: &str) -> Option<&str> {
+    let (key, value) = line.split_once('=')?;
+    let key = key.rsplit(']').next()?.trim();
+    let value = match value.trim().strip_prefix('"') {
+        Some(quoted) => quoted.split('"').next()?,
+        None => value.split(['#', ';']).next()?.trim(),
+    };
+    (*fold_case(key.as_bytes()) == *b"hookspath").then_some(value.trim_end_matches('/'))
+}
+
+/// What no tool could reach either is passed over. Any other error must fail the call, or a passing
+/// fault of the disk would lift a denial.
+fn unless_unreachable<T>(result: Result<T, FsError>) -> Result<Option<T>, FsError> {
+    match result {
+        Err(error @ (FsError::Exhausted | FsError::Io(_) | FsError::DiskFull)) => Err(error),
+        other => Ok(other.ok()),
+    }
+}
