@@ -52,6 +52,97 @@ async fn what_was_saved_after_the_callers_read_is_not_overwritten() {
     overwrite(&workspace, "a", "lost").await.unwrap_err();
 }
 
+#[tokio::test]
+async fn what_was_saved_stays_protected_through_other_calls() {
+    let step = |tool, arguments| (tool, arguments);
+    for (between, path) in [
+        (
+            vec![step("read", json!({ "path": "d/a", "limit": 1 }))],
+            "d/a",
+        ),
+        (
+            vec![step("move_file", json!({ "path": "d/a", "to": "b" }))],
+            "b",
+        ),
+        (
+            vec![step("move_file", json!({ "path": "d", "to": "e" }))],
+            "e/a",
+        ),
+        (
+            vec![
+                step("delete_file", json!({ "path": "d/a" })),
+                step("undo_change", json!({})),
+            ],
+            "d/a",
+        ),
+    ] {
+        let scratch = Scratch::new();
+        scratch.write("d/a", "one\ntwo\n");
+        let workspace = scratch.managed(&[]).await;
+        read(&workspace, json!({ "path": "d/a" })).await;
+        scratch.write("d/a", "one\ntwo\nthree\n");
+        for (tool, arguments) in &between {
+            workspace
+                .call("test", tool, arguments.clone())
+                .await
+                .unwrap();
+        }
+        let written = overwrite(&workspace, path, "mine").await;
+        assert_eq!(
+            written.err().map(|error| error.code),
+            Some(ErrorCode::Conflict),
+            "{between:?}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_first_page_does_not_replace_the_whole_file() {
+    let scratch = Scratch::new();
+    let workspace = scratch.with_limits(&[("text", "4KiB")]).await;
+    for text in [lines(2000), lines(2000).replace('\n', " ")] {
+        scratch.write("a", &text);
+        let page = read(&workspace, json!({ "path": "a" })).await;
+        let edited = payload(&page).replacen("99", "ninety-nine", 1);
+        let error = overwrite(&workspace, "a", &edited).await.unwrap_err();
+        assert_has(error.message, &["first page"]);
+        // With its end, it is a file that has lost its middle on purpose.
+        let shortened = edited + &text[text.len() - 100..];
+        pages(&workspace, "read", json!({ "path": "a" })).await;
+        overwrite(&workspace, "a", &shortened).await.unwrap();
+    }
+}
+
+#[tokio::test]
+async fn the_text_of_a_document_does_not_replace_its_source() {
+    let scratch = Scratch::new();
+    let workspace = scratch.with_limits(&[]).await;
+    let mail = "From: a@example.org\nSubject: Hello\n\nHello\n";
+    for (path, source) in [
+        (
+            "a.xls",
+            "<html><table><tr><td>Hello</td></tr></table></html>".into(),
+        ),
+        (
+            "a.doc",
+            String::from_utf8(archives::mail(&[("a.txt", "x")])).unwrap(),
+        ),
+        ("a.eml", format!("Message-ID: <1@example.org>\n{mail}")),
+        (
+            "a.mbox",
+            format!("From a@example.org Mon Jan  5 10:00:00 2026\n{mail}"),
+        ),
+        ("a.ipynb", r#"{"cells": []}"#.into()),
+    ] {
+        scratch.write(path, &source);
+        let error = overwrite(&workspace, path, "Hello").await.unwrap_err();
+        assert_eq!(error.code, ErrorCode::UnsupportedFormat, "{path}");
+        overwrite(&workspace, path, &source.replace("Hello", "Hi"))
+            .await
+            .unwrap();
+    }
+}
+
 /// `write_file` knows the notes by their wording, so this takes them from real answers.
 #[tokio::test]
 async fn a_page_is_not_written_back_with_its_notes_or_line_numbers() {

@@ -50,6 +50,7 @@ async fn the_usual_credentials_and_editors_copies_of_them_are_denied() {
         ".kube/config", ".gnupg/secring", ".docker/config.json", ".netrc", ".npmrc", ".pypirc", ".pgpass",
         ".envrc", "prod.env", "id_rsa", "keys/id_ed25519", "a.p12", "b.PFX",
         ".env~", "#.env#", ".npmrc.bak", ".prod.env.swp", "id_rsa.old", ".docker/config.json.orig",
+        ".env-prod", ".env (1)", ".env - Copy", ".npmrc.1", ".npmrc.~2~", ".npmrc.xz", ".aws.bak/credentials", "bare.git/config",
     ];
     let open = [
         ".env.example",
@@ -76,6 +77,21 @@ async fn a_private_key_is_told_from_a_certificate_by_its_content() {
     scratch.write("chain.PEM", CERTIFICATE.repeat(500) + KEY);
     scratch.write("windows.key", [b"\xff\xfe", &utf16[..]].concat());
     scratch.write("id_rsa_work", KEY);
+    let by_name = [
+        "deploy_key",
+        "ssh_host_rsa_key",
+        "server.key.1",
+        "service-account.json",
+    ];
+    for name in by_name {
+        scratch.write(name, KEY);
+    }
+    scratch.write(
+        "test_rsa.py",
+        "assert text.startswith('-----BEGIN PRIVATE KEY-----')",
+    );
+    scratch.write("certs/real", KEY);
+    symlink("certs/real", scratch.root.join("tls.pem")).unwrap();
     scratch.write("a.pem.gz", gzip(KEY.as_bytes()));
     scratch.write("a.zip", zip(&[("k.key", KEY), ("c.pem", CERTIFICATE)]));
     scratch.write("c.pem", CERTIFICATE);
@@ -92,6 +108,12 @@ async fn a_private_key_is_told_from_a_certificate_by_its_content() {
         "link.txt",
     ];
     check_reading(&workspace, &secret, &["c.pem", "a.zip/c.pem", "talk.key"]).await;
+    check_reading(
+        &workspace,
+        &[&by_name[..], &["certs/real"]].concat(),
+        &["test_rsa.py"],
+    )
+    .await;
     assert!(
         is_denied(
             &workspace,
@@ -110,11 +132,17 @@ async fn what_runs_unasked_cannot_be_written() {
     let scratch = Scratch::new();
     scratch.write(".git/config", "[core]\n\thooksPath = tools/git # ours\n");
     scratch.write("tools/git/pre-commit", "");
-    let workspace = scratch.with_limits(&[]).await;
+    symlink("../lint.sh", scratch.root.join("tools/git/pre-push")).unwrap();
+    scratch.write(
+        "a/b/.git/config",
+        "[core] hookspath = \"ci hooks/\"\n[include]\npath = ../git.inc",
+    );
+    let workspace = scratch.managed(&[]).await;
     #[rustfmt::skip]
     let paths = [
         ".git/hooks/pre-commit", ".githooks/pre-push", ".husky/pre-commit", "tools/git/pre-commit", "tools/git/new",
         ".mcp.json", "app/.claude/settings.local.json", ".gitconfig", ".bashrc", ".vscode/tasks.json",
+        "tools/lint.sh", "a/b/ci hooks/pre-commit", "a/b/git.inc", "lefthook.yaml",
     ];
     for path in paths {
         assert!(is_read_only(&workspace, path).await, "{path}");
@@ -122,6 +150,16 @@ async fn what_runs_unasked_cannot_be_written() {
     for path in ["hooks/use_user.ts", "tools/build.sh", "settings.json"] {
         assert!(!is_read_only(&workspace, path).await, "{path}");
     }
+    assert!(
+        is_denied(
+            &workspace,
+            "move_file",
+            json!({ "path": "tools", "to": "other" })
+        )
+        .await
+    );
+    let lifted = host_builder().allow_write(true).deny_writing("!tools/git/");
+    assert!(!is_read_only(&scratch.open(lifted).await, "tools/git/pre-commit").await);
 }
 
 #[tokio::test]

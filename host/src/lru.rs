@@ -77,6 +77,19 @@ impl<K: Eq + Hash, V> Lru<K, V> {
         value
     }
 
+    /// This looks at every entry.
+    pub fn matching(&self, test: impl Fn(&K) -> bool) -> Vec<(K, V)>
+    where
+        K: Clone,
+        V: Clone,
+    {
+        let entries = lock(&self.entries);
+        let found = entries.map.iter().filter(|(key, _)| test(key));
+        found
+            .map(|(key, (value, _))| (key.clone(), value.clone()))
+            .collect()
+    }
+
     /// It becomes the newest.
     pub fn get(&self, key: &K) -> Option<V>
     where

@@ -5,25 +5,38 @@ use filecell_sdk::{Error, File};
 use std::collections::HashSet;
 
 const BLOCK_BYTES: usize = 1 << 20;
-const MAIL_EXTENSIONS: [&str; 4] = [".eml", ".mbox", ".mht", ".mhtml"];
-/// A mail that has one of these, in lower case, holds more than the text that `read` shows.
-const MAIL_STRUCTURE: [&str; 4] = [
+const MAIL: &[&str] = &[".eml", ".mbox", ".mht", ".mhtml"];
+/// Programs export web pages and mail under these names, and `read` decodes them.
+const OFFICE: &[&str] = &[".doc", ".docx", ".xls", ".xlsx", ".ppt", ".pptx", ".rtf"];
+const MIME_PARTS: &[&str] = &[
     "multipart/",
     "text/html",
     "content-disposition: attachment",
     "content-transfer-encoding: base64",
 ];
+/// Extensions, and the signs in lower case that such a file holds more than the text that `read` shows.
+const STRUCTURES: [(&[&str], &[&str]); 6] = [
+    (MAIL, MIME_PARTS),
+    (MAIL, &["message-id:", "\nreceived:"]),
+    (&[".mbox"], &["\nfrom "]),
+    (OFFICE, MIME_PARTS),
+    (OFFICE, &["<html", "<table", "<?xml"]),
+    (&[".ipynb"], &["\"cells\""]),
+];
+/// So many bytes at each end tell whether a text is a file's start without its end.
+const END_BYTES: usize = 48;
 /// How the notes on a page of text start, with `#` for each number. These are `read`'s and the host's.
-const NOTES: [&str; 9] = [
+const NOTES: [&str; 10] = [
+    "[page # of #]",
     "For more, call read with {",
     "For more, call filecell_read with {",
     "If the text above was cut on its way to you",
-    "The answer was cut at the ",
+    "The answer was cut at the text limit",
     "Lines #-#, up to byte # of #.",
     "Lines #-# of # line",
     "Lines -# to -#, counted from the end.",
     "Some bytes are not valid ",
-    "To find a place in it, use ",
+    "To find a place in it, use search.",
 ];
 /// Ordinary text can say these too, so they count only as its last line.
 const LAST_NOTES: [&str; 4] = [
@@ -46,6 +59,8 @@ pub fn check(content: &str, old: &Text<File>, head: &[u8]) -> Result<(), Error> 
         format!(
             "its line {line} is a note from read, and no part of the file, so the text may be only one page of it; use edit_file, or give the whole text without notes"
         )
+    } else if is_first_page(content, old)? {
+        "it looks like the first page of a longer file, so the rest would be lost; use edit_file to change a part".into()
     } else if has_line_numbers(content, old)? {
         "its lines start with the numbers that read added; give the text without them".into()
     } else {
@@ -75,20 +90,49 @@ fn any_block(text: &Text<File>, mut test: impl FnMut(&Chunk) -> bool) -> Result<
     Ok(false)
 }
 
-/// Whether the file is RTF or a structured mail, and the content is not.
+/// Whether the file is the source of a document, and the content is not.
 fn flattens_document(content: &str, old: &Text<File>, head: &[u8]) -> Result<bool, Error> {
     let is_rtf = |text: &[u8]| text.trim_ascii_start().starts_with(b"{\\rtf");
     if is_rtf(&head[old.start as usize..]) {
         return Ok(!is_rtf(content.as_bytes()));
     }
-    let has_structure = |text: &str| {
-        let text = text.to_ascii_lowercase();
-        MAIL_STRUCTURE.iter().any(|sign| text.contains(sign))
-    };
     let path = old.bytes.path().to_ascii_lowercase();
-    Ok(MAIL_EXTENSIONS.iter().any(|end| path.ends_with(end))
-        && !has_structure(content)
-        && any_block(old, |block| has_structure(&block.text))?)
+    for (extensions, signs) in STRUCTURES {
+        let has_sign = |text: &str| {
+            let text = format!("\n{}", text.to_ascii_lowercase());
+            signs.iter().any(|sign| text.contains(sign))
+        };
+        if extensions.iter().any(|end| path.ends_with(end))
+            && !has_sign(content)
+            && any_block(old, |block| has_sign(&block.text))?
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// Whether it looks like the first page of a longer file: about a page long, with the file's start
+/// or mostly its lines, and without its end.
+fn is_first_page(content: &str, old: &Text<File>) -> Result<bool, Error> {
+    let (page, length) = (filecell_sdk::text_budget() as u64, content.len() as u64);
+    let size = old.bytes.size();
+    if size <= page.max(length) || !(page / 2..page + page / 4).contains(&length) {
+        return Ok(false);
+    }
+    // A multiple of four bytes from the end is between two units of UTF-16 too.
+    let [start, end] = [old.start, size.saturating_sub(END_BYTES as u64)]
+        .map(|offset| old.chunk(offset, END_BYTES, None).map(|chunk| chunk.text));
+    let end = end?;
+    if content
+        .trim_end()
+        .ends_with(end.trim_matches(char::REPLACEMENT_CHARACTER).trim_end())
+    {
+        return Ok(false);
+    }
+    let lines = HashSet::from_iter(content.lines());
+    let count = lines.len();
+    Ok(content.starts_with(&start?) || 2 * lines_not_in(old, lines)?.len() < count)
 }
 
 /// The number of the first line that is a note, and that the file does not have.

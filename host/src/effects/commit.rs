@@ -83,7 +83,10 @@ impl CommitContext {
         let mut pending = history.begin_change(self.maker(), change.clone(), replaces)?;
         effect["change"] = pending.id().into();
         let note = format!("{note} Change id: {}.", pending.id());
-        let applied = self.record_and_apply(effect, change.ends(), || apply(pending.change()));
+        let applied = self.record_and_apply(effect, || {
+            self.seen
+                .during(&self.root, change.ends(), || apply(pending.change()))
+        });
         match applied {
             Err(Failure::PartlyWritten(_)) => pending.end_as_found(),
             _ => pending.end(applied.is_ok()),
@@ -94,15 +97,13 @@ impl CommitContext {
         })
     }
 
-    /// `ends` are the paths of what is changed, before and after.
     pub(super) fn record_and_apply(
         &self,
         effect: Value,
-        ends: (&[u8], &[u8]),
         apply: impl FnOnce() -> Result<(), Failure>,
     ) -> Result<(), Failure> {
         self.recorder.record_intent(effect.clone())?;
-        let applied = self.seen.during(&self.root, ends, apply);
+        let applied = apply();
         if matches!(applied, Ok(()) | Err(Failure::PartlyWritten(_))) {
             self.recorder.note_effect(effect);
         }

@@ -50,6 +50,13 @@ impl Seen {
         self.put(file.path(), Fingerprint { version, hash });
     }
 
+    /// A part of a file does not show what has changed in the rest since the caller saw it.
+    pub fn note_part(&self, file: &Source) {
+        if self.get(file.path()).is_none() {
+            self.note(file);
+        }
+    }
+
     /// Whether the caller has seen this file, and it has changed since.
     pub(super) fn is_stale(&self, file: &Source) -> bool {
         self.get(file.path()).is_some_and(|seen| {
@@ -77,8 +84,20 @@ impl Seen {
             self.put(to, stale);
         } else if let Some(file) = open(to) {
             self.note(&file);
+        } else if from != to {
+            self.follow_folder(from, to);
         }
         Ok(())
+    }
+
+    fn follow_folder(&self, from: &[u8], to: &[u8]) {
+        let inside = [from, b"/"].concat();
+        let moved = self.files.0.matching(|(workspace, caller, path)| {
+            path.starts_with(&inside) && *workspace == self.workspace && *caller == self.caller
+        });
+        for ((.., path), seen) in moved {
+            self.put(&[to, &path[from.len()..]].concat(), seen);
+        }
     }
 
     fn key(&self, path: &[u8]) -> (String, String, Vec<u8>) {

@@ -78,8 +78,11 @@ impl StagedUndo {
         let removes = removes.as_ref().map(|(file, offset)| (&**file, *offset));
         let pending = history.begin_undo(entry.clone(), removes)?;
         let (before, after) = entry.change.ends();
-        let applied = context.record_and_apply(effect, (after, before), || {
-            apply().map_err(|error| undo.failure(error))
+        let apply = || apply().map_err(|error| undo.failure(error));
+        let applied = context.record_and_apply(effect, || match entry.change {
+            // The caller knows no more of it than before the deletion.
+            Change::Delete { .. } => apply(),
+            _ => context.seen.during(&context.root, (after, before), apply),
         });
         pending.end(applied.is_err());
         applied.map(|()| Committed {

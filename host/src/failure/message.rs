@@ -235,7 +235,7 @@ impl MessageContext<'_> {
                 "Its other files open by their own paths. Do not look for another way to the denied one; tell the user."
             }
             Failure::Stale(_) if self.can_suggest("read") => {
-                "Read it again, and make your change to what it holds now."
+                "Read it again, to its end, and make your change to what it holds now."
             }
             Failure::WorkspaceFull { .. } => "Tell the user that some files must be deleted first.",
             Failure::HistoryFull { .. } => {

@@ -2,8 +2,10 @@
 
 use super::path::file_name;
 
-const SUFFIXES: [&str; 11] = [
-    "~", ".bak", ".backup", ".old", ".orig", ".save", ".copy", " copy", ".swp", ".swo", ".un",
+/// The last four are those of compressors whose files no decoder opens.
+const SUFFIXES: [&str; 16] = [
+    "~", ".bak", ".backup", ".old", ".orig", ".save", ".copy", " - copy", " copy", ".swp", ".swo",
+    ".un", ".bz2", ".lz4", ".xz", ".zst",
 ];
 
 /// The paths of the files that this may be a copy of, such as `.env` for `.env~` or `#.env#`. The
@@ -26,6 +28,24 @@ pub(super) fn originals(path: &[u8]) -> Vec<Vec<u8>> {
 fn without_mark(name: &[u8]) -> Option<&[u8]> {
     let in_hashes = || name.strip_prefix(b"#")?.strip_suffix(b"#");
     let without = |suffix: &&str| name.strip_suffix(suffix.as_bytes());
-    let stem = SUFFIXES.iter().find_map(without).or_else(in_hashes)?;
+    let stem = SUFFIXES
+        .iter()
+        .find_map(without)
+        .or_else(in_hashes)
+        .or_else(|| without_number(name))?;
     (!stem.is_empty()).then_some(stem)
+}
+
+/// As in `name.1`, `name 2`, `name (3)` and `name.~4`. A longer number is more likely a year.
+fn without_number(name: &[u8]) -> Option<&[u8]> {
+    let (name, openings): (_, &[&str]) = match name.strip_suffix(b")") {
+        Some(name) => (name, &[" (", "("]),
+        None => (name, &[".~", ".", " "]),
+    };
+    let start = name.iter().rposition(|byte| !byte.is_ascii_digit())? + 1;
+    let without = |opening: &&str| name[..start].strip_suffix(opening.as_bytes());
+    openings
+        .iter()
+        .find_map(without)
+        .filter(|_| (1..=2).contains(&(name.len() - start)))
 }

@@ -8,16 +8,13 @@ use super::ambient;
 use super::error::FsError;
 use super::metadata::{FileKind, Version};
 use super::path::join;
-use super::policy::{LinkedPaths, fold_case};
+use super::policy::LinkedPaths;
 use super::root::Root;
 use super::walk::Location;
 use crate::util::{lock, unix_time};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
-
-const GIT_CONFIG: &[u8] = b".git/config";
-const MAX_GIT_CONFIG_BYTES: u64 = 1 << 20;
 
 /// The host paths that the last look depended on, each with what it led to then.
 pub(super) struct Watched(Vec<(PathBuf, Option<Version>)>);
@@ -92,43 +89,19 @@ impl Search<'_> {
             if is_on_the_way {
                 self.folder(&path)?;
             }
-            if path == b".git" {
-                self.git_hooks()?;
-            }
         }
         Ok(())
     }
 
     fn link(&mut self, path: &[u8], is_on_the_way: bool) -> Result<(), FsError> {
         let is_denied = self.root.policy.denies_link(path);
-        if (is_denied || is_on_the_way)
+        if (is_denied || is_on_the_way || self.root.policy.may_be_key(path))
             && let Some((target, links_passed)) = self.locate(path)?
         {
             self.found.add_link(path, &target.path());
             // With a link in the middle gone, the target would no longer be known.
             for link in links_passed.iter().filter(|_| is_denied) {
                 self.found.add_read_only(link);
-            }
-        }
-        Ok(())
-    }
-
-    /// `core.hooksPath` is a link too, in effect: git runs what is in that folder.
-    fn git_hooks(&mut self) -> Result<(), FsError> {
-        let Some((config, _)) = self.locate(GIT_CONFIG)? else {
-            return Ok(());
-        };
-        let text = config
-            .open_file()
-            .and_then(|file| file.read_at(0, file.size().min(MAX_GIT_CONFIG_BYTES) as usize));
-        let text = unless_unreachable(text)?.unwrap_or_default();
-        for value in String::from_utf8_lossy(&text)
-            .lines()
-            .filter_map(hooks_path)
-        {
-            let path = value.as_bytes();
-            if let Some((hooks, _)) = self.locate(self.root.strip_host(path).unwrap_or(path))? {
-                self.found.add_read_only(&hooks.path());
             }
         }
         Ok(())
@@ -156,20 +129,9 @@ impl Search<'_> {
     }
 }
 
-/// The value, if a line of git's configuration sets `hooksPath`.
-fn hooks_path(line: &str) -> Option<&str> {
-    let (key, value) = line.split_once('=')?;
-    let key = key.rsplit(']').next()?.trim();
-    let value = match value.trim().strip_prefix('"') {
-        Some(quoted) => quoted.split('"').next()?,
-        None => value.split(['#', ';']).next()?.trim(),
-    };
-    (*fold_case(key.as_bytes()) == *b"hookspath").then_some(value.trim_end_matches('/'))
-}
-
 /// What no tool could reach either is passed over. Any other error must fail the call, or a passing
 /// fault of the disk would lift a denial.
-fn unless_unreachable<T>(result: Result<T, FsError>) -> Result<Option<T>, FsError> {
+pub(super) fn unless_unreachable<T>(result: Result<T, FsError>) -> Result<Option<T>, FsError> {
     match result {
         Err(error @ (FsError::Exhausted | FsError::Io(_) | FsError::DiskFull)) => Err(error),
         other => Ok(other.ok()),

@@ -16,6 +16,7 @@ mod draft;
 mod entry;
 mod error;
 mod folder;
+mod git_hooks;
 mod in_place;
 mod links;
 mod listing;

@@ -324,14 +324,15 @@ impl Policy {
 
     fn denies_reading(&self, folded: &[u8], known: Known) -> bool {
         let rules = &self.patterns.all;
-        let by_name = |path: &[u8]| {
-            rules.verdict(path, known).or_else(|| {
-                let is_denied = |it: &Vec<u8>| covers(&rules.matcher, it, Known::NotDirectory);
-                let is_file = !matches!(known, Known::Directory);
-                (is_file && backups::originals(path).iter().any(is_denied)).then_some(true)
-            })
-        };
-        by_name(folded).unwrap_or_else(|| self.denies_through_link(rules, folded, known))
+        rules.verdict(folded, known).unwrap_or_else(|| {
+            // A copy of a file is a file, and one of a folder is a folder.
+            let is_denied = |original: &Vec<u8>| {
+                covers(&rules.matcher, original, known)
+                    || self.denies_through_link(rules, original, known)
+            };
+            self.denies_through_link(rules, folded, known)
+                || backups::originals(folded).iter().any(is_denied)
+        })
     }
 
     fn denies_writing(&self, folded: &[u8], known: Known) -> bool {
@@ -361,6 +362,14 @@ impl Policy {
         denies(&self.patterns.all) || denies(&self.patterns.writing)
     }
 
+    /// Whether the operator has allowed changes to this path, or to a folder above it, with `!`.
+    pub fn lifts_writing(&self, path: &[u8]) -> bool {
+        let (path, rules) = (fold_case(path), &self.patterns.writing);
+        let mut ends = memchr::memchr_iter(b'/', &path).chain([path.len()]);
+        rules.patterns.is_empty()
+            || ends.any(|end| rules.verdict(&path[..end], Known::Neither) == Some(false))
+    }
+
     /// Whether a pattern names something below this path.
     pub fn is_on_the_way_to_denied(&self, path: &[u8]) -> bool {
         covers(
@@ -373,7 +382,9 @@ impl Policy {
     /// Whether a file is denied if it holds a private key. With [`DenyPatterns::none`], none is.
     pub fn may_be_key(&self, path: &[u8]) -> bool {
         let (path, rules) = (fold_case(path), &self.patterns.all);
-        private_keys::has_key_name(&path)
+        let links = || self.linked().spellings(&path);
+        (private_keys::has_key_name(&path)
+            || links().iter().any(|it| private_keys::has_key_name(it)))
             && !rules.patterns.is_empty()
             && rules.verdict(&path, Known::NotDirectory) != Some(false)
     }

@@ -9,9 +9,23 @@ use super::root::Root;
 use super::source::Source;
 use memchr::memmem;
 
-const EXTENSIONS: [&[u8]; 3] = [b".pem", b".key", b".p8"];
-/// SSH's keys are given names such as `id_rsa_work`.
-const PREFIXES: [&[u8]; 4] = [b"id_rsa", b"id_dsa", b"id_ecdsa", b"id_ed25519"];
+/// The names that keys are given, such as `tls.pem`, `deploy_key`, `id_rsa_work` and a cloud's
+/// `service-account.json`.
+const ENDINGS: [&str; 5] = [".p8", ".asc", "_key", "-key", "key.json"];
+const PARTS: [&str; 10] = [
+    ".pem",
+    ".key",
+    "_rsa",
+    "_dsa",
+    "_ecdsa",
+    "_ed25519",
+    "service-account",
+    "service_account",
+    "serviceaccount",
+    "adminsdk",
+];
+/// Source code that handles keys quotes their first line.
+const KEY_EXTENSIONS: [&str; 6] = ["pem", "key", "p8", "asc", "json", "txt"];
 /// One of these is in the first line of a key: PEM, OpenPGP, SSH2, PuTTY, OpenVPN and age.
 const MARKS: [&[u8]; 6] = [
     b"PRIVATE KEY-----",
@@ -28,8 +42,13 @@ const MAX_SEARCHED_BYTES: u64 = 1 << 20;
 pub(super) fn has_key_name(path: &[u8]) -> bool {
     let is_key_name = |path: &[u8]| {
         let name = file_name(path);
-        PREFIXES.iter().any(|start| name.starts_with(start))
-            || EXTENSIONS.iter().any(|end| name.ends_with(end))
+        let has_name = PARTS
+            .iter()
+            .any(|part| memmem::find(name, part.as_bytes()).is_some())
+            || ENDINGS.iter().any(|end| name.ends_with(end.as_bytes()));
+        let extension = || memchr::memrchr(b'.', name).map(|dot| &name[dot + 1..]);
+        let is_of_keys = |found: &[u8]| KEY_EXTENSIONS.iter().any(|it| it.as_bytes() == found);
+        has_name && (name.starts_with(b"id_") || extension().is_none_or(is_of_keys))
     };
     is_key_name(path) || backups::originals(path).iter().any(|it| is_key_name(it))
 }

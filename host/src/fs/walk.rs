@@ -231,6 +231,9 @@ impl<'a> Walk<'a> {
     fn run(&mut self) -> Result<Location, FsError> {
         for _ in 0..MAX_STEPS {
             if let Break(location) = self.step()? {
+                if self.access == Access::Write {
+                    self.root.check_not_run_by_git(&location)?;
+                }
                 return Ok(location);
             }
         }

@@ -115,7 +115,8 @@ impl<'a> Call<'a> {
                     .take_last_opened()
                     .filter(|_| self.name == READER)
                 {
-                    self.workspace.note_shown(self.caller.name, &file);
+                    let has_more = ran.output.next.is_some();
+                    self.workspace.note_shown(self.caller.name, &file, has_more);
                 }
                 break (ran.output, None);
             };

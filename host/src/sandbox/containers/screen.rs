@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 /// A call has one decoder open for containers, so going into an inner one means opening the outer
 /// again afterwards. Inner ones are therefore collected, and each holds a descriptor meanwhile.
-const MAX_COLLECTED: usize = 32;
+const MAX_COLLECTED: usize = 128;
 
 impl Unpacker {
     /// Refuses a file that has a denied member at any depth, or that cannot be looked through.
