@@ -308,8 +308,8 @@ def test_exit_waits_for_a_callback_that_outlasted_its_call(scratch):
 def test_a_mounted_file_is_attached_and_the_outbox_is_drained(scratch):
     with filecell.Host(state=scratch.state, mounts={"kb": PDF.parent}) as host:
         workspace = host.workspace(scratch.root)
-        for _ in range(2):
-            workspace.call("chat-7", "attach_file", {"path": "kb/form.pdf", "target": "t"})
+        for target in ("t", "u"):
+            workspace.call("chat-7", "attach_file", {"path": "kb/form.pdf", "target": target})
         first, second = workspace.list_outbox().entries
         assert (first.caller, first.target, first.name) == ("chat-7", "t", "form.pdf")
         assert workspace.fetch_attachment("gateway", first.id) == PDF.read_bytes()
