@@ -9,6 +9,7 @@ use filecell_decoder_contract::{DecodeError, Kind, Outline, Page};
 use mail_parser::decoders::base64::base64_decode;
 use mail_parser::decoders::quoted_printable::quoted_printable_decode;
 use mail_parser::{Address, Encoding, Message, MessageParser, MessagePart, MimeHeaders, PartType};
+use std::cell::RefCell;
 use std::rc::Rc;
 
 /// Whether text starts as a message does.
@@ -166,7 +167,7 @@ impl Reader for Mailbox {
     }
 
     fn members(&self) -> Result<Vec<Embedded>, DecodeError> {
-        let mut members = Vec::new();
+        let (mut members, last_parsed) = (Vec::new(), Rc::new(LastParsed::default()));
         for (stored, number) in self.messages.iter().zip(1..) {
             let raw = stored.bytes()?;
             let Some(message) = parse(&raw) else { continue };
@@ -194,7 +195,8 @@ impl Reader for Mailbox {
                     Data::Damaged
                 } else {
                     let (stored, size) = (stored.clone(), content(part, &raw).len() as u64);
-                    let read = move || part_of(&stored, id as usize).unwrap_or_default();
+                    let last_parsed = last_parsed.clone();
+                    let read = move || last_parsed.part(number, &stored, id as usize);
                     Data::Deferred(Rc::new(read), size)
                 };
                 let in_type = part.content_type().and_then(|kind| kind.attribute("name"));
@@ -210,10 +212,25 @@ impl Reader for Mailbox {
     }
 }
 
-/// Parses a message again for one part, since a mailbox's attachments do not all fit in memory.
-fn part_of(message: &Stored, id: usize) -> Option<Vec<u8>> {
+/// The number of the message that was last unpacked from, and the content of each of its parts. A
+/// mailbox's attachments do not all fit in memory, and parsing a message for each would be quadratic.
+#[derive(Default)]
+struct LastParsed(RefCell<Option<(u32, Vec<Vec<u8>>)>>);
+
+impl LastParsed {
+    fn part(&self, number: u32, message: &Stored, id: usize) -> Vec<u8> {
+        let mut last = self.0.borrow_mut();
+        last.take_if(|(kept, _)| *kept != number);
+        let (_, parts) =
+            last.get_or_insert_with(|| (number, contents(message).unwrap_or_default()));
+        parts.get(id).cloned().unwrap_or_default()
+    }
+}
+
+fn contents(message: &Stored) -> Option<Vec<Vec<u8>>> {
     let raw = message.bytes().ok()?;
-    Some(content(parse(&raw)?.parts.get(id)?, &raw))
+    let parts = parse(&raw)?.parts;
+    Some(parts.iter().map(|part| content(part, &raw)).collect())
 }
 
 /// Where the mail states no encoding for a page, the page may.
