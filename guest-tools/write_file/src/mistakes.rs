@@ -130,9 +130,7 @@ fn is_first_page(content: &str, old: &Text<File>) -> Result<bool, Error> {
     {
         return Ok(false);
     }
-    let lines = HashSet::from_iter(content.lines());
-    let count = lines.len();
-    Ok(content.starts_with(&start?) || 2 * lines_not_in(old, lines)?.len() < count)
+    Ok(content.starts_with(&start?) || has_most_of(old, content.lines().collect())?)
 }
 
 /// The number of the first line that is a note, and that the file does not have.
@@ -167,8 +165,12 @@ fn has_line_numbers(content: &str, old: &Text<File>) -> Result<bool, Error> {
     let Some(lines) = Option::<HashSet<_>>::from_iter(content.lines().map(without_number)) else {
         return Ok(false);
     };
+    Ok(lines.len() > 1 && has_most_of(old, lines)?)
+}
+
+fn has_most_of(text: &Text<File>, lines: HashSet<&str>) -> Result<bool, Error> {
     let count = lines.len();
-    Ok(count > 1 && 2 * lines_not_in(old, lines)?.len() < count)
+    Ok(2 * lines_not_in(text, lines)?.len() < count)
 }
 
 fn lines_not_in<'a>(text: &Text<File>, lines: HashSet<&'a str>) -> Result<HashSet<&'a str>, Error> {

@@ -45,14 +45,14 @@ impl SeenFiles {
 }
 
 impl Seen {
-    pub fn note(&self, file: &Source) {
+    fn note(&self, file: &Source) {
         let (version, hash) = (file.version(), hash(file));
         self.put(file.path(), Fingerprint { version, hash });
     }
 
     /// A part of a file does not show what has changed in the rest since the caller saw it.
-    pub fn note_part(&self, file: &Source) {
-        if self.get(file.path()).is_none() {
+    pub fn note_shown(&self, file: &Source, has_more: bool) {
+        if !has_more || self.get(file.path()).is_none() {
             self.note(file);
         }
     }

@@ -3,11 +3,12 @@
 //! Nothing here unpacks anything. The sandbox has a decoder list and unpack the members, and this
 //! decides which of them a path means and whether it may be opened.
 
+use super::deny_patterns::{Known, fold_case};
 use super::error::FsError;
 use super::member_index::{Content, Member, MemberIndex, stored_names};
 use super::metadata::{FileKind, Metadata};
 use super::path::{MAX_PATH_BYTES, file_name, join};
-use super::policy::{Access, Known, fold_case};
+use super::policy::Access;
 use super::private_keys::has_key_name;
 use super::root::Root;
 use super::source::{Nesting, Source};
@@ -148,7 +149,7 @@ impl Source {
     }
 }
 
-pub(super) fn without_compression_suffix(path: &[u8]) -> Vec<u8> {
+fn without_compression_suffix(path: &[u8]) -> Vec<u8> {
     for (suffix, replacement) in COMPRESSED_SUFFIXES {
         if let Some((stem, end)) = path.split_at_checked(path.len().wrapping_sub(suffix.len()))
             && end.eq_ignore_ascii_case(suffix.as_bytes())
@@ -159,12 +160,16 @@ pub(super) fn without_compression_suffix(path: &[u8]) -> Vec<u8> {
     path.into()
 }
 
+/// A path, and then that of its content for each compression suffix that it has.
+pub(super) fn content_names(path: &[u8]) -> impl Iterator<Item = Vec<u8>> + use<> {
+    let inner = |path: &Vec<u8>| Some(without_compression_suffix(path)).filter(|it| it != path);
+    std::iter::successors(Some(path.to_vec()), inner)
+}
+
 /// Whether a compressed file's content would be taken for something else under the new name.
 pub(crate) fn content_kind_differs(old: &[u8], new: &[u8]) -> bool {
     let kind = |name: &[u8]| {
-        let inner = |name: &Vec<u8>| Some(without_compression_suffix(name)).filter(|it| it != name);
-        let names = std::iter::successors(Some(fold_case(name).to_vec()), inner);
-        let content = names.last().unwrap_or_default();
+        let content = content_names(&fold_case(name)).last().unwrap_or_default();
         let extension = memchr::memrchr(b'.', &content).map(|dot| content[dot..].to_vec());
         (extension, has_key_name(&content))
     };

@@ -1,11 +1,11 @@
 //! What git runs or reads unasked from outside its own folder. No pattern can name it, since each
 //! repository's configuration says where it is.
 
+use super::deny_patterns::fold_case;
 use super::error::FsError;
 use super::links::unless_unreachable;
 use super::metadata::FileKind;
 use super::path::join;
-use super::policy::fold_case;
 use super::root::Root;
 use super::walk::Location;
 use std::ffi::OsStr;

@@ -1,12 +1,13 @@
 //! A folder's entries, sorted and without the denied ones.
 
 use super::container::Inside;
+use super::deny_patterns::Known;
 use super::draft::is_temporary_name;
 use super::error::FsError;
 use super::folder::Folder;
 use super::metadata::{FileKind, Version};
 use super::path::{file_name, join};
-use super::policy::{Access, Known};
+use super::policy::Access;
 use super::private_keys;
 use super::root::Root;
 use crate::lru::{Caches, Lru};

@@ -1,6 +1,7 @@
 //! Moving a file or a folder, so that nothing is replaced and nothing gets past a deny pattern.
 
 use super::change::{check_unchanged, create_missing};
+use super::deny_patterns::Known;
 use super::dir::DirLock;
 use super::draft::is_temporary_name;
 use super::entry::DirEntry;
@@ -8,7 +9,7 @@ use super::error::FsError;
 use super::folder::Folder;
 use super::metadata::{FileId, FileKind};
 use super::path::{MAX_PATH_BYTES, join};
-use super::policy::{Access, Known};
+use super::policy::Access;
 use super::private_keys;
 use super::root::Root;
 use std::time::{Duration, Instant};

@@ -1,8 +1,8 @@
 //! Deny patterns that are written as paths, in the gitignore syntax that means the same.
 
 use super::ambient;
+use super::deny_patterns::Tree;
 use super::metadata::FileId;
-use super::policy::Tree;
 use super::root::GUEST_ROOT;
 use ignore::gitignore::GitignoreBuilder;
 use percent_encoding::percent_decode_str;

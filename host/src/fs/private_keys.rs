@@ -42,13 +42,13 @@ const MAX_SEARCHED_BYTES: u64 = 1 << 20;
 pub(super) fn has_key_name(path: &[u8]) -> bool {
     let is_key_name = |path: &[u8]| {
         let name = file_name(path);
-        let has_name = PARTS
-            .iter()
-            .any(|part| memmem::find(name, part.as_bytes()).is_some())
-            || ENDINGS.iter().any(|end| name.ends_with(end.as_bytes()));
-        let extension = || memchr::memrchr(b'.', name).map(|dot| &name[dot + 1..]);
+        let extension = memchr::memrchr(b'.', name).map(|dot| &name[dot + 1..]);
         let is_of_keys = |found: &[u8]| KEY_EXTENSIONS.iter().any(|it| it.as_bytes() == found);
-        has_name && (name.starts_with(b"id_") || extension().is_none_or(is_of_keys))
+        let has_part = |part: &&str| memmem::find(name, part.as_bytes()).is_some();
+        // Every listed file comes through here, and most are ruled out by their extension.
+        (name.starts_with(b"id_") || extension.is_none_or(is_of_keys))
+            && (PARTS.iter().any(has_part)
+                || ENDINGS.iter().any(|end| name.ends_with(end.as_bytes())))
     };
     is_key_name(path) || backups::originals(path).iter().any(|it| is_key_name(it))
 }

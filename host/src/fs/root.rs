@@ -1,11 +1,12 @@
 //! The top of a workspace: its handle, its rules and its names on the host.
 
 use super::ambient;
+use super::deny_patterns::DenyPatterns;
 use super::folder::Folder;
 use super::links::Watched;
 use super::metadata::FileId;
 use super::mount::{Mount, MountPoint};
-use super::policy::{DenyPatterns, Policy};
+use super::policy::Policy;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};

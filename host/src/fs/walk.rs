@@ -4,12 +4,13 @@
 //! the deny patterns here, and then opened with `O_NOFOLLOW` from its parent's handle. So if an
 //! entry is swapped between the look and the open, the walk can fail, but it cannot be led outside.
 
+use super::deny_patterns::{Known, fold_case};
 use super::error::FsError;
 use super::folder::Folder;
 use super::metadata::{FileKind, Metadata};
 use super::mount::Mount;
 use super::path::{MAX_NAME_BYTES, MAX_PATH_BYTES, join, unescaped_name};
-use super::policy::{Access, Known, fold_case};
+use super::policy::Access;
 use super::private_keys;
 use super::root::{GUEST_ROOT, Root};
 use super::source::Source;

@@ -1,10 +1,10 @@
 //! Keeps a workspace's handle on the directory that its path names now.
 
 use super::ambient;
+use super::deny_patterns::DenyPatterns;
 use super::error::FsError;
 use super::mount::MountPoint;
 use super::pinned_path::PinnedPath;
-use super::policy::DenyPatterns;
 use super::root::Root;
 use crate::util::lock;
 use rustix::io::Errno;

@@ -110,10 +110,8 @@ impl<'a> Call<'a> {
                 .run_in_slot(|| self.run_in_sandbox(&prepared, time_left))
                 .await?;
             let Some(effect) = ran.staged else {
-                if let Some(file) = ran
-                    .context
-                    .take_last_opened()
-                    .filter(|_| self.name == READER)
+                if self.name == READER
+                    && let Some(file) = ran.context.take_last_opened()
                 {
                     let has_more = ran.output.next.is_some();
                     self.workspace.note_shown(self.caller.name, &file, has_more);

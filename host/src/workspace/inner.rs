@@ -86,14 +86,11 @@ impl Inner {
 
     /// It matters only to a later overwrite, so a host that cannot change files keeps nothing.
     pub fn note_shown(&self, caller: &str, file: &Source, has_more: bool) {
-        if self.history.is_none() {
-            return;
-        }
-        let seen = self.runtime.seen.by(&self.name, caller);
-        if has_more {
-            seen.note_part(file);
-        } else {
-            seen.note(file);
+        if self.history.is_some() {
+            self.runtime
+                .seen
+                .by(&self.name, caller)
+                .note_shown(file, has_more);
         }
     }
 

@@ -65,7 +65,7 @@ impl Workspace {
             caller.name.to_owned(),
             id.to_owned(),
         );
-        self.on_the_record(recorder, move |outbox, record| {
+        self.with_logging(recorder, move |outbox, record| {
             let (attachment, file) = outbox
                 .open(&id)
                 .map_err(failure)?
@@ -86,7 +86,7 @@ impl Workspace {
             self.start_record(Event::Acknowledge, caller, id),
             id.to_owned(),
         );
-        self.on_the_record(recorder, move |outbox, record| {
+        self.with_logging(recorder, move |outbox, record| {
             let claim = outbox
                 .claim(&id)
                 .map_err(failure)?
@@ -107,7 +107,7 @@ impl Workspace {
 
     /// `work` gets what writes the record of its success, with the attachment and the bytes that
     /// leave. If it fails before that, the failure is recorded: it may be a try at another tenant's file.
-    async fn on_the_record<T: Send + 'static>(
+    async fn with_logging<T: Send + 'static>(
         &self,
         recorder: Arc<Recorder>,
         work: impl FnOnce(&Outbox, RecordSuccess<'_>) -> Result<T, Failure> + Send + 'static,
