@@ -1,9 +1,7 @@
 //! A server for tenants on loopback, and a gateway's requests to it.
 
+use crate::jwt::signed;
 use crate::measure::{BINARY, Bench};
-use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use hmac::{Hmac, Mac};
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
@@ -47,13 +45,7 @@ pub fn replica(bench: &Bench) -> (Process, String) {
 pub fn token(tenant: &str) -> String {
     let exp = UNIX_EPOCH.elapsed().unwrap().as_secs() + 3600;
     let claims = json!({ "workspace": tenant, "sub": tenant, "aud": "filecell", "exp": exp, "ingest": true, "outbox": true });
-    let parts = [json!({ "alg": "HS256" }), claims];
-    let signed = parts
-        .map(|part| URL_SAFE_NO_PAD.encode(part.to_string()))
-        .join(".");
-    let mac = Hmac::<sha2::Sha256>::new_from_slice(KEY.as_bytes()).unwrap();
-    let signature = mac.chain_update(&signed).finalize().into_bytes();
-    format!("{signed}.{}", URL_SAFE_NO_PAD.encode(signature))
+    signed("HS256", KEY.as_bytes(), &claims)
 }
 
 pub fn call(tool: &str, arguments: Value) -> String {

@@ -17,6 +17,8 @@ mod documents;
 mod files;
 mod formats;
 mod gateway;
+#[path = "../tests/support/jwt.rs"]
+mod jwt;
 mod kreuzberg;
 mod library;
 mod load;

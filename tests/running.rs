@@ -1,7 +1,8 @@
 //! A running server: reloading it, and whether it is ready.
 
+use crate::support::jwt::signed;
 use crate::support::tenants::{
-    TENANTS, claims, command, reload, said, serve, signed, status, token, tools,
+    TENANTS, claims, command, reload, said, serve, status, token, tools,
 };
 use crate::support::{Ran, assert_has, eventually, guest, sha256};
 use serde_json::json;

@@ -1,7 +1,8 @@
 //! Signed tokens.
 
+use crate::support::jwt::signed;
 use crate::support::tenants::{
-    KEY, TENANTS, claims, command, now, reload, said, serve, signed, status, token, tools,
+    KEY, TENANTS, claims, command, now, reload, said, serve, status, token, tools,
 };
 use crate::support::{Ran, assert_has, eventually};
 use base64::Engine;

@@ -2,6 +2,7 @@
 
 pub mod archives;
 pub mod files;
+pub mod jwt;
 pub mod mcp;
 #[allow(dead_code, reason = "only the data cases use it")]
 pub mod package;

@@ -1,11 +1,9 @@
 //! A server for tenants, and signed tokens for it.
 
+use crate::support::jwt::signed;
 use crate::support::mcp::texts;
 use crate::support::web::Server;
 use crate::support::{Scratch, eventually, filecell};
-use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use hmac::{Hmac, Mac};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 use std::process::Command;
@@ -55,19 +53,6 @@ pub fn claims(changes: Value) -> Value {
     all.extend(changes.as_object().unwrap().clone());
     all.retain(|_, value| !value.is_null());
     claims
-}
-
-/// Made by hand, as a gateway in another language would, and not by the server's own crate.
-pub fn signed(algorithm: &str, key: &[u8], claims: &Value) -> String {
-    let [header, payload] =
-        [&json!({ "alg": algorithm }), claims].map(|part| URL_SAFE_NO_PAD.encode(part.to_string()));
-    let mac = Hmac::<sha2::Sha256>::new_from_slice(key)
-        .unwrap()
-        .chain_update(format!("{header}.{payload}"));
-    format!(
-        "{header}.{payload}.{}",
-        URL_SAFE_NO_PAD.encode(mac.finalize().into_bytes())
-    )
 }
 
 pub fn token(changes: Value) -> String {
