@@ -16,7 +16,12 @@ const MAX_LINES_IN_BLOCK: usize = 40;
 pub fn answer(path: &str, before: &str, after: &str) -> Answer {
     let path = escape(path.as_bytes());
     let room = filecell_sdk::text_budget().saturating_sub(NOTES_BYTES + path.len());
-    let (diff, is_whole) = unified(&path, before, after, room);
+    let (mut diff, mut is_whole) = unified(&path, before, after, room);
+    let max_lines = usize::try_from(filecell_paging::line_budget()).unwrap_or(usize::MAX);
+    if let Some((end, _)) = diff.match_indices('\n').nth(max_lines) {
+        diff.truncate(end + 1);
+        is_whole = false;
+    }
     let cut = "The diff is cut to fit; the edit is not. Use read to see the rest.";
     Answer::text(diff).notes((!is_whole).then(|| cut.into()))
 }

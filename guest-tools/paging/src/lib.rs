@@ -30,6 +30,13 @@ pub fn payload_budget(arguments: &impl serde::Serialize, notes: usize) -> usize 
         .max(MIN_BYTES)
 }
 
+/// The lines that a payload may have, for a client that cuts an answer by its lines.
+pub fn line_budget() -> u64 {
+    const NOTE_LINES: u64 = 40;
+    let limit = filecell_sdk::limit("lines").unwrap_or(u64::MAX);
+    limit.saturating_sub(NOTE_LINES).max(1)
+}
+
 /// `1 line`, `9 lines`, `2 entries`, `3 matches`.
 pub fn count(number: u64, noun: &str) -> String {
     match noun.strip_suffix('y') {

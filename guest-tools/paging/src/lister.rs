@@ -63,6 +63,7 @@ impl Lister {
     /// Writes rows until they and the cursor fill `room` bytes, or time runs out.
     pub fn page(&mut self, room: usize) -> Page {
         let (mut rows, mut listed, mut last) = (String::new(), 0, Vec::new());
+        let max_rows = crate::line_budget();
         while let Some(step) = self.walk.next() {
             let is_new = !step.seen && self.walk.below(&step) != self.after;
             let start = rows.len();
@@ -78,7 +79,7 @@ impl Lister {
                 rows.insert_str(rows.len() - 1, " (could not be listed)");
             }
             let cursor_length = step.path.len().div_ceil(3) * 4;
-            if wanted && listed > 0 && rows.len() + cursor_length > room {
+            if wanted && listed > 0 && (rows.len() + cursor_length > room || listed == max_rows) {
                 rows.truncate(start);
                 self.left_over = 1;
                 return Page {

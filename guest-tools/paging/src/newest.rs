@@ -2,7 +2,7 @@
 
 use crate::lister::Lister;
 use crate::row::row;
-use crate::{count, cursor};
+use crate::{count, cursor, line_budget};
 use filecell_sdk::{Answer, Error};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -27,7 +27,7 @@ pub fn page(
     let (mut rows, mut bytes) = (BTreeMap::<Rank, String>::new(), 0);
     // The first entry that is known not to fit. None after it may be shown, however short.
     let mut cut: Option<Rank> = None;
-    let (mut total, mut shown_before) = (0, 0);
+    let (mut total, mut shown_before, max_rows) = (0, 0, line_budget());
     let is_complete = lister.visit_all(|step, target| {
         total += 1;
         let modified = target
@@ -41,7 +41,7 @@ pub fn page(
             let row = format!("{}\t{time}\n", row(&step, target));
             bytes += row.len();
             rows.insert(rank, row);
-            while bytes > room
+            while (bytes > room || rows.len() as u64 > max_rows)
                 && rows.len() > 1
                 && let Some((rank, row)) = rows.pop_last()
             {

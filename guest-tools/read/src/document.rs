@@ -5,7 +5,7 @@ use crate::members::{self, Attachments};
 use crate::ranges::Ranges;
 use crate::{Read, note_bytes, plain};
 use filecell_paging::text::{LineStart, Text};
-use filecell_paging::{Deadline, PageText, count, cursor, payload_budget};
+use filecell_paging::{Deadline, PageText, count, cursor, line_budget, payload_budget};
 use filecell_sdk::{Answer, ContainerKind, Document, Error, File, Outline, Region};
 
 const SCOPE: &str = "document";
@@ -164,7 +164,10 @@ struct AnswerBuilder<'a> {
     pictures: Vec<(u32, Vec<u8>)>,
     /// The bytes of text that still fit.
     text_room: usize,
+    /// The lines that still fit, with those of headings and notes.
+    line_room: u64,
     picture_room: Room,
+    /// What is left of the `limit` argument.
     lines_left: Option<u64>,
     is_numbered: bool,
     /// The number of the next line to show. Each page counts from 1, as in a search's rows.
@@ -201,6 +204,7 @@ impl<'a> AnswerBuilder<'a> {
                 arguments,
                 SUMMARY_BYTES + file.path().len() + note_bytes(&outline.notes),
             ),
+            line_room: line_budget(),
             picture_room: Room::of_answer(),
             lines_left: arguments.limit,
             is_numbered: arguments.line_numbers == Some(true),
@@ -275,13 +279,16 @@ impl<'a> AnswerBuilder<'a> {
         let overhead = heading.len() + note_bytes(&notes) + 1;
         let room = self.text_room.saturating_sub(overhead);
         let fits = overhead <= self.text_room && size.saturating_sub(offset) <= room as u64;
+        let line_overhead = heading.lines().count() + notes.len() + 1;
+        let line_room = self.line_room.saturating_sub(line_overhead as u64);
+        let lines = self.lines_left.unwrap_or(u64::MAX).min(line_room);
         // A page is split only if that is the way to make progress, or most of the answer is free.
-        if !is_first && (self.lines_left == Some(0) || (!fits && room < self.text.len().max(1024)))
-        {
+        if !is_first && (lines == 0 || (!fits && room < self.text.len().max(1024))) {
             return Ok(Some(offset));
         }
         let mut end = size;
         let mut text = String::new();
+        self.line_room = line_room;
         if offset < size {
             let page = PageText {
                 document: self.document,
@@ -289,8 +296,8 @@ impl<'a> AnswerBuilder<'a> {
                 size,
             };
             let first_line = self.is_numbered.then_some(self.line);
-            let chunk =
-                Text::utf8(&page).numbered_chunk(offset, room, self.lines_left, first_line)?;
+            let chunk = Text::utf8(&page).numbered_chunk(offset, room, Some(lines), first_line)?;
+            self.line_room = line_room.saturating_sub(chunk.line_feeds);
             self.line = if chunk.end < size {
                 self.line.saturating_add(chunk.line_feeds)
             } else {

@@ -3,7 +3,7 @@
 use crate::{Read, View, note_bytes};
 use filecell_paging::kinds::known_format;
 use filecell_paging::text::{self, Bytes, Chunk, LineStart, Text};
-use filecell_paging::{count, cursor, payload_budget};
+use filecell_paging::{count, cursor, line_budget, payload_budget};
 use filecell_sdk::{Answer, Error, File};
 use std::cell::Cell;
 
@@ -103,7 +103,7 @@ pub fn read(arguments: &Read, file: &File, file_notes: Vec<String>) -> Result<An
             arguments,
             NOTES_BYTES + file.path().len() + note_bytes(&file_notes),
         ),
-        arguments.limit,
+        Some(arguments.limit.unwrap_or(u64::MAX).min(line_budget())),
         is_numbered.then_some(from.line.unsigned_abs()),
     )?;
     let ended = chunk.end >= file.size();

@@ -43,6 +43,7 @@ pub struct Results {
     pub file: FileTally,
     output: Output,
     room: usize,
+    rows_left: u64,
 }
 
 impl Results {
@@ -54,6 +55,7 @@ impl Results {
             file: FileTally::default(),
             output,
             room,
+            rows_left: filecell_paging::line_budget(),
         }
     }
 
@@ -67,7 +69,7 @@ impl Results {
         let needed = escape(path).len() + FILE_ROW_BYTES + 2 * path.len();
         self.output == Output::Lines
             || self.rows.is_empty()
-            || self.rows.len() + needed <= self.room
+            || (self.rows.len() + needed <= self.room && self.rows_left > 0)
     }
 
     /// Adds a line with its matches, or a line of context. False if it does not fit.
@@ -91,10 +93,11 @@ impl Results {
             let (mark, start) = (if is_match { ':' } else { '-' }, self.rows.len());
             let _ = writeln!(self.rows, "{label}{mark}{number}{mark}{shown}");
             // The first row always goes in, so that every page makes progress.
-            if start > 0 && !self.has_room_for_cursor(label.as_bytes()) {
+            if start > 0 && !(self.has_room_for_cursor(label.as_bytes()) && self.rows_left > 0) {
                 self.rows.truncate(start);
                 return false;
             }
+            self.count_row();
             self.has_cut_lines |= is_cut;
         }
         self.file.matching_lines += u64::from(is_match);
@@ -153,7 +156,12 @@ impl Results {
     pub fn separate(&mut self) {
         if !self.rows.is_empty() && !self.rows.ends_with("\n--\n") {
             self.rows.push_str("--\n");
+            self.count_row();
         }
+    }
+
+    fn count_row(&mut self) {
+        self.rows_left = self.rows_left.saturating_sub(1);
     }
 
     /// Counts the file whose search has come to its end.
@@ -170,6 +178,7 @@ impl Results {
         self.skipped.counts.matching_files += u64::from(matching_lines > 0);
         if self.output == Output::Files && matching_lines > 0 {
             let _ = writeln!(self.rows, "{}:{matching_lines}", escape(path));
+            self.count_row();
         }
         self.searched_in_part(gaps, path);
     }
@@ -199,6 +208,7 @@ impl Results {
         }
         if self.output == Output::Skipped && !labels.is_empty() {
             let _ = writeln!(self.rows, "{name}\t{}", labels.join("; "));
+            self.count_row();
         }
     }
 }

@@ -117,7 +117,10 @@ fn flattens_document(content: &str, old: &Text<File>, head: &[u8]) -> Result<boo
 fn is_first_page(content: &str, old: &Text<File>) -> Result<bool, Error> {
     let (page, length) = (filecell_sdk::text_budget() as u64, content.len() as u64);
     let size = old.bytes.size();
-    if size <= page.max(length) || !(page / 2..page + page / 4).contains(&length) {
+    let fills_bytes = size > page && (page / 2..page + page / 4).contains(&length);
+    let page_lines = filecell_paging::line_budget();
+    let fills_lines = (content.lines().count() as u64).abs_diff(page_lines) <= page_lines / 50;
+    if size <= length || !(fills_bytes || fills_lines) {
         return Ok(false);
     }
     // A multiple of four bytes from the end is between two units of UTF-16 too.

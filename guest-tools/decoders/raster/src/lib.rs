@@ -5,8 +5,12 @@ use fast_image_resize::pixels::{U8, U8x3};
 use fast_image_resize::{FilterType, PixelType, ResizeAlg, ResizeOptions, Resizer};
 use filecell_decoder_contract::{DecodeError, Region, context};
 
-/// A PNG larger than this is worth trying as a JPEG, since it stays in the model's history.
-const LARGE_PNG_BYTES: usize = 1 << 20;
+/// What a picture of the usual size should take at most. It stays in the model's history, and so is
+/// sent again with every later request.
+const WANTED_BYTES: f64 = 400_000.0;
+const USUAL_SIDE: u32 = 2000;
+/// The JPEG qualities to try, before a picture is shrunk.
+const QUALITIES: [u8; 2] = [80, 55];
 
 /// Enlarging a region further only shows its pixels as blots.
 const MAX_ENLARGEMENT: f64 = 4.0;
@@ -19,7 +23,7 @@ pub struct Raster {
 }
 
 pub fn longest_side() -> u32 {
-    context::limit("image-side").map_or(2000, |side| side as u32)
+    context::limit("image-side").map_or(USUAL_SIDE, |side| side as u32)
 }
 
 fn failed<Cause>(_: Cause) -> DecodeError {
@@ -137,30 +141,30 @@ impl Raster {
         {
             self.pixels = self.pixels.iter().step_by(3).copied().collect();
         }
-        let png = (!is_photo)
-            .then(|| self.png())
-            .transpose()?
-            .filter(|png| png.len() <= most);
-        if let Some(png) = png {
-            let jpeg = (png.len() > LARGE_PNG_BYTES)
-                .then(|| self.jpeg(90))
-                .transpose()?;
-            return Ok((
-                jpeg.filter(|jpeg| jpeg.len() < png.len() / 2)
-                    .unwrap_or(png),
-                self.width,
-                self.height,
-            ));
+        // An operator who allows more pixels wants the detail.
+        let scale = (f64::from(longest_side()) / f64::from(USUAL_SIDE)).max(1.0);
+        let wanted = most.min((WANTED_BYTES * scale * scale) as usize);
+        if !is_photo {
+            let png = self.png()?;
+            // JPEG gains little on print and line drawings, and blurs them.
+            if png.len() <= wanted
+                || (png.len() <= most.min(2 * wanted)
+                    && png.len() < self.jpeg(QUALITIES[0])?.len() * 3 / 2)
+            {
+                return Ok((png, self.width, self.height));
+            }
         }
         loop {
-            for quality in [85, 60] {
+            let (side, mut bytes) = (self.width.max(self.height), 0);
+            for quality in QUALITIES {
                 let jpeg = self.jpeg(quality)?;
-                if jpeg.len() <= most || self.width.max(self.height) == 1 {
+                if jpeg.len() <= wanted || side == 1 {
                     return Ok((jpeg, self.width, self.height));
                 }
+                bytes = jpeg.len();
             }
-            let side = self.width.max(self.height) * 2 / 3;
-            self = self.fitted(side.max(1))?;
+            let share = (wanted as f64 / bytes as f64).sqrt().min(0.9);
+            self = self.fitted(((f64::from(side) * share) as u32).max(1))?;
         }
     }
 
