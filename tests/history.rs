@@ -301,10 +301,10 @@ async fn a_caller_undoes_only_its_own_and_the_operator_anyones() {
     assert_eq!(left(), ["c"]);
     assert_has(
         scratch.run(&["undo", "9-abc"]).exits(1).err,
-        &["invalid_arguments", "Nothing was undone"],
+        &["invalid_arguments", "filecell changes"],
     );
     let records = scratch.records();
-    let [intent, done, _] = records.last_chunk().unwrap();
+    let [intent, done] = records.last_chunk().unwrap();
     assert_eq!(
         (&intent["call"], &done["caller"]),
         (&done["id"], &json!("cli"))

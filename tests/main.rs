@@ -32,6 +32,7 @@ mod long_sheets;
 mod mail;
 mod mounts;
 mod older_formats;
+mod operators;
 mod outbox;
 mod overwrites;
 mod paging;

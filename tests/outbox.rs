@@ -1,6 +1,6 @@
 //! Emptying the outbox through the library, beside gateways and releases that know of no index.
 
-use crate::support::{Scratch, assert_has, host_builder, limits, sha256};
+use crate::support::{Ran, Scratch, assert_has, filecell, host_builder, limits, sha256};
 use filecell::{ErrorCode, Host, Workspace};
 use serde_json::json;
 use std::fs;
@@ -96,7 +96,12 @@ async fn another_host_drains_it_and_that_frees_the_room() {
     }
     assert!(attach(&first).await.is_some());
     assert_has(
-        scratch.run(&["audit", "show", "--caller", "gateway"]).out,
+        Ran::from(
+            filecell()
+                .args(["audit", "show", "--caller", "gateway", "--state"])
+                .arg(&scratch.state),
+        )
+        .out,
         &["fetched", "delivered", &queued[0]],
     );
 }

@@ -164,6 +164,7 @@ fn a_bad_message_is_answered_and_the_server_goes_on() {
     ] {
         client.send_line(line);
         let answer = client.receive();
+        assert_ne!(answer.get("id"), Some(&Value::Null));
         assert_eq!(
             (&answer["id"], &answer["error"]["code"]),
             (&id, &json!(code)),
@@ -238,7 +239,7 @@ fn a_queued_attachment_is_a_resource_and_a_large_one_comes_in_parts() {
     let content = crate::support::files::lines(5000);
     scratch.write("small.txt", "bill");
     scratch.write("large.txt", &content);
-    let mut client = serve(&scratch, &["--limit", "reply=32KiB"]);
+    let mut client = serve(&scratch, &["--limit", "reply=32KiB", "--send", "links"]);
     let [small, large] = ["small.txt", "large.txt"].map(|path| {
         client.call("attach_file", json!({ "path": path }))["content"][1]["uri"].take()
     });

@@ -1,6 +1,6 @@
 //! The library's entry point.
 
-use crate::audit::AuditSink;
+use crate::audit::{AuditSink, Record};
 use crate::effects::AttachmentSink;
 use crate::error::Error;
 use crate::grants::Effect;
@@ -53,6 +53,12 @@ impl Host {
             .shutdown()
             .await
             .map_err(|cause| Error::Audit { cause })
+    }
+
+    /// Gives the work of compiling what a model is likely to need, if that is not in the cache. It blocks.
+    pub(crate) fn compile_ahead(&self) -> impl FnOnce() + Send + 'static {
+        let programs = self.runtime.builtins().likely_programs();
+        move || programs.iter().for_each(|program| program.compile_ahead())
     }
 
     /// Whether every open audit log could take a record now.
@@ -180,6 +186,18 @@ impl HostBuilder {
     pub fn mount(mut self, name: impl Into<String>, folder: impl Into<PathBuf>) -> Self {
         self.settings.mounts.insert(name.into(), folder.into());
         self
+    }
+
+    /// For a command that only looks: the host makes no folder and opens no log, so every call fails.
+    pub(crate) fn only_for_looking(mut self) -> Self {
+        struct NoLog;
+        impl AuditSink for NoLog {
+            fn append(&self, _: &Record) -> std::io::Result<()> {
+                Err(std::io::Error::other("this host only looks"))
+            }
+        }
+        self.settings.is_only_for_looking = true;
+        self.audit_sink(NoLog)
     }
 
     pub(crate) fn tenants_root(mut self, folder: impl Into<PathBuf>) -> Self {

@@ -8,11 +8,12 @@ const KIB: u64 = 1 << 10;
 const MIB: u64 = 1 << 20;
 const GIB: u64 = 1 << 30;
 const DAY: u64 = 86_400_000;
-const COUNT: usize = 27;
+const COUNT: usize = 28;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Limit {
     Text,
+    Lines,
     ImageSide,
     Image,
     Reply,
@@ -89,6 +90,7 @@ const fn rule(
 #[rustfmt::skip]
 const RULES: [Rule; COUNT] = [
     rule(Limit::Text, "text", Unit::Bytes, Scope::Tool, [KIB, 64 * KIB, 256 * MIB]),
+    rule(Limit::Lines, "lines", Unit::Count, Scope::Tool, [100, 1_000_000_000, 1_000_000_000]),
     rule(Limit::ImageSide, "image-side", Unit::Count, Scope::Tool, [16, 2000, 16_000]),
     rule(Limit::Image, "image", Unit::Bytes, Scope::Tool, [4 * KIB, 5_000_000, 256 * MIB]),
     rule(Limit::Reply, "reply", Unit::Bytes, Scope::Tool, [16 * KIB, 8 * MIB, GIB]),

@@ -22,6 +22,8 @@ pub(crate) struct SettingsOptions {
     /// By name.
     pub mounts: BTreeMap<String, PathBuf>,
     pub tenants_root: Option<PathBuf>,
+    /// The tenants' root is then not made.
+    pub is_only_for_looking: bool,
     pub attachment_sink: Option<Arc<dyn AttachmentSink>>,
 }
 
@@ -62,7 +64,9 @@ impl Settings {
         );
         if let Some(root) = &options.tenants_root {
             let real = check_tenants_root(root, &private_folders)?;
-            if previous.is_none_or(|previous| previous.tenants_root != options.tenants_root) {
+            let is_new =
+                previous.is_none_or(|previous| previous.tenants_root != options.tenants_root);
+            if is_new && !options.is_only_for_looking {
                 ambient::create_private_dir(root).map_err(|error| {
                     Error::setting(
                         "the tenants' root",

@@ -6,6 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 pub(crate) const AUDIT: &str = "audit";
+pub(crate) const ERASED_TENANTS: &str = "erased-tenants";
 pub(crate) const HISTORY: &str = "undo-history";
 pub(crate) const OUTBOX: &str = "outbox";
 pub(crate) const OUTBOX_INDEX: &str = "outbox-index";
@@ -73,7 +74,15 @@ pub(crate) fn own_paths(state: Option<&Path>, cache: Option<&Path>) -> Vec<PathB
         paths.push(state.into());
         // These matter when the state folder is a workspace's root.
         paths.extend(
-            [AUDIT, HISTORY, OUTBOX, OUTBOX_INDEX, OUTBOX_USAGE].map(|name| state.join(name)),
+            [
+                AUDIT,
+                ERASED_TENANTS,
+                HISTORY,
+                OUTBOX,
+                OUTBOX_INDEX,
+                OUTBOX_USAGE,
+            ]
+            .map(|name| state.join(name)),
         );
     }
     paths

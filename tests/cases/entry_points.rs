@@ -62,7 +62,7 @@ impl EntryPoint {
     }
 
     pub fn run(self, case: &Case, scratch: &Scratch) -> Transcript {
-        let mut serve = scratch.command(&["serve", "--caller", CALLER]);
+        let mut serve = scratch.command(&["serve", "--caller", CALLER, "--send", "pictures"]);
         serve.args(&case.flags);
         let replies = match self {
             Self::Library => {

@@ -31,7 +31,10 @@ async function results(t, createProvider, options, calls = CALLS) {
     maxOutputTokens: 100,
     prompt: "Look at the files.",
   });
-  const { messages } = JSON.parse(text);
+  const { messages, tools: offered } = JSON.parse(text);
+  assert.ok(!JSON.stringify(offered).includes("writeOnly"));
+  // Only OpenAI's API has the setting, and its strict mode would make every argument required.
+  assert.ok(offered.every((tool) => !tool.function || tool.function.strict === false));
   return calls.map((_, index) => messages[2 * index + 2].content);
 }
 

@@ -263,13 +263,18 @@ impl Scratch {
         Ran::from(&mut self.command(arguments))
     }
 
+    /// Of every workspace that uses the state folder.
     pub fn records(&self) -> Vec<Value> {
-        self.run(&["audit", "show", "--json"])
-            .exits(0)
-            .out
-            .lines()
-            .map(|line| line.parse().unwrap())
-            .collect()
+        Ran::from(
+            filecell()
+                .args(["audit", "show", "--json", "--state"])
+                .arg(&self.state),
+        )
+        .exits(0)
+        .out
+        .lines()
+        .map(|line| line.parse().unwrap())
+        .collect()
     }
 
     /// One field of every record, as text.

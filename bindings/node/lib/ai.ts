@@ -23,6 +23,8 @@ export function tools(
       description,
       // With no validator the SDK checks nothing, so filecell's leniency holds.
       inputSchema: jsonSchema<unknown>(schema),
+      // In strict mode, OpenAI's Responses API makes every argument required.
+      strict: false,
       execute: (args, { abortSignal }) =>
         workspace.call(caller, name, args, { signal: abortSignal }),
       toModelOutput: ({ output }) => forModel(output, pictures),

@@ -18,7 +18,8 @@ pub struct Record {
     pub id: String,
     /// When it was written: RFC 3339, in UTC.
     pub time: String,
-    /// `tool.call`, `effect.intent`, `media.ingested`, `attachment.fetched` or `attachment.delivered`.
+    /// `tool.call`, `effect.intent`, `media.ingested`, `attachment.fetched`, `attachment.delivered`
+    /// or `tenant.erased`.
     pub event: &'static str,
     /// On an intent, the `id` of its call or ingest.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -30,7 +31,7 @@ pub struct Record {
     /// The W3C trace context of the request, if it had one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub traceparent: Option<String>,
-    /// The tool asked for, or `ingest` or `outbox`.
+    /// The tool asked for, or `ingest`, `outbox`, `undo` or `erase`.
     pub tool: String,
     /// The SHA-256 of the component that ran.
     pub component: Option<String>,
@@ -73,6 +74,7 @@ pub(crate) enum Event {
     Ingest,
     Fetch,
     Acknowledge,
+    Erase,
 }
 
 /// Who a record is about.
@@ -136,6 +138,7 @@ impl Record {
                 Event::Ingest => "media.ingested",
                 Event::Fetch => "attachment.fetched",
                 Event::Acknowledge => "attachment.delivered",
+                Event::Erase => "tenant.erased",
             },
             call: None,
             workspace: workspace.into(),

@@ -1,6 +1,8 @@
 //! The command line. This one definition feeds parsing, help and completions.
 
-use crate::config::Omit;
+use crate::config::BlockKind;
+use crate::failure::ErrorCode;
+use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use std::path::PathBuf;
 
@@ -15,6 +17,7 @@ Examples:
   filecell serve --workspace ~/project
   filecell ingest photo.jpg --workspace ~/project
   filecell audit show --outcome not_found --since 1h
+  filecell changes --caller chat-7 --since yesterday
   filecell doctor uploads/bill.pdf
 
 Exit status: 0 for success, 1 for a tool error or a failed check, 2 for usage or set-up."
@@ -53,9 +56,12 @@ pub(super) struct Common {
     /// Offer only these tools
     #[arg(long, global = true, value_name = "TOOLS", value_delimiter = ',')]
     pub offer: Option<Vec<String>>,
-    /// For serve: say in words, and do not send, what the client cannot pass on to its model
+    /// Send these blocks to every client, also one that is not known to pass them on to its model
     #[arg(long, global = true, value_name = "BLOCKS", value_delimiter = ',')]
-    pub omit: Vec<Omit>,
+    pub send: Vec<BlockKind>,
+    /// Send these blocks to no client, and say so in words
+    #[arg(long, global = true, value_name = "BLOCKS", value_delimiter = ',')]
+    pub omit: Vec<BlockKind>,
     /// Deny more paths, in gitignore syntax
     #[arg(long, global = true, value_name = "PATTERN")]
     pub deny: Vec<String>,
@@ -111,9 +117,7 @@ Over HTTP, SIGHUP reloads the configuration.")]
     /// Print a signed token for the tenant that --workspace names
     #[command(after_help = "\
 Example:
-  filecell token --config filecell.toml --workspace acme --caller chat-7 --ingest --for 15m
-
-With --offer, the token gets only those tools.")]
+  filecell token --config filecell.toml --workspace acme --caller chat-7 --ingest --for 15m")]
     Token(Token),
     /// Copy a file into the workspace's uploads/, and print the hint for the model
     #[command(after_help = "\
@@ -121,20 +125,27 @@ Examples:
   filecell ingest /var/lib/chat/media/photo.jpg --from /var/lib/chat/media --workspace ~/project
   curl -s \"$URL\" | filecell ingest - --name bill.pdf")]
     Ingest(Ingest),
-    /// Take back a change, whoever made it
+    /// List the changes that tools made to files, and whether each is undone
+    #[command(after_help = "\
+Examples:
+  filecell changes --workspace ~/project --diff
+  filecell changes --config filecell.toml --caller chat-7 --since yesterday --until today")]
+    Changes(Changes),
+    /// Take back a change, or all of one caller's
     #[command(after_help = "\
 Examples:
   filecell undo --workspace ~/project
   filecell undo 17-3fa92c
+  filecell undo --config filecell.toml --caller chat-7 --all --dry-run
 
-A change's id is in its receipt, and in `filecell audit show`.")]
-    Undo {
-        /// The change's id [default: the latest that is not yet undone]
-        change: Option<String>,
-        /// Who the audit log says undid it
-        #[arg(long, default_value = "cli")]
-        caller: String,
-    },
+A change's id is in its receipt, and in `filecell changes`.")]
+    Undo(Undo),
+    /// Empty the queue of attachments by hand
+    #[command(subcommand)]
+    Outbox(Outbox),
+    /// List or erase tenants
+    #[command(subcommand)]
+    Tenant(Tenant),
     /// Compile every tool and decoder into the cache, so that no first call waits for that
     Prepare,
     /// Read or check the audit log
@@ -190,6 +201,96 @@ pub(super) struct Ingest {
     pub caller: String,
 }
 
+#[derive(Args)]
+pub(super) struct Period {
+    /// Only from this time on: 2026-01-31, "2026-01-31 09:00", yesterday, or 2h for two hours ago. Without an offset it is UTC
+    #[arg(long, value_name = "TIME", value_parser = super::time::parse, allow_hyphen_values = true)]
+    since: Option<String>,
+    /// Only before this time
+    #[arg(long, value_name = "TIME", value_parser = super::time::parse, allow_hyphen_values = true)]
+    until: Option<String>,
+}
+
+impl Period {
+    /// `time` is as records write it.
+    pub fn covers(&self, time: &str) -> bool {
+        self.since.as_deref().is_none_or(|since| since <= time)
+            && self.until.as_deref().is_none_or(|until| time < until)
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Changes {
+    /// Only this caller's
+    #[arg(long)]
+    pub caller: Option<String>,
+    #[command(flatten)]
+    pub period: Period,
+    /// Also show the lines that each added and removed
+    #[arg(long)]
+    pub diff: bool,
+}
+
+#[derive(Args)]
+pub(super) struct Undo {
+    /// The change's id [default: the latest that is not yet undone]
+    pub change: Option<String>,
+    /// Only a change that this caller made
+    #[arg(long)]
+    pub caller: Option<String>,
+    /// All of that caller's changes, newest first
+    #[arg(long, requires = "caller", conflicts_with = "change")]
+    pub all: bool,
+    /// Only say what would be undone, and what could not be
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Who the audit log says undid it
+    #[arg(long, value_name = "WHO", default_value = "cli")]
+    pub by: String,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Outbox {
+    /// List the attachments that wait to be sent, oldest first
+    List,
+    /// Write an attachment to standard output. It stays queued
+    Get {
+        id: String,
+        /// Who the audit log says fetched it
+        #[arg(long, value_name = "WHO", default_value = "cli")]
+        by: String,
+    },
+    /// Remove attachments from the outbox, and log them as delivered
+    Ack {
+        #[arg(value_name = "ID", required = true)]
+        ids: Vec<String>,
+        /// Who the audit log says delivered them
+        #[arg(long, value_name = "WHO", default_value = "cli")]
+        by: String,
+    },
+}
+
+#[derive(Subcommand)]
+pub(super) enum Tenant {
+    /// Show what each tenant stores, and when it was last used
+    List,
+    /// Remove a tenant's files, history and queued attachments for good, and revoke its tokens. The audit log stays
+    Erase {
+        name: String,
+        /// Go ahead. Without it, only say what would be removed
+        #[arg(long)]
+        yes: bool,
+        /// Who the audit log says erased it
+        #[arg(long, value_name = "WHO", default_value = "cli")]
+        by: String,
+    },
+}
+
+fn outcomes() -> PossibleValuesParser {
+    let codes = ErrorCode::ALL.iter().map(|code| code.as_str());
+    PossibleValuesParser::new(["ok", "error", "pending"].into_iter().chain(codes))
+}
+
 #[derive(Subcommand)]
 pub(super) enum Audit {
     /// Show the records of all chains, in order of time
@@ -197,8 +298,7 @@ pub(super) enum Audit {
 Examples:
   filecell audit show --tool read --outcome not_found --code-points
   filecell audit show --since 2h --retryable --json
-
-Here --tool takes a tool's name, and shows only its records.")]
+  filecell audit show --config filecell.toml --workspace tenant:acme --path uploads/bill.pdf")]
     Show(Filters),
     /// Check that no record was changed, removed or reordered
     Verify,
@@ -207,7 +307,7 @@ Here --tool takes a tool's name, and shows only its records.")]
 #[derive(Args)]
 pub(super) struct Filters {
     /// Only this outcome: ok, an error code, or error for every code
-    #[arg(long)]
+    #[arg(long, value_parser = outcomes(), hide_possible_values = true)]
     pub outcome: Option<String>,
     /// Only failures that a retry could help; with =false, only the others
     #[arg(long, num_args = 0..=1, default_missing_value = "true", value_name = "BOOL")]
@@ -215,12 +315,11 @@ pub(super) struct Filters {
     /// Only this caller
     #[arg(long)]
     pub caller: Option<String>,
-    /// Only from this time on: 2026-01-31, 2026-01-31T09:00:00Z, or 2h for two hours ago
-    #[arg(long, value_name = "TIME", value_parser = super::time::parse)]
-    pub since: Option<String>,
-    /// Only before this time
-    #[arg(long, value_name = "TIME", value_parser = super::time::parse)]
-    pub until: Option<String>,
+    /// Only calls that asked for, opened or changed this file, or anything in this folder
+    #[arg(long)]
+    pub path: Option<String>,
+    #[command(flatten)]
+    pub period: Period,
     /// Show characters that are not plain ASCII as code points
     #[arg(long)]
     pub code_points: bool,

@@ -46,7 +46,7 @@ pub(super) async fn run(options: &Options, arguments: args::Ingest) -> anyhow::R
     match &outcome {
         _ if options.flags.json => print::json(&envelope(&outcome))?,
         Ok(ingested) => print::line(&ingested.hint)?,
-        Err(error) => print::diagnostic(&error.message),
+        Err(error) => print::diagnostic(&error.clone().without_advice().message),
     }
     Ok(outcome.is_ok())
 }

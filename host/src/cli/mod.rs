@@ -4,16 +4,22 @@ mod add;
 mod args;
 mod audit;
 mod call;
+mod changes;
 mod check;
 mod doctor;
 mod fuzzing;
+mod help;
 mod ingest;
 mod options;
+mod outbox;
+mod place;
 mod precompile;
 mod print;
 mod scaffold;
 mod serve;
 mod signals;
+mod table;
+mod tenant;
 mod time;
 mod token;
 mod tools;
@@ -23,8 +29,8 @@ pub use crate::sandbox::{share_signals, use_precompiled};
 pub use fuzzing::{read_audit_log, serve_http, serve_lines};
 pub use precompile::precompile_builtins;
 
-use args::{Audit, Cli, Command, Tool};
-use clap::{CommandFactory, Parser};
+use args::{Audit, Cli, Command, Outbox, Tenant, Tool};
+use clap::FromArgMatches;
 use options::Options;
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -42,7 +48,8 @@ pub fn main() -> ExitCode {
 
 /// Runs a command line, whose first word is the program's name, and gives the exit code.
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
-    let cli = Cli::parse_from(arguments);
+    let matches = help::command().get_matches_from(arguments);
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let wants_backtraces = cli.common.backtrace
         || std::env::var_os("RUST_BACKTRACE").is_some_and(|value| value != "0");
     start_logging(wants_backtraces);
@@ -56,6 +63,7 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
         .build()
         .map_err(anyhow::Error::from)
         .and_then(|runtime| {
+            help::check_token_options(&matches)?;
             let outcome = runtime.block_on(run_command(cli));
             // A read of a terminal, or a compilation nobody waits for, must not hold up the exit.
             runtime.shutdown_timeout(std::time::Duration::from_millis(200));
@@ -98,7 +106,15 @@ async fn run_command(Cli { command, common }: Cli) -> anyhow::Result<bool> {
         }
         Command::Token(arguments) => token::run(&options, arguments).map(|()| true),
         Command::Ingest(arguments) => ingest::run(&options, arguments).await,
-        Command::Undo { change, caller } => undo::run(&options, change, &caller).await,
+        Command::Changes(arguments) => changes::run(&options, arguments).await.map(|()| true),
+        Command::Undo(arguments) => undo::run(&options, arguments).await,
+        Command::Outbox(Outbox::List) => outbox::list(&options).map(|()| true),
+        Command::Outbox(Outbox::Get { id, by }) => outbox::get(&options, &id, &by).await,
+        Command::Outbox(Outbox::Ack { ids, by }) => outbox::acknowledge(&options, &ids, &by).await,
+        Command::Tenant(Tenant::List) => tenant::list(&options).map(|()| true),
+        Command::Tenant(Tenant::Erase { name, yes, by }) => {
+            tenant::erase(&options, &name, yes, &by).await
+        }
         Command::Audit(Audit::Show(filters)) => audit::show(&options, &filters).map(|()| true),
         Command::Audit(Audit::Verify) => audit::verify(&options),
         Command::Tool(Tool::List) => tools::list(&options).await.map(|()| true),
@@ -112,7 +128,7 @@ async fn run_command(Cli { command, common }: Cli) -> anyhow::Result<bool> {
         Command::Doctor { path } => doctor::run(&options, path.as_deref()).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "filecell", &mut script);
+            clap_complete::generate(shell, &mut help::command(), "filecell", &mut script);
             print::bytes(&script)?;
             Ok(true)
         }

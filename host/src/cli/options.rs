@@ -1,13 +1,14 @@
 //! The common flags, laid over the configuration.
 
 use super::args::Common;
+use super::place::Place;
 use crate::config::{Config, ToolEntry};
 use crate::fs::{ambient, is_foreign_host_path};
 use crate::grants::Effect;
 use crate::host::{Host, HostBuilder};
 use crate::limits::Limits;
 use crate::state;
-use crate::workspace::{Workspace, WorkspaceBuilder};
+use crate::workspace::{TENANT_PREFIX, Workspace, WorkspaceBuilder};
 use anyhow::{Context, bail, ensure};
 use std::path::{Path, PathBuf};
 
@@ -28,6 +29,9 @@ impl Options {
         file.state = flags.state.clone().or(file.state.take());
         file.allow_write |= flags.allow_write;
         file.allow_manage |= flags.allow_manage;
+        file.send.retain(|kind| !flags.omit.contains(kind));
+        file.omit.retain(|kind| !flags.send.contains(kind));
+        file.send.extend_from_slice(&flags.send);
         file.omit.extend_from_slice(&flags.omit);
         file.deny.extend_from_slice(&flags.deny);
         for mount in &flags.mount {
@@ -59,6 +63,43 @@ impl Options {
 
     pub async fn host(&self) -> anyhow::Result<Host> {
         Ok(self.host_builder()?.build().await?)
+    }
+
+    /// For changing what is stored, with no tool. It keeps histories, whatever the server offers.
+    pub async fn host_for_operator(&self) -> anyhow::Result<Host> {
+        Ok(self
+            .config
+            .host_without_components()?
+            .allow_manage(true)
+            .build()
+            .await?)
+    }
+
+    /// One that creates no folder and no log, and so can make no call.
+    pub async fn host_for_looking(&self, with_components: bool) -> anyhow::Result<Host> {
+        let host = if with_components {
+            self.host_builder()?
+        } else {
+            self.config.host_without_components()?
+        };
+        Ok(host.only_for_looking().build().await?)
+    }
+
+    /// For a host without components. The folder is left to its first use.
+    pub fn open_place(&self, host: &Host, place: &Place) -> anyhow::Result<Workspace> {
+        Ok(self
+            .config
+            .workspace_without_offer(host, &place.argument)
+            .open_on_first_call()?)
+    }
+
+    /// Opens the workspace that a command is about, but makes no tenant's folder.
+    pub fn open_existing(&self, host: &Host) -> anyhow::Result<Workspace> {
+        let place = self.place(self.chosen_workspace()?)?;
+        if !place.exists() && place.name.starts_with(TENANT_PREFIX) {
+            return Err(place.unknown(self));
+        }
+        Ok(self.workspace(host, &place.argument).open()?)
     }
 
     /// A host with no third party's component, for looking at one.

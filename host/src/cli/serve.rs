@@ -20,13 +20,14 @@ pub(super) async fn over_stdio(options: &Options, caller: Option<String>) -> any
     let chosen = options.config.workspace_to_serve()?;
     let host = options.host().await?;
     let session = Session {
-        omit: options.config.file.omit.clone(),
+        blocks: options.config.block_choices()?,
         connection: caller.is_none().then(|| uuid::Uuid::now_v7().to_string()),
         ..Session::new(
             options.workspace(&host, chosen).open()?,
             caller.as_deref().unwrap_or(DEFAULT_CALLER),
         )
     };
+    compile_in_background(&host);
     stdio::serve(&host, session, stop).await
 }
 
@@ -55,10 +56,24 @@ pub(super) async fn over_http(
         listener.local_addr()?
     ));
     access.warn_of_problems();
+    compile_in_background(&access.host);
 
     let (metrics, (current, access)) = (loader.metrics.clone(), watch::channel(Arc::new(access)));
     tokio::spawn(loader.reload_at(hangups, current));
     http::serve(listener, access, metrics, stop).await
+}
+
+/// Some clients wait only five seconds for a call, and compiling the PDF decoder takes longer. Nothing
+/// waits for this thread at the exit.
+fn compile_in_background(host: &Host) {
+    let compile = host.compile_ahead();
+    // Without the thread, each component is compiled at its first use.
+    let _ = std::thread::Builder::new()
+        .name("filecell-compile".into())
+        .spawn(|| {
+            compile();
+            release_freed_memory();
+        });
 }
 
 /// What stays the same from one reading of the configuration to the next.
@@ -107,8 +122,8 @@ impl Loader {
     }
 }
 
-/// A reload frees the old tools and caches. glibc would keep those pages for the threads that had
-/// used them, and the next reload fills other threads' heaps, so the process would only grow.
+/// A reload frees the old tools and caches, and compiling frees much too. glibc would keep those pages
+/// for the threads that had used them, while later work fills other threads' heaps.
 fn release_freed_memory() {
     // SAFETY: `malloc_trim` takes a plain number, and any thread may call it at any time.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]

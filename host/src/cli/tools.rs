@@ -8,7 +8,8 @@ use crate::sandbox::Decoder;
 use serde_json::json;
 
 pub(super) async fn list(options: &Options) -> anyhow::Result<()> {
-    let (host, workspace) = options.open().await?;
+    let host = options.host_for_looking(true).await?;
+    let workspace = options.open_existing(&host)?;
     let (tools, decoders) = (workspace.tools().await?, host.decoders());
     if options.flags.json {
         let decoder = |decoder: &Decoder| json!({ "name": decoder.name(), "formats": formats(decoder), "sha256": decoder.sha256() });

@@ -1,5 +1,6 @@
 //! What the TOML file holds. An unknown key is an error, so that a typo cannot drop a rule.
 
+use super::blocks::BlockKind;
 use super::secret::Secret;
 use crate::fs::ambient;
 use crate::grants::Effect;
@@ -18,7 +19,8 @@ pub(crate) struct ConfigFile {
     pub allow_write: bool,
     pub allow_manage: bool,
     pub offer: Option<Vec<String>>,
-    pub omit: Vec<Omit>,
+    pub send: Vec<BlockKind>,
+    pub omit: Vec<BlockKind>,
     pub deny: Vec<String>,
     pub deny_writing: Vec<String>,
     pub mounts: BTreeMap<String, PathBuf>,
@@ -32,15 +34,6 @@ pub(crate) struct ConfigFile {
     pub workspaces: BTreeMap<String, WorkspaceEntry>,
     pub token: Vec<TokenEntry>,
     pub tenants: Option<TenantsSection>,
-}
-
-/// A kind of block that an MCP client cannot pass on to its model.
-#[derive(Clone, Copy, Deserialize, PartialEq)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Omit {
-    Pictures,
-    Links,
 }
 
 #[derive(Deserialize)]
@@ -115,7 +108,9 @@ pub(crate) struct TokenEntry {
     #[serde(default)]
     pub outbox: bool,
     #[serde(default)]
-    pub omit: Vec<Omit>,
+    pub send: Vec<BlockKind>,
+    #[serde(default)]
+    pub omit: Vec<BlockKind>,
     /// Holds no other limit.
     #[serde(default, deserialize_with = "super::limits::deserialize_text")]
     pub text: Limits,

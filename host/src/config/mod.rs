@@ -1,10 +1,12 @@
 //! The configuration file, made into a host and its workspaces.
 
+mod blocks;
 mod file;
 mod limits;
 mod secret;
 
-pub(crate) use file::{ConfigFile, HttpSection, Omit, TenantsSection, TokenEntry, ToolEntry};
+pub(crate) use blocks::{BlockChoices, BlockKind};
+pub(crate) use file::{ConfigFile, HttpSection, TenantsSection, TokenEntry, ToolEntry};
 pub(crate) use secret::Secret;
 
 use crate::effects::Webhook;
@@ -167,6 +169,10 @@ impl Config {
             builder = builder.mount(name, folder);
         }
         builder
+    }
+
+    pub(crate) fn block_choices(&self) -> Result<BlockChoices, Error> {
+        BlockChoices::new(&self.file.send, &self.file.omit)
     }
 
     pub(crate) fn is_named(&self, name_or_path: &Path) -> bool {

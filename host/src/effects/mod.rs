@@ -15,6 +15,7 @@ mod quota;
 mod seen;
 mod sink;
 mod undo;
+mod undo_series;
 #[cfg(feature = "webhook")]
 mod webhook;
 mod write;
@@ -23,14 +24,17 @@ pub(crate) use append::StagedAppend;
 pub(crate) use attach::StagedAttach;
 pub(crate) use commit::{CommitContext, Committed, Destination};
 pub(crate) use delete::StagedDelete;
-pub(crate) use history::{History, Sweeper};
+pub(crate) use history::{History, HistoryFolder, HistoryView, ListedChange, Sweeper, Version};
 pub(crate) use moving::StagedMove;
-pub(crate) use outbox::{Backlog, Outbox, rebuild_outbox_index};
+pub(crate) use outbox::{
+    Backlog, Outbox, OutboxEntry, outbox_entries, outbox_entry, rebuild_outbox_index,
+};
 pub use outbox::{OutboxPage, QueuedAttachment};
 pub(crate) use quota::{Quota, WorkspaceSizes};
 pub(crate) use seen::SeenFiles;
 pub use sink::{Attachment, AttachmentSink, Delivery, DeliveryError, Receipt};
-pub(crate) use undo::StagedUndo;
+pub(crate) use undo::{StagedUndo, Undoer};
+pub(crate) use undo_series::UndoSeries;
 #[cfg(feature = "webhook")]
 pub use webhook::Webhook;
 pub(crate) use write::StagedWrite;

@@ -10,8 +10,16 @@ use std::sync::Arc;
 pub(crate) struct StagedUndo {
     /// `None` for the latest that is not yet undone.
     pub change: Option<String>,
-    /// The operator may undo anyone's change, and a tool only its caller's.
-    pub is_by_operator: bool,
+    pub by: Undoer,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Undoer {
+    /// It may undo only its caller's changes.
+    Tool,
+    /// Who may undo anyone's. No change with a lower number is in the way, which spares a long series
+    /// of undos a look at every later change for each.
+    Operator { first_to_check: u64 },
 }
 
 /// An undo that has been checked.
@@ -41,17 +49,18 @@ impl<'a> Prepared<'a> {
 impl StagedUndo {
     /// Blocks.
     pub(super) fn commit(self, context: &CommitContext) -> Result<Committed, Failure> {
-        let (history, maker) = if self.is_by_operator {
-            (context.lock_history_as_it_is()?, None)
-        } else {
-            (context.lock_history()?, Some(context.maker()))
+        let (history, maker, first_to_check) = match self.by {
+            Undoer::Tool => (context.lock_history()?, Some(context.maker()), 0),
+            Undoer::Operator { first_to_check } => {
+                (context.lock_history_as_it_is()?, None, first_to_check)
+            }
         };
         let entry = history.find(self.change.as_deref(), maker)?;
         let undo = Undo {
             context,
             entry: &entry,
         };
-        if let Some(later) = history.later_in_the_way(&entry)? {
+        if let Some(later) = history.later_in_the_way(&entry, first_to_check)? {
             let whose = if maker.is_none_or(|maker| maker.caller == later.caller) {
                 format!("change {}", later.id)
             } else {

@@ -10,6 +10,8 @@ macro_rules! error_codes {
         }
 
         impl ErrorCode {
+            pub(crate) const ALL: &[Self] = &[$(Self::$code,)*];
+
             /// The code as errors and the audit log spell it, such as `not_found`.
             pub fn as_str(self) -> &'static str {
                 match self {

@@ -27,6 +27,23 @@ pub struct ToolError {
     pub tool: String,
     /// `error[CODE]: tool: what failed. What to do next.`
     pub message: String,
+    /// Where the advice starts in it.
+    #[serde(skip)]
+    advice_start: usize,
+}
+
+impl ToolError {
+    /// The advice is for a model, so an operator gets only the cause.
+    pub(crate) fn without_advice(mut self) -> Self {
+        self.message.truncate(self.advice_start);
+        self
+    }
+
+    pub(crate) fn for_operator(command: &str, failure: &Failure) -> Self {
+        MessageContext::bare(command)
+            .error(failure)
+            .without_advice()
+    }
 }
 
 /// What a message depends on besides the failure.
@@ -42,17 +59,20 @@ pub(crate) struct MessageContext<'a> {
 impl Failure {
     /// What failed, without advice, for an operator who is loading a component.
     pub fn cause(&self) -> String {
-        MessageContext {
-            tool: "",
+        MessageContext::bare("").cause(self)
+    }
+}
+
+impl<'a> MessageContext<'a> {
+    fn bare(tool: &'a str) -> Self {
+        Self {
+            tool,
             effects: &[],
             offered: &[],
             max_bytes: usize::MAX,
         }
-        .cause(self)
     }
-}
 
-impl MessageContext<'_> {
     pub fn error(&self, failure: &Failure) -> ToolError {
         let (code, retryable) = failure.classify();
         let tool = clip(self.tool, MAX_TOOL_NAME_BYTES);
@@ -62,12 +82,13 @@ impl MessageContext<'_> {
         let room = self.max_bytes.saturating_sub(tool.len() + PREFIX_BYTES);
         shorten(&mut cause, room.saturating_sub(advice.len()).max(room / 2));
         shorten(&mut advice, room.saturating_sub(cause.len()));
-        let message = format!("error[{code}]: {tool}: {cause}{}", advice.trim_end());
+        let start = format!("error[{code}]: {tool}: {cause}");
         ToolError {
             code,
             retryable,
             tool,
-            message,
+            advice_start: start.len(),
+            message: start + advice.trim_end(),
         }
     }
 
@@ -123,7 +144,8 @@ impl MessageContext<'_> {
             ),
             Failure::Unavailable(problem) => because(problem, "is not available now"),
             Failure::DecoderFailed(problem) => because(problem, "could not be decoded"),
-            Failure::Other(text) => sentence(text),
+            Failure::Other(text) | Failure::Storage(text) => sentence(text),
+            Failure::Erased => "the tenant was erased, and this token has no iat that is later than that.".into(),
             Failure::UnknownTool => "there is no such tool.".into(),
             Failure::Timeout { limit } => {
                 format!("stopped at the {} time limit.", Limit::Time.format(limit.as_millis() as u64))
@@ -241,7 +263,11 @@ impl MessageContext<'_> {
             Failure::HistoryFull { .. } => {
                 "A change that could not be undone is refused. Tell the user that it will work within an hour."
             }
-            Failure::Stale(_) | Failure::Unchecked { .. } | Failure::PartlyWritten(_) => TELL_USER,
+            Failure::Stale(_)
+            | Failure::Unchecked { .. }
+            | Failure::PartlyWritten(_)
+            | Failure::Storage(_)
+            | Failure::Erased => TELL_USER,
             Failure::TooLarge { limit, .. } if limit == Limit::History.name() => {
                 "A change that could not be undone is refused. Tell the user."
             }

@@ -61,6 +61,10 @@ pub(crate) enum Failure {
 
     // Only the host reports these.
     UnknownTool,
+    /// The disk keeps something from being stored or removed. A sentence that says what.
+    Storage(String),
+    /// The token is from before its tenant was erased.
+    Erased,
     Timeout {
         limit: Duration,
     },
@@ -195,6 +199,7 @@ impl Failure {
             Self::Denied(_)
             | Self::ReadOnlyMember { .. }
             | Self::ReadOnlyMount(_)
+            | Self::Erased
             | Self::HoldsDenied(_)
             | Self::Unchecked { .. }
             | Self::CoveredContainer(_) => (ErrorCode::Denied, false),
@@ -213,7 +218,7 @@ impl Failure {
             Self::Unavailable(_) | Self::Exhausted | Self::ShuttingDown | Self::WorkspaceGone => {
                 (ErrorCode::Unavailable, true)
             }
-            Self::DecoderFailed(_) | Self::Other(_) | Self::PartlyWritten(_) => {
+            Self::DecoderFailed(_) | Self::Other(_) | Self::Storage(_) | Self::PartlyWritten(_) => {
                 (ErrorCode::Other, false)
             }
             Self::UnknownTool => (ErrorCode::UnknownTool, false),
@@ -289,8 +294,8 @@ impl Failure {
                 unreadable("it belongs to another user, and a change would take it from them")
             }
             FsError::LinkLoop => unreadable("its links form a loop"),
-            FsError::DiskFull => Self::Other(format!(
-                "The disk is full, so {} could not be stored. Tell the user.",
+            FsError::DiskFull => Self::Storage(format!(
+                "The disk is full, so {} could not be stored.",
                 quote(path)
             )),
             FsError::Changed => Self::Conflict(path.into()),

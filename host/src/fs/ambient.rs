@@ -17,6 +17,26 @@ pub(crate) fn open_dir(path: &Path) -> io::Result<Dir> {
     Ok(Dir::new(rustix::fs::open(path, flags, Mode::empty())?))
 }
 
+pub(crate) fn open_dir_if_there(path: &Path) -> io::Result<Option<Dir>> {
+    match open_dir(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        dir => dir.map(Some),
+    }
+}
+
+/// None if the folder is not there.
+pub(crate) fn names_in(path: &Path) -> io::Result<Vec<String>> {
+    open_dir_if_there(path)?.map_or(Ok(Vec::new()), |dir| dir.names())
+}
+
+/// Removes a folder with all that it holds, if it is there. No link in it is followed.
+pub(crate) fn remove_tree(path: &Path) -> io::Result<()> {
+    match std::fs::remove_dir_all(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => removed,
+    }
+}
+
 /// Opens one of filecell's own folders. Any folder on the path that is missing is made, for its
 /// owner alone.
 pub(crate) fn create_private_dir(path: &Path) -> io::Result<Dir> {

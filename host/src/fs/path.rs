@@ -60,6 +60,16 @@ fn read_escape(text: &str) -> Option<(Vec<u8>, &str)> {
     })
 }
 
+/// Where a path is once `from`, which is that path or a folder above it, has become `to`.
+pub(crate) fn rebased(path: &[u8], from: &[u8], to: &[u8]) -> Option<Vec<u8>> {
+    let rest = path.strip_prefix(from)?;
+    (rest.is_empty() || rest.starts_with(b"/")).then(|| [to, rest].concat())
+}
+
+pub(crate) fn from_bytes(path: &[u8]) -> &std::path::Path {
+    <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(path).as_ref()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

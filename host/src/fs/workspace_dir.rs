@@ -51,6 +51,10 @@ impl WorkspaceDir {
         }
     }
 
+    pub fn path(&self) -> &std::path::Path {
+        self.path.path()
+    }
+
     /// The root as it is now, with its denied links followed.
     pub fn current(&self) -> io::Result<Arc<Root>> {
         let root = self.open()?;

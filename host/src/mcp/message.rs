@@ -71,7 +71,13 @@ impl Rejection {
     }
 
     pub fn into_json(self) -> Value {
-        json!({ "jsonrpc": "2.0", "id": self.id, "error": { "code": self.code, "message": self.message } })
+        let mut json =
+            json!({ "jsonrpc": "2.0", "error": { "code": self.code, "message": self.message } });
+        // MCP allows no null id, and the official clients fail on one.
+        if !self.id.is_null() {
+            json["id"] = self.id;
+        }
+        json
     }
 }
 

@@ -28,7 +28,7 @@ pub(super) enum Links {
     Given,
     /// The operator said that this client cannot pass one on.
     Omitted,
-    /// Its revision has no links, or attachments go elsewhere.
+    /// The client is not known to take one, or attachments go elsewhere.
     Unavailable,
 }
 

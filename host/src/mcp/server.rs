@@ -1,11 +1,12 @@
 //! The MCP methods.
 
+use super::clients::Client;
 use super::message::CallArguments;
 use super::result::Links;
 use super::session::Session;
 use super::{resources, result};
-use crate::config::Omit;
 use crate::util::join;
+use axum::http::header::USER_AGENT;
 use axum::http::request::Parts;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, Implementation, ListResourcesResult, ListToolsResult,
@@ -50,6 +51,20 @@ fn extension<T: Send + Sync + 'static>(context: &Context) -> Option<&T> {
         Some(head) => head.extensions.get(),
         None => context.extensions.get(),
     }
+}
+
+fn client(context: &Context) -> &'static Client {
+    let head = context.extensions.get::<Parts>();
+    // Over HTTP no handshake is remembered, and rmcp puts its own name in place of the client's.
+    let about = head.map_or_else(|| context.client_info(), |_| context.meta.client_info());
+    let name = about.map(|client| client.name);
+    let user_agent = head.and_then(|head| head.headers.get(USER_AGENT)?.to_str().ok());
+    let turn = context.meta.get("x-codex-turn-metadata");
+    Client::identify(
+        name.as_deref(),
+        user_agent,
+        turn.and_then(|turn| turn["model"].as_str()),
+    )
 }
 
 impl Server {
@@ -127,14 +142,13 @@ impl ServerHandler for Server {
         let knows_links = context
             .protocol_version()
             .is_some_and(|version| version.as_str() >= ProtocolVersion::V_2025_06_18.as_str());
-        let links = if !knows_links || !session.workspace.queues_attachments() {
-            Links::Unavailable
-        } else if session.omit.contains(&Omit::Links) {
-            Links::Omitted
-        } else {
-            Links::Given
+        let client = client(&context);
+        let links = match session.blocks.links {
+            _ if !knows_links || !session.workspace.queues_attachments() => Links::Unavailable,
+            Some(false) => Links::Omitted,
+            None if !client.takes_links => Links::Unavailable,
+            _ => Links::Given,
         };
-        let client = context.client_info().map(|client| client.name);
         let arguments = extension(&context)
             .map(CallArguments::take)
             .unwrap_or_default();
@@ -142,7 +156,7 @@ impl ServerHandler for Server {
         let stopping = self.stopping.clone();
         // Boxed at once, since rmcp's task is copied whole several times and this future is large.
         let call = Box::pin(async move {
-            let mut call = pin!(session.call(client.as_deref(), &request.name, arguments));
+            let mut call = pin!(session.call(client, &request.name, arguments));
             // It is polled once first, so that even a call which is cancelled at once is on the record.
             if let Poll::Ready(outcome) = futures_util::poll!(&mut call) {
                 return Some(outcome);

@@ -1,12 +1,12 @@
 //! Who is calling, and in which workspace.
 
-use super::clients;
+use super::clients::Client;
 use super::metrics::Metrics;
 use crate::audit::Caller;
-use crate::config::Omit;
+use crate::config::BlockChoices;
 use crate::failure::ToolError;
 use crate::reply::Reply;
-use crate::workspace::{ClientNeeds, Reach, Workspace};
+use crate::workspace::{ClientNeeds, Pictures, Reach, Workspace};
 use serde_json::Value;
 use std::sync::Arc;
 
@@ -20,14 +20,14 @@ pub(crate) struct Session {
     pub connection: Option<String>,
     /// The token's own text limit.
     pub max_text_bytes: Option<u64>,
-    pub omit: Vec<Omit>,
+    pub blocks: BlockChoices,
     /// Whose queued attachments it may have as resources.
     pub attachments: Reach,
     pub metrics: Option<Arc<Metrics>>,
 }
 
 impl Session {
-    /// With every attachment in reach, and nothing left out.
+    /// With every attachment in reach.
     pub fn new(workspace: Workspace, caller: &str) -> Self {
         Self {
             workspace,
@@ -35,7 +35,7 @@ impl Session {
             traceparent: None,
             connection: None,
             max_text_bytes: None,
-            omit: Vec::new(),
+            blocks: BlockChoices::default(),
             attachments: Reach::All,
             metrics: None,
         }
@@ -49,10 +49,9 @@ impl Session {
         }
     }
 
-    /// `client` is the name that the client gave, if it gave one.
     pub(super) async fn call(
         &self,
-        client: Option<&str>,
+        client: &Client,
         tool: &str,
         arguments: Value,
     ) -> Result<Reply, ToolError> {
@@ -68,8 +67,14 @@ impl Session {
             .map(|metrics| metrics.start_call(label));
         let needs = ClientNeeds {
             max_text_bytes: self.max_text_bytes,
-            known_text_bytes: client.and_then(clients::text_bytes),
-            omit_pictures: self.omit.contains(&Omit::Pictures),
+            known_text_bytes: client.text_bytes,
+            known_lines: client.lines,
+            pictures: match self.blocks.pictures {
+                Some(true) => Pictures::Arrive,
+                Some(false) => Pictures::LeftOut,
+                None => client.pictures,
+            },
+            added_arguments: client.added_arguments,
         };
         let outcome = self
             .workspace

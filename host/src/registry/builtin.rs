@@ -32,6 +32,16 @@ static TOOLS: [(&str, &[u8]); 9] = components!(
 /// offered. The others' names are taken only while they are.
 const ALWAYS_RESERVED: usize = 6;
 static DECODERS: [(&str, &[u8]); 4] = components!("pdf", "image", "office", "archive");
+/// Those that a model is likely to need first. The PDF decoder takes longest to compile by far.
+const LIKELY: [&str; 7] = [
+    "read",
+    "pdf",
+    "list_files",
+    "image",
+    "office",
+    "search",
+    "attach_file",
+];
 /// Serves the `paths` import.
 pub(super) static RESOLVER: &[u8] = include_bytes!("../../components/resolver.wasm");
 
@@ -92,6 +102,21 @@ impl BuiltinCode {
             tools: tools.map(Arc::new).collect(),
             decoders: decoders.collect(),
         })
+    }
+
+    pub fn likely_programs(&self) -> Vec<Arc<Program>> {
+        let tools = self
+            .tools
+            .iter()
+            .map(|tool| (tool.name(), tool.code().program()));
+        let decoders = self
+            .decoders
+            .iter()
+            .map(|(name, program, _)| (*name, program));
+        let all = tools.chain(decoders);
+        let named = |wanted| all.clone().find(|(name, _)| *name == wanted);
+        let likely = LIKELY.into_iter().filter_map(named);
+        likely.map(|(_, program)| program.clone()).collect()
     }
 
     pub(super) fn decoders(&self) -> impl Iterator<Item = Decoder> {

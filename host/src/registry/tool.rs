@@ -15,7 +15,7 @@ pub struct ToolInfo {
     pub name: String,
     /// What it does, in its author's words.
     pub description: String,
-    /// The JSON Schema of its arguments.
+    /// The JSON Schema of its arguments, as a model should get it.
     pub schema: Value,
     /// The effects that it asks for, and was granted.
     pub effects: Vec<Effect>,
@@ -71,9 +71,28 @@ impl Tool {
         ToolInfo {
             name: name.clone(),
             description: description.clone(),
-            schema: schema.clone(),
+            schema: without_write_only(schema.clone()),
             effects: effects.clone(),
             sha256: self.code.sha256().into(),
         }
     }
+}
+
+/// `writeOnly` is only for the audit log, and some providers refuse a schema that has it.
+fn without_write_only(mut schema: Value) -> Value {
+    let Some(keywords) = schema.as_object_mut() else {
+        return schema;
+    };
+    keywords.shift_remove("writeOnly");
+    for (keyword, value) in keywords {
+        let inner = match (keyword.as_str(), value) {
+            ("properties", Value::Object(properties)) => properties.values_mut().collect(),
+            ("items" | "additionalProperties", inner) => vec![inner],
+            _ => Vec::new(),
+        };
+        for inner in inner {
+            *inner = without_write_only(inner.take());
+        }
+    }
+    schema
 }

@@ -10,8 +10,6 @@ pub(crate) const NEXT_CALL_WORDING_BYTES: usize = 128 + IF_CUT_NOTE.len() + 1;
 /// Clients that cut a long answer tend to keep its end, and the next call would skip what was lost.
 const IF_CUT_NOTE: &str =
     "If the text above was cut on its way to you, first ask for it again in smaller parts.";
-pub(crate) const OMISSION_NOTE: &str =
-    "Pictures were left out, since this client cannot pass them on. You have not seen them.";
 pub(crate) const CUT_NOTE_START: &str = "The answer was cut at the";
 pub(crate) const BAD_NEXT_NOTE: &str = "There is more, but the tool gave no usable way to get it.";
 /// Room for the host to say what it cut.
@@ -29,17 +27,6 @@ pub(crate) struct Output {
     pub notes: Vec<String>,
     /// Should be a JSON object.
     pub next: Option<String>,
-}
-
-impl Output {
-    pub fn omit_pictures(&mut self) {
-        let count = self.blocks.len();
-        self.blocks.retain(|block| matches!(block, Block::Text(_)));
-        if self.blocks.len() < count {
-            // First, since a cap cuts the notes from their end.
-            self.notes.insert(0, OMISSION_NOTE.into());
-        }
-    }
 }
 
 pub(crate) enum Block {
@@ -67,6 +54,7 @@ pub(crate) fn cap(
     if let Some(json) = output.next {
         draft.set_next(tool, &json);
     }
+    draft.fit_lines(limits.as_usize(Limit::Lines));
     draft.fit_text(limits.as_usize(Limit::Text));
     draft.fit_reply(limits);
     draft.finish(limits)
@@ -142,6 +130,32 @@ impl DraftReply {
         self.host_bytes() + self.tool_notes.len() + next
     }
 
+    fn fit_lines(&mut self, limit: usize) {
+        /// The receipt, the next call and what the host says about a cut.
+        const HOST_LINES: usize = 8;
+        let texts = || self.payload.iter().filter_map(Content::as_text);
+        let room = limit.saturating_sub(HOST_LINES);
+        // Most answers have fewer bytes than that, and are spared the count.
+        if texts().map(|text| text.len() + 1).sum::<usize>() + self.tool_notes.len() < room {
+            return;
+        }
+        let payload: usize = texts().map(line_count).sum();
+        if payload + line_count(&self.tool_notes) <= room {
+            return;
+        }
+        let note_lines = room.saturating_sub(payload).max(room / 2);
+        let mut lost = truncate_lines(&mut self.tool_notes, note_lines);
+        let mut room = room.saturating_sub(line_count(&self.tool_notes));
+        for block in &mut self.payload {
+            if let Content::Text { text } = block {
+                let lines = line_count(text);
+                lost += truncate_lines(text, room);
+                room = room.saturating_sub(lines);
+            }
+        }
+        self.note_cut(Limit::Lines, lost);
+    }
+
     fn fit_text(&mut self, limit: usize) {
         let payload: usize = self
             .payload
@@ -149,7 +163,8 @@ impl DraftReply {
             .filter_map(Content::as_text)
             .map(str::len)
             .sum();
-        if let Some(spare) = limit.checked_sub(payload + self.closing_bytes()) {
+        let cut_note = self.cut.as_ref().map_or(0, |_| CUT_NOTE_BYTES);
+        if let Some(spare) = limit.checked_sub(payload + self.closing_bytes() + cut_note) {
             // The advice is not worth a cut, which would lose the next call.
             if let Some(next) = &mut self.next
                 && IF_CUT_NOTE.len() < spare
@@ -273,7 +288,20 @@ fn json_length(text: &str) -> usize {
     text.bytes().map(escaped).sum()
 }
 
-/// Gives the bytes lost, as the two functions below do.
+/// As a client counts them: a final line feed starts another.
+fn line_count(text: &str) -> usize {
+    memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1
+}
+
+/// Gives the bytes lost, as the functions below do.
+fn truncate_lines(text: &mut String, max_lines: usize) -> usize {
+    let end = match max_lines.checked_sub(1) {
+        Some(last) => memchr::memchr_iter(b'\n', text.as_bytes()).nth(last),
+        None => Some(0),
+    };
+    truncate(text, end.unwrap_or(usize::MAX))
+}
+
 fn truncate(text: &mut String, max_bytes: usize) -> usize {
     let before = text.len();
     text.truncate(text.floor_char_boundary(max_bytes));
@@ -389,6 +417,18 @@ mod tests {
                 "{cut_note}"
             );
             assert!(reply.bytes() <= 1024 && reply.next.is_none() && !kept_note.is_empty());
+        }
+    }
+
+    #[test]
+    fn an_answer_past_the_line_limit_is_cut_and_says_so() {
+        let long = "x\n".repeat(300);
+        let cases: [(&[&str], &str); 3] = [(&[&long], "N."), (&["a"], &long), (&["x"; 300], "")];
+        for (payload, note) in cases {
+            let reply = capped(payload, note, Some("{}"), ("lines", "100"));
+            let all = texts(&reply).join("\n");
+            assert!((50..=100).contains(&line_count(&all)), "{all}");
+            assert!(all.contains("cut at the lines limit of 100") && reply.next.is_none());
         }
     }
 

@@ -2,9 +2,7 @@
 
 mod caps;
 
-pub(crate) use caps::{
-    BAD_NEXT_NOTE, Block, CUT_NOTE_START, NEXT_CALL_WORDING_BYTES, OMISSION_NOTE, Output, cap,
-};
+pub(crate) use caps::{BAD_NEXT_NOTE, Block, CUT_NOTE_START, NEXT_CALL_WORDING_BYTES, Output, cap};
 
 use crate::effects::Receipt;
 use crate::failure::ToolError;

@@ -33,9 +33,7 @@ pub(super) fn load_or_compile(
             return compile(engine, wasm);
         }
     };
-    let mut settings = DefaultHasher::new();
-    engine.precompile_compatibility_hash().hash(&mut settings);
-    let stem = format!("{sha256}-{:016x}", settings.finish());
+    let stem = stem(engine, sha256);
     let name = format!("{stem}.cwasm");
     if let Ok(component) = load(engine, &dir, &name) {
         return Ok(component);
@@ -61,6 +59,18 @@ pub(super) fn load_or_compile(
         warn_unused(error);
     }
     Ok(component)
+}
+
+/// Whether the folder has an entry for a component. It is not read.
+pub(super) fn has(engine: &Engine, sha256: &str, folder: &Path) -> bool {
+    let name = format!("{}.cwasm", stem(engine, sha256));
+    ambient::metadata(&folder.join(name)).is_ok()
+}
+
+fn stem(engine: &Engine, sha256: &str) -> String {
+    let mut settings = DefaultHasher::new();
+    engine.precompile_compatibility_hash().hash(&mut settings);
+    format!("{sha256}-{:016x}", settings.finish())
 }
 
 /// On threads that end with the work. A forked child would wait for ever on rayon's global pool,

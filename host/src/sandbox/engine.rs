@@ -95,6 +95,15 @@ impl Engine {
             .map_err(|error| LoadError::from_wasmtime("it does not compile", &error))
     }
 
+    /// Whether a built-in component's first use would have to compile it. Blocks.
+    pub(super) fn must_compile(&self, sha256: impl FnOnce() -> String) -> bool {
+        let is_cached = |running: &Running| {
+            let folder = self.cache.as_deref();
+            folder.is_some_and(|folder| cache::has(&running.engine, &sha256(), folder))
+        };
+        !precompiled::is_available() && self.running().is_ok_and(|running| !is_cached(running))
+    }
+
     /// Hold the result while a guest runs. Only then is it interrupted, and are its traps caught.
     pub(super) fn watch_guests(&self) -> impl Sized + use<'_> {
         let ticker = self.running.get().map(|running| &running.ticker);

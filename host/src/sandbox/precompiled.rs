@@ -29,6 +29,11 @@ pub unsafe fn use_precompiled(lookup: Lookup) {
     LOOKUP.get_or_init(|| lookup);
 }
 
+/// Whether this program brings the built-in components' code along.
+pub(super) fn is_available() -> bool {
+    LOOKUP.get().is_some()
+}
+
 /// `None` if there is no code for this component, or if it does not fit this processor, this
 /// wasmtime or the engine's settings.
 pub(super) fn load(engine: &Engine, sha256: &str) -> Option<Component> {

@@ -56,6 +56,14 @@ impl Program {
         unblock(move || program.compile()).await
     }
 
+    /// Compiles a built-in component now, unless its code has only to be loaded. A failure is left
+    /// for its first use to report. Blocks.
+    pub fn compile_ahead(&self) {
+        if self.engine.must_compile(|| self.sha256().into()) {
+            let _ = self.compile();
+        }
+    }
+
     fn compile(&self) -> Result<Component, LoadError> {
         let mut compiled = lock(&self.compiled);
         if let Some(component) = &*compiled {

@@ -1,6 +1,7 @@
 //! Opening a workspace.
 
 use super::Workspace;
+use super::erasure::Grant;
 use super::inner::Inner;
 use crate::effects::{Destination, History, Outbox};
 use crate::error::Error;
@@ -31,6 +32,8 @@ pub struct WorkspaceBuilder {
     mounts: BTreeMap<String, PathBuf>,
     /// If set, `path` is the tenants' root.
     tenant: Option<String>,
+    /// When the tenant's token was issued, in Unix seconds.
+    granted_at: Option<u64>,
 }
 
 /// Such a name means one folder on any volume, and needs no quoting in a log or a shell.
@@ -65,6 +68,7 @@ impl WorkspaceBuilder {
             tool_lists: Vec::new(),
             mounts: BTreeMap::new(),
             tenant: None,
+            granted_at: None,
         }
     }
 
@@ -107,6 +111,14 @@ impl WorkspaceBuilder {
         }
     }
 
+    /// Has its calls fail if the tenant is erased after this time, in Unix seconds.
+    pub(crate) fn granted_at(self, time: u64) -> Self {
+        Self {
+            granted_at: Some(time),
+            ..self
+        }
+    }
+
     /// As [`Self::tools`], for a list that may name tools which the host does not have.
     pub(crate) fn tools_among(self, names: &[String]) -> Self {
         let is_known = |name: &&String| {
@@ -140,6 +152,7 @@ impl WorkspaceBuilder {
             name,
             limits,
             tenant,
+            granted_at,
             ..
         } = self;
         let cannot_open = |cause| Error::Workspace {
@@ -192,7 +205,16 @@ impl WorkspaceBuilder {
         // A folder that the operator names may be a project of any size.
         let is_bounded = tenant.is_some() || limits.is_set(Limit::WorkspaceSize);
         let max_bytes = is_bounded.then(|| limits.get(Limit::WorkspaceSize));
+        let grant = match tenant.zip(granted_at) {
+            Some((tenant, issued_at)) => Some(Grant {
+                state: state()?,
+                tenant,
+                issued_at,
+            }),
+            None => None,
+        };
         Ok(Workspace(Arc::new(Inner {
+            grant,
             spool_folder: state().unwrap_or_else(|_| std::env::temp_dir()).into(),
             outbox: outbox().ok(),
             log: runtime.log_for(&real_path)?,

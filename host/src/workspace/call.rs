@@ -33,7 +33,7 @@ pub(super) struct Call<'a> {
     /// `None` if no tool of that name is offered.
     tool: Option<&'a Tool>,
     limits: EffectiveLimits,
-    omit_pictures: bool,
+    client: ClientNeeds,
     /// Writes the record even if this call is dropped midway.
     recorder: Arc<Recorder>,
 }
@@ -73,7 +73,7 @@ impl<'a> Call<'a> {
             name,
             tool,
             limits: client.apply(limits),
-            omit_pictures: client.omit_pictures,
+            client,
             recorder,
         }
     }
@@ -148,6 +148,13 @@ impl<'a> Call<'a> {
         let tool = self.tool.ok_or(Failure::UnknownTool)?;
         self.workspace.check_open()?;
         unpacked?;
+        if let Value::Object(arguments) = &mut arguments {
+            let is_the_clients = |name: &str| {
+                self.client.added_arguments.contains(&name)
+                    && tool.schema()["properties"].get(name).is_none()
+            };
+            arguments.retain(|name, _| !is_the_clients(name));
+        }
 
         let mut allowed = self.limits.get(Limit::Arguments);
         if tool.effects().contains(&Effect::Write) {
@@ -182,9 +189,9 @@ impl<'a> Call<'a> {
             .limits
             .clone()
             .lowered(Limit::Time, time.as_millis() as u64);
-        if self.omit_pictures {
-            // A tool that fills its page must leave room to say that pictures were left out.
-            let bytes = limits.get(Limit::Text) - reply::OMISSION_NOTE.len() as u64 - 1;
+        if let Some(note) = self.client.pictures.note() {
+            // A tool that fills its page must leave room for it.
+            let bytes = limits.get(Limit::Text) - note.len() as u64 - 1;
             limits = limits.lowered(Limit::Text, bytes);
         }
         let files = Files {
@@ -252,6 +259,7 @@ impl<'a> Call<'a> {
             Staged::Attach(_) => self.workspace.queue.admit_delivery().await,
             _ => None,
         };
+        self.workspace.check_not_erased()?;
         let commit = effect.commit(CommitContext {
             time_left: context.time_left(),
             ..self
@@ -267,9 +275,7 @@ impl<'a> Call<'a> {
     }
 
     fn cap(&self, mut output: Output, committed: Option<Committed>) -> Reply {
-        if self.omit_pictures {
-            output.omit_pictures();
-        }
+        self.client.pictures.apply(&mut output);
         let Some(Committed { note, receipt }) = committed else {
             return reply::cap(self.name, output, None, 0, &self.limits);
         };

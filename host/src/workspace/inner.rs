@@ -1,5 +1,6 @@
 //! What an open workspace holds.
 
+use super::erasure::Grant;
 use crate::admission::Queue;
 use crate::audit::{Caller, Event, Log, Record, Recorder};
 use crate::effects::{CommitContext, Destination, History, Outbox, Quota};
@@ -17,6 +18,8 @@ use std::time::Duration;
 pub(super) struct Inner {
     pub name: String,
     pub dir: WorkspaceDir,
+    /// `None` unless it was opened for a tenant's token.
+    pub grant: Option<Grant>,
     /// The ones that are offered here.
     pub tools: Vec<Arc<Tool>>,
     /// The host's, with this workspace's own applied.
@@ -46,6 +49,7 @@ impl Inner {
 
     /// The directory that the workspace's path names now.
     pub fn root(&self) -> Result<Arc<Root>, Failure> {
+        self.check_not_erased()?;
         self.dir.current().map_err(|error| {
             tracing::error!("cannot open the workspace {:?}: {error}", self.name);
             if is_exhaustion(&error) {
@@ -54,6 +58,10 @@ impl Inner {
                 Failure::WorkspaceGone
             }
         })
+    }
+
+    pub fn check_not_erased(&self) -> Result<(), Failure> {
+        self.grant.as_ref().map_or(Ok(()), Grant::check)
     }
 
     pub fn start_record(&self, event: Event, caller: Caller<'_>, tool: &str) -> Arc<Recorder> {

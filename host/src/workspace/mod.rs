@@ -3,6 +3,7 @@
 mod builder;
 mod call;
 mod client;
+mod erasure;
 mod ingest;
 mod inner;
 mod outbox;
@@ -11,9 +12,11 @@ mod upload_name;
 
 pub use builder::WorkspaceBuilder;
 pub(crate) use builder::{TENANT_PREFIX, check_tenant_name};
-pub(crate) use client::ClientNeeds;
+pub(crate) use client::{ClientNeeds, Pictures};
+pub(crate) use erasure::erased_at;
 pub use ingest::{IngestStatus, Ingested};
 pub(crate) use outbox::Reach;
+pub(crate) use undo::UndoMode;
 
 use crate::audit::{Caller, Lookup};
 use crate::effects::{Destination, Outbox};
@@ -100,15 +103,6 @@ impl Workspace {
         source: Result<impl AsyncRead + Unpin, Failure>,
     ) -> Result<Ingested, ToolError> {
         ingest::run(&self.0, caller, name, source).await
-    }
-
-    /// Takes back a change, whoever made it, and gives the receipt. `None` is the latest.
-    pub(crate) async fn undo_as_operator(
-        &self,
-        caller: &str,
-        change: Option<String>,
-    ) -> Result<String, ToolError> {
-        undo::run(&self.0, caller, change).await
     }
 
     /// As [`Self::call`], and also gives every lookup that the tool made.

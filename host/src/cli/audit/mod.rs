@@ -1,17 +1,24 @@
 //! `filecell audit`
 
+mod filter;
+mod rows;
+
+pub(super) use rows::row;
+
 use super::args::Filters;
 use super::options::Options;
 use super::print;
 use crate::audit::{self, MergedRecords};
 use crate::names::escape;
+use crate::state;
 use anyhow::{Context, ensure};
+use filter::{Filter, Sought};
+use rows::Intents;
 use serde_json::{Value, json};
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 use std::time::Duration;
 
-const MAX_OPENED_SHOWN: usize = 3;
 /// The log is polled, since it may be on a volume that other machines write to.
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(200);
 
@@ -23,48 +30,66 @@ pub(super) fn is_failure(record: &Value) -> bool {
     !matches!(text(record, "outcome"), "ok" | "pending")
 }
 
-fn matches_filters(record: &Value, filters: &Filters, tools: &[std::path::PathBuf]) -> bool {
-    let Filters {
-        outcome,
-        retryable,
-        caller,
-        since,
-        until,
-        ..
-    } = filters;
-    (tools.is_empty()
-        || tools
-            .iter()
-            .any(|tool| tool.as_os_str() == text(record, "tool")))
-        && outcome.as_deref().is_none_or(|outcome| {
-            outcome == text(record, "outcome") || (outcome == "error" && is_failure(record))
-        })
-        && retryable.is_none_or(|retryable| is_failure(record) && record["retryable"] == retryable)
-        && caller
-            .as_deref()
-            .is_none_or(|caller| caller == text(record, "caller"))
-        && since
-            .as_deref()
-            .is_none_or(|since| since <= text(record, "time"))
-        && until
-            .as_deref()
-            .is_none_or(|until| text(record, "time") < until)
+/// In order of time. The state folder need not have a log.
+pub(super) fn for_each_record(state: &Path, mut visit: impl FnMut(Value)) -> anyhow::Result<()> {
+    let folder = state.join(state::AUDIT);
+    let unreadable = || format!("cannot read the audit log in {folder:?}");
+    let mut records = match MergedRecords::open(&folder) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+        records => records.with_context(unreadable)?,
+    };
+    while let Some(record) = records.next().with_context(unreadable)? {
+        visit(record);
+    }
+    Ok(())
+}
+
+/// Refuses a caller that the log has never seen.
+pub(super) fn check_caller(options: &Options, caller: &str) -> anyhow::Result<()> {
+    let mut sought = Sought::new("caller", caller);
+    for place in options.states()? {
+        for_each_record(&place.state, |record| sought.look_at(&record))?;
+    }
+    sought.check()
 }
 
 pub(super) fn show(options: &Options, filters: &Filters) -> anyhow::Result<()> {
-    let folder = options.audit_folder()?;
-    if !folder
-        .try_exists()
-        .with_context(|| format!("cannot read {folder:?}"))?
-    {
+    let (folder, filter) = (options.audit_folder()?, Filter::new(options, filters)?);
+    let unreadable = || format!("cannot read {folder:?}");
+    if !folder.try_exists().with_context(unreadable)? {
         print::diagnostic(&format!("There is no audit log in {folder:?} yet."));
         if !filters.follow {
             return Ok(());
         }
     }
-    let mut records = MergedRecords::default();
-    print::ignore_closed_pipe(print_records(&folder, &mut records, options, filters))
-        .with_context(|| format!("cannot read {folder:?}"))?;
+    let (mut records, mut sought) = (MergedRecords::default(), filter.sought());
+    let (mut has_workspace, mut has_others) = (false, false);
+    let mut print_all = || {
+        let mut printer = Printer::new(&filter, filters, options.flags.json)?;
+        loop {
+            match records.catch_up(&folder) {
+                Err(error) if filters.follow && error.kind() == io::ErrorKind::NotFound => {}
+                other => other?,
+            }
+            while let Some(record) = records.next()? {
+                let is_in_workspace = filter.is_in_workspace(&record);
+                has_workspace |= is_in_workspace;
+                has_others |= !is_in_workspace;
+                sought.iter_mut().for_each(|sought| sought.look_at(&record));
+                printer.add(record)?;
+            }
+            if !filters.follow {
+                return printer.finish();
+            }
+            printer.out.flush()?;
+            std::thread::sleep(FOLLOW_INTERVAL);
+        }
+    };
+    match print_all() {
+        // The reader has had enough, so the rest of the log was not looked at.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => return Ok(()),
+        printed => printed.with_context(unreadable)?,
+    }
     if records.unreadable > 0 {
         print::diagnostic(&format!(
             "Lines skipped: {}. {}.",
@@ -72,103 +97,65 @@ pub(super) fn show(options: &Options, filters: &Filters) -> anyhow::Result<()> {
             records.unreadable_examples.join("; ")
         ));
     }
-    Ok(())
+    match options.narrowed_place()?.filter(|_| !has_workspace) {
+        Some(place) if !place.exists() => return Err(place.unknown(options)),
+        Some(place) if has_others => print::diagnostic(&format!(
+            "No record has the workspace {:?}. Leave --workspace out to see the others in this log.",
+            place.name
+        )),
+        _ => {}
+    }
+    sought.iter().try_for_each(Sought::check)
 }
 
-fn print_records(
-    folder: &Path,
-    records: &mut MergedRecords,
-    options: &Options,
-    filters: &Filters,
-) -> io::Result<()> {
-    let mut out = BufWriter::new(io::stdout().lock());
-    if !options.flags.json {
-        writeln!(
+struct Printer<'a> {
+    out: BufWriter<io::StdoutLock<'static>>,
+    filter: &'a Filter<'a>,
+    code_points: bool,
+    /// `None` for JSON, which keeps every record.
+    intents: Option<Intents>,
+}
+
+impl<'a> Printer<'a> {
+    fn new(filter: &'a Filter<'a>, filters: &Filters, as_json: bool) -> io::Result<Self> {
+        let mut out = BufWriter::new(io::stdout().lock());
+        if !as_json {
+            writeln!(out, "{}", rows::heading())?;
+        }
+        Ok(Self {
             out,
-            "{:19}  {:12}  {:12}  {:18}  {:>8}  ASKED -> OPENED",
-            "TIME (UTC)", "CALLER", "TOOL", "OUTCOME", "MS"
-        )?;
+            filter,
+            code_points: filters.code_points,
+            intents: (!as_json).then(Intents::default),
+        })
     }
-    loop {
-        match records.catch_up(folder) {
-            Err(error) if filters.follow && error.kind() == io::ErrorKind::NotFound => {}
-            other => other?,
-        }
-        while let Some(record) = records.next()? {
-            if !matches_filters(&record, filters, &options.flags.tool) {
-                continue;
+
+    fn add(&mut self, record: Value) -> io::Result<()> {
+        match &mut self.intents {
+            Some(intents) => intents
+                .fold(record)
+                .iter()
+                .try_for_each(|record| self.row(record)),
+            None if self.filter.matches(&record) => {
+                writeln!(self.out, "{}", print::json_text(&record))
             }
-            let line = if options.flags.json {
-                print::json_text(&record)
-            } else {
-                row(&record, filters.code_points)
-            };
-            writeln!(out, "{line}")?;
+            None => Ok(()),
         }
-        out.flush()?;
-        if !filters.follow {
+    }
+
+    fn row(&mut self, record: &Value) -> io::Result<()> {
+        if !self.filter.matches(record) {
             return Ok(());
         }
-        std::thread::sleep(FOLLOW_INTERVAL);
+        writeln!(self.out, "{}", row(record, self.code_points))
     }
-}
 
-/// One line of the table. The record comes from a file, so it may have any shape.
-pub(super) fn row(record: &Value, code_points: bool) -> String {
-    let safe = |text: &str| {
-        if code_points {
-            print::with_code_points(text)
-        } else {
-            escape(text.as_bytes()).into()
+    fn finish(mut self) -> io::Result<()> {
+        for intent in self.intents.take().unwrap_or_default().unfinished() {
+            self.row(&intent)?;
         }
-    };
-    let field = |name: &str| safe(text(record, name));
-    let time: String = field("time").replace('T', " ").chars().take(19).collect();
-    let mut outcome = if record["event"] == "effect.intent" {
-        "(intent)".into()
-    } else {
-        field("outcome")
-    };
-    if record["retryable"] == true {
-        outcome += " (retry)";
+        self.out.flush()
     }
-    if let Some(step) = text(record, "event")
-        .strip_prefix("attachment.")
-        .filter(|_| !is_failure(record))
-    {
-        outcome = safe(step);
-    }
-    let milliseconds = record["duration_us"].as_f64().unwrap_or(0.0) / 1000.0;
-    let (caller, tool, detail) = (field("caller"), field("tool"), safe(&detail(record)));
-    format!("{time:19}  {caller:12}  {tool:12}  {outcome:18}  {milliseconds:8.2}  {detail}")
-}
-
-/// What was asked, what was opened, and what was done.
-fn detail(record: &Value) -> String {
-    let list = |field: &str| record[field].as_array().map_or(&[][..], Vec::as_slice);
-    let mut detail = record["arguments"].to_string();
-    let opened = list("opened");
-    if !opened.is_empty() {
-        let shown: Vec<_> = opened
-            .iter()
-            .take(MAX_OPENED_SHOWN)
-            .map(Value::to_string)
-            .collect();
-        detail += &format!(" -> {}", shown.join(", "));
-        let omitted = record["opened_omitted"].as_u64().unwrap_or(0);
-        let more = omitted.saturating_add((opened.len() - shown.len()) as u64);
-        if more > 0 {
-            detail += &format!(" and {more} more");
-        }
-    }
-    for effect in list("effects") {
-        let mut words = vec![text(effect, "kind").into(), effect["path"].to_string()];
-        words.extend(effect.get("to").map(|to| format!("to {to}")));
-        words.extend(effect["status"].as_str().map(String::from));
-        words.extend(effect["change"].as_str().map(|id| format!("change {id}")));
-        detail += &format!(" [{}]", words.join(" "));
-    }
-    detail
 }
 
 pub(super) fn verify(options: &Options) -> anyhow::Result<bool> {

@@ -1,10 +1,8 @@
 //! What has been failing lately, from the audit log.
 
-use crate::audit::MergedRecords;
-use crate::cli::audit::is_failure;
+use crate::cli::audit::{for_each_record, is_failure};
 use crate::cli::time;
 use crate::names::escape;
-use anyhow::Context;
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -20,12 +18,10 @@ pub(super) struct Failures {
     pub last: Value,
 }
 
-pub(super) fn most_common(folder: &Path, workspace: &str) -> anyhow::Result<Vec<Failures>> {
+pub(super) fn most_common(state: &Path, workspace: &str) -> anyhow::Result<Vec<Failures>> {
     let since = time::parse("7d").map_err(anyhow::Error::msg)?;
-    let mut records = MergedRecords::open(folder)
-        .with_context(|| format!("cannot read the audit log in {folder:?}"))?;
     let mut kinds = BTreeMap::new();
-    while let Some(mut record) = records.next()? {
+    for_each_record(state, |mut record| {
         let is_recent = record["time"].as_str().is_some_and(|time| *time >= *since);
         if is_recent
             && is_failure(&record)
@@ -40,7 +36,7 @@ pub(super) fn most_common(folder: &Path, workspace: &str) -> anyhow::Result<Vec<
                 .or_insert((0, Value::Null));
             (*count, *last) = (*count + 1, record["arguments"].take());
         }
-    }
+    })?;
     let mut failures: Vec<_> = kinds
         .into_iter()
         .map(|((tool, outcome), (count, last))| Failures {

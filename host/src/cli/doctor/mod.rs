@@ -23,15 +23,18 @@ pub(super) async fn run(options: &Options, path: Option<&str>) -> anyhow::Result
     ) {
         return outbox::report_alone(state, options.flags.json);
     }
-    let (_, workspace) = options.open().await?;
+    let workspace = options.open_existing(&options.host_for_looking(true).await?)?;
     if let Some(path) = path {
+        // This is a real call, so it is logged.
+        let (_, workspace) = options.open().await?;
         return trace::run(&workspace, path, options.flags.json).await;
     }
+    let state = options.place(options.chosen_workspace()?)?.state;
     let root = workspace
         .root()
         .map_err(|failure| anyhow::anyhow!(failure.cause()))?;
     let (entries, findings) = survey::run(&root);
-    let failures = failures::most_common(&options.audit_folder()?, workspace.name())?;
+    let failures = failures::most_common(&state, workspace.name())?;
     let outbox = match workspace.outbox() {
         Some(own) => outbox::problem(own.state(), Some(own))?,
         None => None,

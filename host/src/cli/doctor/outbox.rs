@@ -30,7 +30,7 @@ pub(super) fn problem(state: &Path, own: Option<&Outbox>) -> anyhow::Result<Opti
     });
     Ok(Some(format!(
         "Nobody seems to empty the outbox in {state:?}. Attachments queued: {} ({}); the oldest has waited {waited}.{} \
-         Their users have not got them. A gateway must send each on, and then acknowledge it or delete its two files.",
+         Their users have not got them. A gateway must send each on, and then acknowledge it. `filecell outbox` does that by hand.",
         backlog.entries,
         format_size(backlog.bytes),
         share.unwrap_or_default()

@@ -4,8 +4,6 @@ use crate::fs::{Attributes, DirEntry, FileKind, FsError, Root, Source, path};
 use crate::util::sha256;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
 use serde::{Deserialize, Serialize};
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 #[derive(Clone, Deserialize, PartialEq, Serialize)]
@@ -61,8 +59,8 @@ pub(in crate::effects) enum Item {
 #[derive(Clone, Deserialize, PartialEq, Serialize)]
 pub(in crate::effects) struct Addition {
     pub offset: u64,
-    bytes: u64,
-    sha256: String,
+    pub bytes: u64,
+    pub(super) sha256: String,
     /// Its first bytes, in hex. After a crash they tell a part of it from another program's lines.
     start: String,
 }
@@ -125,6 +123,15 @@ impl Change {
         }
     }
 
+    /// What it replaced or deleted. If that is a file, the history has its content.
+    pub(super) fn saved_item(&self) -> Option<&Item> {
+        match self {
+            Self::Write { before, .. } => before.as_ref(),
+            Self::Delete { item, .. } => Some(item),
+            Self::Append { .. } | Self::Move { .. } => None,
+        }
+    }
+
     pub(super) fn written_path(&self) -> Option<&Path> {
         self.paths()
             .next()
@@ -146,7 +153,7 @@ impl Change {
     }
 
     /// Both ends of a move, or else its one path.
-    pub(super) fn paths(&self) -> impl Iterator<Item = &Path> {
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
         let to = match self {
             Self::Move { to, .. } => Some(to),
             _ => None,
@@ -154,7 +161,7 @@ impl Change {
         [self.path()]
             .into_iter()
             .chain(to)
-            .map(|path| Path::new(OsStr::from_bytes(&path.0)))
+            .map(|path| path::from_bytes(&path.0))
     }
 
     /// As much of this change as the workspace has. `None` if it is as it was before. In doubt the
@@ -252,6 +259,20 @@ impl Item {
             }
             _ => false,
         })
+    }
+
+    /// Whether the two are the same, as far as is known of them.
+    pub fn may_be(&self, other: &Self) -> bool {
+        match (self, other) {
+            (
+                Self::File { bytes, sha256 },
+                Self::File {
+                    bytes: size,
+                    sha256: digest,
+                },
+            ) => bytes == size && (sha256.is_none() || digest.is_none() || sha256 == digest),
+            _ => self == other,
+        }
     }
 
     pub fn sha256(&self) -> Option<&str> {

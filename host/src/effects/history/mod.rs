@@ -8,15 +8,16 @@ mod change;
 mod prune;
 mod store;
 mod sweeper;
+mod view;
 
 pub(super) use change::{Addition, Change, Item, StoredPath};
 pub(super) use store::Entry;
 pub(crate) use sweeper::Sweeper;
+pub(crate) use view::{HistoryFolder, HistoryView, ListedChange, Version};
 
 use crate::failure::{Failure, Problem, quote};
-use crate::fs::{FsError, Reserve, Root, Source};
+use crate::fs::{FsError, Reserve, Root, Source, ambient};
 use crate::limits::{EffectiveLimits, Limit};
-use crate::state;
 use crate::util::{sha256, timestamp};
 use sha2::{Digest, Sha256};
 use std::fs::File;
@@ -29,6 +30,7 @@ use store::{Status, Store, Usage};
 #[derive(Clone)]
 pub(crate) struct History {
     folder: PathBuf,
+    key: Vec<u8>,
     max_bytes: u64,
     max_age: Duration,
 }
@@ -57,11 +59,11 @@ pub(super) struct Pending<'a> {
 }
 
 impl History {
-    /// `key` is a tenant's name, or else the workspace's real path, which is the same through every
-    /// entry point, as its name need not be.
+    /// `key` is as for [`HistoryFolder::new`].
     pub fn new(state: &Path, key: &[u8], limits: &EffectiveLimits) -> Self {
         Self {
-            folder: state.join(state::HISTORY).join(sha256(key)),
+            folder: HistoryFolder::new(state, key).0,
+            key: key.into(),
             max_bytes: limits.get(Limit::History),
             max_age: Duration::from_millis(limits.get(Limit::HistoryAge)),
         }
@@ -70,6 +72,17 @@ impl History {
     /// Removes the changes whose time is up, unless the history is in use. Blocks.
     pub fn sweep(&self) {
         sweeper::sweep(&self.folder, None);
+    }
+
+    /// Waits for a change that is under way, and removes everything. Blocks.
+    pub fn erase(&self, timeout: Duration) -> io::Result<()> {
+        let Some(dir) = ambient::open_dir_if_there(&self.folder)? else {
+            return Ok(());
+        };
+        let _lock = dir
+            .try_lock_for(timeout)
+            .map_err(|_| io::Error::other("it is in use"))?;
+        ambient::remove_tree(&self.folder)
     }
 
     /// The folder that has one for each workspace.
@@ -124,6 +137,7 @@ impl<'a> LockedHistory<'a> {
         replaces: Option<&Source>,
     ) -> Result<Pending<'a>, Failure> {
         self.make_room(&change, replaces.map_or(0, Source::size))?;
+        self.store.keep_key(&self.history.key).map_err(failure)?;
         let number = self.usage.next;
         let check = sha256(
             &[
@@ -199,7 +213,7 @@ impl<'a> LockedHistory<'a> {
                 })?
             }
         };
-        if entry.is_older_than(self.history.max_age) {
+        if entry.is_expired(Some(self.history.max_age)) {
             return Err(Failure::CannotUndo(format!(
                 "change {} is older than the history-age limit of {age}",
                 entry.id
@@ -254,14 +268,19 @@ impl<'a> LockedHistory<'a> {
     }
 
     /// The latest change after this one, and not undone, to one of its paths or to a folder above.
-    pub fn later_in_the_way(&self, entry: &Entry) -> Result<Option<Entry>, Failure> {
+    /// Those before `first_to_check` are known not to be.
+    pub fn later_in_the_way(
+        &self,
+        entry: &Entry,
+        first_to_check: u64,
+    ) -> Result<Option<Entry>, Failure> {
         let is_in_the_way = |later: &Entry| {
             later
                 .change
                 .paths()
                 .any(|above| entry.change.paths().any(|path| path.starts_with(above)))
         };
-        self.latest(entry.number + 1, is_in_the_way)
+        self.latest(first_to_check.max(entry.number + 1), is_in_the_way)
     }
 
     /// What a change saved, checked against the digest that it had.
@@ -360,7 +379,7 @@ fn failure(error: impl Into<FsError>) -> Failure {
             "its files cannot be read or written"
         }
     };
-    Failure::Other(format!(
-        "The undo history cannot be used, since {cause}, and no change is made without it. Tell the user."
+    Failure::Storage(format!(
+        "The undo history cannot be used, since {cause}, and no change is made without it."
     ))
 }

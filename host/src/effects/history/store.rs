@@ -7,6 +7,7 @@
 //! | `N.undone` | as `N.json`, for one that was undone or never made |
 //! | `N.removed` | the content that its undo took out of the workspace |
 //! | `pending.json` | as `N.json`, while it is being made or undone |
+//! | `workspace` | the key that the folder's name is the SHA-256 of |
 //! | `usage` | a [`Usage`], so that a change need not list the folder. It is absent during a change. |
 
 use super::change::Change;
@@ -21,12 +22,14 @@ use std::time::{Duration, SystemTime};
 
 pub(super) const VERSION: u32 = 2;
 const PENDING: &str = "pending.json";
+pub(super) const KEY: &str = "workspace";
+pub(super) const MAX_KEY_BYTES: u64 = 8192;
 const USAGE: &str = "usage";
 
 #[derive(Clone, Deserialize, Serialize)]
 pub(in crate::effects) struct Entry {
     pub(super) v: u32,
-    pub(super) number: u64,
+    pub number: u64,
     /// The number, a dash, and a check that keeps a model from guessing it.
     pub id: String,
     /// RFC 3339, in UTC.
@@ -93,11 +96,11 @@ fn entry_name(number: u64, status: Status) -> String {
     }
 }
 
-fn data_name(number: u64) -> String {
+pub(super) fn data_name(number: u64) -> String {
     format!("{number}.data")
 }
 
-fn removed_name(number: u64) -> String {
+pub(super) fn removed_name(number: u64) -> String {
     format!("{number}.removed")
 }
 
@@ -108,6 +111,30 @@ fn all_names(number: u64) -> [String; 4] {
         data_name(number),
         removed_name(number),
     ]
+}
+
+/// `None` if the file is missing, or damaged: one bad file must not stop every later change.
+fn read_json<T: DeserializeOwned>(dir: &Dir, name: &str) -> io::Result<Option<T>> {
+    let mut json = Vec::new();
+    match dir.open_file(name) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        file => file?.read_to_end(&mut json)?,
+    };
+    Ok(serde_json::from_slice(&json).ok())
+}
+
+/// In no order, and without the lock. The pending one counts as done, since it may be.
+pub(super) fn all_entries(dir: &Dir) -> io::Result<Vec<(Entry, Status)>> {
+    let mut entries = Vec::new();
+    for name in dir.names()? {
+        let status = match name.rsplit_once('.') {
+            Some((_, "json")) => Status::Done,
+            Some((_, "undone")) => Status::Undone,
+            _ => continue,
+        };
+        entries.extend(read_json(dir, &name)?.map(|entry| (entry, status)));
+    }
+    Ok(entries)
 }
 
 impl Store {
@@ -152,14 +179,16 @@ impl Store {
         self.dir.open_file(data_name(number))
     }
 
-    /// `None` if the file is missing, or damaged: one bad file must not stop every later change.
     fn read<T: DeserializeOwned>(&self, name: &str) -> io::Result<Option<T>> {
-        let mut json = Vec::new();
-        match self.dir.open_file(name) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-            file => file?.read_to_end(&mut json)?,
-        };
-        Ok(serde_json::from_slice(&json).ok())
+        read_json(&self.dir, name)
+    }
+
+    /// Says whose history it is, so that an operator's command can find the workspace from it.
+    pub fn keep_key(&self, key: &[u8]) -> io::Result<()> {
+        match self.dir.metadata_of(KEY) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => self.write(KEY, key),
+            found => found.map(drop),
+        }
     }
 
     /// Stores a new change as the pending one, with what it will replace.

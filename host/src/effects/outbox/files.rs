@@ -18,7 +18,7 @@ const ORPHAN_AGE: Duration = Duration::from_hours(1);
 
 /// What `ID.json` holds.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Entry {
+pub(crate) struct Entry {
     pub v: u32,
     pub workspace: String,
     #[serde(flatten)]
@@ -58,7 +58,21 @@ impl Backlog {
 
 /// `None` if nothing has been queued yet.
 pub(super) fn open(state: &Path) -> io::Result<Option<Dir>> {
-    absent_as_none(ambient::open_dir(&state.join(OUTBOX)))
+    ambient::open_dir_if_there(&state.join(OUTBOX))
+}
+
+/// Every workspace's entries, oldest first. It takes no lock and writes nothing. Blocks.
+pub(crate) fn all_entries(state: &Path) -> io::Result<Vec<Entry>> {
+    let Some(dir) = open(state)? else {
+        return Ok(Vec::new());
+    };
+    let entries = ids(&dir)?.into_iter().map(|id| read_entry(&dir, &id));
+    entries.filter_map(Result::transpose).collect()
+}
+
+/// One of [`all_entries`].
+pub(crate) fn entry(state: &Path, id: &str) -> io::Result<Option<Entry>> {
+    open(state)?.map_or(Ok(None), |dir| read_entry(&dir, id))
 }
 
 /// Of every whole entry, oldest first.

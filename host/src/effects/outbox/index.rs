@@ -30,10 +30,7 @@ impl Index {
 
     /// Oldest first.
     pub fn ids(&self) -> io::Result<Vec<String>> {
-        let mut ids = match files::absent_as_none(ambient::open_dir(&self.folder))? {
-            Some(dir) => dir.names()?,
-            None => Vec::new(),
-        };
+        let mut ids = ambient::names_in(&self.folder)?;
         ids.retain(|name| !name.ends_with(KEY_SUFFIX));
         ids.sort_unstable();
         Ok(ids)
@@ -54,10 +51,14 @@ impl Index {
 
     /// The id of the last entry that had this idempotency key.
     pub fn id_with_key(&self, key: &str) -> io::Result<Option<String>> {
-        match files::absent_as_none(ambient::open_dir(&self.folder))? {
+        match ambient::open_dir_if_there(&self.folder)? {
             Some(dir) => read_short(&dir, &format!("{key}{KEY_SUFFIX}")),
             None => Ok(None),
         }
+    }
+
+    pub fn erase(&self) -> io::Result<()> {
+        ambient::remove_tree(&self.folder)
     }
 
     /// An id that stays does no harm.

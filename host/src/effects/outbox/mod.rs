@@ -5,7 +5,9 @@ mod files;
 mod index;
 mod usage;
 
-pub(crate) use files::Backlog;
+pub(crate) use files::{
+    Backlog, Entry as OutboxEntry, all_entries as outbox_entries, entry as outbox_entry,
+};
 pub(crate) use index::rebuild as rebuild_outbox_index;
 
 use super::sink::{Attachment, Delivery, DeliveryError, Receipt};
@@ -16,6 +18,7 @@ use crate::util::timestamp;
 use files::Entry;
 use index::Index;
 use serde::{Deserialize, Serialize};
+use std::collections::HashSet;
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -189,12 +192,40 @@ impl Outbox {
         Ok(bytes)
     }
 
-    /// The share of its limit that the workspace's entries take, from 0 to 1.
+    /// The share of its limit that the workspace's entries take, from 0 to 1. It writes nothing.
     pub fn fullness(&self) -> io::Result<f64> {
         let Some(dir) = files::open(&self.state)? else {
             return Ok(0.0);
         };
-        Ok(self.measure(&dir, &self.lock()?)? as f64 / self.max_bytes.max(1) as f64)
+        let bytes: u64 = self
+            .scan()?
+            .iter()
+            .map(|id| files::entry_bytes(&dir, id))
+            .sum();
+        Ok(bytes as f64 / self.max_bytes.max(1) as f64)
+    }
+
+    /// The ids of the workspace's entries, found without the index.
+    fn scan(&self) -> io::Result<Vec<String>> {
+        let own = files::all_entries(&self.state)?
+            .into_iter()
+            .filter(|entry| entry.workspace == self.workspace);
+        Ok(own.map(|entry| entry.attachment.receipt.id).collect())
+    }
+
+    /// Removes all of the workspace's entries, also one that is unfinished or that a gateway has claimed.
+    pub fn erase(&self) -> io::Result<()> {
+        let Some(dir) = files::open(&self.state)? else {
+            return Ok(());
+        };
+        let (_locked, index) = (self.lock()?, self.index());
+        let ids: HashSet<String> = index.ids()?.into_iter().chain(self.scan()?).collect();
+        for name in dir.names()? {
+            if name.split_once('.').is_some_and(|(id, _)| ids.contains(id)) {
+                files::absent_as_none(dir.remove_file(name))?;
+            }
+        }
+        index.erase()
     }
 
     /// The entries after the one with the id `after`.

@@ -1,7 +1,7 @@
 //! What each token gives, under one version of the configuration.
 
 use super::jwt::Keys;
-use crate::config::{Config, Secret, TokenEntry};
+use crate::config::{BlockChoices, Config, Secret, TokenEntry};
 use crate::host::Host;
 use crate::limits::{Limit, Limits};
 use crate::mcp::metrics::Metrics;
@@ -29,6 +29,7 @@ pub(crate) struct Access {
     pub(super) config: Config,
     /// Narrows every workspace's tools.
     offer: Option<Vec<String>>,
+    blocks: BlockChoices,
     metrics: Arc<Metrics>,
     /// By the token's SHA-256 in hex. Looking up a digest says nothing about a token by its timing.
     configured: HashMap<String, Bearer>,
@@ -49,6 +50,7 @@ impl Access {
     ) -> anyhow::Result<Self> {
         let mut access = Self {
             keys: config.file.tenants.as_ref().map(Keys::load).transpose()?,
+            blocks: config.block_choices()?,
             configured: HashMap::new(),
             states: BTreeSet::new(),
             host,
@@ -104,16 +106,23 @@ impl Access {
             .as_ref()
             .ok_or("it is not a configured token")?
             .verify(token)?;
-        let mut workspace = self.tenant_workspace(&claims.workspace);
+        let mut workspace = self
+            .tenant_workspace(&claims.workspace)
+            .granted_at(claims.issued_at());
         if let Some(offer) = &claims.offer {
             workspace = workspace.tools_among(offer);
         }
         let workspace = workspace
             .open_on_first_call()
             .map_err(|error| error.to_string())?;
+        workspace
+            .check_not_erased()
+            .map_err(|failure| failure.cause())?;
         Ok(Bearer {
             session: Session {
                 max_text_bytes: claims.max_text_bytes().map_err(|error| error.to_string())?,
+                blocks: (claims.block_choices().map_err(|error| error.to_string())?)
+                    .over(self.blocks),
                 attachments: if claims.outbox {
                     Reach::All
                 } else {
@@ -136,6 +145,7 @@ impl Access {
             offer: None,
             ingest: true,
             outbox: true,
+            send: Vec::new(),
             omit: Vec::new(),
             text: Limits::new(),
         }];
@@ -154,7 +164,8 @@ impl Access {
                 &entry.caller,
             );
             session.max_text_bytes = entry.text.get(Limit::Text);
-            session.omit.extend(&entry.omit);
+            let blocks = BlockChoices::new(&entry.send, &entry.omit).with_context(context)?;
+            session.blocks = blocks.over(self.blocks);
             let bearer = Bearer {
                 session,
                 may_ingest: entry.ingest,
@@ -201,7 +212,7 @@ impl Access {
 
     fn session(&self, workspace: Workspace, caller: &str) -> Session {
         Session {
-            omit: self.config.file.omit.clone(),
+            blocks: self.blocks,
             metrics: Some(self.metrics.clone()),
             ..Session::new(workspace, caller)
         }

@@ -26,17 +26,17 @@ fn check(access: &Access, bound: IpAddr, headers: &HeaderMap) -> Result<Bearer, 
     if header(ORIGIN.as_str()).is_some_and(|origin| !allows_origin(allowed, bound, origin)) {
         return Err(Refusal::Origin);
     }
-    let bearer = match header(AUTHORIZATION.as_str()).and_then(|value| value.split_once(' ')) {
-        Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => {
-            access.bearer(token.trim())
-        }
-        _ => Err("the request has no bearer token".into()),
-    };
     // Only the operator learns the cause, which would help someone who is guessing.
-    let mut bearer = bearer.map_err(|cause| {
+    let refuse = |refusal, cause: &str| {
         tracing::warn!("a token was refused: {cause}");
-        Refusal::Token
-    })?;
+        refusal
+    };
+    let mut bearer = match header(AUTHORIZATION.as_str()).and_then(|value| value.split_once(' ')) {
+        Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => access
+            .bearer(token.trim())
+            .map_err(|cause| refuse(Refusal::BadToken, &cause)),
+        _ => Err(refuse(Refusal::NoToken, "the request has no bearer token")),
+    }?;
     bearer.session.traceparent = header("traceparent").map(String::from);
     Ok(bearer)
 }
@@ -79,7 +79,8 @@ fn is_loopback_origin(origin: &str) -> bool {
 enum Refusal {
     Host,
     Origin,
-    Token,
+    NoToken,
+    BadToken,
 }
 
 impl Refusal {
@@ -87,7 +88,7 @@ impl Refusal {
         match self {
             Self::Host => "host",
             Self::Origin => "origin",
-            Self::Token => "token",
+            Self::NoToken | Self::BadToken => "token",
         }
     }
 }
@@ -104,11 +105,16 @@ impl IntoResponse for Refusal {
                     "this Origin is not allowed; add it to allowed_origins under [http]\n";
                 (StatusCode::FORBIDDEN, message).into_response()
             }
-            Self::Token => {
+            Self::NoToken | Self::BadToken => {
+                // RFC 6750 gives no error code to a request that did not try.
+                let challenge = match self {
+                    Self::BadToken => r#"Bearer error="invalid_token""#,
+                    _ => "Bearer",
+                };
                 let message = "a valid bearer token is needed in the Authorization header\n";
                 (
                     StatusCode::UNAUTHORIZED,
-                    [(WWW_AUTHENTICATE, "Bearer")],
+                    [(WWW_AUTHENTICATE, challenge)],
                     message,
                 )
                     .into_response()

@@ -1,7 +1,7 @@
 //! Tenants' signed tokens.
 
 use super::signatures;
-use crate::config::{Secret, TenantsSection};
+use crate::config::{BlockChoices, BlockKind, Secret, TenantsSection};
 use crate::error::Error;
 use crate::failure::sentence;
 use crate::fs::ambient;
@@ -36,6 +36,13 @@ pub(crate) struct Claims {
     /// A number of bytes, or a size with a unit.
     #[serde(default, skip_serializing_if = "Value::is_null")]
     pub text: Value,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub send: Vec<BlockKind>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub omit: Vec<BlockKind>,
+    /// When it was issued. It matters only once the tenant has been erased.
+    #[serde(default)]
+    pub iat: Value,
     #[serde(default)]
     pub ingest: bool,
     #[serde(default)]
@@ -52,10 +59,23 @@ impl Claims {
         Ok(limits.get(Limit::Text))
     }
 
+    pub(super) fn block_choices(&self) -> Result<BlockChoices, Error> {
+        BlockChoices::new(&self.send, &self.omit)
+    }
+
+    /// In Unix seconds. 0 if it does not say, or names a time to come, as one in milliseconds does.
+    pub(super) fn issued_at(&self) -> u64 {
+        let latest = unix_time().as_secs() + CLOCK_SKEW_SECONDS;
+        let seconds = self.iat.as_f64().map(|seconds| seconds as u64);
+        seconds.filter(|seconds| *seconds <= latest).unwrap_or(0)
+    }
+
     fn check(&self) -> Result<(), Error> {
         if self.sub.is_empty() {
             return Err(Error::setting("the caller", "it is empty"));
         }
+        self.block_choices()?;
+        self.max_text_bytes()?;
         check_tenant_name(&self.workspace)
     }
 }
@@ -256,6 +276,7 @@ pub(crate) fn sign(
     if let Some(issuer) = &tenants.issuer {
         all["iss"] = json!(issuer);
     }
+    all["iat"] = json!(unix_time().as_secs());
     all["exp"] = json!(
         unix_time()
             .saturating_add(lifetime)

@@ -17,6 +17,8 @@ use axum::response::{IntoResponse, Response};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use std::sync::Arc;
 use tokio_util::io::ReaderStream;
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 
 const CHUNK_BYTES: usize = 256 << 10;
 
@@ -76,18 +78,29 @@ pub(super) async fn fetch(Gateway(session): Gateway, Path(id): Path<String>) -> 
     let headers = [
         (CONTENT_TYPE, receipt.media_type),
         (CONTENT_LENGTH, receipt.bytes.to_string()),
-        (
-            CONTENT_DISPOSITION,
-            format!(
-                "attachment; filename*=UTF-8''{}",
-                utf8_percent_encode(&receipt.name, NON_ALPHANUMERIC)
-            ),
-        ),
+        (CONTENT_DISPOSITION, disposition(&receipt.name)),
         (X_CONTENT_TYPE_OPTIONS, "nosniff".into()),
     ];
     let chunk_bytes = CHUNK_BYTES.min(receipt.bytes as usize + 1);
     let chunks = ReaderStream::with_capacity(tokio::fs::File::from_std(file), chunk_bytes);
     (headers, Body::from_stream(chunks)).into_response()
+}
+
+/// With a plain `filename` too, for programs that do not know `filename*`, such as curl (RFC 6266).
+fn disposition(name: &str) -> String {
+    let plain = name
+        .nfd()
+        .filter(|c| !is_combining_mark(*c))
+        .map(|c| match c {
+            '"' | '\\' | '%' | ';' | '/' => '_',
+            ' '..='~' => c,
+            _ => '_',
+        });
+    format!(
+        "attachment; filename=\"{}\"; filename*=UTF-8''{}",
+        String::from_iter(plain),
+        utf8_percent_encode(name, NON_ALPHANUMERIC)
+    )
 }
 
 pub(super) async fn acknowledge(Gateway(session): Gateway, Path(id): Path<String>) -> Response {

@@ -2,7 +2,7 @@
 
 use super::state::ToolState;
 use crate::effects::{
-    Staged, StagedAppend, StagedAttach, StagedDelete, StagedMove, StagedUndo, StagedWrite,
+    Staged, StagedAppend, StagedAttach, StagedDelete, StagedMove, StagedUndo, StagedWrite, Undoer,
 };
 use crate::failure::Failure;
 use crate::fs::{FsError, Node, Root, Source, path};
@@ -165,7 +165,7 @@ impl undo::Host for ToolState {
     fn stage(&mut self, change: Option<String>) -> Result<Result<(), ToolError>> {
         self.stage_effect(Ok(Staged::Undo(StagedUndo {
             change,
-            is_by_operator: false,
+            by: Undoer::Tool,
         })))
     }
 }

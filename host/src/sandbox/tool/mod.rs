@@ -78,6 +78,10 @@ impl ToolCode {
         })
     }
 
+    pub fn program(&self) -> &Arc<Program> {
+        &self.program
+    }
+
     pub fn sha256(&self) -> &str {
         self.program.sha256()
     }

@@ -1,0 +1,223 @@
+//! A look at a history, for the operator. It takes no lock and writes nothing.
+
+use super::change::{Change, Item};
+use super::store::{self, Entry, Status};
+use crate::fs::{Dir, Root, ambient};
+use crate::state;
+use crate::util::sha256;
+use std::collections::HashMap;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+/// A larger file's content is not compared.
+const MAX_COMPARED_BYTES: u64 = 16 << 20;
+
+/// Where one workspace's history is stored. It need not exist.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct HistoryFolder(pub(super) PathBuf);
+
+pub(crate) struct HistoryView {
+    dir: Option<Dir>,
+    /// Oldest first.
+    changes: Vec<ListedChange>,
+    /// The name of each saved file, by the SHA-256 of its content.
+    saved: HashMap<String, String>,
+}
+
+pub(crate) struct ListedChange {
+    pub(in crate::effects) entry: Entry,
+    /// Also true of one that failed, and so was never made.
+    pub is_undone: bool,
+}
+
+/// One side of a change.
+pub(crate) enum Version {
+    /// There was no file.
+    Absent,
+    Content(Vec<u8>),
+    TooLarge,
+    /// Another program has changed the file since, or the copy has been dropped.
+    NotKept,
+}
+
+impl HistoryFolder {
+    /// `key` is a tenant's name, or else the workspace's real path, which is the same through every
+    /// entry point, as its name need not be.
+    pub fn new(state: &Path, key: &[u8]) -> Self {
+        Self(state.join(state::HISTORY).join(sha256(key)))
+    }
+
+    /// Every one in a state folder.
+    pub fn all_in(state: &Path) -> io::Result<Vec<Self>> {
+        let folder = state.join(state::HISTORY);
+        let names = ambient::names_in(&folder)?;
+        Ok(Vec::from_iter(
+            names.iter().map(|name| Self(folder.join(name))),
+        ))
+    }
+
+    /// The key that it was made with. Format version 1 does not keep it.
+    pub fn key(&self) -> Option<Vec<u8>> {
+        let key = ambient::read(&self.0.join(store::KEY), store::MAX_KEY_BYTES).ok()?;
+        self.0.ends_with(sha256(&key)).then_some(key)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn view(&self) -> io::Result<HistoryView> {
+        let dir = ambient::open_dir_if_there(&self.0)?;
+        let (mut changes, mut saved) = (Vec::new(), HashMap::new());
+        for (entry, status) in dir.as_ref().map_or(Ok(Vec::new()), store::all_entries)? {
+            let is_undone = status == Status::Undone;
+            let (name, item) = match (&entry.change, is_undone) {
+                (Change::Write { after, .. }, true) => {
+                    (store::removed_name(entry.number), Some(after))
+                }
+                (change, _) => (
+                    store::data_name(entry.number),
+                    change.saved_item().filter(|_| !is_undone),
+                ),
+            };
+            saved.extend(
+                item.and_then(Item::sha256)
+                    .map(|digest| (digest.into(), name)),
+            );
+            if !entry.is_expired(None) {
+                changes.push(ListedChange { entry, is_undone });
+            }
+        }
+        changes.sort_by_key(|change| change.entry.number);
+        Ok(HistoryView {
+            dir,
+            changes,
+            saved,
+        })
+    }
+}
+
+impl ListedChange {
+    pub fn id(&self) -> &str {
+        &self.entry.id
+    }
+
+    /// RFC 3339, in UTC.
+    pub fn time(&self) -> &str {
+        &self.entry.time
+    }
+
+    pub fn caller(&self) -> &str {
+        &self.entry.caller
+    }
+
+    pub fn kind(&self) -> &'static str {
+        match self.entry.change {
+            Change::Write { before: None, .. } => "create",
+            Change::Write { .. } => "write",
+            Change::Append { .. } => "append",
+            Change::Move { .. } => "move",
+            Change::Delete { .. } => "delete",
+        }
+    }
+
+    pub fn path(&self) -> String {
+        self.entry.change.path().to_string()
+    }
+
+    /// Where a move went.
+    pub fn to(&self) -> Option<String> {
+        match &self.entry.change {
+            Change::Move { to, .. } => Some(to.to_string()),
+            _ => None,
+        }
+    }
+}
+
+impl HistoryView {
+    /// Oldest first.
+    pub fn changes(&self) -> &[ListedChange] {
+        &self.changes
+    }
+
+    /// A file's content before and after a change; for an addition, nothing and what was added.
+    /// `None` if the change is to no file's content. Without `root`, only what is saved is found.
+    pub fn versions(&self, listed: &ListedChange, root: Option<&Root>) -> Option<[Version; 2]> {
+        let find = |offset, bytes, digest| self.find(listed, root, offset, bytes, digest);
+        let whole = |item: Option<&Item>| match item {
+            None => Some(Version::Absent),
+            Some(Item::File { bytes, sha256 }) => Some(find(0, *bytes, sha256.clone()?)),
+            Some(_) => None,
+        };
+        Some(match &listed.entry.change {
+            Change::Write { before, after, .. } => [whole(before.as_ref())?, whole(Some(after))?],
+            Change::Delete { item, .. } => [whole(Some(item))?, Version::Absent],
+            Change::Append { addition, .. } => {
+                let added = find(addition.offset, addition.bytes, addition.sha256.clone());
+                [Version::Content(Vec::new()), added]
+            }
+            Change::Move { .. } => return None,
+        })
+    }
+
+    /// The history saves only what is lost, so content may be in another change's copy, or still in
+    /// the workspace. The digest says which candidate it is.
+    fn find(
+        &self,
+        listed: &ListedChange,
+        root: Option<&Root>,
+        offset: u64,
+        bytes: u64,
+        digest: String,
+    ) -> Version {
+        if bytes > MAX_COMPARED_BYTES {
+            return Version::TooLarge;
+        }
+        let read = |mut file: std::fs::File, offset| {
+            let mut content = Vec::new();
+            file.seek(SeekFrom::Start(offset)).ok()?;
+            file.take(bytes).read_to_end(&mut content).ok()?;
+            (sha256(&content) == digest).then_some(content)
+        };
+        let saved = |name: &str, offset| read(self.dir.as_ref()?.open_file(name).ok()?, offset);
+        let found = (self.saved.get(&digest).and_then(|name| saved(name, 0)))
+            .or_else(|| saved(&store::removed_name(listed.entry.number), 0))
+            .or_else(|| match self.follow(listed) {
+                Fate::SavedBy(number) => saved(&store::data_name(number), offset),
+                Fate::At(path) => {
+                    let file = root?
+                        .stored_entry(&path)
+                        .and_then(|entry| entry.open_file());
+                    read(file.and_then(|file| file.clone_file()).ok()?, offset)
+                }
+            });
+        found.map_or(Version::NotKept, Version::Content)
+    }
+
+    /// Follows a change's file through the changes that came after it.
+    fn follow(&self, listed: &ListedChange) -> Fate {
+        let mut path = listed.entry.change.path().as_bytes().to_vec();
+        let later = self
+            .changes
+            .partition_point(|other| other.entry.number <= listed.entry.number);
+        for ListedChange { entry, .. } in self.changes[later..]
+            .iter()
+            .filter(|later| !later.is_undone)
+        {
+            let (from, to) = entry.change.ends();
+            if from == path && entry.change.saved_item().is_some() {
+                return Fate::SavedBy(entry.number);
+            }
+            if let Some(moved) = crate::fs::path::rebased(&path, from, to) {
+                path = moved;
+            }
+        }
+        Fate::At(path)
+    }
+}
+
+enum Fate {
+    /// The change with this number replaced or deleted it.
+    SavedBy(u64),
+    At(Vec<u8>),
+}
