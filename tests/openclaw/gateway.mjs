@@ -2,7 +2,7 @@
 
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -92,6 +92,19 @@ export class Gateway {
     execFileSync(process.execPath, [OPENCLAW, ...args], { env: this.#env, cwd: this.home });
   }
 
+  /** With the manual's line for a machine that has no terminal. */
+  install(tarball) {
+    const manual = readFileSync(join(import.meta.dirname, "../../docs/openclaw.md"), "utf8");
+    const words = /^openclaw (plugins install .*--force.*)$/m.exec(manual)[1].split(" ");
+    this.run(...words.map((word) => (word.startsWith("npm-pack:") ? `npm-pack:${tarball}` : word)));
+  }
+
+  async restart(setting, value) {
+    await this.#end();
+    this.run("config", "set", setting, value);
+    await this.start();
+  }
+
   async start() {
     const options = { env: this.#env, cwd: this.home };
     this.#child = spawn(process.execPath, [OPENCLAW, "gateway", "run"], options);
@@ -105,13 +118,17 @@ export class Gateway {
     if (!(await Promise.race([once(this.fakes, "polling"), exited]))) throw new Error(this.log);
   }
 
-  async stop() {
+  async #end() {
     if (this.#child?.kill()) {
       // It would wait for minutes on a turn that a failed test left open.
       const timer = setTimeout(() => this.#child.kill("SIGKILL"), 20_000);
       await once(this.#child, "exit");
       clearTimeout(timer);
     }
+  }
+
+  async stop() {
+    await this.#end();
     this.fakes.stop();
     rmSync(this.home, { recursive: true, force: true });
   }

@@ -2,18 +2,26 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, truncateSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
+import { setTimeout } from "node:timers/promises";
 
 const base = mkdtempSync(join(tmpdir(), "filecell-"));
 after(() => rmSync(base, { recursive: true }));
 execFileSync("tar", ["-xzf", process.env.FILECELL_PLUGIN, "-C", base]);
 const load = (name) => import(join(base, "package/dist", `${name}.js`));
-const [{ Chats, folderName }, { warnings }, { Sender }, { guardMessageTool }] = await Promise.all(
-  ["chats", "check", "sender", "guard"].map(load),
+const [{ Chats }, { folderName }, { identify }, { Sender }, { blockReason }] = await Promise.all(
+  ["chats", "names", "owners", "sender", "built_ins"].map(load),
 );
+
+function reasonFor(call, settings = {}) {
+  return blockReason(
+    { params: {}, ...call },
+    { chat: "a", settings, sender: new Sender("/state") },
+  );
+}
 
 test("a shared workspace has every chat's files, under the operator's settings", async (t) => {
   const settings = { shared: true, offer: ["read"], deny: ["*.pem"], limits: { text: "2KiB" } };
@@ -56,14 +64,40 @@ test("chats whose keys look alike get different folders, and none leaves the roo
   assert.match(folderName(`../../${"x".repeat(500)}`), /^[\w-]{1,120}$/);
 });
 
-test("the check follows deny lists, allow lists and profiles", () => {
-  const named = (tools) =>
-    warnings({ tools }).flatMap((line) => /deny: \["(.*)"\]/.exec(line)?.[1] ?? []);
-  assert.ok(["read", "pdf", "view_image", "exec"].every((name) => named({}).includes(name)));
-  assert.deepEqual(named({ deny: ["group:fs", "group:runtime", "terminal", "pdf", "view_*"] }), []);
-  assert.deepEqual(named({ allow: ["filecell", "pdf"] }), ["pdf"]);
-  assert.deepEqual(named({ profile: "messaging", alsoAllow: ["exec"] }), ["exec"]);
-  assert.match(warnings({}).join("\n"), /allowConversationAccess.*dmScope/s);
+test("a chat's folder is bounded", async (t) => {
+  const chats = new Chats({ root: join(base, "bounded") }, base, () => {});
+  t.after(() => chats.close());
+  const { path } = await chats.workspace("a").ingest("a", "a.txt", Buffer.from("x"));
+  truncateSync(join(base, "bounded", folderName("a"), path), 2 ** 30);
+  await setTimeout(100);
+  await assert.rejects(chats.workspace("a").ingest("a", "b.txt", Buffer.from("x")), {
+    code: "too_large",
+  });
+});
+
+test("a main session serves its first sender, on every channel that is linked", () => {
+  const config = { session: { identityLinks: { ann: ["telegram:1", "discord:9"] } } };
+  const isServed = (channel, id, chat = "agent:x:main") =>
+    !new Chats({}, base, () => {}).owners.refusal(chat, identify(config, channel, "default", id));
+  assert.ok(isServed("webchat") && isServed("telegram", "1") && isServed("discord", "9"));
+  assert.ok(isServed("webchat"), "a turn with no sender, while nobody else has written");
+  assert.ok(!isServed("discord", "1") && !isServed("webchat") && isServed("telegram", "1"));
+  assert.ok(isServed("telegram", "2", "agent:x:telegram:group:5"));
+});
+
+test("a blocked tool's reason names only tools that are offered", () => {
+  assert.match(reasonFor({ toolName: "edit" }, { allowWrite: true }), /use filecell_edit_file/);
+  assert.match(reasonFor({ toolName: "edit" }), /does not offer/);
+  assert.match(reasonFor({ toolName: "bash" }, { offer: ["read"] }), /use filecell_read\.$/);
+  assert.equal(reasonFor({ toolName: "exec", toolKind: "code_mode_exec" }), undefined);
+});
+
+test("a reminder passes, but not a job for another chat or a command", () => {
+  const isBlocked = (job) => reasonFor({ toolName: "cron", params: { job } }) !== undefined;
+  const payload = { kind: "agentTurn", message: "Remind me of the command" };
+  assert.ok(!isBlocked({ payload, sessionTarget: "current", schedule: { kind: "at" } }));
+  assert.ok(isBlocked({ payload, sessionTarget: "session:b" }));
+  assert.ok(isBlocked({ payload: { kind: "command", argv: ["cat", "a"] } }));
 });
 
 test("only web addresses and what the gateway's tools made get past the guard", () => {
@@ -82,10 +116,11 @@ test("only web addresses and what the gateway's tools made get past the guard", 
   }
 });
 
-test("the message tool is blocked only for a local file", () => {
-  const isBlocked = (params) => guardMessageTool(params, new Sender("/state"))?.block === true;
+test("the message tool is blocked only for a local file or another chat's messages", () => {
+  const isBlocked = (params) => reasonFor({ toolName: "message", params }) !== undefined;
   assert.ok(!isBlocked({ message: "On social media: post daily", buttons: [{ url: "tg://a" }] }));
   assert.ok(isBlocked({ message: "Here:\n media: .env" }));
+  assert.ok(isBlocked({ action: "read", target: "b" }) && !isBlocked({ action: "read", to: "a" }));
   assert.ok(isBlocked({ attachments: [{ url: ".env" }] }));
 });
 

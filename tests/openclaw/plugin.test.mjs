@@ -21,18 +21,15 @@ let gatewayPath;
 before(async () => {
   await gateway.configure({
     session: { dmScope: "per-channel-peer" },
-    // `process` is left on, for the check to find.
-    tools: { deny: ["group:fs", "exec", "terminal", "pdf", "view_image"] },
-    plugins: { allow: ["telegram", "document-extract"], slots: { memory: "none" } },
+    plugins: {
+      allow: ["telegram", "document-extract", "censor"],
+      load: { paths: [join(import.meta.dirname, "censor")] },
+      slots: { memory: "none" },
+    },
   });
-  gateway.run(
-    "plugins",
-    "install",
-    "--force",
-    "--accept-capabilities",
-    `npm-pack:${FILECELL_PLUGIN}`,
-  );
+  gateway.install(FILECELL_PLUGIN);
   const config = {
+    allowTools: ["bash"],
     allowWrite: true,
     allowManage: true,
     limits: { ingest: "1MiB" },
@@ -124,6 +121,16 @@ test("a file that the channel refuses is not said to be delivered", () =>
     return "It could not be sent.";
   }));
 
+test("nor is one that another plugin cancels", async () => {
+  const document = { name: "cancelled.txt", data: Buffer.from("x") };
+  const sent = await turn(111, { document }, function* (request) {
+    const answer = last("tool", yield ["filecell_attach_file", { path: hintIn(request) }]);
+    assert.match(answer, /error\[delivery_failed\].*cancelled/);
+    return "It could not be sent.";
+  });
+  assert.deepEqual(filesIn(sent), []);
+});
+
 test("a refused upload is told to the model", () =>
   turn(111, { document: { name: "big.bin", data: Buffer.alloc(2 << 20) } }, function* (request) {
     assert.match(
@@ -160,13 +167,12 @@ test("neither MEDIA: nor the message tool sends a local file", async () => {
   assert.match(sent.at(-1).text, /A file in this reply was not sent/);
 });
 
-test("the check at start names the tool that was left on, and only that", () => {
-  const named = gateway.log.matchAll(/filecell: the built-in tool .*tools\.deny: \["(.*)"\]/g);
-  assert.deepEqual(
-    Array.from(named, (match) => match[1]),
-    ["process"],
-  );
-});
+test("allowTools lets a tool through, and the gateway's log says so", () =>
+  turn(222, {}, function* () {
+    assert.match(last("tool", yield ["exec", { command: "echo let-$((1+1))" }]), /let-2/);
+    assert.match(gateway.log, /filecell: allowTools lets bash through/);
+    return "Done.";
+  }));
 
 test("the log tells each trip under its own chat", () => {
   const audit = (...args) =>

@@ -1,15 +1,17 @@
 /** The host, and each chat's workspace. A chat is one of OpenClaw's sessions, known by its key. */
 
-import { createHash } from "node:crypto";
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { Host, type HostOptions, type OnAttachment, type Workspace } from "filecell";
+import { folderName } from "./names.js";
+import { Owners } from "./owners.js";
 
 /** The plugin's `config`, as openclaw.plugin.json describes it. */
 export interface Settings extends Omit<HostOptions, "config" | "cache" | "onAttachment"> {
   root?: string;
   shared?: boolean;
   offer?: string[];
+  allowTools?: string[];
 }
 
 /** Each holds a descriptor. One that is dropped is opened again when its chat goes on. */
@@ -24,6 +26,7 @@ interface OpenChat {
 
 export class Chats {
   readonly state: string;
+  readonly owners: Owners;
   readonly #root: string;
   readonly #settings: Settings;
   readonly #onAttachment: OnAttachment;
@@ -33,6 +36,7 @@ export class Chats {
 
   constructor(settings: Settings, gatewayState: string, onAttachment: OnAttachment) {
     this.state = settings.state ?? join(gatewayState, "filecell", "state");
+    this.owners = new Owners(this.state, settings.shared === true);
     this.#root = settings.root ?? join(gatewayState, "filecell", "chats");
     this.#settings = settings;
     this.#onAttachment = onAttachment;
@@ -76,7 +80,7 @@ export class Chats {
 
   #openWorkspace(chat: string, contextTokens: number | undefined): Workspace {
     const { shared, offer, limits } = this.#settings;
-    const path = shared ? this.#root : join(this.#root, folderName(chat));
+    const path = shared ? this.#root : this.#folder(chat);
     mkdirSync(path, { recursive: true, mode: 0o700 });
     const text = limits?.text ?? textLimit(contextTokens);
     const isSized =
@@ -87,8 +91,15 @@ export class Chats {
     return this.#startedHost().workspace(path, { offer, limits: own });
   }
 
+  /** Someone who had the main session before `dmScope` was set keeps its folder. */
+  #folder(chat: string): string {
+    const own = join(this.#root, folderName(chat));
+    const earlier = existsSync(own) ? undefined : this.owners.earlierSession(chat);
+    return earlier ? join(this.#root, folderName(earlier)) : own;
+  }
+
   #startedHost(): Host {
-    const { root, shared, offer, ...options } = this.#settings;
+    const { root, shared, offer, allowTools, ...options } = this.#settings;
     // OpenClaw asks for the tools synchronously, and does not always start services first.
     this.#host ??= Host.createSync({
       ...options,
@@ -97,12 +108,6 @@ export class Chats {
     });
     return this.#host;
   }
-}
-
-/** Readable, and with a digest so that no two chats get the same. */
-export function folderName(chat: string): string {
-  const digest = createHash("sha256").update(chat).digest("hex").slice(0, 24);
-  return `${chat.replace(/[^a-zA-Z0-9]+/g, "-").slice(0, 80)}-${digest}`;
 }
 
 /** The bytes of text that OpenClaw passes on whole to a model with this context. */

@@ -9,9 +9,9 @@ import type { PluginLogger } from "openclaw/plugin-sdk/plugin-entry";
 import { mediaOf, type Payload, withMedia } from "./payload.js";
 import type { Sender } from "./sender.js";
 
-/** The `message` tool's arguments, at any depth, that name something to send. */
+/** The arguments, at any depth, that name something to send or to generate from. */
 const SOURCE_KEY =
-  /^(media|media_?urls?|path|file_?path|file_?url|image|avatar_?(path|url)|attachments\.url)$/i;
+  /^(media|media_?urls?|path|file_?path|file_?url|images?|videos?|audio_?refs?|avatar_?(path|url)|attachments\.url)$/i;
 
 export function guardReply<T extends Payload>(payload: T, sender: Sender, logger: PluginLogger): T {
   const sources = mediaOf(payload);
@@ -25,15 +25,9 @@ export function guardReply<T extends Payload>(payload: T, sender: Sender, logger
   return withMedia({ ...payload, text }, allowed);
 }
 
-export function guardMessageTool(
-  params: unknown,
-  sender: Sender,
-): { block: true; blockReason: string } | undefined {
-  if (sourcesIn(params).every((source) => sender.allows(source))) return undefined;
-  return {
-    block: true,
-    blockReason: "Nothing was sent. To send a file, use filecell_attach_file.",
-  };
+/** Whether the arguments of one of OpenClaw's tools name a file on the gateway's machine. */
+export function namesLocalFile(params: unknown, sender: Sender): boolean {
+  return !sourcesIn(params).every((source) => sender.allows(source));
 }
 
 function sourcesIn(value: unknown, key = ""): string[] {

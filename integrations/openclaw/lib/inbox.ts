@@ -5,7 +5,8 @@ import { basename, dirname, join } from "node:path";
 import { ToolError } from "filecell";
 import type { PluginLogger } from "openclaw/plugin-sdk/plugin-entry";
 import { isObject } from "./arguments.js";
-import { type Chats, folderName } from "./chats.js";
+import type { Chats } from "./chats.js";
+import { folderName } from "./names.js";
 
 /** A file of a message, as OpenClaw has stored it. */
 interface Media {

@@ -2,10 +2,12 @@
 
 import { definePluginEntry, type OpenClawPluginApi } from "openclaw/plugin-sdk/plugin-entry";
 import { resolveStateDir } from "openclaw/plugin-sdk/state-paths";
+import { blockReason } from "./built_ins.js";
 import { Chats, type Settings } from "./chats.js";
 import { warnings } from "./check.js";
-import { guardMessageTool, guardReply } from "./guard.js";
+import { guardReply } from "./guard.js";
 import { Inbox } from "./inbox.js";
+import { identify } from "./owners.js";
 import { Sender } from "./sender.js";
 import { TOOL_NAMES, toolsFor } from "./tools.js";
 
@@ -39,12 +41,13 @@ function partsFor(settings: Settings): Parts {
 }
 
 function register(api: OpenClawPluginApi): void {
-  const { chats, inbox, sender } = partsFor(api.pluginConfig ?? {});
+  const settings: Settings = api.pluginConfig ?? {};
+  const { chats, inbox, sender } = partsFor(settings);
 
   api.registerService({
     id: "filecell",
     start({ config }) {
-      for (const warning of warnings(config)) api.logger.warn(`filecell: ${warning}`);
+      for (const warning of warnings(config, settings)) api.logger.warn(`filecell: ${warning}`);
       // So that a mistake in the settings shows now, and not at the first message.
       chats.check();
     },
@@ -52,20 +55,38 @@ function register(api: OpenClawPluginApi): void {
   });
 
   api.registerTool(
-    ({ sessionKey, delivery }) =>
-      sessionKey ? toolsFor({ chat: sessionKey, delivery, chats, inbox, sender }) : null,
+    (context) => {
+      const { sessionKey: chat, messageChannel, agentAccountId, requesterSenderId } = context;
+      const person = identify(api.config, messageChannel, agentAccountId, requesterSenderId);
+      const delivery = context.delivery && {
+        delivery: context.delivery,
+        to: context.deliveryContext?.to,
+      };
+      return chat ? toolsFor({ chat, person, delivery, chats, inbox, sender }) : null;
+    },
     { names: TOOL_NAMES },
   );
 
   // Of the inbound hooks, only this one is awaited and has the name that the user gave a file.
   api.on("reply_dispatch", async ({ sessionKey, ctx }) => {
-    if (sessionKey) await inbox.receive(sessionKey, ctx.media ?? [], api.logger);
+    const channel = ctx.OriginatingChannel ?? ctx.Provider;
+    const person = identify(api.config, channel, ctx.AccountId, ctx.SenderId);
+    if (!sessionKey || chats.owners.refusal(sessionKey, person)) return;
+    await inbox.receive(sessionKey, ctx.media ?? [], api.logger);
   });
 
-  api.on("before_prompt_build", (_, { sessionKey, contextTokenBudget }) => {
+  api.on("before_prompt_build", (_, context) => {
+    const { sessionKey, channel, accountId, senderId } = context;
     if (!sessionKey) return;
-    chats.noteContext(sessionKey, contextTokenBudget);
+    const person = identify(api.config, channel, accountId, senderId);
+    const refusal = chats.owners.refusal(sessionKey, person);
+    if (refusal) return { appendSystemContext: GUIDANCE, appendContext: `Files: ${refusal}` };
+    chats.noteContext(sessionKey, context.contextTokenBudget);
     return { appendSystemContext: GUIDANCE, appendContext: inbox.takeNews(sessionKey) };
+  });
+
+  api.on("message_sent", ({ success, to }, { sessionKey }) => {
+    if (success) sender.noteSent(sessionKey, to);
   });
 
   api.on("reply_payload_sending", ({ payload, kind, sessionKey }) => {
@@ -73,9 +94,10 @@ function register(api: OpenClawPluginApi): void {
     const outgoing = kind === "final" ? sender.addQueued(sessionKey, guarded) : guarded;
     return outgoing === payload ? undefined : { payload: outgoing };
   });
-  api.on("before_tool_call", ({ toolName, params }) =>
-    toolName === "message" ? guardMessageTool(params, sender) : undefined,
-  );
+  api.on("before_tool_call", (call, { sessionKey }) => {
+    const reason = blockReason(call, { chat: sessionKey, settings, sender });
+    return reason ? { block: true, blockReason: reason } : undefined;
+  });
 }
 
 export default definePluginEntry({

@@ -2,6 +2,7 @@
 
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { type Attachment, DeliveryError } from "filecell";
 import type { OpenClawPluginToolContext } from "openclaw/plugin-sdk/plugin-entry";
 import { mediaOf, type Payload, withMedia } from "./payload.js";
@@ -9,23 +10,39 @@ import { mediaOf, type Payload, withMedia } from "./payload.js";
 /** How long a file waits for the reply that is to carry it. */
 const QUEUED_MILLISECONDS = 60 * 60 * 1000;
 
-export type Route = OpenClawPluginToolContext["delivery"];
+/** How long after a send OpenClaw may take to say that it went. It says so before, in fact. */
+const CONFIRMATION_MILLISECONDS = 2000;
+
+export interface Route {
+  delivery: NonNullable<OpenClawPluginToolContext["delivery"]>;
+  /** The channel's own address of the chat. */
+  to: string | undefined;
+}
+
+interface Sending {
+  chat: string;
+  to: string | undefined;
+  confirm(): void;
+}
 
 export class Sender {
   /** OpenClaw sends local files only from a few folders, and this is one. */
   readonly #mediaStore: string;
   /** The calls under way. A chat has one turn at a time, so its calls share a route. */
-  readonly #calls = new Set<{ chat: string; route: Route }>();
+  readonly #calls = new Set<{ chat: string; route: Route | undefined }>();
   readonly #staged = new Set<string>();
   /** The staged files that wait for a reply, each with its chat. */
   readonly #queued = new Map<string, string>();
+  readonly #sending = new Set<Sending>();
+  /** By chat, the end of its last send. */
+  readonly #lastSend = new Map<string, Promise<unknown>>();
 
   constructor(gatewayState: string) {
     this.#mediaStore = join(gatewayState, "media");
   }
 
   /** Runs a call, whose attachments go by `route`. */
-  async during<T>(chat: string, route: Route, call: () => Promise<T>): Promise<T> {
+  async during<T>(chat: string, route: Route | undefined, call: () => Promise<T>): Promise<T> {
     const entry = { chat, route };
     this.#calls.add(entry);
     try {
@@ -52,10 +69,49 @@ export class Sender {
       return "queued";
     }
     try {
-      await route.send({ mediaUrl: path });
+      await this.#inTurn(file.caller, () => this.#sendConfirmed(file.caller, route, path));
       return "delivered";
     } finally {
       await this.#remove(path);
+    }
+  }
+
+  /** OpenClaw has sent a message. */
+  noteSent(chat: string | undefined, to: string): void {
+    for (const sending of this.#sending) {
+      if (sending.chat === chat || sending.to === to) sending.confirm();
+    }
+  }
+
+  /**
+   * A send that another plugin cancels ends as if it had gone. Only the lack of a `message_sent`
+   * event shows it.
+   */
+  async #sendConfirmed(chat: string, { delivery, to }: Route, path: string): Promise<void> {
+    const sending = { chat, to, confirm: (): void => {} };
+    const confirmed = new Promise<boolean>((resolve) => {
+      sending.confirm = () => resolve(true);
+    });
+    this.#sending.add(sending);
+    try {
+      await delivery.send({ mediaUrl: path });
+      const waited = sleep(CONFIRMATION_MILLISECONDS, false, { ref: false });
+      if (!(await Promise.race([confirmed, waited]))) {
+        throw new DeliveryError("the gateway cancelled the message");
+      }
+    } finally {
+      this.#sending.delete(sending);
+    }
+  }
+
+  /** That event does not say which file went, so a chat sends one at a time. */
+  async #inTurn(chat: string, send: () => Promise<void>): Promise<void> {
+    const mine = (this.#lastSend.get(chat) ?? Promise.resolve()).then(send, send);
+    this.#lastSend.set(chat, mine);
+    try {
+      await mine;
+    } finally {
+      if (this.#lastSend.get(chat) === mine) this.#lastSend.delete(chat);
     }
   }
 

@@ -6,6 +6,7 @@ import type { AnyAgentTool } from "openclaw/plugin-sdk/plugin-entry";
 import { pack, type Schema, unpack } from "./arguments.js";
 import type { Chats } from "./chats.js";
 import type { Inbox } from "./inbox.js";
+import type { Person } from "./owners.js";
 import type { Route, Sender } from "./sender.js";
 
 const PREFIX = "filecell_";
@@ -21,7 +22,8 @@ const BUILT_INS = TOOL_NAMES.filter((name) => name !== DISPATCHER).map((name) =>
 
 export interface Turn {
   chat: string;
-  delivery: Route;
+  person: Person | undefined;
+  delivery: Route | undefined;
   chats: Chats;
   inbox: Inbox;
   sender: Sender;
@@ -85,7 +87,9 @@ async function call(
   args: unknown,
   signal?: AbortSignal,
 ): Promise<Content[]> {
-  const { chat, chats, delivery, inbox, sender } = turn;
+  const { chat, chats, delivery, inbox, person, sender } = turn;
+  const refusal = chats.owners.refusal(chat, person);
+  if (refusal) throw new Error(`error[denied]: ${PREFIX}${tool}: ${refusal}`);
   const resolved = await inbox.resolvePaths(chat, args);
   try {
     const reply = await sender.during(chat, delivery, () =>
