@@ -46,6 +46,7 @@ mod running;
 mod search;
 mod secrets;
 mod shutdown;
+mod snapshots;
 mod support;
 mod tenants;
 mod text_cache;
