@@ -1,6 +1,7 @@
 //! The end-to-end tests, in one binary: real components, real files, real processes.
 
 mod audit;
+mod change_sets;
 mod changes;
 mod clients;
 mod command_line;

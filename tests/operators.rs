@@ -2,11 +2,9 @@
 
 use crate::support::tenants::{TENANTS, command, now, said, serve, status, token};
 use crate::support::web::Server;
-use crate::support::{Ran, Scratch, assert_has, filecell};
+use crate::support::{Ran, Scratch, assert_has, filecell, tree};
 use serde_json::{Value, json};
-use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
 
 fn tenants() -> (Scratch, Server) {
     serve(&format!(
@@ -32,19 +30,6 @@ fn call(server: &Server, tenant: &str, caller: &str, tool: &str, arguments: Valu
 fn write(server: &Server, tenant: &str, caller: &str, path: &str, content: &str) {
     let arguments = json!({ "path": path, "content": content, "overwrite": true });
     call(server, tenant, caller, "write_file", arguments);
-}
-
-/// Every file's content, and `None` for a folder.
-fn tree(folder: &Path) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
-    let mut all = BTreeMap::new();
-    for entry in fs::read_dir(folder).unwrap() {
-        let path = entry.unwrap().path();
-        if path.is_dir() {
-            all.extend(tree(&path));
-        }
-        all.insert(path.clone(), fs::read(path).ok());
-    }
-    all
 }
 
 #[test]

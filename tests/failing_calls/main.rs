@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 use snapshot::{Snapshot, remove_empty_folders, set_acl, snapshot};
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, chown, symlink};
+use support::probe::{script, with_probe};
 use support::{NOBODY, Scratch, host_builder, is_root};
 
 #[derive(Clone, Debug)]
@@ -50,6 +51,15 @@ fn scenarios() -> Vec<(Option<Step>, Step)> {
         Step::Call("delete_file", json!({ "path": "shared/private" })),
         Step::Call("delete_file", json!({ "path": "shared/with acl" })),
         Step::Call("delete_file", json!({ "path": "link" })),
+        Step::Call(
+            "probe",
+            script(&[
+                "Replace shared/private",
+                "Create new/a",
+                "Move link new/link",
+                "Create b",
+            ]),
+        ),
     ];
     let attach = Step::Call("attach_file", json!({ "path": "shared/private" }));
     let mut all = vec![
@@ -154,7 +164,7 @@ fn the_answer_the_files_and_the_log_agree_whichever_call_fails() {
             .enable_time()
             .build();
         runtime.unwrap().block_on(async {
-            let host = host_builder()
+            let host = with_probe(host_builder())
                 .allow_write(true)
                 .allow_manage(true)
                 .state(state);
@@ -192,6 +202,7 @@ struct Tried {
     /// How many records of its workspace are from before it.
     earlier_records: usize,
     changes_something: bool,
+    is_finished_later: bool,
     outcome: Result<(), ToolError>,
     problem: Option<&'static str>,
 }
@@ -212,12 +223,23 @@ async fn fail_each_call(
         let trial = Trial::new(host, first).await;
         let (outcome, failed) = injector.failing(index, errno, trial.run(step)).await;
         let Some(call) = failed else { break };
+        // An undo of a set that stops midway says so, and the next call finishes it.
+        let is_finished_later = outcome
+            .as_ref()
+            .is_err_and(|error| error.message.contains("stopped midway"));
+        if is_finished_later {
+            trial
+                .run(&Step::Call("list_files", json!({})))
+                .await
+                .unwrap();
+        }
         let mut now = trial.state().await;
         // An upload's folder stays, and an undo does not fail for a folder that it could not remove.
         if matches!(step, Step::Ingest | Step::Call("undo_change", _)) {
             remove_empty_folders(&mut now.0);
         }
         let problem = match &outcome {
+            _ if is_finished_later => (now != after).then_some("the next call did not finish it"),
             Ok(()) if now != after => Some("it succeeded, but the result differs"),
             Ok(()) => check_undo(&trial, step, &before).await,
             Err(_) if now != before => Some("it failed, but something changed"),
@@ -226,6 +248,7 @@ async fn fail_each_call(
             Err(_) => (trial.state().await != after).then_some("a second try's result differs"),
         };
         tries.push(Tried {
+            is_finished_later,
             what: format!("{step:?} after {first:?}, with errno {errno} in call {index}, {call}"),
             workspace: trial.workspace.name().into(),
             earlier_records: first.iter().count(),
@@ -268,6 +291,10 @@ impl Tried {
         let is_right = match &self.outcome {
             Ok(()) => {
                 record["outcome"] == "ok" && (has_effect && has_intent) == self.changes_something
+            }
+            // The record names the steps that were taken back before it stopped.
+            Err(error) if self.is_finished_later => {
+                record["outcome"] == json!(error.code) && has_intent
             }
             // Its record may be the very thing that could not be written.
             Err(error) if error.code == ErrorCode::AuditFailed => true,

@@ -6,11 +6,13 @@ pub mod jwt;
 pub mod mcp;
 #[allow(dead_code, reason = "only the data cases use it")]
 pub mod package;
+pub mod probe;
 pub mod tenants;
 pub mod web;
 
 use filecell::{Host, HostBuilder, Limits, Reply, Workspace};
 use serde_json::Value;
+use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
@@ -123,6 +125,19 @@ pub fn joined(pages: &[Reply]) -> String {
         .filter(|page| page.content.len() > 1)
         .map(payload)
         .collect()
+}
+
+/// Every file's content, and `None` for a folder.
+pub fn tree(folder: &Path) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
+    let mut all = BTreeMap::new();
+    for entry in fs::read_dir(folder).unwrap() {
+        let path = entry.unwrap().path();
+        if path.is_dir() {
+            all.extend(tree(&path));
+        }
+        all.insert(path.clone(), fs::read(path).ok());
+    }
+    all
 }
 
 pub struct Scratch {

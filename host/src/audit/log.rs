@@ -48,8 +48,7 @@ impl Log {
         self.sink.append(record).map_err(report)
     }
 
-    pub(super) fn append_synced(&self, record: &Record) -> Result<(), Failure> {
-        self.append(record)?;
+    pub(super) fn sync(&self) -> Result<(), Failure> {
         self.sink.sync().map_err(report)
     }
 

@@ -50,6 +50,9 @@ pub struct Record {
     pub mounts: Vec<String>,
     /// What was done; on an intent, what is about to be.
     pub effects: Vec<Value>,
+    /// How many more were done. The call's intents list them all.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub effects_omitted: u64,
     /// `ok` or the error code; on an intent, `pending`.
     pub outcome: &'static str,
     /// Whether the caller was told that a retry can help.
@@ -152,6 +155,7 @@ impl Record {
             opened_omitted: 0,
             mounts: Vec::new(),
             effects: Vec::new(),
+            effects_omitted: 0,
             outcome: ErrorCode::Cancelled.as_str(),
             retryable: false,
             duration_us: 0,
@@ -169,13 +173,13 @@ impl Record {
         };
     }
 
-    /// The record that announces an effect of this call.
-    pub(super) fn into_intent(self, effect: Value) -> Self {
+    /// The record that announces effects of this call.
+    pub(super) fn into_intent(self, effects: Vec<Value>) -> Self {
         Self {
             call: Some(self.id),
             id: uuid::Uuid::now_v7().to_string(),
             event: "effect.intent",
-            effects: vec![effect],
+            effects,
             outcome: "pending",
             retryable: false,
             ..self

@@ -10,6 +10,9 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
+/// In one record. With the longest paths, escaped, so many still fit a line of the log.
+const MAX_EFFECTS: usize = 32;
+
 /// The record of a call or an ingest that is under way.
 ///
 /// Normally the call ends it with [`Self::finish`]. But a caller can give up, and a runtime can be
@@ -48,15 +51,29 @@ impl Recorder {
 
     /// Puts on disk what is about to be done. The effect must not happen if this fails. Blocks.
     pub fn record_intent(&self, effect: Value) -> Result<(), Failure> {
-        let record = lock(&self.record).clone().ok_or(Failure::Cancelled)?;
-        self.log
-            .append_synced(&self.completed(record).into_intent(effect))
+        self.record_intents(&[effect])
+    }
+
+    /// As [`Self::record_intent`], in as many records as the effects need.
+    pub fn record_intents(&self, effects: &[Value]) -> Result<(), Failure> {
+        let record = self.completed(lock(&self.record).clone().ok_or(Failure::Cancelled)?);
+        for effects in effects.chunks(MAX_EFFECTS) {
+            self.log
+                .append(&record.clone().into_intent(effects.into()))?;
+        }
+        self.log.sync()
     }
 
     /// Notes an effect that has happened.
     pub fn note_effect(&self, effect: Value) {
+        self.note_effects(vec![effect]);
+    }
+
+    pub fn note_effects(&self, mut effects: Vec<Value>) {
         self.update(|record| {
-            record.effects.push(effect);
+            record.effects_omitted = effects.len().saturating_sub(MAX_EFFECTS) as u64;
+            effects.truncate(MAX_EFFECTS);
+            record.effects.extend(effects);
             record.set_outcome(None);
         });
     }
@@ -73,6 +90,11 @@ impl Recorder {
             record.bytes_out = bytes_out as u64;
         });
         self.write()
+    }
+
+    /// For work of the host's own that turned out not to be needed.
+    pub fn discard(&self) {
+        lock(&self.record).take();
     }
 
     fn write(&self) -> Result<(), Failure> {

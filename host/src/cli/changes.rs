@@ -3,7 +3,7 @@
 use super::options::Options;
 use super::place::Place;
 use super::{args, audit, print, table};
-use crate::effects::{HistoryView, ListedChange, Version};
+use crate::effects::{HistoryView, ListedChange, ListedStep, Version};
 use crate::failure::quote;
 use anyhow::Context;
 use gix_imara_diff::{Algorithm, BasicLineDiffPrinter, Diff, InternedInput, UnifiedDiffConfig};
@@ -65,18 +65,23 @@ pub(super) async fn run(options: &Options, arguments: args::Changes) -> anyhow::
             .filter(|place| arguments.diff && place.exists());
         let root = place.and_then(|place| options.open_place(&host, place).ok()?.root().ok());
         let changes = found.history.changes().iter().filter(is_wanted);
-        rows.extend(changes.map(|change| (found, change, root.clone())));
+        rows.extend(
+            changes
+                .flat_map(ListedChange::steps)
+                .map(|step| (found, step, root.clone())),
+        );
     }
-    rows.sort_by_key(|(_, change, _)| change.time());
+    rows.sort_by_key(|(_, step, _)| step.of.time());
     if rows.is_empty() && !options.flags.json {
         return Ok(print::line(
             "No changes. The history keeps each for history-age, which is 7 days by default.",
         )?);
     }
 
-    let cells = Vec::from_iter(rows.iter().map(|(found, change, _)| {
+    let cells = Vec::from_iter(rows.iter().map(|(found, step, _)| {
+        let change = step.of;
         let state = if change.is_undone { "undone" } else { "done" };
-        let (time, what) = (table::time(change.time()), describe(change));
+        let (time, what) = (table::time(change.time()), describe(*step));
         [
             &time,
             found.workspace(),
@@ -94,15 +99,16 @@ pub(super) async fn run(options: &Options, arguments: args::Changes) -> anyhow::
     if !options.flags.json {
         print::line(&lines[0])?;
     }
-    for ((found, change, root), line) in rows.iter().zip(&lines[1..]) {
+    for ((found, step, root), line) in rows.iter().zip(&lines[1..]) {
+        let change = step.of;
         let versions = arguments
             .diff
-            .then(|| found.history.versions(change, root.as_deref()));
+            .then(|| found.history.versions(*step, root.as_deref()));
         let diff = versions.flatten().map(diff);
         if options.flags.json {
             let mut json = json!({
                 "id": change.id(), "time": change.time(), "workspace": found.place.as_ref().map(|place| &place.name),
-                "caller": change.caller(), "kind": change.kind(), "path": change.path(), "to": change.to(),
+                "caller": change.caller(), "kind": step.kind(), "path": step.path(), "to": step.to(),
                 "undone": change.is_undone,
             });
             if arguments.diff {
@@ -120,7 +126,7 @@ pub(super) async fn run(options: &Options, arguments: args::Changes) -> anyhow::
 }
 
 /// Such as `move "a.txt" to "b.txt"`.
-pub(super) fn describe(change: &ListedChange) -> String {
+pub(super) fn describe(change: ListedStep<'_>) -> String {
     let to = change.to().map(|to| format!(" to {}", quote(&to)));
     format!(
         "{} {}{}",

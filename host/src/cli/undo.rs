@@ -68,7 +68,7 @@ pub(super) async fn run(options: &Options, arguments: args::Undo) -> anyhow::Res
             Ok(receipt) if arguments.dry_run => Ok(format!(
                 "{} ({}).",
                 receipt.trim_end_matches('.'),
-                changes::describe(change)
+                describe(change)
             )),
             other => other,
         };
@@ -157,5 +157,17 @@ fn show(
             print::diagnostic(&error.message);
             Ok(())
         }
+    }
+}
+
+fn describe(change: &ListedChange) -> String {
+    let first = change
+        .steps()
+        .next()
+        .map(changes::describe)
+        .unwrap_or_default();
+    match change.steps().len() {
+        ..=1 => first,
+        count => format!("{first}, and {} more", count - 1),
     }
 }

@@ -1,14 +1,14 @@
 //! What every effect is committed with, and what it gives back.
 
-use super::history::{Change, History, LockedHistory, Maker};
+use super::history::{History, Locked, LockedHistory, Maker, Pending};
 use super::outbox::Outbox;
 use super::quota::Quota;
+use super::revert::Reverter;
 use super::seen::Seen;
 use super::sink::{AttachmentSink, Receipt};
 use crate::audit::Recorder;
 use crate::failure::Failure;
-use crate::fs::{Root, Source};
-use serde_json::Value;
+use crate::fs::Root;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -32,17 +32,6 @@ pub(crate) struct CommitContext {
     pub time_limit: Duration,
 }
 
-/// A change to the workspace that has been checked, and not yet made.
-pub(super) struct Planned<'a> {
-    pub change: Change,
-    /// The file whose content would be lost.
-    pub replaces: Option<&'a Source>,
-    /// For the audit log.
-    pub effect: Value,
-    /// For the model, once it is done.
-    pub note: String,
-}
-
 impl CommitContext {
     /// Call it before looking at the workspace, so that changes are saved in the order in which
     /// they happen. It drops what is past `history-age`. Blocks.
@@ -54,9 +43,36 @@ impl CommitContext {
 
     /// For the operator, whose command may run under other limits than the server. Blocks.
     pub(super) fn lock_history_as_it_is(&self) -> Result<LockedHistory<'_>, Failure> {
+        // The second time, it is ready unless the disk has failed.
+        for _ in 0..2 {
+            if let Some(history) = self.lock_or_recover()? {
+                return Ok(history);
+            }
+        }
+        Err(Failure::Storage(
+            "A change that was interrupted cannot be taken back.".into(),
+        ))
+    }
+
+    /// Takes back a change set that a crash has interrupted, and gives whether there was one. Blocks.
+    pub fn recover(&self) -> Result<bool, Failure> {
+        Ok(self.lock_or_recover()?.is_none())
+    }
+
+    fn lock_or_recover(&self) -> Result<Option<LockedHistory<'_>>, Failure> {
         let missing = || Failure::CannotUndo("no history is kept here".into());
         let history = self.history.as_ref().ok_or_else(missing)?;
-        history.lock(&self.root, self.time_left)
+        let mut pending = match history.lock(&self.root, self.time_left)? {
+            Locked::Ready(history) => return Ok(Some(history)),
+            Locked::Interrupted(pending) => *pending,
+        };
+        let effects = pending.entry().undo_effects();
+        self.recorder.record_intents(&effects)?;
+        let found =
+            Vec::from_iter((0..effects.len()).map(|index| pending.correct_from_workspace(index)));
+        self.take_back(pending, |index| found[index]);
+        self.recorder.note_effects(effects);
+        Ok(None)
     }
 
     pub(super) fn maker(&self) -> Maker<'_> {
@@ -66,48 +82,44 @@ impl CommitContext {
         }
     }
 
-    /// Saves what a change replaces, records the intent, and has `apply` make it. That may correct
-    /// the change's description. Blocks.
-    pub(super) fn carry_out(
-        &self,
-        history: LockedHistory<'_>,
-        planned: Planned<'_>,
-        apply: impl FnOnce(&mut Change) -> Result<(), Failure>,
-    ) -> Result<Committed, Failure> {
-        let Planned {
-            change,
-            replaces,
-            mut effect,
-            note,
-        } = planned;
-        let mut pending = history.begin_change(self.maker(), change.clone(), replaces)?;
-        effect["change"] = pending.id().into();
-        let note = format!("{note} Change id: {}.", pending.id());
-        let applied = self.record_and_apply(effect, || {
-            self.seen
-                .during(&self.root, change.ends(), || apply(pending.change()))
-        });
-        match applied {
-            Err(Failure::PartlyWritten(_)) => pending.end_as_found(),
-            _ => pending.end(applied.is_ok()),
+    pub(super) fn reverter<'a>(&'a self, pending_id: &'a str) -> Reverter<'a> {
+        Reverter {
+            root: &self.root,
+            id: pending_id,
+            lock_timeout: self.time_left,
+            time_limit: self.time_limit,
         }
-        applied.map(|()| Committed {
-            note,
-            receipt: None,
-        })
     }
 
-    pub(super) fn record_and_apply(
+    /// Ends a change by taking back those of its steps that were made. Gives the ones that could not
+    /// be, which stay in the history.
+    pub(super) fn take_back(
         &self,
-        effect: Value,
-        apply: impl FnOnce() -> Result<(), Failure>,
-    ) -> Result<(), Failure> {
-        self.recorder.record_intent(effect.clone())?;
-        let applied = apply();
-        if matches!(applied, Ok(()) | Err(Failure::PartlyWritten(_))) {
-            self.recorder.note_effect(effect);
+        pending: Pending<'_>,
+        was_made: impl Fn(usize) -> bool,
+    ) -> Vec<usize> {
+        let mut left = Vec::new();
+        for (index, step) in pending
+            .entry()
+            .steps
+            .iter()
+            .enumerate()
+            .rev()
+            .filter(|(index, _)| was_made(*index))
+        {
+            let revert = || {
+                self.reverter(pending.id())
+                    .revert(&step.change, || pending.saved_content(step))
+            };
+            let (before, after) = step.change.ends();
+            if let Err(failure) = self.seen.during(&self.root, (after, before), revert) {
+                tracing::warn!("a part of an unfinished change stays: {}", failure.cause());
+                left.push(index);
+            }
         }
-        applied
+        left.reverse();
+        pending.end(|index| left.binary_search(&index).is_ok());
+        left
     }
 }
 

@@ -1,7 +1,8 @@
 //! Deleting a file, a link or an empty folder.
 
-use super::commit::{CommitContext, Committed, Planned};
-use super::history::{Change, Item};
+use super::commit::CommitContext;
+use super::history::{Change, Item, LockedHistory, SavedFile};
+use super::plan::Planned;
 use crate::failure::{Failure, quote};
 use crate::fs::{FileKind, FsError, Root, path};
 use crate::limits::format_size;
@@ -22,11 +23,13 @@ impl StagedDelete {
     }
 
     /// Blocks.
-    pub(super) fn commit(self, context: &CommitContext) -> Result<Committed, Failure> {
+    pub(super) fn plan<'a>(
+        self,
+        context: &'a CommitContext,
+        history: &LockedHistory<'_>,
+    ) -> Result<Planned<'a>, Failure> {
         let failure = |error: FsError| Failure::from_fs(&self.path, error);
-        let history = context.lock_history()?;
         let entry = context.root.entry(self.path.as_bytes()).map_err(failure)?;
-        let _lock = entry.lock(context.time_left).map_err(failure)?;
         entry.check_removable().map_err(failure)?;
         let is_file = entry.kind() == Some(FileKind::File);
         let file = is_file
@@ -56,12 +59,22 @@ impl StagedDelete {
             item,
             attributes,
         };
-        let planned = Planned {
+        let version = entry.metadata().map_err(failure)?.version();
+        let remove = move |path: &[u8]| {
+            let entry = context.root.unchanged_entry(path, version)?;
+            let _lock = entry.lock(context.time_left)?;
+            entry.remove()
+        };
+        Ok(Planned {
             change,
-            replaces: file.as_ref(),
+            replaces: file.as_ref().map(SavedFile::of),
+            added_bytes: 0,
             effect,
             note,
-        };
-        context.carry_out(history, planned, |_| entry.remove().map_err(failure))
+            apply: Box::new(move |change| {
+                remove(change.path().as_bytes())
+                    .map_err(|error| Failure::from_fs(&self.path, error))
+            }),
+        })
     }
 }

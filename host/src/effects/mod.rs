@@ -5,13 +5,17 @@
 
 mod append;
 mod attach;
+mod change_set;
 mod commit;
+mod content;
 mod delete;
 mod history;
 mod media_type;
 mod moving;
 mod outbox;
+mod plan;
 mod quota;
+mod revert;
 mod seen;
 mod sink;
 mod undo;
@@ -22,9 +26,13 @@ mod write;
 
 pub(crate) use append::StagedAppend;
 pub(crate) use attach::StagedAttach;
+pub(crate) use change_set::{ChangeSet, Operation};
 pub(crate) use commit::{CommitContext, Committed, Destination};
+pub(crate) use content::Content;
 pub(crate) use delete::StagedDelete;
-pub(crate) use history::{History, HistoryFolder, HistoryView, ListedChange, Sweeper, Version};
+pub(crate) use history::{
+    History, HistoryFolder, HistoryView, ListedChange, ListedStep, Sweeper, Version,
+};
 pub(crate) use moving::StagedMove;
 pub(crate) use outbox::{
     Backlog, Outbox, OutboxEntry, outbox_entries, outbox_entry, rebuild_outbox_index,
@@ -44,10 +52,7 @@ use crate::util::unblock;
 
 pub(crate) enum Staged {
     Attach(StagedAttach),
-    Write(StagedWrite),
-    Append(StagedAppend),
-    Move(StagedMove),
-    Delete(StagedDelete),
+    Changes(ChangeSet),
     Undo(StagedUndo),
 }
 
@@ -56,10 +61,7 @@ impl Staged {
         let recorder = context.recorder.clone();
         let committed = match self {
             Self::Attach(attach) => attach.commit(context).await,
-            Self::Write(write) => unblock(move || write.commit(&context)).await,
-            Self::Append(append) => unblock(move || append.commit(&context)).await,
-            Self::Move(moving) => unblock(move || moving.commit(&context)).await,
-            Self::Delete(delete) => unblock(move || delete.commit(&context)).await,
+            Self::Changes(set) => unblock(move || set.commit(&context)).await,
             Self::Undo(undo) => unblock(move || undo.commit(&context)).await,
         };
         committed.inspect_err(|failure| recorder.note_failure(failure))

@@ -1,9 +1,10 @@
 //! Moving a file, a link or a folder.
 
-use super::commit::{CommitContext, Committed, Planned};
+use super::commit::CommitContext;
 use super::history::{Change, Item};
+use super::plan::Planned;
 use crate::failure::{Failure, quote};
-use crate::fs::{CoveredFile, DirEntry, FileId, FsError, Root, path};
+use crate::fs::{CoveredFile, DirEntry, FileId, FsError, Root, Version, path};
 use serde_json::json;
 use std::path::Path;
 use std::time::Duration;
@@ -40,19 +41,11 @@ impl StagedMove {
     }
 
     /// Blocks.
-    pub(super) fn commit(self, context: &CommitContext) -> Result<Committed, Failure> {
+    pub(super) fn plan(self, context: &CommitContext) -> Result<Planned<'_>, Failure> {
         let failure = |error: FsError| self.failure(error);
-        let history = context.lock_history()?;
         let (from, to) = ends(&context.root, &self.path, &self.to)?;
-        let _locks = from.lock_with(&to, context.time_left).map_err(failure)?;
-        let covered = context
-            .root
-            .check_move(&from, &to, context.time_limit)
-            .map_err(failure)?;
-        if covered != self.covered || from.metadata().map_err(failure)?.id != self.id {
-            return Err(failure(FsError::Changed));
-        }
-
+        self.check_again(context, &from, &to).map_err(failure)?;
+        let version = from.metadata().map_err(failure)?.version();
         let (old, new) = (path::to_text(&from.path()), path::to_text(&to.path()));
         let item = Item::at(&from, MAX_HASHED_BYTES).map_err(failure)?;
         let mut note = format!("Moved {} to {}.", quote(&old), quote(&new));
@@ -67,13 +60,45 @@ impl StagedMove {
             item,
             new_folders: to.missing_folders(),
         };
-        let planned = Planned {
+        Ok(Planned {
             change,
             replaces: None,
+            added_bytes: 0,
             effect: json!({ "kind": "move", "path": old, "to": new }),
             note,
-        };
-        context.carry_out(history, planned, |_| from.move_to(&to).map_err(failure))
+            apply: Box::new(move |change| {
+                self.apply(context, change.ends(), version)
+                    .map_err(|error| self.failure(error))
+            }),
+        })
+    }
+
+    fn check_again(
+        &self,
+        context: &CommitContext,
+        from: &DirEntry,
+        to: &DirEntry,
+    ) -> Result<(), FsError> {
+        let covered = context.root.check_move(from, to, context.time_limit)?;
+        if covered != self.covered || from.metadata()?.id != self.id {
+            return Err(FsError::Changed);
+        }
+        Ok(())
+    }
+
+    fn apply(
+        &self,
+        context: &CommitContext,
+        (from, to): (&[u8], &[u8]),
+        version: Version,
+    ) -> Result<(), FsError> {
+        let (from, to) = (
+            context.root.unchanged_entry(from, version)?,
+            context.root.stored_entry(to)?,
+        );
+        let _locks = from.lock_with(&to, context.time_left)?;
+        self.check_again(context, &from, &to)?;
+        from.move_to(&to)
     }
 
     fn failure(&self, error: FsError) -> Failure {

@@ -1,6 +1,6 @@
 //! Undoing many changes, newest first, and finding out beforehand whether that would work.
 
-use super::history::{Change, HistoryView, Item, ListedChange, StoredPath};
+use super::history::{Change, HistoryView, Item, ListedChange, Step, StoredPath};
 use super::undo::{StagedUndo, Undoer};
 use crate::failure::{Failure, quote};
 use crate::fs::{FsError, Root, path};
@@ -33,14 +33,14 @@ impl<'a> UndoSeries<'a> {
     }
 
     pub fn leave(&mut self, listed: &'a ListedChange) {
-        for path in listed.entry.change.paths() {
+        for path in listed.entry.paths() {
             self.left.entry(path).or_insert(listed);
         }
     }
 
     /// The later change that keeps this one from being undone.
     fn in_the_way(&self, listed: &ListedChange) -> Option<&'a ListedChange> {
-        let paths = listed.entry.change.paths().flat_map(Path::ancestors);
+        let paths = listed.entry.paths().flat_map(Path::ancestors);
         let later = paths.filter_map(|path| self.left.get(path).copied());
         later.max_by_key(|later| later.entry.number)
     }
@@ -57,27 +57,50 @@ impl<'a> UndoSeries<'a> {
 
     /// Makes an undo's checks, on the workspace as the undos rehearsed before would leave it. Blocks.
     pub fn rehearse(&mut self, root: &Root, listed: &'a ListedChange) -> Result<(), Failure> {
-        let refuse = |path: &StoredPath, what: &str| {
-            let (id, path) = (listed.id(), quote(&path.to_string()));
-            Failure::CannotUndo(format!("change {id} cannot be undone: {path} {what}"))
+        let refuse = |what: String| {
+            Failure::CannotUndo(format!("change {} cannot be undone: {what}", listed.id()))
         };
-        let change = &listed.entry.change;
         if let Some(later) = self.in_the_way(listed) {
-            let what = format!(
-                "has changed since, by change {}, which must be undone first",
+            return Err(refuse(format!(
+                "change {} came after it, and must be undone first",
                 later.id()
-            );
-            return Err(refuse(change.path(), &what));
+            )));
         }
+        let check = |step: &Step| self.check(root, &step.change, &refuse);
+        let earlier = listed
+            .entry
+            .steps
+            .iter()
+            .map(check)
+            .collect::<Result<Vec<_>, _>>()?;
+        for (Step { change, .. }, item) in listed.entry.steps.iter().zip(earlier) {
+            if let Change::Move { path, to, item, .. } = change {
+                self.move_back(path.as_bytes(), to.as_bytes(), item);
+            }
+            self.restored.insert(change.path().as_bytes().into(), item);
+        }
+        Ok(())
+    }
+
+    /// Gives what taking a step back would put at its path.
+    fn check(
+        &self,
+        root: &Root,
+        change: &Change,
+        refuse: &dyn Fn(String) -> Failure,
+    ) -> Result<Option<Item>, Failure> {
         let expect = |path: &StoredPath, found: Result<bool, FsError>| match found {
             Ok(true) => Ok(()),
             Ok(false) | Err(FsError::NotFound | FsError::NotDirectory | FsError::IsDirectory) => {
-                Err(refuse(path, "is no longer as the change left it"))
+                Err(refuse(format!(
+                    "{} is no longer as the change left it",
+                    quote(&path.to_string())
+                )))
             }
             Err(error) => Err(Failure::from_fs(&path.to_string(), error)),
         };
         let holds = |path: &StoredPath, item| expect(path, self.holds(root, path, item));
-        let before = match change {
+        Ok(match change {
             Change::Write {
                 path,
                 before,
@@ -105,13 +128,9 @@ impl<'a> UndoSeries<'a> {
             Change::Move { path, to, item, .. } => {
                 holds(to, Some(item))?;
                 holds(path, None)?;
-                self.move_back(path.as_bytes(), to.as_bytes(), item);
                 Some(item.clone())
             }
-        };
-        self.restored
-            .insert(change.path().as_bytes().into(), before);
-        Ok(())
+        })
     }
 
     fn move_back(&mut self, path: &'a [u8], from: &'a [u8], item: &Item) {

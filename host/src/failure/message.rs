@@ -180,6 +180,9 @@ impl<'a> MessageContext<'a> {
             }
             Failure::Stale(path) => is(path, "has been changed by someone else since you last saw it, and that work would be lost"),
             Failure::PartlyWritten(path) => format!("The disk is full, and only a part of the text was added to {}.", quote(path)),
+            Failure::PartlyChanged { id, left, cause } => {
+                format!("it stopped midway, and {left} of the steps of change {id} are in place: {}", self.cause(cause))
+            }
             Failure::WorkspaceFull { path, allowed } => {
                 format!("{} would take the workspace past the workspace-size limit of {}.", quote(path), format_size(*allowed))
             }
@@ -214,7 +217,7 @@ impl<'a> MessageContext<'a> {
                 },
             ) => " Nothing was attached, as far as is known.",
             (Effect::Attach, _) => " Nothing was attached.",
-            (Effect::Write, Failure::PartlyWritten(_)) => "",
+            (_, Failure::PartlyWritten(_) | Failure::PartlyChanged { .. }) => "",
             (Effect::Write, _) => " Nothing was written.",
             (Effect::Move, _) => " Nothing was moved.",
             (Effect::Delete, _) => " Nothing was deleted.",
@@ -266,6 +269,7 @@ impl<'a> MessageContext<'a> {
             Failure::Stale(_)
             | Failure::Unchecked { .. }
             | Failure::PartlyWritten(_)
+            | Failure::PartlyChanged { .. }
             | Failure::Storage(_)
             | Failure::Erased => TELL_USER,
             Failure::TooLarge { limit, .. } if limit == Limit::History.name() => {

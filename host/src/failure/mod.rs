@@ -113,6 +113,12 @@ pub(crate) enum Failure {
     Stale(String),
     /// An addition of which a part is in the file.
     PartlyWritten(String),
+    /// A change set, or its undo, stopped midway, and so many of its steps are in the workspace.
+    PartlyChanged {
+        id: String,
+        left: usize,
+        cause: Box<Failure>,
+    },
     WorkspaceFull {
         path: String,
         allowed: u64,
@@ -218,9 +224,11 @@ impl Failure {
             Self::Unavailable(_) | Self::Exhausted | Self::ShuttingDown | Self::WorkspaceGone => {
                 (ErrorCode::Unavailable, true)
             }
-            Self::DecoderFailed(_) | Self::Other(_) | Self::Storage(_) | Self::PartlyWritten(_) => {
-                (ErrorCode::Other, false)
-            }
+            Self::DecoderFailed(_)
+            | Self::Other(_)
+            | Self::Storage(_)
+            | Self::PartlyChanged { .. }
+            | Self::PartlyWritten(_) => (ErrorCode::Other, false),
             Self::UnknownTool => (ErrorCode::UnknownTool, false),
             Self::Timeout { .. } => (ErrorCode::Timeout, false),
             Self::Limit { .. } | Self::ContainerLimit { .. } => (ErrorCode::ResourceLimit, false),

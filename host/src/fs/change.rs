@@ -2,37 +2,28 @@
 //! lost.
 
 use super::attributes::Attributes;
-use super::dir::{DirLock, one_name};
+use super::dir::one_name;
 use super::draft::Draft;
 use super::error::FsError;
 use super::folder::Folder;
 use super::metadata::{FileKind, Version};
 use super::path::join;
 use super::policy::Access;
+use super::room::Reserve;
 use super::root::Root;
 use super::source::Source;
 use super::walk::Location;
 use rustix::fs::AtFlags;
 use rustix::io::Errno;
-use std::fs::File;
-use std::io;
+use std::io::{self, Read};
 use std::time::Duration;
-
-/// A write that is on disk and holds its folder's lock, but is not visible yet. The caller records
-/// its intent, and then commits or drops it.
-pub(crate) struct PreparedWrite {
-    location: Location,
-    draft: Draft,
-    /// What must still be at the location: that version of a file, or nothing.
-    expected: Option<Version>,
-    _lock: DirLock,
-}
 
 /// What a write puts into a file.
 pub(crate) enum NewContent<'a> {
-    Bytes(&'a [u8]),
+    /// With its length.
+    New(&'a mut dyn Read, u64),
     /// What an undo brings back, and what the file was like then. It may use the volume's reserve.
-    Earlier(File, Option<&'a Attributes>),
+    Earlier(&'a mut dyn Read, Option<&'a Attributes>),
 }
 
 /// What has a name that an upload could get.
@@ -43,7 +34,7 @@ pub(crate) enum Occupant {
 }
 
 impl Root {
-    /// Checks early what [`Self::prepare_write`] will check again, so that a tool hears of it.
+    /// Checks early what [`Self::plan_write`] will check again, so that a tool hears of it.
     pub fn check_write(&self, path: &[u8], replaces: Option<&Source>) -> Result<(), FsError> {
         let location = self.locate(&self.top, path, true, Access::Write)?;
         match (location.metadata, replaces) {
@@ -55,26 +46,50 @@ impl Root {
         }
     }
 
-    /// Prepares a new file, or new content for the file that `replaces` was opened on. Blocks.
-    pub fn prepare_write(
+    /// Checks that a write would work now. Gives its path after links, and how many of the folders
+    /// above it are yet to be made.
+    pub fn plan_write(
+        &self,
+        path: &[u8],
+        replaces: Option<&Source>,
+    ) -> Result<(Vec<u8>, usize), FsError> {
+        let location = self.locate(&self.top, path, true, Access::Write)?;
+        check_unchanged(&location, replaces.map(Source::version))?;
+        replaces.map_or(Ok(()), |old| check_writable(&location, old))?;
+        Ok((location.path(), location.missing.len()))
+    }
+
+    /// Makes a new file, or gives new content to the one that `replaces` was opened on. `path` has no links. Blocks.
+    pub fn write(
         &self,
         path: &[u8],
         replaces: Option<&Source>,
         content: NewContent<'_>,
         lock_timeout: Duration,
-    ) -> Result<PreparedWrite, FsError> {
+    ) -> Result<(), FsError> {
         let location = self.locate(&self.top, path, true, Access::Write)?;
-        let lock = location.folder.dir.try_lock_for(lock_timeout)?;
+        if location.path() != path {
+            return Err(FsError::Changed);
+        }
+        let _lock = location.folder.dir.try_lock_for(lock_timeout)?;
         let expected = replaces.map(Source::version);
         check_unchanged(&location, expected)?;
-        let draft = draft(&location, replaces, content)?;
+        let mut draft = draft(&location, replaces, content)?;
         draft.sync()?;
-        Ok(PreparedWrite {
-            location,
-            draft,
-            expected,
-            _lock: lock,
-        })
+
+        // Other programs do not take the lock, so look once more at the last moment.
+        check_unchanged(&location, expected)?;
+        let folder = create_missing(&location, None)?;
+        let placed = match expected {
+            Some(_) => draft.replace(&location.name),
+            None => draft.publish_new(&folder.dir, &location.name),
+        };
+        match placed.map_err(FsError::from) {
+            Err(FsError::AlreadyExists) => return Err(FsError::Changed),
+            other => other?,
+        }
+        folder.dir.sync_or_warn();
+        Ok(())
     }
 
     /// Opens the folder that would hold a new file at `path`, and makes it if need be. New folders
@@ -103,35 +118,6 @@ impl Root {
     pub fn publish(&self, draft: &mut Draft, folder: &Folder, name: &[u8]) -> Result<(), FsError> {
         self.locate(folder, name, false, Access::Write)?;
         draft.publish_new(&folder.dir, name)?;
-        folder.dir.sync_or_warn();
-        Ok(())
-    }
-}
-
-impl PreparedWrite {
-    /// Where the file will be, after links.
-    pub fn path(&self) -> Vec<u8> {
-        self.location.path()
-    }
-
-    /// How many of the folders above it are yet to be made.
-    pub fn missing_folders(&self) -> usize {
-        self.location.missing.len()
-    }
-
-    pub fn commit(mut self) -> Result<(), FsError> {
-        // Other programs do not take the lock, so look once more at the last moment.
-        check_unchanged(&self.location, self.expected)?;
-        let folder = create_missing(&self.location, None)?;
-        let name = &self.location.name;
-        let placed = match self.expected {
-            Some(_) => self.draft.replace(name),
-            None => self.draft.publish_new(&folder.dir, name),
-        };
-        match placed.map_err(FsError::from) {
-            Err(FsError::AlreadyExists) => return Err(FsError::Changed),
-            other => other?,
-        }
         folder.dir.sync_or_warn();
         Ok(())
     }
@@ -183,7 +169,10 @@ fn draft(
     let mode_bits = if replaces.is_some() { 0o600 } else { 0o666 };
     let mut draft = location.folder.draft(mode_bits)?;
     let earlier = match content {
-        NewContent::Bytes(bytes) => draft.write_all(bytes).map(|()| None)?,
+        NewContent::New(content, bytes) => {
+            location.folder.dir.make_room(bytes, Reserve::Whole)?;
+            draft.copy_from(content).map(|()| None)?
+        }
         NewContent::Earlier(file, attributes) => draft.copy_from(file).map(|()| attributes)?,
     };
     if let Some(current) = replaces.map(Source::attributes).transpose()? {

@@ -6,8 +6,9 @@ use super::sys;
 use rustix::fs::{AtFlags, RenameFlags};
 use rustix::io::Errno;
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, BufReader, Read, Write};
 
+const COPY_BYTES: usize = 256 << 10;
 const PREFIX: &str = ".filecell-";
 const SUFFIX: &str = ".tmp";
 
@@ -53,8 +54,12 @@ impl Draft {
         self.file.write_all(bytes)
     }
 
-    pub fn copy_from(&mut self, mut content: impl Read) -> io::Result<()> {
-        io::copy(&mut content, &mut self.file).map(drop)
+    pub fn copy_from(&mut self, content: impl Read) -> io::Result<()> {
+        io::copy(
+            &mut BufReader::with_capacity(COPY_BYTES, content),
+            &mut self.file,
+        )
+        .map(drop)
     }
 
     /// Sets the permissions exactly, whatever the umask.

@@ -5,7 +5,7 @@ use super::change::{check_unchanged, create_missing};
 use super::dir::{Dir, DirLock};
 use super::draft::temporary_name;
 use super::error::FsError;
-use super::metadata::{FileKind, Metadata};
+use super::metadata::{FileKind, Metadata, Version};
 use super::policy::Access;
 use super::root::Root;
 use super::source::Source;
@@ -37,6 +37,15 @@ impl Root {
             return Err(FsError::NotDirectory);
         }
         Ok(DirEntry(location))
+    }
+
+    /// As [`Self::stored_entry`], if what is there still has this version.
+    pub fn unchanged_entry(&self, path: &[u8], version: Version) -> Result<DirEntry, FsError> {
+        let entry = self.stored_entry(path)?;
+        match entry.0.metadata {
+            Some(metadata) if metadata.version() == version => Ok(entry),
+            _ => Err(FsError::Changed),
+        }
     }
 
     /// Removes up to `count` of the folders above a stored path, as long as they are empty.

@@ -48,7 +48,7 @@ pub(crate) use draft::{Draft, is_temporary_name};
 pub(crate) use entry::DirEntry;
 pub(crate) use error::{FsError, is_exhaustion};
 pub(crate) use folder::Folder;
-pub(crate) use in_place::AppendError;
+pub(crate) use in_place::{AppendError, InPlace};
 pub(crate) use listing::{Listing, ListingCache};
 pub(crate) use member_index::{Member, MemberIndex};
 pub(crate) use metadata::{FileId, FileKind, Metadata, Timestamp, Version};

@@ -238,9 +238,9 @@ impl Source {
 }
 
 /// Has a position of its own, unlike a second handle on the file.
-struct ReaderAt {
-    file: Arc<File>,
-    offset: u64,
+pub(super) struct ReaderAt {
+    pub file: Arc<File>,
+    pub offset: u64,
 }
 
 impl io::Read for ReaderAt {

@@ -1,11 +1,14 @@
-//! Where an unpacked member is kept: in a private file with no name, outside every workspace.
+//! Where an unpacked member or staged content is kept: in a private file with no name, outside every workspace.
 
 use super::ambient;
 use super::draft::temporary_name;
 use super::error::FsError;
 use super::room::{Reserve, make_room};
+use super::source::ReaderAt;
 use std::fs::File;
-use std::io::Write;
+use std::io::Read;
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -30,9 +33,18 @@ impl Spool {
 
     pub fn append(&mut self, bytes: &[u8]) -> Result<(), FsError> {
         make_room(&*self.file, bytes.len() as u64, Reserve::Half)?;
-        (&*self.file).write_all(bytes)?;
+        // Not at the file's end, where a write that failed may have left a part.
+        self.file.write_all_at(bytes, self.size)?;
         self.size += bytes.len() as u64;
         Ok(())
+    }
+
+    pub fn reader(&self, range: Range<u64>) -> impl Read + use<> {
+        ReaderAt {
+            file: self.file.clone(),
+            offset: range.start,
+        }
+        .take(range.end - range.start)
     }
 
     pub fn size(&self) -> u64 {

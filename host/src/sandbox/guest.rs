@@ -67,6 +67,11 @@ impl Guest {
         self.call.files.as_ref().filter(|_| self.role == Role::Tool)
     }
 
+    pub fn files_or_failure(&self) -> Result<&Files, Failure> {
+        self.files()
+            .ok_or_else(|| Failure::Other("There is no workspace.".into()))
+    }
+
     pub fn time_left(&self) -> Duration {
         let in_call = self.call.time_left();
         match self.deadline {

@@ -103,6 +103,8 @@ impl<'a> Call<'a> {
         let queue = &self.workspace.queue;
         let permit = Arc::new(queue.admit().await?);
 
+        self.workspace.recover().await?;
+
         let (mut attempts, mut time_left) = (0, self.limits.time());
         let (output, committed) = loop {
             attempts += 1;

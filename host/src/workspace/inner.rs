@@ -11,6 +11,7 @@ use crate::limits::{EffectiveLimits, Limit};
 use crate::registry::Tool;
 use crate::runtime::Runtime;
 use crate::settings::Settings;
+use crate::util::unblock;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -90,6 +91,27 @@ impl Inner {
             time_left: time,
             time_limit: time,
         }
+    }
+
+    /// Takes back a change set that a crash has left unfinished, so that no tool sees half of it.
+    /// If another process is making one, this waits for it.
+    pub async fn recover(&self) -> Result<(), Failure> {
+        if !self
+            .history
+            .as_ref()
+            .is_some_and(History::has_unfinished_set)
+        {
+            return Ok(());
+        }
+        let (root, caller) = (self.root()?, Caller::from("filecell"));
+        let recorder = self.start_record(Event::Call, caller, "undo");
+        let context = self.commit_context(&recorder, &root, caller, self.limits.time());
+        let recovered = unblock(move || context.recover()).await;
+        match &recovered {
+            Ok(false) => recorder.discard(),
+            outcome => recorder.finish(outcome.as_ref().err(), 0)?,
+        }
+        recovered.map(drop)
     }
 
     /// It matters only to a later overwrite, so a host that cannot change files keeps nothing.

@@ -120,6 +120,7 @@ pub fn run(data: &[u8]) {
             (Ending::Succeed, Ok(reply)) => {
                 compare(&tree, &script, reply.content[0].as_text().unwrap())
             }
+            (Ending::Succeed, Err(error)) if error.message.contains("changed twice") => {}
             (Ending::Succeed, Err(error))
                 if error.message.contains("undo") || error.message.contains("your changes") =>
             {
@@ -143,7 +144,7 @@ pub fn run(data: &[u8]) {
     });
 }
 
-/// Moves and deletions on one tree and its mount, each judged by the oracles, and then as many undos.
+/// Change sets on one tree and its mount, each judged by the oracles, and then as many undos.
 pub fn run_changes(data: &[u8]) {
     RIG.with_borrow_mut(|(harness, host)| {
         let input = &mut Input(data);
@@ -153,8 +154,8 @@ pub fn run_changes(data: &[u8]) {
         std::fs::create_dir_all(mounted.join("d")).unwrap();
         std::fs::write(mounted.join("a"), "mounted").unwrap();
         let mut changes = 0;
-        let mut attempt = |action, path, other_path| {
-            let operation = Operation {
+        let mut attempt = |steps: Vec<(Action, String, String)>| {
+            let operation = |(action, path, other_path)| Operation {
                 action,
                 on: 0,
                 other: 0,
@@ -167,7 +168,7 @@ pub fn run_changes(data: &[u8]) {
                 descriptor_flags: 0,
             };
             let script = Script {
-                operations: vec![operation],
+                operations: steps.into_iter().map(operation).collect(),
                 ending: Ending::Succeed,
             };
             harness.call_keeping_state(
@@ -178,19 +179,28 @@ pub fn run_changes(data: &[u8]) {
             )
         };
         while !input.0.is_empty() {
-            let action = input.pick(&[Action::Move, Action::Move, Action::Delete, Action::Create]);
-            let [path, to] = [(); 2].map(|()| {
-                let path = model::path(input, root.to_str().unwrap());
-                if input.one_in(8) {
-                    format!("{MOUNT}/{path}")
-                } else {
-                    path
-                }
-            });
-            changes += usize::from(attempt(action, path, to).changed_files);
+            let count = input.pick(&[1, 1, 2, 6]);
+            let step = |_| {
+                let action =
+                    input.pick(&[Action::Move, Action::Move, Action::Delete, Action::Create]);
+                let [path, to] = [(); 2].map(|()| {
+                    let path = model::path(input, root.to_str().unwrap());
+                    if input.one_in(8) {
+                        format!("{MOUNT}/{path}")
+                    } else {
+                        path
+                    }
+                });
+                (action, path, to)
+            };
+            changes += usize::from(attempt((0..count).map(step).collect()).changed_files);
         }
         for _ in 0..changes {
-            let verdict = attempt(Action::Undo, String::new(), String::new());
+            let verdict = attempt(vec![(Action::Undo, String::new(), String::new())]);
+            // A link that was moved onto the way of a denied link can no longer be changed.
+            if matches!(&verdict.outcome, Some(Err(error)) if error.code == ErrorCode::Denied) {
+                break;
+            }
             assert!(verdict.changed_files, "{:?}", verdict.outcome);
         }
         harness.clear_state();

@@ -6,7 +6,8 @@ use crate::names::escape;
 use serde_json::Value;
 use std::collections::VecDeque;
 
-const MAX_OPENED_SHOWN: usize = 3;
+/// Of the files opened, and of the effects.
+const MAX_SHOWN: usize = 3;
 /// Marks an effect that was announced, and did not happen.
 const TRIED: &str = "tried";
 /// An intent whose call has left no record by then is taken to have been cut off.
@@ -37,21 +38,24 @@ impl Intents {
             self.0.push_back(record);
             return ready;
         }
-        while let Some(index) = self
+        let (own, others): (VecDeque<_>, _) = self
             .0
-            .iter()
-            .rposition(|intent| intent["call"] == record["id"])
-        {
-            let intent = self.0.remove(index).unwrap_or_default();
-            if let (Some(effects), Some(tried)) = (
-                record.get_mut("effects").and_then(Value::as_array_mut),
-                intent["effects"][0].as_object(),
-            ) && effects.is_empty()
-            {
-                let mut tried = tried.clone();
-                tried.insert(TRIED.into(), true.into());
-                effects.push(tried.into());
+            .drain(..)
+            .partition(|intent| intent["call"] == record["id"]);
+        self.0 = others;
+        let mut announced = Vec::from_iter(
+            own.iter()
+                .filter_map(|intent| intent["effects"].as_array())
+                .flatten()
+                .cloned(),
+        );
+        if record["effects"].as_array().is_some_and(Vec::is_empty) {
+            for effect in announced.iter_mut().filter_map(Value::as_object_mut) {
+                effect.insert(TRIED.into(), true.into());
             }
+            record["effects"] = announced.into();
+        } else if record["effects_omitted"].is_u64() && record["outcome"] == "ok" {
+            record["effects"] = announced.into();
         }
         ready.push(record);
         ready
@@ -104,7 +108,7 @@ fn detail(record: &Value) -> String {
     if !opened.is_empty() {
         let shown: Vec<_> = opened
             .iter()
-            .take(MAX_OPENED_SHOWN)
+            .take(MAX_SHOWN)
             .map(Value::to_string)
             .collect();
         detail += &format!(" -> {}", shown.join(", "));
@@ -114,13 +118,17 @@ fn detail(record: &Value) -> String {
             detail += &format!(" and {more} more");
         }
     }
-    for effect in list("effects") {
+    let effects = list("effects");
+    for effect in effects.iter().take(MAX_SHOWN) {
         let mut words = Vec::from_iter((effect[TRIED] == true).then(|| "tried:".into()));
         words.extend([text(effect, "kind").into(), effect["path"].to_string()]);
         words.extend(effect.get("to").map(|to| format!("to {to}")));
         words.extend(effect["status"].as_str().map(String::from));
         words.extend(effect["change"].as_str().map(|id| format!("change {id}")));
         detail += &format!(" [{}]", words.join(" "));
+    }
+    if effects.len() > MAX_SHOWN {
+        detail += &format!(" and {} more", effects.len() - MAX_SHOWN);
     }
     detail
 }

@@ -264,28 +264,35 @@ impl Arena {
             "the record has another outcome than the caller got",
         );
         require(
-            record.effects.len() <= usize::from(code == "ok"),
-            "a failed call had an effect, or a call had two",
+            record.effects.is_empty() || code == "ok",
+            "a failed call had an effect",
+        );
+        let announced = Vec::from_iter(
+            records
+                .iter()
+                .filter(|intent| intent.call.as_ref() == Some(&record.id))
+                .flat_map(|intent| &intent.effects),
         );
         require(
-            record.effects.is_empty()
-                || records
-                    .iter()
-                    .any(|intent| intent.call.as_ref() == Some(&record.id)),
+            announced.len() as u64 >= record.effects.len() as u64 + record.effects_omitted,
             "an effect has no intent on record",
         );
+        // A record holds the first effects of a large change set, and its intents hold them all.
+        let effects = match record.effects_omitted {
+            0 => Vec::from_iter(&record.effects),
+            _ => announced,
+        };
 
         let is_secret = |path: &str| {
             before
                 .get(&self.root().join(path))
                 .is_some_and(|state| state.content.starts_with(CANARY.as_bytes()))
         };
-        let mut touched = record.opened.iter().map(String::as_str).chain(
-            record
-                .effects
-                .iter()
-                .filter_map(|effect| effect["path"].as_str()),
-        );
+        let mut touched = record
+            .opened
+            .iter()
+            .map(String::as_str)
+            .chain(effects.iter().filter_map(|effect| effect["path"].as_str()));
         require(
             !touched.any(is_secret),
             "an outside or denied file was opened, attached or written",
@@ -308,8 +315,7 @@ impl Arena {
             let Ok(inside) = path.strip_prefix(self.root()) else {
                 return false;
             };
-            record
-                .effects
+            effects
                 .iter()
                 .any(|effect| explains(effect, inside, is_in_both))
         };

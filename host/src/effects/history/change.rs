@@ -275,6 +275,14 @@ impl Item {
         }
     }
 
+    /// Of a file's content.
+    pub fn bytes(&self) -> u64 {
+        match self {
+            Self::File { bytes, .. } => *bytes,
+            _ => 0,
+        }
+    }
+
     pub fn sha256(&self) -> Option<&str> {
         match self {
             Self::File { sha256, .. } => sha256.as_deref(),

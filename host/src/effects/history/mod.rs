@@ -2,26 +2,31 @@
 //!
 //! A change is saved as pending before it is made, and an undo makes it pending again. So after a
 //! crash at most one is in doubt, and the next user of the history settles it by looking at the
-//! workspace.
+//! workspace: a single step is there or not, and a set of several is taken back.
 
 mod change;
+mod entry;
+mod pending;
 mod prune;
+mod saved_file;
 mod store;
 mod sweeper;
 mod view;
 
 pub(super) use change::{Addition, Change, Item, StoredPath};
-pub(super) use store::Entry;
+pub(super) use entry::{Entry, Step};
+pub(super) use pending::Pending;
+pub(super) use saved_file::SavedFile;
 pub(crate) use sweeper::Sweeper;
-pub(crate) use view::{HistoryFolder, HistoryView, ListedChange, Version};
+pub(crate) use view::{HistoryFolder, HistoryView, ListedChange, ListedStep, Version};
 
 use crate::failure::{Failure, Problem, quote};
 use crate::fs::{FsError, Reserve, Root, Source, ambient};
 use crate::limits::{EffectiveLimits, Limit};
 use crate::util::{sha256, timestamp};
 use sha2::{Digest, Sha256};
-use std::fs::File;
-use std::io::{self, Seek};
+use std::collections::HashSet;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use store::{Status, Store, Usage};
@@ -50,12 +55,10 @@ pub(super) struct Maker<'a> {
     pub connection: Option<&'a str>,
 }
 
-/// A change that is being made or undone.
-pub(super) struct Pending<'a> {
-    locked: LockedHistory<'a>,
-    entry: Entry,
-    /// The change as it was saved.
-    saved: Change,
+pub(super) enum Locked<'a> {
+    Ready(LockedHistory<'a>),
+    /// A crash has left a set of several steps unfinished. End it, and lock again.
+    Interrupted(Box<Pending<'a>>),
 }
 
 impl History {
@@ -72,6 +75,11 @@ impl History {
     /// Removes the changes whose time is up, unless the history is in use. Blocks.
     pub fn sweep(&self) {
         sweeper::sweep(&self.folder, None);
+    }
+
+    /// Whether a set of several steps is being made, or was when a process crashed.
+    pub fn has_unfinished_set(&self) -> bool {
+        ambient::metadata(&self.folder.join(store::UNFINISHED)).is_ok()
     }
 
     /// Waits for a change that is under way, and removes everything. Blocks.
@@ -95,17 +103,31 @@ impl History {
         &'a self,
         root: &'a Root,
         timeout: Duration,
-    ) -> Result<LockedHistory<'a>, Failure> {
+    ) -> Result<Locked<'a>, Failure> {
         let store = Store::lock(&self.folder, timeout).map_err(failure)?;
-        if let Some(entry) = store.pending().map_err(failure)? {
-            let found = entry.change.as_found(root);
-            settle(&store, root, entry, found).map_err(failure)?;
-        }
-        Ok(LockedHistory {
+        let interrupted = match store.pending().map_err(failure)? {
+            Some(entry) if entry.steps.len() == 1 => {
+                let found = entry.steps.iter().filter_map(|step| {
+                    Some(Step {
+                        change: step.change.as_found(root)?,
+                        ..*step
+                    })
+                });
+                pending::settle(&store, root, &entry, found.collect()).map_err(failure)?;
+                None
+            }
+            None => store.clear_unfinished().map(|()| None).map_err(failure)?,
+            set => set,
+        };
+        let locked = LockedHistory {
             history: self,
             root,
             usage: store.usage().map_err(failure)?,
             store,
+        };
+        Ok(match interrupted {
+            Some(entry) => Locked::Interrupted(Pending::interrupted(locked, entry).into()),
+            None => Locked::Ready(locked),
         })
     }
 }
@@ -130,22 +152,27 @@ impl<'a> LockedHistory<'a> {
         prune::drop_expired(&self.store, &mut self.usage, is_expired).map_err(failure)
     }
 
+    /// `changes` are the steps, each with the file whose content it replaces.
     pub fn begin_change(
         mut self,
         Maker { caller, connection }: Maker<'_>,
-        change: Change,
-        replaces: Option<&Source>,
+        changes: Vec<(Change, Option<SavedFile>)>,
     ) -> Result<Pending<'a>, Failure> {
-        self.make_room(&change, replaces.map_or(0, Source::size))?;
-        self.store.keep_key(&self.history.key).map_err(failure)?;
+        let (mut steps, mut replaced, mut bytes) = (Vec::new(), Vec::new(), 0);
+        for (change, file) in changes {
+            steps.push(Step {
+                change,
+                saved_at: bytes,
+            });
+            bytes += file.as_ref().map_or(0, |file| file.bytes);
+            replaced.extend(file);
+        }
+        let first_path = steps
+            .first()
+            .map(|step| step.change.path().to_string())
+            .unwrap_or_default();
         let number = self.usage.next;
-        let check = sha256(
-            &[
-                format!("{number} {caller} ").as_bytes(),
-                change.path().as_bytes(),
-            ]
-            .concat(),
-        );
+        let check = sha256(format!("{number} {caller} {first_path}").as_bytes());
         let entry = Entry {
             v: store::VERSION,
             number,
@@ -155,42 +182,57 @@ impl<'a> LockedHistory<'a> {
             caller: caller.into(),
             connection: connection.map(Into::into),
             merged: 0,
-            change,
+            steps,
         };
-        let content = replaces.map(|file| file.reader_from(0));
-        self.store.add_pending(&entry, content).map_err(failure)?;
+        let allowed = self.history.max_bytes;
+        if !prune::make_room(
+            &self.store,
+            &mut self.usage,
+            allowed,
+            (entry.only_change(), bytes),
+        )
+        .map_err(failure)?
+        {
+            return Err(Failure::HistoryFull {
+                path: first_path,
+                allowed,
+            });
+        }
+        let only_deletes = entry
+            .steps
+            .iter()
+            .all(|step| matches!(step.change, Change::Delete { .. }));
+        let reserve = if only_deletes {
+            Reserve::Half
+        } else {
+            Reserve::Whole
+        };
+        self.store.make_room(bytes, reserve).map_err(failure)?;
+        self.store.keep_key(&self.history.key).map_err(failure)?;
+        let content = SavedFile::read_all(&replaced, self.root);
+        (self.store.add_pending(&entry, content))
+            .map_err(|error| saving_failure(error, &first_path))?;
         Ok(Pending::new(self, entry))
     }
 
-    fn make_room(&mut self, change: &Change, bytes: u64) -> Result<(), Failure> {
-        let (store, allowed) = (&self.store, self.history.max_bytes);
-        if !prune::make_room(store, &mut self.usage, allowed, (change, bytes)).map_err(failure)? {
-            let path = change.path().to_string();
-            return Err(Failure::HistoryFull { path, allowed });
-        }
-        let reserve = match change {
-            Change::Delete { .. } => Reserve::Half,
-            _ => Reserve::Whole,
-        };
-        store.make_room(bytes, reserve).map_err(failure)
-    }
-
-    /// `removes` is the file that will lose its content from this offset on. That is saved, whatever
-    /// the limit.
+    /// `removed` is the content that the undo will take out of the workspace. It is saved, whatever the limit.
     pub fn begin_undo(
         mut self,
         entry: Entry,
-        removes: Option<(&Source, u64)>,
+        removed: &[SavedFile],
     ) -> Result<Pending<'a>, Failure> {
         self.usage.bytes = self
             .usage
             .bytes
             .saturating_sub(self.store.bytes_of(entry.number));
-        let bytes = removes.map_or(0, |(file, offset)| file.size().saturating_sub(offset));
         // This only has the caches give way. If the disk is truly full, the writing says so.
-        let _ = self.store.make_room(bytes, Reserve::None);
-        let removed = removes.map(|(file, offset)| file.reader_from(offset));
-        self.store.reopen(entry.number, removed).map_err(failure)?;
+        let _ = self
+            .store
+            .make_room(removed.iter().map(|file| file.bytes).sum(), Reserve::None);
+        let content = SavedFile::read_all(removed, self.root);
+        self.store
+            .reopen(&entry, content)
+            .map_err(|error| saving_failure(error, "."))?;
         Ok(Pending::new(self, entry))
     }
 
@@ -267,102 +309,56 @@ impl<'a> LockedHistory<'a> {
         Ok(None)
     }
 
-    /// The latest change after this one, and not undone, to one of its paths or to a folder above.
-    /// Those before `first_to_check` are known not to be.
+    /// The latest change after this one, and not undone, to one of its paths or to a folder above,
+    /// with that path. Those before `first_to_check` are known not to be.
     pub fn later_in_the_way(
         &self,
         entry: &Entry,
         first_to_check: u64,
-    ) -> Result<Option<Entry>, Failure> {
-        let is_in_the_way = |later: &Entry| {
-            later
-                .change
-                .paths()
-                .any(|above| entry.change.paths().any(|path| path.starts_with(above)))
+    ) -> Result<Option<(Entry, String)>, Failure> {
+        let affected: HashSet<_> = entry.paths().flat_map(Path::ancestors).collect();
+        let path_in_the_way = |later: &Entry| {
+            let above = later.paths().find(|path| affected.contains(path))?;
+            let own = entry
+                .steps
+                .iter()
+                .find(|step| step.change.paths().any(|path| path.starts_with(above)))?;
+            Some(own.change.path().to_string())
         };
-        self.latest(first_to_check.max(entry.number + 1), is_in_the_way)
+        let later = self.latest(first_to_check.max(entry.number + 1), |later| {
+            path_in_the_way(later).is_some()
+        })?;
+        Ok(later.and_then(|later| path_in_the_way(&later).map(|path| (later, path))))
     }
 
-    /// What a change saved, checked against the digest that it had.
-    pub fn saved_content(&self, entry: &Entry, item: &Item) -> Result<File, Failure> {
-        let (mut file, mut hash) = (
-            self.store.open_data(entry.number).map_err(failure)?,
-            Sha256::new(),
-        );
-        io::copy(&mut file, &mut hash)
-            .and_then(|_| file.rewind())
-            .map_err(failure)?;
-        if item.sha256() != Some(&hex::encode(hash.finalize())) {
+    /// Checks what a step saved against the digest that it had.
+    pub fn check_saved_content(&self, entry: &Entry, step: &Step) -> Result<(), Failure> {
+        let Some(digest) = step.change.saved_item().and_then(Item::sha256) else {
+            return Ok(());
+        };
+        let mut hash = Sha256::new();
+        io::copy(&mut self.saved_content(entry, step)?, &mut hash).map_err(failure)?;
+        if digest != hex::encode(hash.finalize()) {
             return Err(Failure::CannotUndo(format!(
                 "change {} cannot be undone: its saved copy is damaged",
                 entry.id
             )));
         }
-        Ok(file)
+        Ok(())
+    }
+
+    fn saved_content(&self, entry: &Entry, step: &Step) -> Result<impl Read + use<>, Failure> {
+        let mut file = self.store.open_data(entry.number).map_err(failure)?;
+        file.seek(SeekFrom::Start(step.saved_at)).map_err(failure)?;
+        Ok(file.take(step.change.saved_item().map_or(0, Item::bytes)))
     }
 }
 
-impl<'a> Pending<'a> {
-    fn new(locked: LockedHistory<'a>, entry: Entry) -> Self {
-        Self {
-            saved: entry.change.clone(),
-            locked,
-            entry,
-        }
+fn saving_failure(error: io::Error, path: &str) -> Failure {
+    match error.downcast::<saved_file::Unsaved>() {
+        Ok(unsaved) => Failure::from_fs(path, unsaved.0),
+        Err(error) => failure(error),
     }
-
-    pub fn id(&self) -> &str {
-        &self.entry.id
-    }
-
-    /// For correcting what could not be known beforehand.
-    pub fn change(&mut self) -> &mut Change {
-        &mut self.entry.change
-    }
-
-    /// `is_in_place` says whether the workspace now has the change.
-    pub fn end(self, is_in_place: bool) {
-        let made = is_in_place.then(|| self.entry.change.clone());
-        self.end_with(made);
-    }
-
-    /// For a change of which an unknown part was made.
-    pub fn end_as_found(self) {
-        let made = self.entry.change.as_found(self.locked.root);
-        self.end_with(made);
-    }
-
-    fn end_with(self, made: Option<Change>) {
-        let Self {
-            mut locked,
-            mut entry,
-            saved,
-        } = self;
-        let number = entry.number;
-        entry.change = saved;
-        let ended = settle(&locked.store, locked.root, entry, made).and_then(|()| {
-            locked.usage.bytes += locked.store.bytes_of(number);
-            locked.usage.next = locked.usage.next.max(number + 1);
-            locked.store.save_usage(locked.usage)
-        });
-        // It is too late to fail the call. What is left pending is settled as after a crash.
-        if let Err(error) = ended {
-            tracing::warn!("the undo history could not be brought up to date: {error}");
-        }
-    }
-}
-
-/// Ends the pending change, of which the workspace has `made`.
-fn settle(store: &Store, root: &Root, entry: Entry, made: Option<Change>) -> io::Result<()> {
-    let number = entry.number;
-    let Some(change) = made else {
-        entry.change.remove_new_folders(root);
-        return store.end_pending(number, Status::Undone);
-    };
-    if change != entry.change {
-        store.update_pending(&Entry { change, ..entry })?;
-    }
-    store.end_pending(number, Status::Done)
 }
 
 fn failure(error: impl Into<FsError>) -> Failure {

@@ -1,7 +1,8 @@
 //! Keeping a history within its limits, without losing what was only just deleted or replaced.
 
 use super::change::Change;
-use super::store::{Entry, Status, Store, Usage};
+use super::entry::Entry;
+use super::store::{Status, Store, Usage};
 use std::collections::{BTreeMap, HashMap};
 use std::io;
 use std::path::PathBuf;
@@ -35,7 +36,7 @@ pub(super) fn make_room(
     store: &Store,
     usage: &mut Usage,
     max_bytes: u64,
-    (change, bytes): (&Change, u64),
+    (change, bytes): (Option<&Change>, u64),
 ) -> io::Result<bool> {
     let excess = (usage.bytes + bytes).saturating_sub(max_bytes);
     if excess == 0 {
@@ -113,20 +114,24 @@ impl Kept {
     }
 
     fn written_path(&self) -> Option<PathBuf> {
-        self.entry.as_ref()?.change.written_path().map(Into::into)
+        self.entry
+            .as_ref()?
+            .only_change()?
+            .written_path()
+            .map(Into::into)
     }
 }
 
 impl Plan {
     /// Of writes in a row to one file, what matters most is the version before the first and the one
     /// before the last.
-    fn merge_middle_versions(&mut self, coming: &Change) {
+    fn merge_middle_versions(&mut self, coming: Option<&Change>) {
         let paths = Vec::from_iter(self.kept.iter().map(Kept::written_path));
         let mut last_writes = HashMap::new();
         for (index, path) in paths.iter().enumerate() {
             last_writes.extend(path.as_deref().map(|path| (path, index)));
         }
-        if let Some(path) = coming.written_path() {
+        if let Some(path) = coming.and_then(Change::written_path) {
             last_writes.remove(path);
         }
         let mut previous_writes = BTreeMap::<PathBuf, usize>::new();
@@ -142,7 +147,7 @@ impl Plan {
                 }
             } else if let Some(entry) = &self.kept[index].entry {
                 // Any other change to a file, or to a folder above it, ends its row.
-                for changed in entry.change.paths() {
+                for changed in entry.paths() {
                     let from_there = previous_writes.range(changed.to_owned()..);
                     let below = from_there.take_while(|(path, _)| path.starts_with(changed));
                     for path in Vec::from_iter(below.map(|(path, _)| path.clone())) {

@@ -3,14 +3,15 @@
 //! | file | holds |
 //! | --- | --- |
 //! | `N.json` | change number N, which can be undone |
-//! | `N.data` | the content that it replaced or deleted |
+//! | `N.data` | the content that its steps replaced or deleted, one after the other |
 //! | `N.undone` | as `N.json`, for one that was undone or never made |
 //! | `N.removed` | the content that its undo took out of the workspace |
 //! | `pending.json` | as `N.json`, while it is being made or undone |
 //! | `workspace` | the key that the folder's name is the SHA-256 of |
+//! | `unfinished` | nothing. It is there while the pending change has several steps, so that a reader can tell cheaply. |
 //! | `usage` | a [`Usage`], so that a change need not list the folder. It is absent during a change. |
 
-use super::change::Change;
+use super::entry::Entry;
 use crate::fs::{Dir, DirLock, Draft, FsError, Reserve, ambient, is_temporary_name};
 use crate::util::unix_time;
 use serde::de::DeserializeOwned;
@@ -18,56 +19,14 @@ use serde::{Deserialize, Serialize};
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 pub(super) const VERSION: u32 = 2;
 const PENDING: &str = "pending.json";
 pub(super) const KEY: &str = "workspace";
 pub(super) const MAX_KEY_BYTES: u64 = 8192;
+pub(super) const UNFINISHED: &str = "unfinished";
 const USAGE: &str = "usage";
-
-#[derive(Clone, Deserialize, Serialize)]
-pub(in crate::effects) struct Entry {
-    pub(super) v: u32,
-    pub number: u64,
-    /// The number, a dash, and a check that keeps a model from guessing it.
-    pub id: String,
-    /// RFC 3339, in UTC.
-    pub(super) time: String,
-    /// The `history-age` that it was made under, in milliseconds. Format version 1 has none.
-    #[serde(default)]
-    pub(super) kept_for: Option<u64>,
-    pub caller: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(super) connection: Option<String>,
-    /// How many earlier writes to its file were merged into it, to save room.
-    #[serde(default)]
-    pub merged: u64,
-    pub change: Change,
-}
-
-impl Entry {
-    pub(super) fn is_older_than(&self, age: Duration) -> bool {
-        let elapsed = |time| SystemTime::now().duration_since(time).unwrap_or_default();
-        humantime::parse_rfc3339(&self.time).is_ok_and(|time| elapsed(time) > age)
-    }
-
-    /// `max_age` holds if the entry does not say.
-    pub(super) fn is_expired(&self, max_age: Option<Duration>) -> bool {
-        let max_age = self.kept_for.map(Duration::from_millis).or(max_age);
-        max_age.is_some_and(|age| self.is_older_than(age))
-    }
-
-    /// `None` if undoing the result would take back someone else's work, or skip a change.
-    pub(super) fn merged_with(&self, earlier: &Self) -> Option<Self> {
-        let change = self.change.merged_with(&earlier.change)?;
-        (self.caller == earlier.caller && self.connection == earlier.connection).then(|| Self {
-            merged: self.merged + earlier.merged + 1,
-            change,
-            ..self.clone()
-        })
-    }
-}
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Status {
@@ -197,8 +156,20 @@ impl Store {
         if let Some(content) = content {
             self.write(&data_name(entry.number), content)?;
         }
+        self.mark_unfinished(entry)?;
         self.update_pending(entry)?;
         self.lock.sync()
+    }
+
+    fn mark_unfinished(&self, entry: &Entry) -> io::Result<()> {
+        if entry.steps.len() > 1 {
+            self.dir.open_or_create_private(UNFINISHED)?;
+        }
+        Ok(())
+    }
+
+    pub fn clear_unfinished(&self) -> io::Result<()> {
+        self.remove(UNFINISHED)
     }
 
     pub fn update_pending(&self, entry: &Entry) -> io::Result<()> {
@@ -206,8 +177,10 @@ impl Store {
     }
 
     /// Makes a change that is done the pending one, with what its undo will remove.
-    pub fn reopen(&self, number: u64, removed: Option<impl Read>) -> io::Result<()> {
+    pub fn reopen(&self, entry: &Entry, removed: Option<impl Read>) -> io::Result<()> {
+        let number = entry.number;
         self.remove(USAGE)?;
+        self.mark_unfinished(entry)?;
         if let Some(content) = removed {
             self.write(&removed_name(number), content)?;
         }
@@ -219,6 +192,11 @@ impl Store {
     /// Gives the pending change its final name.
     pub fn end_pending(&self, number: u64, status: Status) -> io::Result<()> {
         self.dir.rename(PENDING, entry_name(number, status))?;
+        if self.dir.metadata_of(UNFINISHED).is_ok() {
+            // If a power cut brought the pending set back, it would be taken back.
+            self.lock.sync()?;
+            self.clear_unfinished()?;
+        }
         match status {
             Status::Done => self.remove(&removed_name(number)),
             Status::Undone => self.remove(&data_name(number)),

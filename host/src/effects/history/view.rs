@@ -1,7 +1,8 @@
 //! A look at a history, for the operator. It takes no lock and writes nothing.
 
 use super::change::{Change, Item};
-use super::store::{self, Entry, Status};
+use super::entry::Entry;
+use super::store::{self, Status};
 use crate::fs::{Dir, Root, ambient};
 use crate::state;
 use crate::util::sha256;
@@ -20,14 +21,21 @@ pub(crate) struct HistoryView {
     dir: Option<Dir>,
     /// Oldest first.
     changes: Vec<ListedChange>,
-    /// The name of each saved file, by the SHA-256 of its content.
-    saved: HashMap<String, String>,
+    /// The file and the offset of all that is saved, by its SHA-256.
+    saved: HashMap<String, (String, u64)>,
 }
 
 pub(crate) struct ListedChange {
     pub(in crate::effects) entry: Entry,
     /// Also true of one that failed, and so was never made.
     pub is_undone: bool,
+}
+
+/// One step of a change.
+#[derive(Clone, Copy)]
+pub(crate) struct ListedStep<'a> {
+    pub of: &'a ListedChange,
+    change: &'a Change,
 }
 
 /// One side of a change.
@@ -71,19 +79,32 @@ impl HistoryFolder {
         let (mut changes, mut saved) = (Vec::new(), HashMap::new());
         for (entry, status) in dir.as_ref().map_or(Ok(Vec::new()), store::all_entries)? {
             let is_undone = status == Status::Undone;
-            let (name, item) = match (&entry.change, is_undone) {
-                (Change::Write { after, .. }, true) => {
-                    (store::removed_name(entry.number), Some(after))
+            let mut removed_at = 0;
+            for step in &entry.steps {
+                let removed = match &step.change {
+                    Change::Write { after, .. } => after.sha256().zip(Some(after.bytes())),
+                    Change::Append { addition, .. } => Some((&*addition.sha256, addition.bytes)),
+                    _ => None,
+                };
+                if let Some((digest, bytes)) = removed.filter(|_| is_undone) {
+                    saved.insert(
+                        digest.into(),
+                        (store::removed_name(entry.number), removed_at),
+                    );
+                    removed_at += bytes;
                 }
-                (change, _) => (
-                    store::data_name(entry.number),
-                    change.saved_item().filter(|_| !is_undone),
-                ),
-            };
-            saved.extend(
-                item.and_then(Item::sha256)
-                    .map(|digest| (digest.into(), name)),
-            );
+                if let Some(digest) = step
+                    .change
+                    .saved_item()
+                    .and_then(Item::sha256)
+                    .filter(|_| !is_undone)
+                {
+                    saved.insert(
+                        digest.into(),
+                        (store::data_name(entry.number), step.saved_at),
+                    );
+                }
+            }
             if !entry.is_expired(None) {
                 changes.push(ListedChange { entry, is_undone });
             }
@@ -111,8 +132,17 @@ impl ListedChange {
         &self.entry.caller
     }
 
+    pub fn steps(&self) -> impl ExactSizeIterator<Item = ListedStep<'_>> {
+        self.entry.steps.iter().map(|step| ListedStep {
+            of: self,
+            change: &step.change,
+        })
+    }
+}
+
+impl ListedStep<'_> {
     pub fn kind(&self) -> &'static str {
-        match self.entry.change {
+        match self.change {
             Change::Write { before: None, .. } => "create",
             Change::Write { .. } => "write",
             Change::Append { .. } => "append",
@@ -122,12 +152,12 @@ impl ListedChange {
     }
 
     pub fn path(&self) -> String {
-        self.entry.change.path().to_string()
+        self.change.path().to_string()
     }
 
     /// Where a move went.
     pub fn to(&self) -> Option<String> {
-        match &self.entry.change {
+        match self.change {
             Change::Move { to, .. } => Some(to.to_string()),
             _ => None,
         }
@@ -142,14 +172,14 @@ impl HistoryView {
 
     /// A file's content before and after a change; for an addition, nothing and what was added.
     /// `None` if the change is to no file's content. Without `root`, only what is saved is found.
-    pub fn versions(&self, listed: &ListedChange, root: Option<&Root>) -> Option<[Version; 2]> {
+    pub fn versions(&self, listed: ListedStep<'_>, root: Option<&Root>) -> Option<[Version; 2]> {
         let find = |offset, bytes, digest| self.find(listed, root, offset, bytes, digest);
         let whole = |item: Option<&Item>| match item {
             None => Some(Version::Absent),
             Some(Item::File { bytes, sha256 }) => Some(find(0, *bytes, sha256.clone()?)),
             Some(_) => None,
         };
-        Some(match &listed.entry.change {
+        Some(match listed.change {
             Change::Write { before, after, .. } => [whole(before.as_ref())?, whole(Some(after))?],
             Change::Delete { item, .. } => [whole(Some(item))?, Version::Absent],
             Change::Append { addition, .. } => {
@@ -164,7 +194,7 @@ impl HistoryView {
     /// the workspace. The digest says which candidate it is.
     fn find(
         &self,
-        listed: &ListedChange,
+        listed: ListedStep<'_>,
         root: Option<&Root>,
         offset: u64,
         bytes: u64,
@@ -180,36 +210,40 @@ impl HistoryView {
             (sha256(&content) == digest).then_some(content)
         };
         let saved = |name: &str, offset| read(self.dir.as_ref()?.open_file(name).ok()?, offset);
-        let found = (self.saved.get(&digest).and_then(|name| saved(name, 0)))
-            .or_else(|| saved(&store::removed_name(listed.entry.number), 0))
-            .or_else(|| match self.follow(listed) {
-                Fate::SavedBy(number) => saved(&store::data_name(number), offset),
-                Fate::At(path) => {
-                    let file = root?
-                        .stored_entry(&path)
-                        .and_then(|entry| entry.open_file());
-                    read(file.and_then(|file| file.clone_file()).ok()?, offset)
-                }
-            });
+        let found = (self
+            .saved
+            .get(&digest)
+            .and_then(|(name, start)| saved(name, *start)))
+        .or_else(|| match self.follow(listed) {
+            Fate::SavedBy(number, start) => saved(&store::data_name(number), start + offset),
+            Fate::At(path) => {
+                let file = root?
+                    .stored_entry(&path)
+                    .and_then(|entry| entry.open_file());
+                read(file.and_then(|file| file.clone_file()).ok()?, offset)
+            }
+        });
         found.map_or(Version::NotKept, Version::Content)
     }
 
     /// Follows a change's file through the changes that came after it.
-    fn follow(&self, listed: &ListedChange) -> Fate {
-        let mut path = listed.entry.change.path().as_bytes().to_vec();
+    fn follow(&self, listed: ListedStep<'_>) -> Fate {
+        let mut path = listed.change.path().as_bytes().to_vec();
         let later = self
             .changes
-            .partition_point(|other| other.entry.number <= listed.entry.number);
+            .partition_point(|other| other.entry.number <= listed.of.entry.number);
         for ListedChange { entry, .. } in self.changes[later..]
             .iter()
             .filter(|later| !later.is_undone)
         {
-            let (from, to) = entry.change.ends();
-            if from == path && entry.change.saved_item().is_some() {
-                return Fate::SavedBy(entry.number);
-            }
-            if let Some(moved) = crate::fs::path::rebased(&path, from, to) {
-                path = moved;
+            for step in &entry.steps {
+                let (from, to) = step.change.ends();
+                if from == path && step.change.saved_item().is_some() {
+                    return Fate::SavedBy(entry.number, step.saved_at);
+                }
+                if let Some(moved) = crate::fs::path::rebased(&path, from, to) {
+                    path = moved;
+                }
             }
         }
         Fate::At(path)
@@ -217,7 +251,7 @@ impl HistoryView {
 }
 
 enum Fate {
-    /// The change with this number replaced or deleted it.
-    SavedBy(u64),
+    /// The change with this number replaced or deleted it, and saved it from this offset on.
+    SavedBy(u64, u64),
     At(Vec<u8>),
 }

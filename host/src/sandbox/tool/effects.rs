@@ -1,12 +1,15 @@
 //! The imports of effects. They only stage: nothing happens until the tool has returned.
 
-use super::state::ToolState;
+use super::staging::check_write_limit;
+use super::state::{Answer, ToolState};
 use crate::effects::{
-    Staged, StagedAppend, StagedAttach, StagedDelete, StagedMove, StagedUndo, StagedWrite, Undoer,
+    Content, Operation, Staged, StagedAppend, StagedAttach, StagedDelete, StagedMove, StagedUndo,
+    StagedWrite, Undoer,
 };
 use crate::failure::Failure;
 use crate::fs::{FsError, Node, Root, Source, path};
-use crate::sandbox::bindings::types::ToolError;
+use crate::limits::Limit;
+use crate::names::escape;
 use crate::sandbox::bindings::{Descriptor, attach, delete, move_, undo, write};
 use crate::sandbox::containers::Unpacker;
 use crate::util::unblock;
@@ -16,42 +19,85 @@ use wasmtime::Result;
 use wasmtime::component::Resource;
 
 impl ToolState {
-    fn stage_effect(&mut self, effect: Result<Staged, Failure>) -> Result<Result<(), ToolError>> {
-        let failure = match effect {
-            _ if self.staged.is_some() => Failure::Other("A call can have only one effect.".into()),
-            Err(failure) => failure,
-            Ok(effect) => {
-                self.staged = Some(effect);
-                return Ok(Ok(()));
-            }
-        };
-        self.answer(Err(failure))
+    /// For an attachment or an undo.
+    fn stage_alone(&mut self, effect: Result<Staged, Failure>) -> Answer<()> {
+        let staged = effect.and_then(|effect| self.staging.set_only(effect));
+        self.answer(staged)
     }
 
-    fn write_effect(
-        &self,
+    /// `bytes` is about what it holds in memory.
+    fn stage_change(&mut self, operation: Result<Operation, Failure>, bytes: usize) -> Answer<()> {
+        const OPERATION_BYTES: usize = 512;
+        let staged =
+            operation.and_then(|operation| self.staging.add(operation, &self.guest.limits));
+        if staged.is_ok() {
+            self.guest.memory.charge(OPERATION_BYTES + bytes)?;
+        }
+        self.answer(staged)
+    }
+
+    fn write_operation(
+        &mut self,
         path: Vec<u8>,
         replaces: Option<Arc<Source>>,
-        content: Vec<u8>,
+        bytes: &[u8],
     ) -> Result<StagedWrite, Failure> {
-        StagedWrite::new(&*self.root()?, path, replaces, content, &self.guest.limits)
+        let (files, mut content) = (self.guest.files_or_failure()?, Content::default());
+        StagedWrite::check(&files.root, &path, replaces.as_deref())?;
+        self.staging.write(
+            &mut content,
+            bytes,
+            &escape(&path),
+            files,
+            &self.guest.limits,
+        )?;
+        Ok(StagedWrite::new(path, replaces, content))
     }
 
     /// The outer error is a trap, as for [`Self::source`].
     fn replacement(
-        &self,
+        &mut self,
         file: &Resource<Descriptor>,
-        content: Vec<u8>,
+        content: &[u8],
     ) -> Result<Result<StagedWrite, Failure>> {
         let file = self.source(file)?;
-        Ok(file.and_then(|file| self.write_effect(file.asked().into(), Some(file), content)))
+        Ok(file.and_then(|file| self.write_operation(file.asked().into(), Some(file), content)))
+    }
+
+    /// A file that has other names is replaced instead, since one of them may be outside.
+    fn addition(&mut self, file: Arc<Source>, content: Vec<u8>) -> Result<Operation, Failure> {
+        let kept = if file.has_other_names() {
+            file.size()
+        } else {
+            0
+        };
+        StagedWrite::check(
+            &self.guest.files_or_failure()?.root,
+            file.asked(),
+            Some(&file),
+        )?;
+        check_write_limit(
+            &file.display(),
+            kept + content.len() as u64,
+            &self.guest.limits,
+        )?;
+        if !file.has_other_names() {
+            let max_hashed_bytes = self.guest.limits.get(Limit::Write);
+            return Ok(Operation::Append(StagedAppend::new(
+                file,
+                content,
+                max_hashed_bytes,
+            )));
+        }
+        let old = file
+            .read_at(0, kept as usize)
+            .map_err(|error| Failure::from_fs(&file.display(), error))?;
+        let write = self.write_operation(file.asked().into(), Some(file), &[old, content].concat());
+        write.map(Operation::Write)
     }
 
     fn root(&self) -> Result<Arc<Root>, Failure> {
-        match self.guest.files() {
-            Some(files) => Ok(files.root.clone()),
-            None => Err(Failure::Other("There is no workspace.".into())),
-        }
+        Ok(self.guest.files_or_failure()?.root.clone())
     }
 }
 
@@ -61,7 +107,7 @@ async fn move_effect(
     path: String,
     to: String,
     time: Duration,
-) -> Result<Staged, Failure> {
+) -> Result<Operation, Failure> {
     unpacker.check_changeable(&path).await?;
     unpacker.check_changeable(&to).await?;
     let (walked, ends) = (root.clone(), (path.clone(), to.clone()));
@@ -84,15 +130,11 @@ async fn move_effect(
             return Err(Failure::CoveredContainer(name));
         }
     }
-    Ok(Staged::Move(staged))
+    Ok(Operation::Move(staged))
 }
 
 impl attach::Host for ToolState {
-    async fn stage(
-        &mut self,
-        file: Resource<Descriptor>,
-        target: Option<String>,
-    ) -> Result<Result<(), ToolError>> {
+    async fn stage(&mut self, file: Resource<Descriptor>, target: Option<String>) -> Answer<()> {
         let (file, limits) = (self.source(&file)?, self.guest.limits.clone());
         let unpacker = self.unpacker()?;
         let effect = async {
@@ -101,69 +143,62 @@ impl attach::Host for ToolState {
             unpacker.check_bytes(&file).await.map(|()| staged)
         };
         let effect = effect.await;
-        self.stage_effect(effect.map(Staged::Attach))
+        self.stage_alone(effect.map(Staged::Attach))
     }
 }
 
 impl write::Host for ToolState {
-    async fn create(&mut self, path: String, content: Vec<u8>) -> Result<Result<(), ToolError>> {
-        let checked = self.unpacker()?.check_changeable(&path).await;
-        let write = checked.and_then(|()| self.write_effect(path.into(), None, content));
-        self.stage_effect(write.map(Staged::Write))
+    async fn create(&mut self, path: String, content: Vec<u8>) -> Answer<()> {
+        let (checked, bytes) = (self.unpacker()?.check_changeable(&path).await, path.len());
+        let write = checked.and_then(|()| self.write_operation(path.into(), None, &content));
+        self.stage_change(write.map(Operation::Write), bytes)
     }
 
-    fn replace(
-        &mut self,
-        file: Resource<Descriptor>,
-        content: Vec<u8>,
-    ) -> Result<Result<(), ToolError>> {
-        let write = self.replacement(&file, content)?;
-        self.stage_effect(write.map(Staged::Write))
+    fn replace(&mut self, file: Resource<Descriptor>, content: Vec<u8>) -> Answer<()> {
+        let write = self.replacement(&file, &content)?;
+        self.stage_change(write.map(Operation::Write), 0)
     }
 
-    fn overwrite(
-        &mut self,
-        file: Resource<Descriptor>,
-        content: Vec<u8>,
-    ) -> Result<Result<(), ToolError>> {
-        let write = self.replacement(&file, content)?;
-        self.stage_effect(write.map(StagedWrite::unless_stale).map(Staged::Write))
+    fn overwrite(&mut self, file: Resource<Descriptor>, content: Vec<u8>) -> Answer<()> {
+        let write = self.replacement(&file, &content)?;
+        self.stage_change(
+            write.map(StagedWrite::unless_stale).map(Operation::Write),
+            0,
+        )
     }
 
-    fn append(
-        &mut self,
-        file: Resource<Descriptor>,
-        content: Vec<u8>,
-    ) -> Result<Result<(), ToolError>> {
-        let stage = |file| StagedAppend::stage(&*self.root()?, file, content, &self.guest.limits);
-        let effect = self.source(&file)?.and_then(stage);
-        self.stage_effect(effect)
+    fn append(&mut self, file: Resource<Descriptor>, content: Vec<u8>) -> Answer<()> {
+        let bytes = content.len();
+        let operation = self
+            .source(&file)?
+            .and_then(|file| self.addition(file, content));
+        self.stage_change(operation, bytes)
     }
 }
 
 impl move_::Host for ToolState {
-    async fn stage(&mut self, path: String, to: String) -> Result<Result<(), ToolError>> {
-        // The other half is for the tool to answer in.
-        let time = self.guest.time_left() / 2;
-        let effect = match self.root() {
+    async fn stage(&mut self, path: String, to: String) -> Answer<()> {
+        // Leave half of the time for the reply.
+        let (time, bytes) = (self.guest.time_left() / 2, path.len() + to.len());
+        let operation = match self.root() {
             Ok(root) => move_effect(root, self.unpacker()?, path, to, time).await,
             Err(failure) => Err(failure),
         };
-        self.stage_effect(effect)
+        self.stage_change(operation, bytes)
     }
 }
 
 impl delete::Host for ToolState {
-    async fn stage(&mut self, path: String) -> Result<Result<(), ToolError>> {
-        let checked = self.unpacker()?.check_changeable(&path).await;
-        let effect = checked.and_then(|()| StagedDelete::new(&*self.root()?, path));
-        self.stage_effect(effect.map(Staged::Delete))
+    async fn stage(&mut self, path: String) -> Answer<()> {
+        let (checked, bytes) = (self.unpacker()?.check_changeable(&path).await, path.len());
+        let deletion = checked.and_then(|()| StagedDelete::new(&*self.root()?, path));
+        self.stage_change(deletion.map(Operation::Delete), bytes)
     }
 }
 
 impl undo::Host for ToolState {
-    fn stage(&mut self, change: Option<String>) -> Result<Result<(), ToolError>> {
-        self.stage_effect(Ok(Staged::Undo(StagedUndo {
+    fn stage(&mut self, change: Option<String>) -> Answer<()> {
+        self.stage_alone(Ok(Staged::Undo(StagedUndo {
             change,
             by: Undoer::Tool,
         })))

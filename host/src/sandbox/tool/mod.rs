@@ -5,6 +5,7 @@ mod documents;
 mod effects;
 mod paths;
 mod spare;
+mod staging;
 mod state;
 #[cfg(test)]
 mod tests;
@@ -148,7 +149,7 @@ impl ToolCode {
         state.resolver = self.resolver.clone();
         let run = std::pin::pin!(self.run_with(name, arguments, state));
         let (answer, mut store) = call.clock.excusing_waits(run).await?;
-        let staged = store.data_mut().staged.take();
+        let staged = std::mem::take(&mut store.data_mut().staging).finish();
         if let (Some(spare), Some(linked)) = (&self.spare, self.linked.get()) {
             spare.replace(store, linked);
         }

@@ -1,7 +1,7 @@
 //! A tool's store.
 
 use super::ToolCode;
-use crate::effects::Staged;
+use super::staging::Staging;
 use crate::failure::{ErrorCode, Failure};
 use crate::fs::{Source, path};
 use crate::sandbox::bindings::Descriptor;
@@ -27,8 +27,8 @@ pub(super) struct ToolState {
     pub decoders: Arc<Decoders>,
     /// `None` unless the tool imports `paths` and is being called.
     pub resolver: Option<Arc<ToolCode>>,
-    /// The effect that is to be committed if the tool succeeds.
-    pub staged: Option<Staged>,
+    /// What is to be committed if the tool succeeds.
+    pub staging: Staging,
     /// A call has one at a time.
     pub document: Option<Box<Document>>,
     /// How many it has opened, which tells a handle on the current one from a stale one.
@@ -46,7 +46,7 @@ impl ToolState {
             guest,
             decoders,
             resolver: None,
-            staged: None,
+            staging: Staging::default(),
             document: None,
             documents_opened: 0,
             kept_failure: None,
