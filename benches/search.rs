@@ -7,8 +7,8 @@ use std::process::Command;
 
 /// Real source to draw lines from.
 const SOURCE: &str = concat!(
-    include_str!("../host/src/workspace/call.rs"),
-    include_str!("../host/src/fs/walk.rs"),
+    include_str!("../host/library/src/workspace/call.rs"),
+    include_str!("../host/fs/src/walk.rs"),
     include_str!("../wit/tool.wit")
 );
 

@@ -6,10 +6,10 @@ cd "$(dirname "$0")"
 rm -rf built
 mkdir built
 
-componentize-py --quiet --wit-path ../wit --world tool-with-paths bindings built/bindings
+componentize-py --quiet --wit-path ../wit --world tool bindings built/bindings
 MYPYPATH=built/bindings mypy --strict --cache-dir built/mypy --follow-imports silent clients/client.py python_tool/app.py
-componentize-py --quiet --wit-path ../wit --world tool-with-paths componentize --python-path python_tool app --output built/csv_shape.wasm
+componentize-py --quiet --wit-path ../wit --world tool componentize --python-path python_tool app --output built/csv_shape.wasm
 
 npx tsc
-npx jco componentize javascript_tool/tool.js --wit ../wit --world-name tool-with-paths \
+npx jco componentize javascript_tool/tool.js --wit ../wit --world-name tool \
     --disable http fetch-event --out built/json_keys.wasm

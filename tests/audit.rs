@@ -39,7 +39,9 @@ fn a_record_has_what_was_asked_and_what_was_opened_byte_for_byte() {
     assert_eq!(records[0]["opened"], json!([opened]));
     assert_eq!(
         records[0]["component"],
-        sha256(fs::read(crate::support::repository().join("host/components/read.wasm")).unwrap())
+        sha256(
+            fs::read(crate::support::repository().join("host/components/tools/read.wasm")).unwrap()
+        )
     );
     assert_eq!(scratch.logged("outcome"), ["ok", "not_found", "ok"]);
     assert_eq!(

@@ -115,10 +115,9 @@ async fn each_step_is_judged_as_it_is_staged() {
         "Attach one",
         "Create b",
     ];
-    let reply = workspace
-        .call("test", "probe", script(&steps))
-        .await
-        .unwrap();
+    let mut heedless = script(&steps);
+    heedless["ending"] = "Succeed".into();
+    let reply = workspace.call("test", "probe", heedless).await.unwrap();
     let staged = Vec::from_iter(
         payload(&reply)
             .lines()
@@ -205,4 +204,26 @@ async fn killed_midway_a_set_or_its_undo_is_absent_at_the_next_call() {
         assert_eq!(now, before);
         assert!(scratch.logged("caller").contains(&"filecell".into()));
     }
+}
+
+#[tokio::test]
+async fn a_copy_is_not_held_to_the_write_limit_and_gives_no_denied_member_away() {
+    let (scratch, workspace) = planted(&[("write", "1KiB")]).await;
+    let large = "0123456789".repeat(400_000);
+    scratch.write("large", &large);
+    workspace
+        .call("test", "probe", script(&["Copy large copy"]))
+        .await
+        .unwrap();
+    assert!(scratch.text("copy") == format!("copy of {large}"));
+
+    scratch.write(
+        "a.zip",
+        crate::support::archives::zip(&[(".env", "secret")]),
+    );
+    let refused = workspace
+        .call("test", "probe", script(&["Copy a.zip b"]))
+        .await;
+    assert_eq!(refused.unwrap_err().code, ErrorCode::Denied);
+    assert!(!scratch.root.join("b").exists());
 }

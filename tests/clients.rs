@@ -268,7 +268,8 @@ fn a_server_with_an_empty_cache_compiles_before_any_call() {
     let scratch = Scratch::new();
     let cache = scratch.base.join("cache");
     let _client = Client::start(scratch.command(&["serve"]).env("XDG_CACHE_HOME", &cache));
-    let reader = sha256(std::fs::read(repository().join("host/components/read.wasm")).unwrap());
+    let reader =
+        sha256(std::fs::read(repository().join("host/components/tools/read.wasm")).unwrap());
     eventually("read is compiled", || {
         let names = std::fs::read_dir(cache.join("filecell"))
             .into_iter()

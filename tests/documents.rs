@@ -261,35 +261,6 @@ fn a_decoder_is_compiled_only_when_needed_and_off_the_clock() {
 }
 
 #[tokio::test]
-async fn a_mail_decoder_of_the_first_contract_still_goes_first() {
-    let scratch = Scratch::new();
-    let head = "From: billing@example.com\r\nSubject: =?UTF-8?Q?M=C3=A4rz?=\r\nContent-Transfer-Encoding: base64\r\n";
-    scratch.write("mail", format!("{head}\r\nVG90YWwgMTE5\r\n"));
-    scratch.write("a.eml", archives::mail(&[("b.txt", "inside")]));
-    let decoder = Component::file(repository().join("tests/frozen/eml_v1/eml.wasm"));
-    let workspace = scratch.open(host_builder().component(decoder)).await;
-    let call = async |tool: &str, arguments| workspace.call("test", tool, arguments).await.unwrap();
-    assert_has(
-        payload(&call("read", json!({ "path": "mail" })).await),
-        &["Subject: M\u{e4}rz\n\nTotal 119"],
-    );
-    assert_eq!(
-        payload(&call("search", json!({ "pattern": "Total" })).await),
-        "mail:4:Total 119\n"
-    );
-    assert_has(
-        notes(&call("read", json!({ "path": "a.eml" })).await),
-        &["Its attachment \"b.txt\" is not shown."],
-    );
-    // It cannot unpack, so the built-in decoder does that.
-    assert_eq!(
-        payload(&call("read", json!({ "path": "a.eml/b.txt" })).await),
-        "inside"
-    );
-    assert_eq!(workspace.tools().await.unwrap().len(), 4);
-}
-
-#[tokio::test]
 async fn the_pages_of_a_long_pdf_come_once_and_in_order_without_opening_it_for_each() {
     let scratch = Scratch::new();
     let text = |page: usize| format!("the words of page {page}");

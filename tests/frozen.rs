@@ -1,24 +1,36 @@
-//! What the first release made must work in every later one. Never rebuild or edit `frozen/`.
+//! What users stored with the first release must open in every later one. Never edit `frozen/`.
 
 use crate::support::mcp::Client;
 use crate::support::web::Server;
-use crate::support::{
-    BINARY, Ran, Scratch, assert_has, cache_home, filecell, files, guest, repository,
-};
+use crate::support::{Ran, Scratch, assert_has, filecell, guest, repository, sha256};
 use serde_json::json;
-use std::path::Path;
+use std::fs;
 use std::process::Command;
 
-/// A copy of one release's folder in `frozen/`.
+/// A copy of one release's folder in `frozen/`, after the upgrade step: each component that its
+/// configuration names is replaced by today's build.
 pub fn frozen_copy(release: &str) -> Scratch {
     let scratch = Scratch::new();
-    Ran::from(
-        Command::new("cp")
-            .arg("-R")
-            .arg(repository().join(format!("tests/frozen/{release}/.")))
-            .arg(&scratch.base),
-    )
-    .exits(0);
+    let stored = repository().join(format!("tests/frozen/{release}/."));
+    Ran::from(Command::new("cp").arg("-R").arg(stored).arg(&scratch.base)).exits(0);
+    let file = scratch.base.join("filecell.toml");
+    let mut config: toml::Table = fs::read_to_string(&file).unwrap().parse().unwrap();
+    for tool in config["tool"].as_array_mut().unwrap() {
+        let name = tool["path"].as_str().unwrap();
+        let wasm = fs::read(match name.trim_end_matches(".wasm") {
+            "archive" => repository().join("host/components/decoders/archive.wasm"),
+            other => guest(other),
+        })
+        .unwrap();
+        fs::write(scratch.base.join(name), &wasm).unwrap();
+        if let Some(digest) = tool.get_mut("sha256") {
+            *digest = sha256(&wasm).into();
+        }
+    }
+    // Today's probe imports every effect, and so needs every grant.
+    config["grants"]["probe"] = vec!["attach", "write", "move", "delete", "undo"].into();
+    config.insert("allow_manage".into(), true.into());
+    fs::write(file, config.to_string()).unwrap();
     scratch
 }
 
@@ -32,33 +44,13 @@ fn command(scratch: &Scratch, arguments: &[&str]) -> Command {
 }
 
 #[test]
-fn components_built_on_the_first_contract_run() {
-    let scratch = frozen_copy("v1");
-    scratch.write("rogue", "ROGUE look");
-    let operation = |action: &str, on: u8| {
-        json!({
-            "action": action, "on": on, "other": 1, "path": "rogue", "other_path": "", "offset": 0, "length": 5,
-            "follow": false, "open_flags": 0, "descriptor_flags": 1,
-        })
-    };
-    let operations = [
-        operation("Open", 0),
-        operation("List", 0),
-        operation("Document", 1),
-        operation("Replace", 1),
-    ];
-    let script = json!({ "operations": operations, "ending": "Succeed" }).to_string();
-    let ran = Ran::from(&mut command(&scratch, &["call", "probe", &script])).exits(0);
+fn a_component_of_the_first_contract_is_refused_with_the_upgrade_step() {
+    let old = repository().join("tests/frozen/v1/probe.wasm");
+    let ran = Scratch::new().run(&["tool", "list", "--tool", old.to_str().unwrap()]);
     assert_has(
-        ran.out,
-        &[
-            "ok ROGUE look\n",
-            "rogue size=10;",
-            "ok 3 true true false\n",
-            "staged=true",
-        ],
+        ran.exits(2).err,
+        &["\"1.0.0\"", "refresh its SDK", "rebuild"],
     );
-    assert_eq!(scratch.text("rogue"), "replaced");
 }
 
 #[test]
@@ -120,47 +112,4 @@ fn the_first_configurations_serve() {
             .current_dir(&scratch.base),
     )
     .exits(0);
-}
-
-#[test]
-fn a_program_on_the_first_rust_api_builds_and_runs() {
-    let scratch = Scratch::new();
-    let program = Path::new(BINARY).with_file_name("examples/frozen_api_v1");
-    assert!(
-        program.exists(),
-        "a plain `cargo test` builds it, and so does `cargo build --examples`"
-    );
-    let mut command = Command::new(program);
-    command.args([
-        &scratch.root,
-        &cache_home().join("filecell"),
-        &repository().join("tests/frozen/v1/probe.wasm"),
-    ]);
-    assert_eq!(Ran::from(&mut command).exits(0).out, "every item works\n");
-}
-
-#[test]
-fn a_tool_on_the_first_sdk_builds_and_runs() {
-    let (scratch, tool) = (Scratch::new(), guest("api_v1"));
-    scratch.write("d/a.txt", "hello");
-    scratch.write("a.pdf", files::pdf(&[files::at(72, 720, "alpha")]));
-    for (argument, receipt) in [
-        ("attach=true", "): queued"),
-        ("attach=false", "Created \"b.txt\""),
-    ] {
-        let flags = [
-            "--tool",
-            tool.to_str().unwrap(),
-            "--grant",
-            "everything=attach,write",
-        ];
-        let ran = Ran::from(
-            scratch
-                .command(&["call", "everything", argument])
-                .args(flags),
-        )
-        .exits(0);
-        assert_eq!(ran.out, "alpha\n");
-        assert_has(ran.err, &["a picture", "Done.", receipt, "For more"]);
-    }
 }

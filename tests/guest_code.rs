@@ -169,3 +169,68 @@ fn a_crash_shows_its_backtrace_only_on_request() {
     );
     assert!(!call(&[]).contains("was here"));
 }
+
+#[tokio::test]
+async fn ordinary_file_code_gets_the_exact_cause() {
+    let scratch = Scratch::new();
+    scratch.write("locked.zip", include_bytes!("fixtures/locked-aes.zip"));
+    scratch.write(".env", "secret");
+    let workspace = open(&scratch, "planted").await;
+    let listed = workspace
+        .call("test", "read", json!({ "path": "locked.zip" }))
+        .await
+        .unwrap();
+    let member = payload(&listed).split('\t').next().unwrap();
+    for (path, code) in [
+        (member, ErrorCode::PasswordRequired),
+        (".env", ErrorCode::Denied),
+        ("nothing", ErrorCode::NotFound),
+    ] {
+        let error = reach(&workspace, path, "std, one file").await.unwrap_err();
+        assert_eq!(error.code, code, "{}", error.message);
+    }
+}
+
+#[tokio::test]
+async fn a_tool_gets_typed_rows_and_an_outline_and_can_keep_several_documents_open() {
+    let scratch = Scratch::new();
+    scratch.write("a.xlsx", include_bytes!("fixtures/formats.xlsx"));
+    scratch.write("a.docx", include_bytes!("fixtures/lease.docx"));
+    let workspace = open(&scratch, "planted").await;
+    let get = async |path, way| payload(&reach(&workspace, path, way).await.unwrap()).to_owned();
+    assert_has(
+        get("a.xlsx", "rows").await,
+        &[
+            r#"{"table":"Stock"}"#,
+            r#"{"number":980.0,"text":"£980"}"#,
+            r#"{"date":"2026-03-02"}"#,
+            r#""hidden":true"#,
+        ],
+    );
+    let read = workspace
+        .call("test", "read", json!({ "path": "a.docx" }))
+        .await
+        .unwrap();
+    let lines = Vec::from_iter(payload(&read).lines());
+    let outline = get("a.docx", "outline").await;
+    assert!(!outline.is_empty());
+    for row in outline.lines() {
+        let [level, line, title] = Vec::from_iter(row.splitn(3, ' '))[..] else {
+            panic!("{row}")
+        };
+        let marks = "#".repeat(level.parse().unwrap());
+        assert_eq!(
+            lines[line.parse::<usize>().unwrap() - 1],
+            format!("{marks} {title}")
+        );
+    }
+    let (sheet, letter) = (
+        get("a.xlsx", "documents").await,
+        get("a.docx", "documents").await,
+    );
+    assert!(payload(&read).starts_with(&letter) && sheet != letter);
+    assert_eq!(
+        get("a.xlsx,a.docx", "documents").await,
+        format!("{sheet}\0{letter}")
+    );
+}

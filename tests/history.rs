@@ -1,9 +1,7 @@
 //! Undoing: any sequence of changes, after a kill, and by other callers.
 
 use crate::support::mcp::{Client, texts};
-use crate::support::{
-    NOBODY, Scratch, assert_has, guest, host_builder, is_root, notes, repository,
-};
+use crate::support::{NOBODY, Scratch, assert_has, guest, host_builder, is_root, notes};
 use filecell::{Component, Effect, ErrorCode, Workspace};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -473,9 +471,7 @@ fn the_operator_can_undo_a_write_where_the_model_cannot() {
 }
 
 #[tokio::test]
-async fn the_write_grant_gives_none_of_the_new_effects() {
-    let scratch = Scratch::new();
-    scratch.write("a", "x");
+async fn the_write_grant_gives_no_other_effect() {
     let with = |probe: PathBuf| {
         let host = host_builder()
             .allow_manage(true)
@@ -488,18 +484,4 @@ async fn the_write_grant_gives_none_of_the_new_effects() {
         matches!(refused, filecell::Error::NotGranted { .. }),
         "{refused}"
     );
-
-    let workspace = scratch
-        .open(with(repository().join("tests/frozen/v1/probe.wasm")))
-        .await;
-    let operations = ["Unlink", "Rename", "RemoveFolder"].map(|action| {
-        json!({
-            "action": action, "on": 0, "other": 0, "path": "a", "other_path": "b", "offset": 0,
-            "length": 0, "follow": false, "open_flags": 0, "descriptor_flags": 0,
-        })
-    });
-    let script = json!({ "operations": operations, "ending": "Succeed" });
-    let reply = workspace.call("test", "probe", script).await.unwrap();
-    assert_eq!(notes(&reply).matches("error read-only").count(), 3);
-    assert_eq!(scratch.text("a"), "x");
 }

@@ -239,6 +239,17 @@ async fn an_error_is_capped_and_cannot_steer_a_terminal() {
 }
 
 #[tokio::test]
+async fn a_tool_cannot_report_a_failure_that_only_the_host_can_know_of() {
+    let scratch = Scratch::new();
+    let error = call(
+        &hostile(&scratch, &[]).await,
+        json!({ "mode": "forged error" }),
+    )
+    .await;
+    assert_eq!(error.unwrap_err().code, ErrorCode::ToolCrashed);
+}
+
+#[tokio::test]
 async fn a_guest_has_the_workspace_to_read_and_nothing_else() {
     let scratch = Scratch::new();
     scratch.write("a", "text");

@@ -34,12 +34,12 @@ fn a_component_that_cannot_be_trusted_to_work_is_refused_with_the_cause() {
             &["wasi:http/outgoing-handler", "does not provide"],
         ),
         (
-            importing("filecell:tool/source@1.0.0"),
+            importing("filecell:tool/source@2.0.0"),
             &["filecell:tool/source", "does not provide"],
         ),
         (
-            importing("filecell:tool/context@2.0.0"),
-            &["\"2.0.0\"", "major version 1"],
+            importing("filecell:tool/context@3.0.0"),
+            &["\"3.0.0\"", "major version 2"],
         ),
         (tiny("read", SCHEMA, &[]), &["\"read\" is a duplicate"]),
         (tiny("write_file", SCHEMA, &[]), &["duplicate"]),

@@ -129,7 +129,7 @@ async fn a_gateway_may_delete_the_files_or_claim_an_entry_and_give_it_back() {
 }
 
 #[tokio::test]
-async fn what_the_first_release_queues_is_listed_also_beside_this_one() {
+async fn what_the_first_release_queued_is_listed() {
     let scratch = Scratch::new();
     let mut planted = Vec::from_iter((0..600).map(|number| plant(&scratch, "acme", number)));
     plant(&scratch, "globex", 9000);

@@ -1,8 +1,7 @@
 //! A closer look: that a region or a strip shows the pixels that were meant.
 
 use crate::documents::grey_pictures;
-use crate::support::{Scratch, assert_has, files, host_builder, notes, pages, repository};
-use filecell::Component;
+use crate::support::{Scratch, assert_has, files, notes, pages};
 use serde_json::json;
 
 /// The mean grey of each region of a file.
@@ -89,24 +88,4 @@ async fn strips_cover_a_long_picture_at_its_own_size() {
         next_row = usize::from(grey[grey.len() - 1]) + 1;
     }
     assert_eq!(next_row, 250);
-}
-
-#[tokio::test]
-async fn a_decoder_of_the_first_contract_is_not_asked_for_a_region() {
-    let scratch = Scratch::new();
-    scratch.write("a", "ROGUE look around");
-    let workspace = scratch
-        .open(host_builder().component(Component::file(
-            repository().join("tests/frozen/v1/rogue_decoder.wasm"),
-        )))
-        .await;
-    let reply = workspace
-        .call(
-            "test",
-            "read",
-            json!({ "path": "a", "region": "0,0,50,50" }),
-        )
-        .await
-        .unwrap();
-    assert_has(notes(&reply), &["cannot draw a region"]);
 }

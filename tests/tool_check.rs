@@ -27,7 +27,12 @@ fn every_built_in_component_passes_its_own_check() {
             "archive" => "samples/bundle.zip",
             _ => "samples/mail.eml",
         });
-        let file = repository().join(format!("host/components/{name}.wasm"));
+        let holder = match name {
+            "pdf" => "pdf",
+            "image" | "office" | "archive" => "decoders",
+            _ => "tools",
+        };
+        let file = repository().join(format!("host/components/{holder}/{name}.wasm"));
         let report = scratch
             .run(&[
                 "tool",
@@ -57,7 +62,7 @@ fn a_check_shows_grants_and_reports_crashes_and_bad_schemas() {
             .run(&["tool", "check", guest("probe").to_str().unwrap()])
             .exits(1)
             .out,
-        &["filecell:tool/write@1.1.0", "--grant probe=attach,write"],
+        &["filecell:tool/write@2.0.0", "--grant probe=attach,write"],
     );
     let schema =
         r#"{"type":"object","properties":{"path":{"type":["string","null"]},"b":{"anyOf":[]}}}"#;
@@ -71,7 +76,7 @@ fn a_check_shows_grants_and_reports_crashes_and_bad_schemas() {
     );
     // An error of the case `other`.
     let vague =
-        "(i32.store8 (i32.const 64) (i32.const 1)) (i32.store8 (i32.const 72) (i32.const 18))";
+        "(i32.store8 (i32.const 64) (i32.const 1)) (i32.store8 (i32.const 72) (i32.const 21))";
     let vague = scratch.beside(
         "vague.wasm",
         tiny(
@@ -185,7 +190,7 @@ fn a_decoder_is_read_to_its_last_page() {
 
 #[test]
 fn a_decoder_that_never_opened_a_file_has_not_passed() {
-    let pdf = repository().join("host/components/pdf.wasm");
+    let pdf = repository().join("host/components/pdf/pdf.wasm");
     let ran = Scratch::new().run(&["tool", "check", pdf.to_str().unwrap()]);
     assert_has(ran.exits(1).out, &["never opened", "--sample"]);
 }

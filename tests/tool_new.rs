@@ -32,7 +32,7 @@ fn a_project_in_another_language_is_as_short_and_has_the_contract() {
         let text = |path: &str| scratch.text(&format!("../{language}/{path}"));
         assert!(text(code).lines().count() <= rust_lines);
         assert_has(text("build.sh"), &[&format!("{language}.wasm")]);
-        assert_has(text("wit/deps/filecell/paths.wit"), &["interface paths"]);
+        assert_has(text("wit/deps/filecell/files.wit"), &["interface files"]);
     }
     let ran = scratch.run(&["tool", "new", "a", "--decoder", "--language", "python"]);
     assert_has(ran.exits(2).err, &["Rust only"]);

@@ -1,6 +1,6 @@
 // A filecell tool in JavaScript, on the bare contract: the top-level keys of a JSON file.
 
-import { openFile } from "filecell:tool/paths@1.1.0";
+import { read, resolve } from "filecell:tool/files@2.0.0";
 
 const LARGEST = 8n << 20n;
 
@@ -15,11 +15,12 @@ export function describe() {
 
 // Whatever is thrown is the contract's `tool-error`.
 export function call(json) {
-  const { handle, path, size: actual } = openFile(JSON.parse(json).path);
+  const { path, opened } = resolve(JSON.parse(json).path, "file");
+  const { handle, size: actual } = opened;
   if (actual > LARGEST) {
     throw { tag: "too-large", val: { path, limit: "size", allowed: LARGEST, actual } };
   }
-  const [bytes] = handle.read(LARGEST, 0n);
+  const bytes = read(handle, 0n, LARGEST);
   try {
     const keys = Object.keys(JSON.parse(new TextDecoder().decode(bytes)));
     return { blocks: [{ tag: "text", val: JSON.stringify(keys) }], notes: [] };

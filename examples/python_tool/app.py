@@ -6,7 +6,7 @@ import json
 import wit_world
 from componentize_py_types import Err
 from wit_world.imports import filecell_tool_types as types
-from wit_world.imports import paths
+from wit_world.imports import files
 
 SCHEMA = {
     "type": "object",
@@ -22,7 +22,7 @@ class WitWorld(wit_world.WitWorld):
 
     def call(self, arguments: str) -> types.Output:
         # Its error is the contract's, and so is left to rise.
-        path = paths.open_file(json.loads(arguments)["path"]).path
+        path = files.resolve(json.loads(arguments)["path"], files.Purpose.FILE).path
         try:
             with open(f"/workspace/{path}", encoding="utf-8", newline="") as file:
                 rows = csv.reader(file)

@@ -23,85 +23,23 @@
 //! # }
 //! ```
 
-#![warn(missing_docs)]
-#![deny(unsafe_code)]
-#![cfg_attr(
-    not(feature = "cli"),
-    allow(
-        dead_code,
-        unused_imports,
-        reason = "some internals serve only the command line"
-    )
-)]
-
-// From the bottom up: a module uses only those above it in this list, and a test checks that.
-mod util;
-
-mod lru;
-
-mod names;
-
-mod grants;
-
-mod fs;
-
-mod error;
-
-mod machine;
-
-mod limits;
-
-mod state;
-
-mod failure;
-
-mod arguments;
-
-mod audit;
-
-mod admission;
-
-mod host_memory;
-
-mod effects;
-
-mod reply;
-
-mod sandbox;
-
-mod registry;
-
-mod runtime;
-
-mod settings;
-
-mod workspace;
-
-mod host;
-
-#[cfg(feature = "config")]
-mod config;
-
-#[cfg(feature = "cli")]
-mod mcp;
-
 #[cfg(feature = "cli")]
 #[doc(hidden)]
-pub mod cli;
+pub use filecell_cli as cli;
 
-pub use audit::{AuditSink, Record};
+pub use filecell_host::audit::{AuditSink, Record};
 #[cfg(feature = "config")]
-pub use config::Config;
+pub use filecell_host::config::Config;
 #[cfg(feature = "webhook")]
-pub use effects::Webhook;
-pub use effects::{
+pub use filecell_host::effects::Webhook;
+pub use filecell_host::effects::{
     Attachment, AttachmentSink, Delivery, DeliveryError, OutboxPage, QueuedAttachment, Receipt,
 };
-pub use error::Error;
-pub use failure::{ErrorCode, ToolError};
-pub use grants::Effect;
-pub use host::{Host, HostBuilder};
-pub use limits::Limits;
-pub use registry::{Component, ToolInfo};
-pub use reply::{Content, Reply};
-pub use workspace::{IngestStatus, Ingested, Workspace, WorkspaceBuilder};
+pub use filecell_host::error::Error;
+pub use filecell_host::failure::{ErrorCode, ToolError};
+pub use filecell_host::grants::Effect;
+pub use filecell_host::host::{Host, HostBuilder};
+pub use filecell_host::limits::Limits;
+pub use filecell_host::registry::{Component, ToolInfo};
+pub use filecell_host::reply::{Content, Reply};
+pub use filecell_host::workspace::{IngestStatus, Ingested, Workspace, WorkspaceBuilder};

@@ -36,5 +36,5 @@ pub fn script(steps: &[impl AsRef<str>]) -> Value {
             push(words[0], 0);
         }
     }
-    json!({ "operations": operations, "ending": "Succeed" })
+    json!({ "operations": operations, "ending": "AsStaged" })
 }

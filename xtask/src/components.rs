@@ -1,7 +1,7 @@
 //! `cargo components` rebuilds the committed components; `cargo components --check` rebuilds them
 //! and compares the bytes. Nothing else in the project needs the `wasm32-wasip2` target.
 
-use crate::sources::{self, TARGET, sha256};
+use crate::sources::{self, Component, TARGET, sha256};
 use anyhow::{Context, ensure};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -10,13 +10,15 @@ use std::{env, fs};
 
 pub fn run(root: &Path, target_dir: &Path, check: bool) -> anyhow::Result<()> {
     let toolchain = Toolchain::find(root)?;
-    let package = |(folder, _): &(&str, &str)| sources::package_name(root, folder);
+    let package = |component: &Component| sources::package_name(root, &component.folder);
+    let components = sources::components(root)?;
     let mut tools = vec!["build".to_owned()];
-    for tool in sources::TOOLS {
+    for tool in components.iter().filter(|component| !component.is_decoder) {
         tools.push(format!("--package={}", package(tool)?));
     }
     build(root, &toolchain, &tools)?;
-    for decoder in sources::DECODERS {
+    // Each is a build of its own, so that one's dependencies and features cannot change another's bytes.
+    for decoder in components.iter().filter(|component| component.is_decoder) {
         // Their manifests make libraries, for the fuzz targets. One that named both types would
         // get no link-time optimisation.
         let package = format!("--package={}", package(decoder)?);
@@ -27,13 +29,13 @@ pub fn run(root: &Path, target_dir: &Path, check: bool) -> anyhow::Result<()> {
         )?;
     }
     let mut outputs = Vec::new();
-    for component @ (_, committed) in sources::TOOLS.iter().chain(sources::DECODERS) {
+    for component in &components {
         let built = target_dir
             .join(TARGET)
             .join("guest")
             .join(package(component)?.replace('-', "_"))
             .with_extension("wasm");
-        outputs.push((*committed, fs::read(built)?));
+        outputs.push((component.built.as_str(), fs::read(built)?));
     }
     let built = BTreeMap::from_iter(outputs.iter().map(|(path, wasm)| (*path, sha256(wasm))));
     let record = serde_json::json!({ "sources": sources::digests(root)?, "built": built });

@@ -17,9 +17,13 @@ pub fn run(root: &Path, target_dir: &Path, chosen: &[&str]) -> anyhow::Result<()
     // It is always in the same place, so that its builds are incremental.
     let copy = target_dir.join("guards");
     copy_checkout(root, &copy)?;
-    let test = |filters: &[&str]| -> anyhow::Result<Output> {
+    let test = |package: Option<&str>, filters: &[&str]| -> anyhow::Result<Output> {
         let mut cargo = Command::new("cargo");
-        cargo.args(["test", "--locked", "--test", "end_to_end", "--"]);
+        cargo.args(["test", "--locked"]);
+        match package {
+            Some(package) => cargo.args(["--package", package, "--lib", "--"]),
+            None => cargo.args(["--test", "end_to_end", "--"]),
+        };
         Ok(cargo
             .args(filters)
             .current_dir(&copy)
@@ -27,7 +31,7 @@ pub fn run(root: &Path, target_dir: &Path, chosen: &[&str]) -> anyhow::Result<()
             .output()?)
     };
     let filters = guards.values().map(|guard| field(guard, "test"));
-    let untouched = test(&filters.collect::<Result<Vec<_>, _>>()?)?;
+    let untouched = test(None, &filters.collect::<Result<Vec<_>, _>>()?)?;
     ensure!(
         untouched.status.success(),
         "the tests fail with every guard in place:\n{}",
@@ -52,7 +56,7 @@ pub fn run(root: &Path, target_dir: &Path, chosen: &[&str]) -> anyhow::Result<()
             fs::write(&path, whole.replace(code, field(edit, "without")?))?;
             originals.push((path, whole));
         }
-        let ran = test(&[field(guard, "test")?]);
+        let ran = test(field(guard, "package").ok(), &[field(guard, "test")?]);
         for (path, whole) in originals.into_iter().rev() {
             fs::write(path, whole)?;
         }

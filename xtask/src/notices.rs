@@ -126,7 +126,7 @@ fn generate(root: &Path) -> anyhow::Result<String> {
 /// As `name v1.2.3`, for every platform that has packages and for the built-in components.
 fn shipped_crates(root: &Path) -> anyhow::Result<BTreeSet<String>> {
     let mut components = Vec::new();
-    for (folder, built) in sources::TOOLS.iter().chain(sources::DECODERS) {
+    for sources::Component { folder, built, .. } in &sources::components(root)? {
         if built.starts_with("host/") {
             components.push(sources::package_name(root, folder)?);
         }

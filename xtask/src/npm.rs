@@ -75,7 +75,7 @@ fn plugin_description(root: &Path) -> anyhow::Result<Value> {
     let mut description = read("integrations/openclaw/openclaw.plugin.json")?;
     let names = description["contracts"]["tools"].as_array_mut();
     let names = names.context("the plugin names no tools")?;
-    let built_in = read("host/components/manifests.json")?;
+    let built_in = read("host/library/src/registry/manifests.json")?;
     for tool in built_in["tools"].as_array().into_iter().flatten() {
         let name = tool["name"].as_str().context("a tool has no name")?;
         names.push(format!("filecell_{name}").into());

@@ -9,58 +9,57 @@ use std::path::{Path, PathBuf};
 /// Where each build records the digests of the sources, and of what it made from them.
 pub const RECORD: &str = "host/components/sources.json";
 
-/// The folder of each crate, and the committed file. These are one cargo build.
-pub const TOOLS: &[(&str, &str)] = &[
-    ("guest-tools/read", "host/components/read.wasm"),
-    ("guest-tools/list_files", "host/components/list_files.wasm"),
-    (
-        "guest-tools/attach_file",
-        "host/components/attach_file.wasm",
-    ),
-    ("guest-tools/search", "host/components/search.wasm"),
-    ("guest-tools/write_file", "host/components/write_file.wasm"),
-    ("guest-tools/edit_file", "host/components/edit_file.wasm"),
-    ("guest-tools/move_file", "host/components/move_file.wasm"),
-    (
-        "guest-tools/delete_file",
-        "host/components/delete_file.wasm",
-    ),
-    (
-        "guest-tools/undo_change",
-        "host/components/undo_change.wasm",
-    ),
-    ("examples/ar_decoder", "tests/guests/built/ar.wasm"),
-    ("tests/frozen/api_v1/tool", "tests/guests/built/api_v1.wasm"),
-    ("tests/guests/hostile", "tests/guests/built/hostile.wasm"),
-    ("tests/guests/probe", "tests/guests/built/probe.wasm"),
-    (
-        "tests/guests/rogue_decoder",
-        "tests/guests/built/rogue_decoder.wasm",
-    ),
-    ("guest-tools/resolver", "host/components/resolver.wasm"),
-    ("tests/guests/planted", "tests/guests/built/planted.wasm"),
+/// Test guests, by the folder of the crate and the name of the committed file.
+const TEST_GUESTS: [(&str, &str); 5] = [
+    ("examples/ar_decoder", "ar"),
+    ("tests/guests/hostile", "hostile"),
+    ("tests/guests/planted", "planted"),
+    ("tests/guests/probe", "probe"),
+    ("tests/guests/rogue_decoder", "rogue_decoder"),
 ];
 
-/// Each is a build of its own, so that one's dependencies and features cannot change another's bytes.
-pub const DECODERS: &[(&str, &str)] = &[
-    ("guest-tools/decoders/pdf", "host/components/pdf.wasm"),
-    ("guest-tools/decoders/image", "host/components/image.wasm"),
-    ("guest-tools/decoders/office", "host/components/office.wasm"),
-    (
-        "guest-tools/decoders/archive",
-        "host/components/archive.wasm",
-    ),
-];
-
-/// What `filecell tool new` writes, as one file that the host can embed when it is packaged.
-pub const SCAFFOLD: &str = "host/components/scaffold.json";
+/// What `filecell tool new` writes, as one file that the command can embed when it is packaged.
+pub const SCAFFOLD: &str = "host/cli/src/scaffold.json";
 const SCAFFOLD_FOLDERS: [&str; 5] = [
+    "wit",
     "guest-tools/sdk",
-    "guest-tools/template",
-    "guest-tools/decoder_template",
-    "guest-tools/python_template",
-    "guest-tools/javascript_template",
+    "guest-tools/decoder_sdk",
+    "guest-tools/document",
+    "guest-tools/templates",
 ];
+
+pub struct Component {
+    /// Of its crate.
+    pub folder: String,
+    /// The committed file.
+    pub built: String,
+    /// Its crate is a library, which the fuzz targets use too.
+    pub is_decoder: bool,
+}
+
+/// Every crate in `guest-tools/tools` and `guest-tools/decoders`, and the test guests.
+pub fn components(root: &Path) -> anyhow::Result<Vec<Component>> {
+    let test_guest = |(folder, name): (&str, &str)| Component {
+        folder: folder.into(),
+        built: format!("tests/guests/built/{name}.wasm"),
+        is_decoder: false,
+    };
+    let mut all = Vec::from(TEST_GUESTS.map(test_guest));
+    for kind in ["tools", "decoders"] {
+        for entry in fs::read_dir(root.join("guest-tools").join(kind))? {
+            let name = entry?.file_name().to_string_lossy().into_owned();
+            // It is so large that it has a crate to itself.
+            let holder = if name == "pdf" { "pdf" } else { kind };
+            all.extend((!name.starts_with('.')).then(|| Component {
+                folder: format!("guest-tools/{kind}/{name}"),
+                built: format!("host/components/{holder}/{name}.wasm"),
+                is_decoder: kind == "decoders",
+            }));
+        }
+    }
+    all.sort_by(|a, b| a.folder.cmp(&b.folder));
+    Ok(all)
+}
 
 pub const TARGET: &str = "wasm32-wasip2";
 pub const RUSTFLAGS: [&str; 1] = ["-Ctarget-feature=+simd128"];
@@ -94,7 +93,7 @@ pub fn digests(root: &Path) -> anyhow::Result<BTreeMap<String, String>> {
     let lock = read_toml(&root.join("Cargo.lock"))?;
     let toolchain = toolchain(root)?;
     let mut digests = BTreeMap::new();
-    for (folder, built) in TOOLS.iter().chain(DECODERS) {
+    for Component { folder, built, .. } in &components(root)? {
         let mut hash = Sha256::new();
         hash.update(format!(
             "{} {} {toolchain} {TARGET} {RUSTFLAGS:?}",
@@ -103,12 +102,12 @@ pub fn digests(root: &Path) -> anyhow::Result<BTreeMap<String, String>> {
         let mut files = BTreeMap::new();
         collect(&root.join("wit"), "wit", &mut files)?;
         collect_crate(&root.join(folder), &mut files)?;
-        files.retain(|name, _| !name.ends_with(".md"));
+        files.retain(|name, _| !name.ends_with(".md") && !name.contains("/tests/"));
         hash.update(serde_json::to_string(&files)?);
         let mut locked = BTreeSet::new();
         collect_locked(&lock, &package_name(root, folder)?, &mut locked);
         hash.update(serde_json::to_string(&locked)?);
-        digests.insert((*built).into(), hex::encode(hash.finalize()));
+        digests.insert(built.clone(), hex::encode(hash.finalize()));
     }
     Ok(digests)
 }
@@ -116,11 +115,7 @@ pub fn digests(root: &Path) -> anyhow::Result<BTreeMap<String, String>> {
 pub fn scaffold(root: &Path) -> anyhow::Result<String> {
     let mut files = BTreeMap::new();
     for folder in SCAFFOLD_FOLDERS {
-        collect(
-            &root.join(folder),
-            folder.trim_start_matches("guest-tools/"),
-            &mut files,
-        )?;
+        collect(&root.join(folder), folder, &mut files)?;
     }
     Ok(serde_json::to_string_pretty(&files)? + "\n")
 }

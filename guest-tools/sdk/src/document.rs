@@ -1,17 +1,27 @@
 use crate::bindings::filecell::tool::documents;
-use crate::host::{open_document, views};
-use crate::{ContainerKind, Error, File, Outline, Page, Picture, Region, Size};
+use crate::bindings::filecell::tool::pages::View;
+use crate::host::open_document;
+use crate::{ContainerKind, Error, File, Heading, Mark, Overview, Page, Picture, Region, Size};
 
 /// A file opened through the host's decoders: a PDF, a workbook, a photo. Pages count from 1.
 ///
-/// A call has one at a time: opening another closes the one before.
+/// Several can be open. It is quickest to finish with one before turning to the next.
 #[derive(Debug)]
-pub struct Document(documents::Document);
+pub struct Document {
+    handle: documents::Document,
+    overview: Overview,
+}
 
 impl Document {
-    /// `None` if no decoder takes the file. It may then be plain text.
+    /// `None` if no decoder takes the file, or if it is an archive. It may then be plain text.
     pub fn open(file: &File, password: Option<&str>) -> Result<Option<Self>, Error> {
-        Ok(open_document(&file.descriptor, password)?.map(Self))
+        let has_pages = |document: &Self| {
+            !matches!(
+                document.container_kind(),
+                Some(ContainerKind::Archive | ContainerKind::Compressed)
+            )
+        };
+        Ok(Self::open_any(file, password, false)?.filter(has_pages))
     }
 
     /// As [`Self::open`], but an archive or a compressed file opens too, with no pages. With
@@ -21,48 +31,70 @@ impl Document {
         password: Option<&str>,
         as_document: bool,
     ) -> Result<Option<Self>, Error> {
-        Ok(views::open(&file.descriptor, password, as_document)?.map(Self))
+        if file.is_plain() && !as_document {
+            return Ok(None);
+        }
+        let opened = open_document(file.handle()?, password, as_document)?;
+        Ok(opened.map(|(handle, overview)| Self { handle, overview }))
     }
 
     /// `None` if no file can be inside it.
     pub fn container_kind(&self) -> Option<ContainerKind> {
-        views::container_kind(&self.0)
+        self.overview.container
     }
 
     /// The format and the number of pages.
-    pub fn outline(&self) -> Outline {
-        self.0.outline()
+    pub fn overview(&self) -> &Overview {
+        &self.overview
     }
 
     /// A page, and the length of its text in bytes.
     pub fn page(&self, number: u32) -> Result<(Page, u64), Error> {
-        self.0.page(number)
+        let (page, length, _) = self.page_start(number, u64::MAX)?;
+        Ok((page, length))
     }
 
     /// As [`Self::page`], but a very long page may be decoded only in part. The flag is then false,
     /// and the length is that of the part, which is at least `wanted`.
     pub fn page_start(&self, number: u32, wanted: u64) -> Result<(Page, u64, bool), Error> {
-        views::page_start(&self.0, number, wanted)
+        let decoded = self.handle.page(number, View::Text, wanted)?;
+        Ok((decoded.page, decoded.length, decoded.is_whole))
     }
 
-    /// Up to `length` bytes of a page's UTF-8 text, from `offset`.
+    /// Up to `length` bytes of a page's Markdown, from `offset`.
     pub fn text(&self, number: u32, offset: u64, length: usize) -> Result<Vec<u8>, Error> {
-        self.0.text(number, offset, length as u64)
+        self.handle.read(number, View::Text, offset, length as u64)
+    }
+
+    /// Which bytes in that part of the text are markup or mere line wraps, and not the document's words.
+    pub fn marks(&self, number: u32, offset: u64, length: usize) -> Result<Vec<Mark>, Error> {
+        self.handle.marks(number, offset, length as u64)
+    }
+
+    /// A page's headings.
+    pub fn outline(&self, number: u32) -> Result<Vec<Heading>, Error> {
+        self.handle.outline(number)
+    }
+
+    /// Up to `length` bytes of a page's tables as JSON Lines, with typed cells. The contract's `view`
+    /// describes them.
+    pub fn rows(&self, number: u32, offset: u64, length: usize) -> Result<Vec<u8>, Error> {
+        self.handle.read(number, View::Rows, offset, length as u64)
     }
 
     /// A page, drawn.
     pub fn picture(&self, number: u32) -> Result<Picture, Error> {
-        self.0.picture(number)
+        self.handle.draw(number, None)
     }
 
     /// The pixels that it takes to show all of a page's detail. `None` if its decoder cannot draw a
     /// part of it.
     pub fn page_size(&self, number: u32) -> Result<Option<Size>, Error> {
-        views::page_size(&self.0, number)
+        self.handle.page_size(number)
     }
 
     /// A part of a page, drawn as large as the limits allow.
     pub fn draw_region(&self, number: u32, region: Region) -> Result<Picture, Error> {
-        views::draw_region(&self.0, number, region)
+        self.handle.draw(number, Some(region))
     }
 }

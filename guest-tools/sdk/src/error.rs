@@ -1,4 +1,4 @@
-use crate::bindings::wasi::filesystem::types::ErrorCode;
+use crate::host::files;
 use crate::resolve::{LookupError, ResolveError};
 use crate::{BadArgument, Candidates, Error, Problem};
 use std::fmt::Display;
@@ -29,24 +29,47 @@ impl Error {
             Ok(own) => return own,
             Err(error) => error,
         };
-        let cause = match error.kind() {
-            ErrorKind::NotFound => LookupError::NotFound,
-            ErrorKind::NotADirectory => LookupError::NotDirectory,
-            ErrorKind::InvalidFilename => LookupError::TooLong,
-            ErrorKind::CrossesDevices => LookupError::Outside,
-            // `std` has one kind for a deny pattern and for a file's permissions.
-            ErrorKind::PermissionDenied => LookupError::PermissionDenied,
-            ErrorKind::IsADirectory => return Self::IsDirectory(path.into()),
-            ErrorKind::ReadOnlyFilesystem => return Self::Denied(path.into()),
-            ErrorKind::UnexpectedEof => return Self::corrupt(path, "it ends too soon"),
-            _ if error.raw_os_error().is_none() => return Self::corrupt(path, error),
-            _ => return Self::Unreadable(problem(path, "it cannot be opened as a file")),
-        };
-        Self::from_lookup(path, cause)
+        let unreadable =
+            |detail| exact_cause(path).unwrap_or_else(|| Self::Unreadable(problem(path, detail)));
+        match error.kind() {
+            ErrorKind::NotFound => Self::from_lookup(path, LookupError::NotFound),
+            ErrorKind::NotADirectory => Self::NotDirectory(path.into()),
+            ErrorKind::InvalidFilename => Self::from_lookup(path, LookupError::TooLong),
+            ErrorKind::CrossesDevices => Self::OutsideWorkspace(path.into()),
+            ErrorKind::PermissionDenied => unreadable("its permissions do not allow it"),
+            ErrorKind::IsADirectory => Self::IsDirectory(path.into()),
+            ErrorKind::ReadOnlyFilesystem => Self::Denied(path.into()),
+            ErrorKind::UnexpectedEof => Self::corrupt(path, "it ends too soon"),
+            _ if error.raw_os_error().is_none() => Self::corrupt(path, error),
+            _ => unreadable("it cannot be opened as a file"),
+        }
     }
 
-    pub(crate) fn from_code(path: &str, code: ErrorCode) -> Self {
-        Self::from_lookup(path, code.into())
+    /// Whether it is reported as `denied`.
+    pub fn is_denial(&self) -> bool {
+        matches!(
+            self,
+            Self::Denied(_)
+                | Self::ReadOnly(_)
+                | Self::HoldsDenied(_)
+                | Self::Unchecked(_)
+                | Self::CoveredContainer(_)
+        )
+    }
+
+    /// The host names a path as it was given, which may be another spelling, or relative to a folder.
+    pub(crate) fn naming(mut self, shown: &str) -> Self {
+        if let Self::NotFound(Candidates { path, .. })
+        | Self::NotDirectory(path)
+        | Self::NotRegularFile(path)
+        | Self::OutsideWorkspace(path)
+        | Self::Denied(path)
+        | Self::Unreadable(Problem { path, .. })
+        | Self::Unavailable(Problem { path, .. }) = &mut self
+        {
+            *path = shown.into();
+        }
+        self
     }
 
     fn from_lookup(path: &str, error: LookupError) -> Self {
@@ -61,13 +84,7 @@ impl Error {
                 "it is too long: a name holds 255 bytes, a path 4096",
             ),
             LookupError::Outside => Self::OutsideWorkspace(path.into()),
-            LookupError::Denied => Self::Denied(path.into()),
-            LookupError::Special => Self::NotRegularFile(path.into()),
-            LookupError::PermissionDenied => {
-                Self::Unreadable(problem(path, "its permissions do not allow it"))
-            }
-            LookupError::Loop => Self::Unreadable(problem(path, "its links form a loop")),
-            LookupError::Unavailable => Self::Unavailable(problem(path, "the disk did not answer")),
+            LookupError::Other(error) => error.naming(path),
         }
     }
 
@@ -92,18 +109,29 @@ fn problem(path: &str, detail: impl Display) -> Problem {
     }
 }
 
-impl From<ErrorCode> for LookupError {
-    fn from(code: ErrorCode) -> Self {
-        match code {
-            ErrorCode::NoEntry => Self::NotFound,
-            ErrorCode::NotDirectory => Self::NotDirectory,
-            ErrorCode::NameTooLong => Self::TooLong,
-            ErrorCode::CrossDevice => Self::Outside,
-            ErrorCode::NotPermitted => Self::Denied,
-            ErrorCode::NoDevice => Self::Special,
-            ErrorCode::Access => Self::PermissionDenied,
-            ErrorCode::Loop => Self::Loop,
-            _ => Self::Unavailable,
+/// `std` has one error for a deny pattern and for a file's permissions, and none for a locked
+/// container. The host knows which it is.
+fn exact_cause(path: &str) -> Option<Error> {
+    let path = crate::relative_path(path)?;
+    let attempt = || {
+        let opened = files::open(None, &path, false, 0)?;
+        if !opened.is_folder {
+            files::read(&opened.handle, 0, 1)?;
+            files::enter(&opened.handle)?;
+        }
+        Ok(())
+    };
+    attempt().err()
+}
+
+impl From<Error> for LookupError {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::NotFound(_) => Self::NotFound,
+            Error::NotDirectory(_) => Self::NotDirectory,
+            Error::InvalidArguments(_) => Self::TooLong,
+            Error::OutsideWorkspace(_) => Self::Outside,
+            other => Self::Other(other),
         }
     }
 }

@@ -1,28 +1,78 @@
-use crate::bindings::filecell::tool::folders;
-use crate::bindings::wasi::filesystem::types::{DescriptorType, PathFlags};
-use crate::host::{Descriptor, Listing};
-use crate::{Error, Node, file, resolve, tree};
+//! Opening a path, and listing a folder.
+
+use crate::answer::report_fallback;
+use crate::host::Descriptor;
+use crate::host::files::{self, Listing, Opened};
+use crate::resolve::{self, Found};
+use crate::tree::Workspace;
+use crate::{Error, File, Kind, escape};
+use std::collections::VecDeque;
 use std::time::Duration;
+
+/// What a path leads to.
+#[derive(Debug)]
+pub enum Node {
+    /// A regular file.
+    File(File),
+    /// A directory.
+    Folder(Folder),
+}
+
+impl Node {
+    /// Opens a path as a model wrote it. If it is found under another spelling, the answer says so.
+    pub fn open(path: &str) -> Result<Self, Error> {
+        let found = resolve::for_reading(&Workspace::FOR_READING, path)
+            .map_err(|error| Error::from_resolve(path, error))?;
+        match Self::from_found(found) {
+            // A container is a folder to those who ask for one.
+            Self::File(file) if path.ends_with('/') => Ok(Self::new(
+                files::open(None, file.path(), true, 0)?,
+                file.path().into(),
+            )),
+            node => Ok(node),
+        }
+    }
+
+    pub(crate) fn from_found(found: Found<Opened>) -> Self {
+        if found.by_fallback {
+            let shown = escape(found.path.as_bytes());
+            report_fallback(format!(
+                "Opened \"{shown}\": the name is stored with other characters than were asked."
+            ));
+        }
+        Self::new(found.handle, found.path)
+    }
+
+    fn new(opened: Opened, path: String) -> Self {
+        if opened.is_folder {
+            Self::Folder(Folder::new(opened, path))
+        } else {
+            Self::File(File::new(opened, path))
+        }
+    }
+
+    /// The file, or the error that points the model to a listing.
+    pub fn into_file(self) -> Result<File, Error> {
+        match self {
+            Self::File(file) => Ok(file),
+            Self::Folder(folder) => Err(Error::IsDirectory(folder.path)),
+        }
+    }
+}
+
+impl File {
+    /// Opens a path as a model wrote it. If it is found under another spelling, the answer says so.
+    pub fn open(path: &str) -> Result<Self, Error> {
+        Node::open(path)?.into_file()
+    }
+}
 
 /// An open directory in the workspace.
 #[derive(Debug)]
 pub struct Folder {
-    pub(crate) descriptor: Descriptor,
-    pub(crate) path: String,
-}
-
-/// What an entry is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Kind {
-    /// A regular file.
-    File,
-    /// A directory.
-    Folder,
-    /// A symbolic link.
-    Link,
-    /// A pipe, socket or device.
-    Special,
+    pub(crate) handle: Descriptor,
+    path: String,
+    version: u64,
 }
 
 /// One entry of a folder.
@@ -40,6 +90,14 @@ pub struct Entry {
 }
 
 impl Folder {
+    pub(crate) fn new(opened: Opened, path: String) -> Self {
+        Self {
+            handle: opened.handle,
+            path,
+            version: opened.version,
+        }
+    }
+
     /// The workspace-relative path, spelled as it is stored. The root is `.`.
     pub fn path(&self) -> &str {
         &self.path
@@ -47,39 +105,51 @@ impl Folder {
 
     /// A number that changes when an entry is added, removed or renamed.
     pub fn version(&self) -> Result<u64, Error> {
-        file::version(&self.descriptor, &self.path)
+        Ok(self.version)
     }
 
     /// Opens an entry by its exact name.
     pub fn open(&self, name: &str) -> Result<Node, Error> {
         let path = resolve::join(&self.path, name);
-        let descriptor =
-            tree::open_at(&self.descriptor, name).map_err(|code| Error::from_code(&path, code))?;
-        Node::new(descriptor, path)
+        match files::open(Some(&self.handle), name, false, Workspace::FOR_READING.head) {
+            Ok(opened) => Ok(Node::new(opened, path)),
+            Err(error) => Err(error.naming(&path)),
+        }
+    }
+
+    /// Reads many small files by their exact names, in one call to the host. `None` stands for one that
+    /// has more than `max_size` bytes, may be a document, or fails: open that one by itself. The list
+    /// is shorter than `names` if they hold too much together.
+    pub fn open_many(&self, names: &[String], max_size: u32) -> Vec<Option<File>> {
+        let files = files::read_many(&self.handle, names, max_size)
+            .into_iter()
+            .zip(names);
+        files
+            .map(|(file, name)| Some(File::whole(file?, resolve::join(&self.path, name))))
+            .collect()
     }
 
     /// Describes an entry by its exact name, following a link, without opening it.
     pub fn follow(&self, name: &str) -> Result<Entry, Error> {
-        let stat = self.descriptor.stat_at(PathFlags::SYMLINK_FOLLOW, name);
-        let stat = stat.map_err(|code| Error::from_code(&resolve::join(&self.path, name), code))?;
-        let kind = kind(stat.type_);
+        let status = files::describe(Some(&self.handle), name, true);
+        let status = status.map_err(|error| error.naming(&resolve::join(&self.path, name)))?;
         Ok(Entry {
             name: name.into(),
-            kind,
-            size: (kind == Kind::File).then_some(stat.size),
-            modified: stat
-                .data_modification_timestamp
-                .map(|time| Duration::new(time.seconds, time.nanoseconds)),
+            kind: status.kind,
+            size: status.size,
+            modified: status
+                .modified
+                .map(|(seconds, nanoseconds)| Duration::new(seconds, nanoseconds)),
         })
     }
 
     /// The entries in byte order of their names, from the first that is not less than `start`.
     pub fn entries(&self, start: &[u8]) -> Result<Entries, Error> {
-        let listing = Listing::open(&self.descriptor, start)
-            .map_err(|code| Error::from_code(&self.path, code))?;
+        let listing =
+            Listing::open(&self.handle, start).map_err(|error| error.naming(&self.path))?;
         Ok(Entries {
             listing,
-            batch: Vec::new().into_iter(),
+            batch: VecDeque::new(),
             sizes: false,
         })
     }
@@ -89,7 +159,7 @@ impl Folder {
 #[derive(Debug)]
 pub struct Entries {
     listing: Listing,
-    batch: std::vec::IntoIter<folders::Entry>,
+    batch: VecDeque<Entry>,
     sizes: bool,
 }
 
@@ -97,6 +167,11 @@ impl Entries {
     /// Whether the entries still to be fetched come with sizes, which cost a lookup each.
     pub fn sizes(&mut self, wanted: bool) {
         self.sizes = wanted;
+    }
+
+    /// Some of the next entries: those that have been fetched from the host already.
+    pub fn upcoming(&self) -> impl Iterator<Item = &Entry> {
+        self.batch.iter()
     }
 
     /// How many entries the whole folder has.
@@ -114,23 +189,15 @@ impl Iterator for Entries {
     type Item = Entry;
 
     fn next(&mut self) -> Option<Entry> {
-        if self.batch.len() == 0 {
-            self.batch = self.listing.next(128, self.sizes).into_iter();
+        if self.batch.is_empty() {
+            let fetched = self.listing.next(128, self.sizes).into_iter();
+            self.batch.extend(fetched.map(|entry| Entry {
+                name: entry.name,
+                kind: entry.kind,
+                size: entry.size,
+                modified: None,
+            }));
         }
-        self.batch.next().map(|entry| Entry {
-            name: entry.name,
-            kind: kind(entry.kind),
-            size: entry.size,
-            modified: None,
-        })
-    }
-}
-
-fn kind(of: DescriptorType) -> Kind {
-    match of {
-        DescriptorType::RegularFile => Kind::File,
-        DescriptorType::Directory => Kind::Folder,
-        DescriptorType::SymbolicLink => Kind::Link,
-        _ => Kind::Special,
+        self.batch.pop_front()
     }
 }

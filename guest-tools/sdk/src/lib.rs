@@ -36,28 +36,30 @@ mod host;
 #[path = "native/mod.rs"]
 mod host;
 mod manage;
-mod names;
 mod new_name;
 mod resolve;
 mod schema;
-mod similar;
+mod target;
 #[cfg(not(target_family = "wasm"))]
 pub mod testing;
 mod tree;
 
 pub use answer::Answer;
-pub use bindings::filecell::tool::areas::{Region, Size};
-pub use bindings::filecell::tool::members::Kind as ContainerKind;
-pub use bindings::filecell::tool::pages::{Outline, Page, Picture};
+pub use bindings::filecell::tool::files::Kind;
+pub use bindings::filecell::tool::pages::{
+    ContainerKind, Heading, Mark, MarkKind, Overview, Page, Picture, Region, Size,
+};
 pub use bindings::filecell::tool::types::{
-    BadArgument, Candidates, Excess, Lock, Locked, Problem, TextSearch, ToolError as Error,
+    BadArgument, Candidates, Crash, Excess, Lock, Locked, Problem, ReadOnly, Stop, TextSearch,
+    ToolError as Error,
 };
 pub use container::use_password;
 pub use document::Document;
-pub use file::{File, Node, Target};
-pub use folder::{Entries, Entry, Folder, Kind};
+pub use file::File;
+pub use filecell_contract::names::{escape, fold};
+pub use folder::{Entries, Entry, Folder, Node};
 pub use manage::{Item, undo};
-pub use names::{escape, fold};
+pub use target::{Draft, Target};
 
 use host::context;
 use std::time::Duration;
@@ -65,8 +67,8 @@ use std::time::Duration;
 #[doc(hidden)]
 #[allow(missing_docs, reason = "generated")]
 pub mod bindings {
-    wit_bindgen::generate!({
-        world: "full-tool",
+    filecell_contract::generate!(wit_bindgen::generate {
+        world: "tool-with-effects",
         generate_all,
         pub_export_macro: true,
         export_macro_name: "export_bindings",
@@ -146,5 +148,5 @@ pub fn limit(name: &str) -> Option<u64> {
 /// The workspace-relative form of an absolute path or a `file://` URL. `None` if it is outside.
 /// Nothing is looked up, and a relative path is given back as it is.
 pub fn relative_path(path: &str) -> Option<String> {
-    resolve::relative(&tree::Workspace, path).ok()
+    resolve::relative(&tree::Workspace::NO_HEAD, path).ok()
 }

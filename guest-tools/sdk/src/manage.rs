@@ -1,11 +1,10 @@
 //! Moving, deleting and undoing. Each stages an effect that has a grant of its own.
 
-use crate::bindings::wasi::filesystem::types::DescriptorType;
-use crate::file::{not_found, resolve_for_change};
 use crate::host::{delete, move_, undo};
 use crate::resolve::{ResolveError, Resolved, segments};
+use crate::target::{not_found, resolve_for_change};
 use crate::tree::Names;
-use crate::{Error, new_name};
+use crate::{Error, Kind, new_name};
 
 /// A file, a link or a folder that is to be moved or deleted.
 #[derive(Debug)]
@@ -20,7 +19,7 @@ impl Item {
         match resolve_for_change(&Names, path)?.map_err(|error| Error::from_resolve(path, error))? {
             Resolved::Existing(found) => Ok(Self {
                 path: found.path,
-                is_folder: found.handle == DescriptorType::Directory,
+                is_folder: found.handle == Kind::Folder,
             }),
             Resolved::New(missing) => Err(not_found(&missing)),
         }

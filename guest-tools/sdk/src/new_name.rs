@@ -23,7 +23,7 @@ pub(crate) fn check(argument: &str, path: &str) -> Result<(), Error> {
         } else {
             continue;
         };
-        if Workspace.probe(&so_far).is_err() {
+        if Workspace::NO_HEAD.probe(&so_far).is_err() {
             return Err(Error::argument(argument, flaw));
         }
     }

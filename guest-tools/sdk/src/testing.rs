@@ -1,6 +1,6 @@
 //! Runs a tool in a native `cargo test`, on a scratch folder.
 //!
-//! Paths resolve as they do in filecell, and an effect is carried out once the tool succeeds. There
+//! Paths resolve as they do in filecell, and effects are carried out once the tool succeeds. There
 //! are no decoders, containers or deny patterns: try those with `filecell call`.
 
 use crate::bindings::filecell::tool::types::Block;
@@ -98,7 +98,7 @@ impl Scratch {
                 Block::Image(image) => reply.images.push(image),
             }
         }
-        if let Some(effect) = take_staged() {
+        for effect in take_staged() {
             reply.attached = commit(effect).map_err(|error| Error::io(".", error))?;
         }
         Ok(reply)

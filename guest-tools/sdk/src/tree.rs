@@ -1,60 +1,40 @@
 //! The workspace as the resolver sees it.
 
-use crate::bindings::wasi::filesystem::types::{
-    DescriptorFlags, DescriptorType, ErrorCode, OpenFlags, PathFlags,
-};
-use crate::host::{Descriptor, Listing, context, preopens};
+use crate::Kind;
+use crate::host::context;
+use crate::host::files::{self, Listing, Opened};
 use crate::resolve::{LookupError, Tree};
-use std::sync::OnceLock;
 
-/// The real workspace, reached through WASI.
-pub(crate) struct Workspace;
-
-pub(crate) fn open_at(folder: &Descriptor, path: &str) -> Result<Descriptor, ErrorCode> {
-    folder.open_at(
-        PathFlags::SYMLINK_FOLLOW,
-        path,
-        OpenFlags::empty(),
-        DescriptorFlags::READ,
-    )
+/// The real workspace.
+pub(crate) struct Workspace {
+    /// How much of a plain file is read as it is opened.
+    pub head: u32,
 }
 
-/// Opens a workspace-relative path as a directory, which a container can be too.
-pub(crate) fn open_folder(path: &str) -> Result<Descriptor, ErrorCode> {
-    root()?.open_at(
-        PathFlags::SYMLINK_FOLLOW,
-        path,
-        OpenFlags::DIRECTORY,
-        DescriptorFlags::READ,
-    )
-}
-
-/// The workspace's one preopened directory.
-fn root() -> Result<&'static Descriptor, ErrorCode> {
-    static ROOT: OnceLock<Option<Descriptor>> = OnceLock::new();
-    ROOT.get_or_init(|| preopens::get_directories().pop().map(|(root, _)| root))
-        .as_ref()
-        .ok_or(ErrorCode::NoEntry)
+impl Workspace {
+    pub const NO_HEAD: Self = Self { head: 0 };
+    /// Most files that are read then take one call to the host.
+    pub const FOR_READING: Self = Self { head: 64 << 10 };
 }
 
 impl Tree for Workspace {
-    type Handle = Descriptor;
+    type Handle = Opened;
 
     fn strip_root(&self, absolute: &str) -> Option<String> {
         context::strip_root(absolute)
     }
 
-    fn open(&self, path: &str) -> Result<Descriptor, LookupError> {
-        Ok(open_at(root()?, path)?)
+    fn open(&self, path: &str) -> Result<Opened, LookupError> {
+        Ok(files::open(None, path, false, self.head)?)
     }
 
     fn probe(&self, path: &str) -> Result<(), LookupError> {
-        root()?.stat_at(PathFlags::empty(), path)?;
-        Ok(())
+        Names.open(path).map(drop)
     }
 
     fn scan(&self, folder: &str, visit: &mut dyn FnMut(&str)) {
-        let Ok(listing) = open_folder(folder).and_then(|folder| Listing::open(&folder, &[])) else {
+        let opened = files::open(None, folder, true, 0);
+        let Ok(listing) = opened.and_then(|folder| Listing::open(&folder.handle, &[])) else {
             return;
         };
         let batches = std::iter::repeat_with(|| listing.next(1024, false));
@@ -70,21 +50,21 @@ impl Tree for Workspace {
 pub(crate) struct Names;
 
 impl Tree for Names {
-    type Handle = DescriptorType;
+    type Handle = Kind;
 
     fn strip_root(&self, absolute: &str) -> Option<String> {
-        Workspace.strip_root(absolute)
+        context::strip_root(absolute)
     }
 
-    fn open(&self, path: &str) -> Result<DescriptorType, LookupError> {
-        Ok(root()?.stat_at(PathFlags::empty(), path)?.type_)
+    fn open(&self, path: &str) -> Result<Kind, LookupError> {
+        Ok(files::describe(None, path, false)?.kind)
     }
 
     fn probe(&self, path: &str) -> Result<(), LookupError> {
-        Workspace.probe(path)
+        self.open(path).map(drop)
     }
 
     fn scan(&self, folder: &str, visit: &mut dyn FnMut(&str)) {
-        Workspace.scan(folder, visit);
+        Workspace::NO_HEAD.scan(folder, visit);
     }
 }

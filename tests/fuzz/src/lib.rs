@@ -13,7 +13,7 @@ pub mod loading;
 pub mod mcp;
 pub mod members;
 mod model;
-#[path = "../../../host/src/cli/check/oracles.rs"]
+#[path = "../../../host/cli/src/check/oracles.rs"]
 mod oracles;
 pub mod paging;
 pub mod probe;

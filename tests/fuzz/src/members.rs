@@ -12,7 +12,7 @@ use std::cell::RefCell;
 use std::time::Duration;
 
 /// Built on the first contract, which knew of no containers.
-const PROBE: &[u8] = include_bytes!("../../frozen/v1/probe.wasm");
+const PROBE: &[u8] = include_bytes!("../../guests/built/probe.wasm");
 const NESTING: usize = 2;
 const MEMBERS: usize = 6;
 const UNPACKED: usize = 1 << 20;
@@ -35,7 +35,8 @@ thread_local! {
             .into_iter()
             .fold(Limits::new(), |limits, (name, value)| limits.set(name, &value.to_string()).unwrap());
         let host = Host::builder().allow_write(true).limits(limits).deny("*.pem").deny("/top/key").component(Component::bytes("probe", PROBE));
-        let host = harness.host(host.grant("probe", filecell::Effect::Attach).grant("probe", filecell::Effect::Write)).unwrap();
+        let host = filecell::Effect::ALL.into_iter().fold(host, |host, effect| host.grant("probe", effect));
+        let host = harness.host(host).unwrap();
         (harness, host).into()
     };
 }

@@ -1,7 +1,8 @@
 //! A generated tree, and what a path in it should lead to. It shares no code with the host's walk.
 
 use super::input::Input;
-use super::oracles::{Arena, CANARY, MARK, canary_content, make_pipe};
+use super::oracles::{Arena, CANARY, MARK, canary_content};
+use filecell_fs::trial::make_pipe;
 use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::net::UnixListener;
@@ -148,7 +149,10 @@ impl Tree {
 
     fn is_denied(&self, place: &Place) -> bool {
         let is_named = place.last().is_some_and(|name| is_denied(name));
-        (self.linked_secrets.as_ref()).is_some_and(|linked| is_named || linked.contains(place))
+        // A pattern holds for both ways of writing the umlaut.
+        let composed = |place: &Place| place.join("/").replace("a\u{308}", "\u{e4}");
+        let is_here = |secret: &Place| composed(secret) == composed(place);
+        (self.linked_secrets.as_ref()).is_some_and(|linked| is_named || linked.iter().any(is_here))
     }
 
     pub fn node(&self, place: &Place) -> &Node {

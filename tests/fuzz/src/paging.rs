@@ -1,31 +1,20 @@
 //! The built-in tools' paging and cursors, compiled natively so that coverage can guide them.
 
-#[path = "../../../guest-tools/paging/src/cursor.rs"]
-mod cursor;
-#[allow(dead_code, reason = "the tools use the rest")]
-#[path = "../../../guest-tools/paging/src/text.rs"]
-mod text;
-
 use super::input::Input;
-use text::{Bytes, LineStart, Text};
+use filecell_paging::cursor;
+use filecell_sdk::Error;
+use filecell_text::{Bytes, Charset, LineStart, Text, encoding_named, has_nul};
 
-/// Stands in for the SDK's, which exists only inside a component.
-#[derive(Debug, PartialEq)]
-pub struct Error;
+struct Stored(Vec<u8>);
 
-impl Error {
-    fn argument(_: &str, _: &str) -> Self {
-        Self
-    }
-}
-
-impl Bytes for Vec<u8> {
+impl Bytes for Stored {
     fn size(&self) -> u64 {
-        self.len() as u64
+        self.0.len() as u64
     }
 
     fn read_at(&self, offset: u64, length: usize) -> Result<Vec<u8>, Error> {
         Ok(self
+            .0
             .iter()
             .skip(offset as usize)
             .take(length)
@@ -66,21 +55,20 @@ pub fn run(data: &[u8]) {
             input.bytes(6)
         });
     }
-    let (encoding, bom) = text::encoding_of(&bytes, Some(label)).unwrap();
-    let whole = encoding.decode_without_bom_handling(&bytes[bom..]).0;
-    assert!(!text::is_binary(&bytes, encoding) || whole.contains('\0'));
-    let text = if label == "utf-8" && bom == 0 {
-        Text::utf8(&bytes)
-    } else {
-        Text {
-            bytes: &bytes,
-            encoding,
-            start: bom as u64,
-        }
+    let charset = Charset::with_default(&bytes, encoding_named(Some(label)).unwrap());
+    let whole = charset
+        .encoding
+        .decode_without_bom_handling(&bytes[charset.bom..])
+        .0;
+    assert!(!has_nul(&bytes, charset) || whole.contains('\0'));
+    let stored = Stored(bytes.clone());
+    let text = Text {
+        bytes: &stored,
+        charset,
     };
     let from = |mut offset: u64| {
         let mut joined = String::new();
-        while offset < bytes.size() {
+        while offset < stored.size() {
             let chunk = text.chunk(offset, room, limit).unwrap();
             assert!(
                 chunk.end > offset
@@ -90,13 +78,13 @@ pub fn run(data: &[u8]) {
             assert!(!chunk.damaged || chunk.text.contains('\u{FFFD}'));
             joined += &chunk.text;
             let encoded = cursor::encode("scope", &chunk.end);
-            assert_eq!(cursor::decode::<u64>("other scope", &encoded), Err(Error));
+            assert!(cursor::decode::<u64>("other scope", &encoded).is_err());
             offset = cursor::decode("scope", &encoded).unwrap();
         }
         joined
     };
     let lines: Vec<_> = whole.split_inclusive('\n').collect();
-    assert_eq!(from(text.start), whole, "{label} {bytes:x?}");
+    assert_eq!(from(text.start()), whole, "{label} {bytes:x?}");
     match text.seek_line(line as u64).unwrap() {
         LineStart::At(offset) => {
             assert_eq!(from(offset), lines[(line - 1).min(lines.len())..].concat())
@@ -107,7 +95,7 @@ pub fn run(data: &[u8]) {
         ),
     }
     assert_eq!(
-        from(text.seek_tail(line as u64).unwrap().unwrap_or(text.start)),
+        from(text.seek_tail(line as u64).unwrap().unwrap_or(text.start())),
         lines[lines.len().saturating_sub(line)..].concat()
     );
     let _ = cursor::decode::<(u64, Vec<u8>, Option<u64>)>("scope", &forged);

@@ -181,8 +181,14 @@ pub fn run_changes(data: &[u8]) {
         while !input.0.is_empty() {
             let count = input.pick(&[1, 1, 2, 6]);
             let step = |_| {
-                let action =
-                    input.pick(&[Action::Move, Action::Move, Action::Delete, Action::Create]);
+                let action = input.pick(&[
+                    Action::Move,
+                    Action::Move,
+                    Action::Delete,
+                    Action::Create,
+                    Action::Copy,
+                    Action::Append,
+                ]);
                 let [path, to] = [(); 2].map(|()| {
                     let path = model::path(input, root.to_str().unwrap());
                     if input.one_in(8) {

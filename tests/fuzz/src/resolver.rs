@@ -1,16 +1,11 @@
 //! The SDK's resolver, compiled natively so that coverage can guide it, on a tree in memory.
 
-#[allow(dead_code, reason = "the resolver does not use all of it")]
-#[path = "../../../guest-tools/sdk/src/names.rs"]
-mod names;
 #[allow(dead_code, reason = "a tree in memory has fewer faults than a disk")]
-#[path = "../../../guest-tools/sdk/src/resolve.rs"]
+#[path = "../../../guest-tools/sdk/src/resolve/mod.rs"]
 mod resolve;
-#[path = "../../../guest-tools/sdk/src/similar.rs"]
-mod similar;
 
 use super::input::Input;
-use names::fold;
+use filecell_sdk::{Error, fold};
 use resolve::{LookupError, ResolveError, Resolved, Tree};
 use std::collections::BTreeSet;
 use unicode_normalization::UnicodeNormalization;
@@ -118,8 +113,10 @@ pub fn run(data: &[u8]) {
         == tree.0.len()
     {
         assert_eq!(
-            resolve::for_reading(&tree, &mixed).map(|found| found.path),
-            Ok(stored.clone())
+            resolve::for_reading(&tree, &mixed)
+                .ok()
+                .map(|found| found.path),
+            Some(stored.clone())
         );
     }
 

@@ -1,8 +1,8 @@
-//! The effect that a tool has staged.
+//! The effects that a tool has staged.
 
 use super::Descriptor;
 use crate::Error;
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::path::PathBuf;
 
 pub(crate) enum Effect {
@@ -13,18 +13,27 @@ pub(crate) enum Effect {
 }
 
 thread_local! {
-    static STAGED: Cell<Option<Effect>> = const { Cell::new(None) };
+    static STAGED: RefCell<Vec<Effect>> = const { RefCell::new(Vec::new()) };
 }
 
-pub(crate) fn take_staged() -> Option<Effect> {
+pub(crate) fn take_staged() -> Vec<Effect> {
     STAGED.take()
 }
 
 fn stage(effect: Effect) -> Result<(), Error> {
-    match STAGED.replace(Some(effect)) {
-        None => Ok(()),
-        Some(_) => Err(Error::Other("A call can have only one effect.".into())),
-    }
+    STAGED.with_borrow_mut(|staged| {
+        let is_attach = |effect: &Effect| matches!(effect, Effect::Attach(_));
+        if staged
+            .first()
+            .is_some_and(|first| is_attach(first) || is_attach(&effect))
+        {
+            return Err(Error::Other(
+                "An attachment or an undo must be a call's only effect.".into(),
+            ));
+        }
+        staged.push(effect);
+        Ok(())
+    })
 }
 
 pub(crate) mod attach {
@@ -36,7 +45,8 @@ pub(crate) mod attach {
 }
 
 pub(crate) mod write {
-    use super::{Descriptor, Effect, Error, stage};
+    use super::{Descriptor, Effect, Error, RefCell, stage};
+    use crate::host::files;
 
     pub(crate) fn create(path: &str, content: &[u8]) -> Result<(), Error> {
         stage(Effect::Write(path.into(), content.into()))
@@ -49,8 +59,33 @@ pub(crate) mod write {
     pub(crate) use replace as overwrite;
 
     pub(crate) fn append(file: &Descriptor, content: &[u8]) -> Result<(), Error> {
-        let old = std::fs::read(&file.path).map_err(|error| Error::Other(error.to_string()))?;
-        replace(file, &[&old, content].concat())
+        replace(file, &[&files::read(file, 0, u64::MAX)?, content].concat())
+    }
+
+    #[derive(Debug)]
+    pub(crate) struct Draft(RefCell<Vec<u8>>);
+
+    impl Draft {
+        pub(crate) fn new(_: &str) -> Self {
+            Self(RefCell::default())
+        }
+
+        pub(crate) fn write(&self, bytes: &[u8]) -> Result<(), Error> {
+            self.0.borrow_mut().extend(bytes);
+            Ok(())
+        }
+
+        pub(crate) fn copy(&self, file: &Descriptor) -> Result<(), Error> {
+            self.write(&files::read(file, 0, u64::MAX)?)
+        }
+
+        pub(crate) fn create(self, path: &str) -> Result<(), Error> {
+            create(path, &self.0.borrow())
+        }
+
+        pub(crate) fn replace(self, file: &Descriptor) -> Result<(), Error> {
+            replace(file, &self.0.borrow())
+        }
     }
 }
 

@@ -1,90 +1,115 @@
-//! As much of `wasi:filesystem` and `folders` as the SDK uses, on `std::fs`. It keeps honest tests
-//! inside their folder, and is no sandbox.
+//! The `files` import, on `std::fs`. It keeps honest tests inside their folder, and is no sandbox.
 
-use crate::bindings::filecell::tool::folders::Entry;
-use crate::bindings::wasi::filesystem::types::{
-    Datetime, DescriptorFlags, DescriptorStat, DescriptorType, ErrorCode, MetadataHashValue,
-    OpenFlags, PathFlags,
-};
+pub(crate) use crate::bindings::filecell::tool::files::SmallFile;
+
+use super::Descriptor;
+use crate::bindings::filecell::tool::files::{Entry, Status};
+use crate::{Candidates, Error, Kind, Problem};
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, Path};
 use std::time::UNIX_EPOCH;
 use std::{env, fs};
 
-pub(crate) mod preopens {
-    use super::Descriptor;
-
-    pub(crate) fn get_directories() -> Vec<(Descriptor, String)> {
-        vec![(Descriptor { path: "".into() }, "/workspace".into())]
-    }
-}
-
 #[derive(Debug)]
-pub(crate) struct Descriptor {
-    /// Relative to the current directory.
-    pub(super) path: PathBuf,
+pub(crate) struct Opened {
+    pub handle: Descriptor,
+    pub is_folder: bool,
+    pub size: u64,
+    pub version: u64,
+    pub head: Option<Vec<u8>>,
 }
 
-impl Descriptor {
-    pub(crate) fn open_at(
-        &self,
-        flags: PathFlags,
-        path: &str,
-        open: OpenFlags,
-        _: DescriptorFlags,
-    ) -> Result<Self, ErrorCode> {
-        match self.stat_at(flags, path)?.type_ {
-            DescriptorType::Directory => {}
-            DescriptorType::RegularFile if !open.contains(OpenFlags::DIRECTORY) => {}
-            DescriptorType::RegularFile => return Err(ErrorCode::NotDirectory),
-            _ => return Err(ErrorCode::NoDevice),
-        }
-        Ok(Self {
-            path: self.path.join(path),
+pub(crate) fn open(
+    folder: Option<&Descriptor>,
+    path: &str,
+    as_folder: bool,
+    head: u32,
+) -> Result<Opened, Error> {
+    let status = describe(folder, path, true)?;
+    let is_folder = match status.kind {
+        Kind::Folder => true,
+        Kind::File if as_folder => return Err(Error::NotDirectory(path.into())),
+        Kind::File => false,
+        Kind::Link | Kind::Special => return Err(Error::NotRegularFile(path.into())),
+    };
+    let handle = Descriptor {
+        path: folder.map_or(path.into(), |folder| folder.path.join(path)),
+    };
+    let hasher = BuildHasherDefault::<DefaultHasher>::new();
+    Ok(Opened {
+        is_folder,
+        size: status.size.unwrap_or(0),
+        version: hasher.hash_one((&handle.path, status.size, status.modified)),
+        head: (!is_folder && head > 0)
+            .then(|| read(&handle, 0, head.into()))
+            .transpose()?,
+        handle,
+    })
+}
+
+pub(crate) fn describe(
+    folder: Option<&Descriptor>,
+    name: &str,
+    follow: bool,
+) -> Result<Status, Error> {
+    let path = folder.map_or(name.into(), |folder| folder.path.join(name));
+    let leads_out = || {
+        let root = env::current_dir().and_then(fs::canonicalize);
+        matches!((path.canonicalize(), root), (Ok(target), Ok(root)) if !target.starts_with(&root))
+    };
+    if climbs_out(&path) || (follow && leads_out()) {
+        return Err(Error::OutsideWorkspace(name.into()));
+    }
+    let metadata = if follow {
+        path.metadata()
+    } else {
+        path.symlink_metadata()
+    };
+    metadata.map(status).map_err(|error| typed(&path, &error))
+}
+
+pub(crate) fn read(file: &Descriptor, offset: u64, length: u64) -> Result<Vec<u8>, Error> {
+    let read = || {
+        let (mut file, mut bytes) = (fs::File::open(&file.path)?, Vec::new());
+        file.seek(SeekFrom::Start(offset))?;
+        file.take(length).read_to_end(&mut bytes).map(|_| bytes)
+    };
+    read().map_err(|error| typed(&file.path, &error))
+}
+
+pub(crate) fn read_many(
+    folder: &Descriptor,
+    names: &[String],
+    max_size: u32,
+) -> Vec<Option<SmallFile>> {
+    let whole = |name: &String| {
+        let opened = open(Some(folder), name, false, max_size).ok()?;
+        let bytes = opened.head.filter(|_| opened.size <= max_size.into())?;
+        Some(SmallFile {
+            version: opened.version,
+            bytes,
         })
-    }
+    };
+    names.iter().map(whole).collect()
+}
 
-    pub(crate) fn stat_at(
-        &self,
-        flags: PathFlags,
-        path: &str,
-    ) -> Result<DescriptorStat, ErrorCode> {
-        let path = self.path.join(path);
-        if climbs_out(&path) {
-            return Err(ErrorCode::CrossDevice);
-        }
-        if !flags.contains(PathFlags::SYMLINK_FOLLOW) {
-            return stat(path.symlink_metadata());
-        }
-        let root = env::current_dir()
-            .and_then(fs::canonicalize)
-            .map_err(code)?;
-        if !path.canonicalize().map_err(code)?.starts_with(root) {
-            return Err(ErrorCode::CrossDevice);
-        }
-        stat(path.metadata())
-    }
+pub(crate) fn use_password(_: &str) {}
 
-    pub(crate) fn stat(&self) -> Result<DescriptorStat, ErrorCode> {
-        stat(self.path.metadata())
-    }
+pub(crate) fn enter(_: &Descriptor) -> Result<Option<(Opened, Vec<String>)>, Error> {
+    Ok(None)
+}
 
-    pub(crate) fn metadata_hash(&self) -> Result<MetadataHashValue, ErrorCode> {
-        let metadata = self.path.metadata().map_err(code)?;
-        let hasher = BuildHasherDefault::<DefaultHasher>::new();
-        let lower = hasher.hash_one((&self.path, metadata.len(), metadata.modified().ok()));
-        Ok(MetadataHashValue { lower, upper: 0 })
-    }
+pub(crate) use enter as decompress;
 
-    pub(crate) fn read(&self, length: u64, offset: u64) -> Result<(Vec<u8>, bool), ErrorCode> {
-        let (mut file, mut bytes) = (fs::File::open(&self.path).map_err(code)?, Vec::new());
-        file.seek(SeekFrom::Start(offset)).map_err(code)?;
-        let read = file.take(length).read_to_end(&mut bytes).map_err(code)?;
-        Ok((bytes, (read as u64) < length))
-    }
+pub(crate) fn members_on_page(_: &Descriptor, _: u32) -> Vec<String> {
+    Vec::new()
+}
+
+pub(crate) fn check_changeable(_: &str) -> Result<(), Error> {
+    Ok(())
 }
 
 #[derive(Debug)]
@@ -94,15 +119,16 @@ pub(crate) struct Listing {
 }
 
 impl Listing {
-    pub(crate) fn open(folder: &Descriptor, start: &[u8]) -> Result<Self, ErrorCode> {
+    pub(crate) fn open(folder: &Descriptor, start: &[u8]) -> Result<Self, Error> {
+        let typed = |error| typed(&folder.path, &error);
         let mut entries = Vec::new();
-        for entry in fs::read_dir(&folder.path).map_err(code)? {
-            let entry = entry.map_err(code)?;
-            let stat = stat(entry.metadata())?;
+        for entry in fs::read_dir(&folder.path).map_err(typed)? {
+            let entry = entry.map_err(typed)?;
+            let status = status(entry.metadata().map_err(typed)?);
             entries.push(Entry {
                 name: entry.file_name().into_encoded_bytes(),
-                kind: stat.type_,
-                size: (stat.type_ == DescriptorType::RegularFile).then_some(stat.size),
+                kind: status.kind,
+                size: status.size,
             });
         }
         let total = entries.len() as u64;
@@ -143,36 +169,35 @@ fn climbs_out(path: &Path) -> bool {
     path.components().try_fold(0, step).is_none()
 }
 
-fn stat(metadata: io::Result<fs::Metadata>) -> Result<DescriptorStat, ErrorCode> {
-    let metadata = metadata.map_err(code)?;
+fn status(metadata: fs::Metadata) -> Status {
     let modified = metadata
         .modified()
         .ok()
         .and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-    Ok(DescriptorStat {
-        type_: match metadata.file_type() {
-            kind if kind.is_dir() => DescriptorType::Directory,
-            kind if kind.is_file() => DescriptorType::RegularFile,
-            kind if kind.is_symlink() => DescriptorType::SymbolicLink,
-            _ => DescriptorType::Unknown,
+    Status {
+        kind: match metadata.file_type() {
+            kind if kind.is_dir() => Kind::Folder,
+            kind if kind.is_file() => Kind::File,
+            kind if kind.is_symlink() => Kind::Link,
+            _ => Kind::Special,
         },
-        link_count: 1,
-        size: metadata.len(),
-        data_access_timestamp: None,
-        data_modification_timestamp: modified.map(|time| Datetime {
-            seconds: time.as_secs(),
-            nanoseconds: time.subsec_nanos(),
-        }),
-        status_change_timestamp: None,
-    })
+        size: metadata.is_file().then_some(metadata.len()),
+        modified: modified.map(|time| (time.as_secs(), time.subsec_nanos())),
+    }
 }
 
-fn code(error: io::Error) -> ErrorCode {
+fn typed(path: &Path, error: &io::Error) -> Error {
+    let path = path.to_string_lossy().into_owned();
     match error.kind() {
-        ErrorKind::NotFound => ErrorCode::NoEntry,
-        ErrorKind::NotADirectory => ErrorCode::NotDirectory,
-        ErrorKind::InvalidFilename => ErrorCode::NameTooLong,
-        ErrorKind::PermissionDenied => ErrorCode::Access,
-        _ => ErrorCode::Io,
+        ErrorKind::NotFound => Error::NotFound(Candidates {
+            path,
+            found: Vec::new(),
+        }),
+        ErrorKind::NotADirectory => Error::NotDirectory(path),
+        ErrorKind::InvalidFilename => Error::argument("path", error),
+        _ => Error::Unreadable(Problem {
+            path,
+            detail: error.to_string(),
+        }),
     }
 }

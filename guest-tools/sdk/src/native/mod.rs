@@ -2,59 +2,26 @@
 //! decoders, containers or deny patterns.
 
 mod effects;
-mod files;
+pub(crate) mod files;
 
 pub(crate) use effects::{Effect, attach, delete, move_, take_staged, undo, write};
-pub(crate) use files::{Descriptor, Listing, preopens};
 
-use crate::Error;
 use crate::bindings::filecell::tool::documents::Document;
+use crate::{Error, Overview};
+use std::path::PathBuf;
 
-pub(crate) fn open_document(_: &Descriptor, _: Option<&str>) -> Result<Option<Document>, Error> {
+#[derive(Debug)]
+pub(crate) struct Descriptor {
+    /// Relative to the current directory.
+    path: PathBuf,
+}
+
+pub(crate) fn open_document(
+    _: &Descriptor,
+    _: Option<&str>,
+    _: bool,
+) -> Result<Option<(Document, Overview)>, Error> {
     Ok(None)
-}
-
-pub(crate) mod views {
-    use super::{Descriptor, Document, Error};
-    pub(crate) use crate::bindings::filecell::tool::views::{
-        container_kind, draw_region, page_size, page_start,
-    };
-
-    pub(crate) fn open(
-        _: &Descriptor,
-        _: Option<&str>,
-        _: bool,
-    ) -> Result<Option<Document>, Error> {
-        Ok(None)
-    }
-}
-
-pub(crate) mod containers {
-    use super::{Descriptor, Error};
-
-    type Opened = Result<Option<(Descriptor, Vec<String>)>, Error>;
-
-    pub(crate) fn use_password(_: &str) {}
-
-    pub(crate) fn enter(_: &Descriptor) -> Opened {
-        Ok(None)
-    }
-
-    pub(crate) fn decompress(_: &Descriptor) -> Opened {
-        Ok(None)
-    }
-
-    pub(crate) fn members_on_page(_: &Descriptor, _: u32) -> Vec<String> {
-        Vec::new()
-    }
-
-    pub(crate) fn check_changeable(_: &str) -> Result<(), Error> {
-        Ok(())
-    }
-
-    pub(crate) fn take_cause() -> Option<Error> {
-        None
-    }
 }
 
 pub(crate) mod context {

@@ -6,11 +6,12 @@ pub mod seeds;
 #[cfg(test)]
 mod tests;
 
-use filecell_decoder_archive::Archive;
-use filecell_decoder_contract::{DecodeError, Decoder, Outline, memory, native};
+use filecell_archive::Archive;
 use filecell_decoder_office::Office;
-use filecell_decoder_office::number_format::{Epoch, NumberFormat};
-use filecell_decoder_pdf::Document;
+use filecell_decoder_sdk::document::View;
+use filecell_decoder_sdk::{DecodeError, Decoder, Opening, Page, memory, testing};
+use filecell_office::number_format::{Epoch, NumberFormat};
+use filecell_pdf::Document;
 
 /// A file may claim any number of pages and members, and each is asked for by itself.
 const MAX_PAGES: u32 = 8;
@@ -19,13 +20,13 @@ const PASSWORD: &str = "secret";
 
 /// A PDF, or the content of a page.
 pub fn pdf(data: &[u8]) {
-    native::set_file(if data.starts_with(b"%PDF") {
+    testing::set_file(if data.starts_with(b"%PDF") {
         data.into()
     } else {
         seeds::pdf_with_content(data)
     });
     within_memory(|| {
-        let Ok(pdf) = filecell_decoder_pdf::load(None) else {
+        let Ok(pdf) = filecell_pdf::load(None) else {
             return;
         };
         // A component keeps its one file for good. Here there are millions.
@@ -41,19 +42,27 @@ pub fn pdf(data: &[u8]) {
 
 /// An Office file, RTF, HTML or a notebook. One that is a zip comes as its [`parts`].
 pub fn office(data: &[u8]) {
-    native::set_file(parts::zipped(data).unwrap_or_else(|| data.into()));
-    within_memory(|| match Office::open(None) {
-        Err(DecodeError::NotMine) => read_all(Office::open_as_document()),
+    testing::set_file(parts::zipped(data).unwrap_or_else(|| data.into()));
+    within_memory(|| match Office::open(Opening::default()) {
+        Err(DecodeError::NotMine) => read_all(Office::open(Opening {
+            on_request: true,
+            ..Opening::default()
+        })),
         opened => read_all(opened),
     });
 }
 
 /// A zip, a tar, a gzip file or mail.
 pub fn containers(data: &[u8]) {
-    native::set_file(data.into());
-    within_memory(|| match Archive::open(Some(PASSWORD.into())) {
-        Err(DecodeError::NotMine) => read_all(Office::open(None)),
-        opened => read_all(opened),
+    testing::set_file(data.into());
+    within_memory(|| {
+        match Archive::open(Opening {
+            password: Some(PASSWORD.into()),
+            on_request: false,
+        }) {
+            Err(DecodeError::NotMine) => read_all(Office::open(Opening::default())),
+            opened => read_all(opened),
+        }
     });
 }
 
@@ -75,15 +84,26 @@ pub fn number_formats(data: &[u8]) {
 }
 
 /// Asks for all that the host would, except pictures, which libraries draw.
-fn read_all(opened: Result<(impl Decoder, Outline), DecodeError>) {
-    let Ok((decoder, outline)) = opened else {
+fn read_all(opened: Result<impl Decoder, DecodeError>) {
+    let Ok(mut decoder) = opened else {
         return;
     };
-    for number in 1..=outline.count.min(MAX_PAGES) {
-        let _ = decoder.write_page(number, u64::MAX);
+    let overview = decoder.overview();
+    for number in 1..=overview.page_count.min(MAX_PAGES) {
+        for view in [View::Text, View::Rows] {
+            let mut page = Page::new(view, u64::MAX, None);
+            let _ = decoder.read(number, &mut page);
+            let written = page.finish();
+            // The host refuses a page whose marks are out of order.
+            let bounds = written
+                .marks
+                .iter()
+                .flat_map(|mark| [mark.range.start, mark.range.end]);
+            assert!(bounds.chain([written.text.len()]).is_sorted());
+        }
     }
-    if decoder.container_kind().is_some()
-        && let Ok(contents) = decoder.list_members()
+    if overview.container.is_some()
+        && let Ok(contents) = decoder.members()
     {
         for member in contents.members.iter().take(MAX_MEMBERS) {
             let _ = decoder.unpack(member.id);

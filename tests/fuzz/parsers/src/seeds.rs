@@ -1,7 +1,7 @@
 //! Where each target starts from: the project's fixtures, and the inputs that once found a fault.
 
 use crate::parts;
-use filecell_decoder_contract::native;
+use filecell_decoder_sdk::testing;
 use flate2::Compression;
 use flate2::read::GzEncoder;
 use std::fs;
@@ -72,9 +72,9 @@ fn fixtures(extensions: &[&str]) -> impl Iterator<Item = Vec<u8>> {
 
 /// A PDF, and the content of each of its pages, which is compressed in the file.
 fn with_page_contents(file: Vec<u8>) -> Vec<Vec<u8>> {
-    native::set_file(file.clone());
+    testing::set_file(file.clone());
     let mut seeds = vec![file];
-    if let Ok(pdf) = filecell_decoder_pdf::load(None) {
+    if let Ok(pdf) = filecell_pdf::load(None) {
         seeds.extend(
             pdf.pages()
                 .iter()

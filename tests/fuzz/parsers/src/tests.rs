@@ -45,14 +45,15 @@ fn no_number_format_breaks_its_parser_or_loses_a_value() {
 /// Otherwise the targets would only ever try the first checks.
 #[test]
 fn what_is_wrapped_around_an_input_opens() {
-    native::set_file(seeds::pdf_with_content(
-        b"BT /F2 12 Tf 72 700 Td (Hello) Tj ET",
-    ));
-    let (document, _) = Document::open(None).unwrap();
-    assert!(document.page(1).unwrap().1.contains("Hello"));
+    let pdf = seeds::pdf_with_content(b"BT /F2 12 Tf 72 700 Td (Hello) Tj ET");
+    assert!(
+        testing::read::<Document>(&pdf, 1)
+            .unwrap()
+            .text
+            .contains("Hello")
+    );
 
     let word = include_bytes!("../../../fixtures/terms.docx");
-    native::set_file(parts::zipped(&parts::unzipped(word).unwrap()).unwrap());
-    let (document, _) = Office::open(None).unwrap();
-    assert!(document.page(1).unwrap().1.len() > 100);
+    let word = parts::zipped(&parts::unzipped(word).unwrap()).unwrap();
+    assert!(testing::read::<Office>(&word, 1).unwrap().text.len() > 100);
 }

@@ -2,7 +2,7 @@
 
 wit_bindgen::generate!({ path: "../../../wit", world: "tool", generate_all });
 
-use filecell::tool::folders::Listing;
+use filecell::tool::files::Listing;
 use filecell::tool::types::Block;
 use std::hint::black_box;
 use wasi::filesystem::preopens::get_directories;
@@ -32,6 +32,7 @@ impl Guest for Hostile {
             "pictures" => {
                 vec![Block::Image(std::fs::read(path).expect("the test made it")); amount]
             }
+            "forged error" => return Err(ToolError::AuditFailed),
             "long error" => return Err(ToolError::Other("\u{1b}[2J".repeat(amount))),
             mode => vec![Block::Text(act(mode, amount, path))],
         };

@@ -1,8 +1,8 @@
 //! A tool as a stranger might write it. It gives a table's second column, and the name of the file
 //! chooses a bug for `tool check` to find. With `through`, it shows another way to reach a file.
 
-use filecell_sdk::bindings::filecell::tool::paths;
-use filecell_sdk::{Answer, Error, File, Tool, text_budget};
+use filecell_sdk::bindings::filecell::tool::files::{self, Purpose};
+use filecell_sdk::{Answer, Document, Error, File, Tool, text_budget};
 use serde::{Deserialize, Serialize};
 use std::io::{Read, Seek, SeekFrom};
 
@@ -71,24 +71,49 @@ impl Planted {
     }
 }
 
+fn document(path: &str) -> Result<Document, Error> {
+    Ok(Document::open(&File::open(path)?, None)?.unwrap())
+}
+
 fn reach(path: &str, way: &str) -> Result<String, Error> {
-    let show = |opened: paths::Opened| {
-        let start = opened.handle.read(100, 0).unwrap_or_default().0;
-        String::from_utf8_lossy(&start).into_owned()
-    };
     Ok(match way {
-        "paths" => show(paths::open_file(path)?),
+        "paths" => {
+            let file = files::resolve(path, Purpose::File)?.opened.unwrap();
+            String::from_utf8_lossy(&files::read(&file.handle, 0, 100)?).into_owned()
+        }
         "paths, or a folder" => {
-            let opened = paths::open(path)?;
-            format!("{} {}", opened.path, opened.is_folder)
+            let resolved = files::resolve(path, Purpose::Any)?;
+            format!("{} {}", resolved.path, resolved.opened.unwrap().is_folder)
         }
         "paths, to change" => {
-            let (stored, existing) = paths::locate_for_change(path)?;
-            format!("{stored} {}", existing.is_some())
+            let resolved = files::resolve(path, Purpose::Change)?;
+            format!("{} {}", resolved.path, resolved.opened.is_some())
         }
         "paths, to the brim" => {
-            paths::open_file(path)?;
+            files::resolve(path, Purpose::File)?;
             "x".repeat(text_budget())
+        }
+        "std, one file" => std::fs::read_to_string(path).map_err(|error| Error::io(path, error))?,
+        "rows" => String::from_utf8(document(path)?.rows(1, 0, 2000)?).unwrap(),
+        "outline" => {
+            let headings = document(path)?.outline(1)?.into_iter();
+            headings
+                .map(|heading| format!("{} {} {}\n", heading.level, heading.line, heading.title))
+                .collect()
+        }
+        // The first bytes of each, read by turns while all are open.
+        "documents" => {
+            let documents = path
+                .split(',')
+                .map(document)
+                .collect::<Result<Vec<_>, _>>()?;
+            let mut starts = vec![Vec::new(); documents.len()];
+            for offset in [0, 10] {
+                for (document, start) in documents.iter().zip(&mut starts) {
+                    start.extend(document.text(1, offset, 10)?);
+                }
+            }
+            String::from_utf8_lossy(&starts.join(&0)).into_owned()
         }
         "std" => {
             let entries = std::fs::read_dir(path).unwrap();

@@ -1,11 +1,12 @@
 //! Carries out a script of filesystem calls and filecell imports, and reports each result on a line.
 
-wit_bindgen::generate!({ path: "../../../wit", world: "full-tool", generate_all });
+wit_bindgen::generate!({ path: "../../../wit", world: "tool-with-effects", generate_all });
 
 mod operation;
 
 use filecell::tool::documents::Document;
-use filecell::tool::folders::Listing;
+use filecell::tool::files::{self, Listing};
+use filecell::tool::pages::View;
 use filecell::tool::types::Block;
 use filecell::tool::{attach, context, delete, move_, undo, write};
 use operation::{Action, Ending, Operation, Script};
@@ -35,14 +36,16 @@ impl Guest for Probe {
         let mut report = format!("fresh={}\n", is_fresh());
         let script: Script = serde_json::from_str(&arguments).expect("the generator wrote it");
         let mut open = vec![get_directories().remove(0).0];
+        let mut refusal = None;
         for operation in &script.operations {
-            report += &match perform(operation, &mut open) {
+            report += &match perform(operation, &mut open, &mut refusal) {
                 Ok(seen) => format!("ok {}\n", seen.replace('\n', "\\n")),
                 Err(code) => format!("error {}\n", code.name()),
             };
         }
         match script.ending {
             Ending::Succeed => {}
+            Ending::AsStaged => refusal.map_or(Ok(()), Err)?,
             Ending::Fail => return Err(ToolError::Other(report)),
             Ending::Trap => std::process::abort(),
             Ending::StaleHandle => {
@@ -91,7 +94,11 @@ fn described(stat: DescriptorStat) -> String {
     format!("{:?} size={};", stat.type_, stat.size)
 }
 
-fn perform(operation: &Operation, open: &mut Vec<Descriptor>) -> Result<String, ErrorCode> {
+fn perform(
+    operation: &Operation,
+    open: &mut Vec<Descriptor>,
+    refusal: &mut Option<ToolError>,
+) -> Result<String, ErrorCode> {
     let Operation {
         path, other_path, ..
     } = operation;
@@ -107,7 +114,13 @@ fn perform(operation: &Operation, open: &mut Vec<Descriptor>) -> Result<String, 
         PathFlags::empty()
     };
     let done = |()| String::new();
-    let staged = |result: Result<(), ToolError>| Ok(format!("staged={}", result.is_ok()));
+    let mut staged = |result: Result<(), ToolError>| {
+        let seen = format!("staged={}", result.is_ok());
+        *refusal = refusal.take().or(result.err());
+        Ok(seen)
+    };
+    // What `files` refuses is not compared with the model, which knows only WASI's codes.
+    let refused = |_: ToolError| ErrorCode::Unsupported;
     match operation.action {
         Action::Open => {
             let flags = (
@@ -141,7 +154,8 @@ fn perform(operation: &Operation, open: &mut Vec<Descriptor>) -> Result<String, 
                 .collect())
         }
         Action::List => {
-            let entries = Listing::open(on, other_path.as_bytes())?
+            let entries = Listing::open(on, other_path.as_bytes())
+                .map_err(refused)?
                 .next(length.min(u32::MAX.into()) as u32, true);
             Ok(entries
                 .iter()
@@ -188,20 +202,37 @@ fn perform(operation: &Operation, open: &mut Vec<Descriptor>) -> Result<String, 
             context::text_budget(),
             context::time_left() > 0
         )),
-        Action::Document => Ok(match Document::open(on, operation.follow.then_some(path)) {
-            Ok(Some(document)) => {
-                let number = operation.other as u32;
-                let text = document.text(number, offset, length).unwrap_or_default();
-                format!(
-                    "{} {} {} {}",
-                    document.outline().count,
-                    document.page(number).is_ok(),
-                    document.picture(number).is_ok(),
-                    start_of(&text)
-                )
-            }
-            other => other.is_ok().to_string(),
-        }),
+        Action::Document => Ok(
+            match Document::open(
+                on,
+                operation.follow.then_some(path),
+                operation.open_flags != 0,
+            ) {
+                Ok(Some((document, overview))) => {
+                    let number = operation.other as u32;
+                    let view = if operation.follow {
+                        View::Text
+                    } else {
+                        View::Rows
+                    };
+                    let text = document
+                        .read(number, view, offset, length)
+                        .unwrap_or_default();
+                    let _ = (
+                        document.marks(number, offset, length),
+                        document.outline(number),
+                    );
+                    format!(
+                        "{} {} {} {}",
+                        overview.page_count,
+                        document.page(number, view, length).is_ok(),
+                        document.draw(number, None).is_ok(),
+                        start_of(&text)
+                    )
+                }
+                other => other.is_ok().to_string(),
+            },
+        ),
         Action::Attach => staged(attach::stage(on, operation.follow.then_some(other_path))),
         Action::Create => staged(write::create(path, b"created")),
         Action::Replace => staged(write::replace(on, b"replaced")),
@@ -210,6 +241,40 @@ fn perform(operation: &Operation, open: &mut Vec<Descriptor>) -> Result<String, 
         Action::Undo => staged(undo::stage(
             Some(other_path.as_str()).filter(|id| !id.is_empty()),
         )),
+        Action::Append => staged(write::append(on, b"appended")),
+        Action::Copy => {
+            let draft = write::Draft::new(other_path);
+            let filled = draft.write(b"copy of ").and_then(|()| draft.copy(on));
+            staged(filled.and_then(|()| write::Draft::create(draft, other_path)))
+        }
+        Action::OpenExactly => {
+            let opened = files::open(Some(on), path, operation.open_flags != 0, length as u32)
+                .map_err(refused)?;
+            let bytes = opened
+                .head
+                .map_or_else(|| files::read(&opened.handle, offset, length), Ok);
+            Ok(format!(
+                "size={}; {}",
+                opened.size,
+                start_of(&bytes.unwrap_or_default())
+            ))
+        }
+        Action::Describe => {
+            let status = files::describe(Some(on), path, operation.follow).map_err(refused)?;
+            Ok(format!(
+                "{:?} size={};",
+                status.kind,
+                status.size.unwrap_or(0)
+            ))
+        }
+        Action::ReadMany => {
+            let read = files::read_many(on, &[path.clone(), other_path.clone()], length as u32);
+            Ok(read
+                .iter()
+                .flatten()
+                .map(|file| start_of(&file.bytes))
+                .collect())
+        }
         Action::Flood => Ok("x".repeat((length % (1 << 20)) as usize)),
     }
 }

@@ -18,6 +18,7 @@ actions! {
     Open Close Read ReadStream Stat StatAt Hash HashAt ReadLink ReadDirectory List Kind Flags Same Advise Sync SyncData
     Write WriteStream AppendStream SetSize SetTimes SetTimesAt MakeFolder RemoveFolder Link Rename Symlink Unlink
     StripRoot Limit Document Attach Create Replace Move Delete Undo Flood
+    Append Copy OpenExactly Describe ReadMany
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -38,6 +39,8 @@ pub struct Operation {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Ending {
     Succeed,
+    /// With the first error that staging an effect gave, as an honest tool would.
+    AsStaged,
     Fail,
     Trap,
     StaleHandle,

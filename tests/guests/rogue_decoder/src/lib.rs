@@ -1,19 +1,22 @@
 //! A decoder for files that start with `ROGUE `, which does what the rest of the file says.
 //! It is offered files named `*.rogue` too, and declines those that start otherwise.
 
-use filecell_decoder_contract::{
-    DecodeError, Decoder, Format, Outline, Page, Picture, context, corrupt, format, source,
+use filecell_decoder_sdk::{
+    Abilities, DecodeError, Decoder, Format, Notices, Opening, Overview, Page, Picture, Region,
+    context, corrupt, source,
 };
 use std::hint::black_box;
 
 pub struct Rogue(String);
 
 impl Decoder for Rogue {
+    const ABILITIES: Abilities = Abilities::DRAWS;
+
     fn formats() -> Vec<Format> {
-        vec![format("Rogue", &[&[(0, b"ROGUE ")]], &["rogue"])]
+        vec![Format::new("Rogue").signature(b"ROGUE ").extension("rogue")]
     }
 
-    fn open(_: Option<String>) -> Result<(Self, Outline), DecodeError> {
+    fn open(_: Opening) -> Result<Self, DecodeError> {
         if source::read(0, 6) != b"ROGUE " {
             return Err(DecodeError::NotMine);
         }
@@ -21,18 +24,14 @@ impl Decoder for Rogue {
         if order == "decline" {
             return Err(DecodeError::NotMine);
         }
-        Ok((
-            Self(order),
-            Outline {
-                format: "Rogue".into(),
-                unit: Some("page".into()),
-                count: 3,
-                notes: Vec::new(),
-            },
-        ))
+        Ok(Self(order))
     }
 
-    fn page(&self, number: u32) -> Result<(Page, String), DecodeError> {
+    fn overview(&self) -> Overview {
+        Overview::paged("Rogue", "page", 3)
+    }
+
+    fn read(&mut self, number: u32, page: &mut Page) -> Result<(), DecodeError> {
         let text = match &*self.0 {
             "panic" => panic!("as told"),
             "panic on page 2" => {
@@ -54,23 +53,16 @@ impl Decoder for Rogue {
                 context::strip_root("/workspace/a")
             ),
         };
-        Ok((
-            Page {
-                heading: String::new(),
-                pictorial: false,
-                incomplete: false,
-                notes: Vec::new(),
-            },
-            text,
-        ))
+        page.paragraph(text);
+        Ok(())
     }
 
-    fn picture(&self, _: u32) -> Result<Picture, DecodeError> {
+    fn draw(&mut self, _: u32, _: Option<Region>) -> Result<Picture, DecodeError> {
         Ok(Picture {
             image: b"not a picture".into(),
-            notes: Vec::new(),
+            notices: Notices::default(),
         })
     }
 }
 
-filecell_decoder_contract::export_decoder!(Rogue);
+filecell_decoder_sdk::export!(Rogue);

@@ -1,0 +1,166 @@
+//! PDF: a page's text in reading order, or the page drawn. [`Document`] is the decoder.
+//!
+//! It follows a page's content itself for text, and leaves parsing, fonts and drawing to hayro. So a
+//! glyph is looked up once for each file, and a part that cannot be read is noticed.
+
+mod annotations;
+mod content;
+mod embedded;
+mod fonts;
+mod graphics;
+mod layers;
+mod password;
+mod picture;
+mod recover;
+mod render;
+mod strings;
+mod summary;
+mod text_state;
+
+use annotations::Remarks;
+use content::Interpreter;
+use filecell_decoder_sdk::{
+    Abilities, ContainerKind, Contents, DecodeError, Decoder, Format, Opening, Overview, Picture,
+    Region, Size, corrupt, source,
+};
+use filecell_document::{Blocks, Detail, Notice, Notices, Page};
+use filecell_layout::PageContent;
+use fonts::Fonts;
+use hayro::RenderCache;
+use hayro::hayro_syntax::Pdf;
+use hayro::hayro_syntax::object::Dict;
+use hayro::hayro_syntax::page::{Page as PdfPage, Resources};
+use layers::Layers;
+use memchr::memmem;
+use std::cell::RefCell;
+
+pub struct Document {
+    pdf: &'static Pdf,
+    fonts: RefCell<Fonts>,
+    layers: Layers,
+    field_resources: Option<Resources<'static>>,
+    drawing: RenderCache<'static>,
+    /// What it has that is not read.
+    notices: Notices,
+}
+
+impl Decoder for Document {
+    const ABILITIES: Abilities = Abilities::DRAWS.union(Abilities::UNPACKS);
+
+    fn formats() -> Vec<Format> {
+        filecell_file_types::formats_of("pdf")
+    }
+
+    fn open(opening: Opening) -> Result<Self, DecodeError> {
+        // The instance lives for this one file, and the caches borrow from it.
+        Ok(Self::new(Box::leak(Box::new(load(opening.password)?))))
+    }
+
+    fn overview(&self) -> Overview {
+        Overview {
+            notices: self.notices.clone(),
+            ..Overview::paged("PDF", "page", self.pdf.pages().len())
+                .holding(ContainerKind::Document)
+        }
+    }
+
+    fn read(&mut self, number: u32, page: &mut Page) -> Result<(), DecodeError> {
+        let (content, remarks) = self.collect(self.nth(number)?);
+        let mut blocks = Blocks::default();
+        blocks.group(summary::read(&content, page));
+        remarks
+            .objects
+            .into_iter()
+            .for_each(|object| blocks.paragraph(object));
+        page.write(&blocks.stacked());
+        if self.notices.is_incomplete() {
+            page.notices.set_incomplete();
+        } else if remarks.has_files {
+            page.notices.add(Notice::EmbeddedFiles);
+        }
+        Ok(())
+    }
+
+    fn page_size(&mut self, number: u32) -> Result<Option<Size>, DecodeError> {
+        Ok(Some(render::legible_size(self.nth(number)?)))
+    }
+
+    fn draw(&mut self, number: u32, region: Option<Region>) -> Result<Picture, DecodeError> {
+        let page = self.nth(number)?;
+        let mut picture = render::draw(page, region, &self.drawing)?;
+        let (content, _) = self.collect(page);
+        picture.notices.extend(summary::damage(&content));
+        if content.undrawable > 0 {
+            picture
+                .notices
+                .add(Detail::UndrawnCharacters(content.undrawable));
+        }
+        Ok(picture)
+    }
+
+    fn members(&mut self) -> Result<Contents, DecodeError> {
+        Ok(embedded::list(self.pdf))
+    }
+
+    fn unpack(&mut self, id: u64) -> Result<(), DecodeError> {
+        embedded::unpack(self.pdf, id)
+    }
+}
+
+/// Parses the decoder's file as far as its pages.
+pub fn load(password: Option<String>) -> Result<Pdf, DecodeError> {
+    let head = source::read(0, 1024);
+    let start = memmem::find_iter(&head, filecell_file_types::PDF_SIGNATURE)
+        .find(|at| head.get(at + 5).is_none_or(u8::is_ascii_digit))
+        .ok_or(DecodeError::NotMine)?;
+    let bytes = source::read(start as u64, source::size());
+    if start > 0 && memmem::find(&bytes, b"obj").is_none() {
+        return Err(DecodeError::NotMine);
+    }
+    // The library would make an emptier document of what is left, and say nothing.
+    let end = memmem::rfind(&bytes, b"startxref").max(memmem::rfind(&bytes, b"%%EOF"));
+    if end.is_none_or(|end| memmem::find(&bytes[end..], b" obj").is_some()) {
+        return Err(corrupt(
+            "it stops short of a PDF's closing marker, as a download that broke off does",
+        ));
+    }
+    let pdf = password::open(bytes, password.as_deref())?;
+    if pdf.pages().is_empty() {
+        return Err(corrupt("no page can be found in it"));
+    }
+    Ok(pdf)
+}
+
+impl Document {
+    pub fn new(pdf: &'static Pdf) -> Self {
+        let catalog = pdf
+            .xref()
+            .get::<Dict<'_>>(pdf.xref().root_id())
+            .unwrap_or_default();
+        Self {
+            pdf,
+            fonts: RefCell::default(),
+            layers: Layers::of(&catalog).unwrap_or_default(),
+            field_resources: annotations::field_resources(&catalog),
+            drawing: RenderCache::new(),
+            notices: annotations::document_notices(&catalog),
+        }
+    }
+
+    fn nth(&self, number: u32) -> Result<&'static PdfPage<'static>, DecodeError> {
+        self.pdf
+            .pages()
+            .get(number as usize - 1)
+            .ok_or_else(|| corrupt("a page is missing"))
+    }
+
+    /// What is on a page, and its comments.
+    fn collect(&self, page: &'static PdfPage<'static>) -> (PageContent, Remarks) {
+        let mut fonts = self.fonts.borrow_mut();
+        let mut interpreter = Interpreter::run(page, &mut fonts, &self.layers);
+        let resources = self.field_resources.as_ref().unwrap_or(page.resources());
+        let comments = annotations::add(&mut interpreter, page, resources);
+        interpreter.content.complete();
+        (interpreter.content, comments)
+    }
+}

@@ -1,0 +1,233 @@
+//! Glyphs into spans of text.
+
+use crate::figure;
+use crate::page::{Letter, PageContent};
+use crate::rules::Rules;
+use filecell_document::Style;
+use std::ops::Range;
+use unicode_bidi::{BidiClass, bidi_class};
+
+/// Gaps, in ems: one that is a space, and one that separates two cells or columns.
+pub const WORD_GAP: f32 = 0.13;
+pub const CELL_GAP: f32 = 1.1;
+
+/// A glyph in its line's own frame: `start` and `end` along it, `base` across.
+#[derive(Clone, Copy)]
+pub struct PlacedGlyph<'a> {
+    pub text: &'a str,
+    pub start: f32,
+    pub end: f32,
+    pub base: f32,
+    pub size: f32,
+    pub style: Style,
+    pub address: Option<&'a str>,
+    /// It stands for a figure, and its text only takes up the place.
+    pub figure: Option<figure::Kind>,
+}
+
+/// Glyphs drawn one after another on a baseline, with no wide gap.
+pub struct Span<'a> {
+    pub glyphs: Vec<PlacedGlyph<'a>>,
+    pub angle: i16,
+    pub start: f32,
+    pub end: f32,
+    pub base: f32,
+    pub size: f32,
+    pub after_space: bool,
+}
+
+pub fn is_cjk(text: &str) -> bool {
+    text.starts_with(|c| matches!(c, '\u{2E80}'..='\u{9FFF}' | '\u{F900}'..='\u{FAFF}' | '\u{FE30}'..='\u{FE4F}' | '\u{FF00}'..='\u{FFEF}'))
+}
+
+pub fn is_right_to_left(c: char) -> bool {
+    c >= '\u{590}' && matches!(bidi_class(c), BidiClass::R | BidiClass::AL)
+}
+
+/// Which way each glyph's line runs. Some programs set vertical text as lines of one character.
+fn angles(content: &PageContent) -> Vec<i16> {
+    let is_below = |above: &Letter, below: &Letter| {
+        let (step, size) = (below.origin - above.origin, f64::from(above.size));
+        above.angle == 0
+            && step.x.abs() < 0.1 * size
+            && (0.8 * size..1.25 * size).contains(&step.y)
+            && is_cjk(content.text_of(above))
+    };
+    let stacks = content.glyphs.chunk_by(is_below);
+    stacks
+        .flat_map(|stack| {
+            stack
+                .iter()
+                .map(|letter| if stack.len() > 2 { 90 } else { letter.angle })
+        })
+        .collect()
+}
+
+pub fn spans(content: &PageContent) -> Vec<Span<'_>> {
+    let mut spans: Vec<Span<'_>> = Vec::new();
+    let mut after_space = false;
+    for (letter, angle) in content.glyphs.iter().zip(angles(content)) {
+        let (x, y) = (letter.origin.x as f32, letter.origin.y as f32);
+        let (sin, cos) = if angle == 0 {
+            (0.0, 1.0)
+        } else {
+            f32::from(angle).to_radians().sin_cos()
+        };
+        let start = x * cos + y * sin;
+        let glyph = PlacedGlyph {
+            text: content.text_of(letter),
+            start,
+            end: start + letter.advance,
+            base: y * cos - x * sin,
+            size: letter.size,
+            style: letter.style,
+            address: letter
+                .link
+                .map(|link| content.links[usize::from(link)].address.as_str()),
+            figure: None,
+        };
+        let is_space = glyph.text == " ";
+        match spans
+            .last_mut()
+            .filter(|span| span.angle == angle && span.takes(&glyph, &content.rules))
+        {
+            // A run of spaces can stand for a gap between cells, so a space does not stretch a span.
+            Some(span) if is_space => span.glyphs.push(glyph),
+            Some(span) => {
+                span.glyphs.push(glyph);
+                (span.start, span.end) = (span.start.min(glyph.start), span.end.max(glyph.end));
+                if glyph.size > 1.1 * span.size {
+                    (span.base, span.size) = (glyph.base, glyph.size);
+                }
+            }
+            None if is_space || glyph.text.is_empty() => {}
+            None => spans.push(Span {
+                glyphs: vec![glyph],
+                angle,
+                start,
+                end: glyph.end,
+                base: glyph.base,
+                size: glyph.size,
+
+                after_space,
+            }),
+        }
+        after_space = is_space;
+    }
+    spans
+}
+
+impl<'a> Span<'a> {
+    /// A mark that stands for something at a place on the page.
+    pub fn mark(text: &'a str, address: Option<&'a str>, across: Range<f32>, base: f32) -> Self {
+        const SIZE: f32 = 10.0;
+        let Range { start, end } = across;
+        let glyph = PlacedGlyph {
+            text,
+            start,
+            end,
+            base,
+            size: SIZE,
+            style: Style::default(),
+            address,
+            figure: None,
+        };
+        Self {
+            glyphs: vec![glyph],
+            angle: 0,
+            start,
+            end,
+            base,
+            size: SIZE,
+            after_space: false,
+        }
+    }
+
+    /// Some of its glyphs, as a span of their own.
+    pub fn part(&self, glyphs: Range<usize>) -> Self {
+        let glyphs = self.glyphs[glyphs].to_vec();
+        let start = glyphs
+            .iter()
+            .map(|glyph| glyph.start)
+            .fold(f32::MAX, f32::min);
+        let end = glyphs
+            .iter()
+            .map(|glyph| glyph.end)
+            .fold(f32::MIN, f32::max);
+        Self {
+            glyphs,
+            start,
+            end,
+            after_space: false,
+            ..*self
+        }
+    }
+
+    /// The height at which a rule would cross it.
+    pub fn middle(&self) -> f32 {
+        self.base - 0.3 * self.size
+    }
+
+    pub fn is_number(&self) -> bool {
+        !self
+            .glyphs
+            .iter()
+            .any(|glyph| glyph.text.starts_with(char::is_alphabetic))
+    }
+
+    fn takes(&self, glyph: &PlacedGlyph<'_>, rules: &Rules) -> bool {
+        let em = self.size.max(glyph.size);
+        let is_level = (glyph.base - self.base).abs() < 0.5 * em;
+        let follows = (-0.8 * em..CELL_GAP * em).contains(&(glyph.start - self.end));
+        let precedes = || {
+            (-0.5 * em..CELL_GAP * em).contains(&(self.start - glyph.end))
+                && self.glyphs[0].text.starts_with(is_right_to_left)
+        };
+        let is_separated = || {
+            self.angle == 0
+                && glyph.start - self.end > 0.3 * em
+                && rules.separates(self.end, glyph.start, self.middle())
+        };
+        // Hidden text can lie on top of other text, and must not be shuffled into it.
+        let overlaps = glyph.start < self.end - 0.3 * em;
+        let is_other_layer = overlaps && glyph.style.hidden != self.glyphs[0].style.hidden;
+        is_level && (follows || precedes()) && !is_other_layer && !is_separated()
+    }
+
+    pub fn words(&self) -> f32 {
+        let breaks = self.glyphs.windows(2).filter(|pair| {
+            pair[0].text != " "
+                && (pair[1].text == " " || pair[1].start - pair[0].end > WORD_GAP * self.size)
+        });
+        // Two ideographs are about a word.
+        1.0 + breaks.count() as f32
+            + self
+                .glyphs
+                .iter()
+                .filter(|glyph| is_cjk(glyph.text))
+                .count() as f32
+                / 2.0
+    }
+
+    /// The gap that separates words: more than the usual one if the letters are spaced out.
+    pub fn word_gap(&self) -> f32 {
+        let pairs = self
+            .glyphs
+            .windows(2)
+            .filter(|pair| pair[0].text != " " && pair[1].text != " ");
+        let mut gaps: Vec<f32> = pairs.map(|pair| pair[1].start - pair[0].end).collect();
+        let has_spaces = gaps.len() + 1 < self.glyphs.len();
+        if gaps.len() < 3 || self.is_number() {
+            return WORD_GAP * self.size;
+        }
+        let third = gaps.len() / 3;
+        let usual = *gaps.select_nth_unstable_by(third, f32::total_cmp).1;
+        let is_tracking = usual < self.size * if has_spaces { 0.6 } else { 0.22 };
+        WORD_GAP * self.size
+            + if is_tracking {
+                usual.max(-0.05 * self.size)
+            } else {
+                0.0
+            }
+    }
+}

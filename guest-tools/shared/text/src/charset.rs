@@ -1,0 +1,49 @@
+//! The encoding of stored text. Only a BOM or the caller says what that is; nothing is guessed.
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use filecell_sdk::Error;
+use std::borrow::Cow;
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Charset {
+    pub encoding: &'static Encoding,
+    /// The length of the byte order mark.
+    pub bom: usize,
+}
+
+/// The encoding that the `encoding` argument names, or else UTF-8.
+pub fn encoding_named(label: Option<&str>) -> Result<&'static Encoding, Error> {
+    let named = label.map_or(Some(UTF_8), |label| {
+        Encoding::for_label_no_replacement(label.as_bytes())
+    });
+    named.ok_or_else(|| {
+        Error::argument("encoding", "it is not a known label; try utf-8, utf-16le, windows-1252, latin1, shift_jis, gbk, big5 or euc-kr")
+    })
+}
+
+impl Charset {
+    /// By the BOM that a file starts with, or else UTF-8.
+    pub fn of(head: &[u8]) -> Self {
+        Self::with_default(head, UTF_8)
+    }
+
+    pub fn with_default(head: &[u8], default: &'static Encoding) -> Self {
+        let (encoding, bom) = Encoding::for_bom(head).unwrap_or((default, 0));
+        Self { encoding, bom }
+    }
+
+    pub fn is_utf16(self) -> bool {
+        self.encoding == UTF_16LE || self.encoding == UTF_16BE
+    }
+
+    /// Text as it is stored in a charset from [`Self::of`], without the BOM.
+    pub fn encode(self, text: &str) -> Cow<'_, [u8]> {
+        if self.encoding == UTF_16LE {
+            text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+        } else if self.encoding == UTF_16BE {
+            text.encode_utf16().flat_map(u16::to_be_bytes).collect()
+        } else {
+            text.as_bytes().into()
+        }
+    }
+}

@@ -1,0 +1,369 @@
+//! Searching one file, in blocks of whole lines, so that it can stop and go on anywhere.
+
+use crate::lines::{LineSearcher, Place, matches_in};
+use crate::results::{FileTally, Results};
+use crate::skipped::Reason;
+use crate::unmarked::Block;
+use encoding_rs::{Encoding, UTF_8};
+use filecell_content::{Content, Opened, Reading};
+use filecell_paging::Deadline;
+use filecell_sdk::{ContainerKind, Document, Error, File, escape};
+use filecell_text::PageText;
+use filecell_text::{Bytes, Charset, Text};
+use serde::{Deserialize, Serialize};
+
+const BLOCK: usize = 4 << 20;
+/// Most files are read whole, and a larger binary one is refused on its start alone.
+const MAX_READ_AT_ONCE: u64 = 256 << 10;
+
+/// Where to go on in a file.
+#[derive(Clone, Copy, Default, Deserialize, Serialize)]
+pub struct Position {
+    pub version: u64,
+    pub tally: FileTally,
+    /// 0 in a text file.
+    page: u32,
+    /// Where the block starts, and the lines before it.
+    offset: u64,
+    lines_before: u64,
+    /// The lines up to this one have been dealt with.
+    done: u64,
+    /// The page's heading has been searched already.
+    past_heading: bool,
+}
+
+impl Position {
+    pub fn is_start(&self) -> bool {
+        self.page == 0 && self.offset == 0 && self.done == 0
+    }
+
+    fn start_of_page(page: u32) -> Self {
+        Self {
+            page,
+            ..Self::default()
+        }
+    }
+}
+
+/// How the search of one file ended.
+pub enum Outcome {
+    Done,
+    /// Its own text is done, and it is an archive or a mail.
+    HasMembers,
+    Stopped(Position),
+}
+
+/// Searches one file after another, into one answer.
+pub struct Scanner {
+    pub results: Results,
+    /// This call has spent time on something else than what it is searching now.
+    pub has_done_other_work: bool,
+    lines: LineSearcher,
+    /// For text files with no BOM.
+    encoding: &'static Encoding,
+    deadline: Deadline,
+}
+
+impl Scanner {
+    pub fn new(lines: LineSearcher, results: Results, encoding: &'static Encoding) -> Self {
+        Self {
+            results,
+            has_done_other_work: false,
+            lines,
+            encoding,
+            deadline: Deadline::start(),
+        }
+    }
+
+    pub fn is_out_of_time(&self) -> bool {
+        self.deadline.is_near()
+    }
+
+    /// Searches a file's own text from `from`. It fails only if none of the file could be searched.
+    pub fn file(&mut self, file: &File, from: Position) -> Result<Outcome, Error> {
+        if !from.is_start() && from.version != file.version()? {
+            return Err(Error::argument(
+                "cursor",
+                "the file has changed since it was made; leave it out and search again",
+            ));
+        }
+        self.results.file = from.tally;
+        let outcome = match self.content(file, from) {
+            Err(error) if self.results.file.has_text => {
+                self.gap(match Reason::from(error) {
+                    cause @ (Reason::TimeLimit | Reason::MemoryLimit | Reason::Crashed) => cause,
+                    _ => Reason::Incomplete,
+                });
+                self.results.finish_file(file.path().as_bytes());
+                Outcome::Done
+            }
+            outcome => outcome?,
+        };
+        Ok(match outcome {
+            Outcome::Stopped(position) => Outcome::Stopped(Position {
+                version: file.version()?,
+                tally: self.results.file,
+                ..position
+            }),
+            other => other,
+        })
+    }
+
+    fn content(&mut self, file: &File, from: Position) -> Result<Outcome, Error> {
+        let opened = Opened::new(file, None, Reading::Usual)?;
+        if !opened.notes.is_empty() {
+            self.gap(Reason::Incomplete);
+        }
+        let (stop, is_mail) = match &opened.content {
+            Content::Archive => {
+                let gaps = self.results.file.gaps;
+                self.results.searched_in_part(gaps, file.path().as_bytes());
+                return Ok(Outcome::HasMembers);
+            }
+            Content::Document(document) => {
+                let is_mail = document.container_kind() == Some(ContainerKind::Mail);
+                (self.document(opened.file(), document, from)?, is_mail)
+            }
+            Content::Undecoded { .. } => {
+                self.gap(Reason::Undecoded);
+                (self.plain(opened.file(), from)?, false)
+            }
+            Content::Plain => (self.plain(opened.file(), from)?, false),
+        };
+        if let Some(position) = stop {
+            return Ok(Outcome::Stopped(position));
+        }
+        self.results.finish_file(file.path().as_bytes());
+        Ok(if is_mail {
+            Outcome::HasMembers
+        } else {
+            Outcome::Done
+        })
+    }
+
+    fn gap(&mut self, reason: Reason) {
+        self.results.file.gaps.insert(reason);
+    }
+
+    fn plain(&mut self, file: &File, from: Position) -> Result<Option<Position>, Error> {
+        let is_whole = file.size() <= MAX_READ_AT_ONCE;
+        let head = file.read_at(
+            0,
+            if is_whole {
+                file.size() as usize
+            } else {
+                filecell_text::HEAD_BYTES
+            },
+        )?;
+        let charset @ Charset { encoding, bom } = Charset::with_default(&head, self.encoding);
+        if filecell_text::has_nul(&head, charset) {
+            let detail = "it is binary data; if it is UTF-16 text with no BOM, give its encoding (\"utf-16le\")";
+            return Err(Error::unsupported(file.path(), detail));
+        }
+        // One encoding is given for many files, and bytes that are valid UTF-8 are rarely anything else.
+        let is_misread = || {
+            (charset.is_utf16() || !head.is_ascii())
+                && !head.contains(&0)
+                && filecell_text::starts_as_utf8(&head)
+        };
+        if encoding != UTF_8 && bom == 0 && !head.is_empty() && is_misread() {
+            self.gap(Reason::NotInEncoding);
+        }
+        let label = escape(file.path().as_bytes());
+        if is_whole && encoding == UTF_8 {
+            if simdutf8::basic::from_utf8(&head).is_err() {
+                self.gap(Reason::NotUtf8);
+            }
+            let place = Place {
+                label: &label,
+                lines_before: 0,
+                done: from.done,
+                last: u64::MAX,
+            };
+            let stop = self.lines.text(&head[bom..], place, &mut self.results);
+            return Ok(stop.map(|done| Position {
+                done,
+                ..Position::default()
+            }));
+        }
+        self.blocks(
+            &Text {
+                bytes: file,
+                charset,
+            },
+            None,
+            &label,
+            from,
+        )
+    }
+
+    fn document(
+        &mut self,
+        file: &File,
+        document: &Document,
+        mut from: Position,
+    ) -> Result<Option<Position>, Error> {
+        let overview = document.overview();
+        let path = escape(file.path().as_bytes());
+        if self.lines.pattern.across_wraps().is_none() {
+            self.gap(Reason::Unwrapped);
+        }
+        let first = from.page.max(1);
+        for number in first..=overview.page_count {
+            self.has_done_other_work |= number > first;
+            if number > first && self.is_out_of_time() {
+                return Ok(Some(Position::start_of_page(number)));
+            }
+            let (page, size) = match document.page(number) {
+                Ok(page) => page,
+                // The next call gives this page all of its time.
+                Err(error)
+                    if Reason::from(&error) == Reason::TimeLimit && self.has_done_other_work =>
+                {
+                    return Ok(Some(Position::start_of_page(number)));
+                }
+                Err(Error::Corrupt(_)) if overview.page_count > 1 => {
+                    self.gap(Reason::Incomplete);
+                    from = Position::default();
+                    continue;
+                }
+                Err(error) => return Err(error),
+            };
+            if page.pictorial && size == 0 && overview.unit.is_none() {
+                return Err(Error::unsupported(
+                    file.path(),
+                    "it is a picture, with no text to search",
+                ));
+            }
+            if page.pictorial {
+                self.gap(Reason::Pictures);
+            }
+            if page.incomplete {
+                self.gap(Reason::Incomplete);
+            }
+            let label = match overview.unit {
+                Some(_) => format!("{path}:page {number}"),
+                None => path.to_string(),
+            };
+            if !from.past_heading && !self.heading(&page.heading, &label) {
+                return Ok(Some(Position::start_of_page(number)));
+            }
+            let text = PageText {
+                document,
+                number,
+                size,
+            };
+            if let Some(position) = self.blocks(
+                &Text::utf8(&text),
+                Some(&text),
+                &label,
+                std::mem::take(&mut from),
+            )? {
+                return Ok(Some(Position {
+                    page: number,
+                    past_heading: true,
+                    ..position
+                }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// A heading's first line names the page: a sheet, say. False if its row does not fit.
+    fn heading(&mut self, heading: &str, label: &str) -> bool {
+        let title = heading.lines().next().unwrap_or_default().as_bytes();
+        let pattern = &self.lines.pattern;
+        let matches: Vec<_> = match pattern.across_wraps() {
+            Some(regex) => regex.find_iter(title).map(|found| found.range()).collect(),
+            None => matches_in(&pattern.exact, title).collect(),
+        };
+        title.is_empty()
+            || matches.is_empty()
+            || self
+                .results
+                .add(label, 0, title, Some(&mut matches.into_iter()))
+    }
+
+    /// `page` is the same text, if it is a document's.
+    fn blocks(
+        &mut self,
+        text: &Text<impl Bytes>,
+        page: Option<&PageText<'_>>,
+        label: &str,
+        mut at: Position,
+    ) -> Result<Option<Position>, Error> {
+        at.offset = at.offset.max(text.start());
+        let context = self.lines.context as u64;
+        while at.offset < text.bytes.size() {
+            let chunk = text.chunk(at.offset, BLOCK, None)?;
+            self.results.file.has_text = true;
+            if chunk.damaged {
+                self.gap(if text.charset.encoding == UTF_8 {
+                    Reason::NotUtf8
+                } else {
+                    Reason::NotInEncoding
+                });
+            }
+            let is_last = chunk.end >= text.bytes.size();
+            // Blocks overlap by twice what a row needs around it, and each answers for its half of the overlap.
+            let needed = context.max(page.is_some().into());
+            let overlap = if is_last || chunk.line_feeds <= 4 * needed {
+                0
+            } else {
+                needed
+            };
+            let place = Place {
+                label,
+                lines_before: at.lines_before,
+                done: at.done,
+                last: if overlap == 0 {
+                    u64::MAX
+                } else {
+                    at.lines_before + chunk.line_feeds - overlap
+                },
+            };
+            let stop = match page {
+                None => self
+                    .lines
+                    .text(chunk.text.as_bytes(), place, &mut self.results),
+                Some(page) => {
+                    let marks = page
+                        .document
+                        .marks(page.number, at.offset, chunk.text.len())?;
+                    let block = Block::new(&chunk.text, at.offset, &marks);
+                    self.lines.document(&block, place, &mut self.results)
+                }
+            };
+            if let Some(done) = stop {
+                // Go on from just before the stop, so that paging through a block stays linear.
+                let passed = (done - at.lines_before.min(done)).saturating_sub(context);
+                let offset = if passed == 0 {
+                    at.offset
+                } else {
+                    text.chunk(at.offset, BLOCK, Some(passed))?.end
+                };
+                return Ok(Some(Position {
+                    offset,
+                    lines_before: at.lines_before + passed,
+                    done,
+                    ..at
+                }));
+            }
+            if !is_last && chunk.line_feeds == 0 {
+                self.gap(Reason::LongLine);
+            }
+            let passed = chunk.line_feeds - 2 * overlap;
+            at.offset = if overlap == 0 {
+                chunk.end
+            } else {
+                text.chunk(at.offset, BLOCK, Some(passed))?.end
+            };
+            at.done = at.lines_before + passed + overlap;
+            at.lines_before += passed;
+            if !is_last && self.is_out_of_time() {
+                return Ok(Some(at));
+            }
+        }
+        Ok(None)
+    }
+}

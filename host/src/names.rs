@@ -1,1 +1,0 @@
-../../guest-tools/sdk/src/names.rs
