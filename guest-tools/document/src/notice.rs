@@ -101,6 +101,8 @@ notices! {
     ContentLost, loss = "Its content is damaged and could not be read.",
     ContentDamaged, loss = "Part of its content is damaged and could not be read.",
     FontDamaged, loss = "A font on it could not be read, so some text may be wrong or missing.",
+    Misread, loss = "A font on it maps its characters wrongly, so much of its text is rubbish; it comes as a picture too.",
+    PartlyMisread, loss = "A font on it maps its characters wrongly, so some of its text is rubbish; check with view \"image\".",
     XfaForm, loss = "It has an XFA form, whose content is not read.",
     PictureUndrawn, remark = "A picture on it could not be decoded, and is missing from the drawing.",
     Animated, remark = "It is animated; this is its first frame.",

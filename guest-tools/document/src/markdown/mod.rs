@@ -98,7 +98,11 @@ fn write_block(out: &mut Marked, block: &Block) {
             note.drop_headings();
             out.append(&note.trimmed());
         }
-        Block::Group(inner) => out.append(&blocks(inner).trimmed()),
+        Block::Group(inner) => {
+            // A tab at either end is a table's empty cell, and stays.
+            let inner = blocks(inner);
+            out.append_part(&inner, 0..inner.text.trim_end_matches('\n').len());
+        }
         Block::Stack(inner) => {
             for (index, block) in inner.0.iter().enumerate() {
                 out.words(if index == 0 { "" } else { "\n" });

@@ -81,7 +81,16 @@ impl Text {
     pub fn join(parts: impl IntoIterator<Item = impl Into<Self>>, separator: &str) -> Self {
         let mut joined = Self::default();
         for (index, part) in parts.into_iter().enumerate() {
-            joined.push(if index == 0 { "" } else { separator }, Style::default());
+            let part: Self = part.into();
+            // A link that runs on stays one link.
+            let address = |text: &Self, run: Option<&Run>| Some(text.addresses[run?.link?].clone());
+            let link = address(&part, part.runs.first())
+                .filter(|next| Some(next) == address(&joined, joined.runs.last()).as_ref());
+            joined.push_linked(
+                if index == 0 { "" } else { separator },
+                Style::default(),
+                link.as_deref(),
+            );
             joined.append(part);
         }
         joined

@@ -1,6 +1,7 @@
 //! What lies on top of a page: links, filled form fields and comments.
 
 use crate::content::Interpreter;
+use crate::fields::{self, Value};
 use crate::strings;
 use filecell_document::{Notice, Notices, ObjectKind, checkbox};
 use filecell_layout::{Letter, Link, PageContent};
@@ -8,6 +9,7 @@ use hayro::hayro_interpret::RectExt;
 use hayro::hayro_syntax::object::{self, Array, Dict, Object};
 use hayro::hayro_syntax::page::{Page, Resources};
 use hayro::kurbo::{Point, Rect};
+use std::collections::BTreeSet;
 
 const HIDDEN: u32 = 1 << 1 | 1 << 5;
 const PASSWORD_FIELD: u32 = 1 << 13;
@@ -19,6 +21,8 @@ pub struct Remarks {
     /// Its comments, and what is hidden.
     pub objects: Vec<filecell_document::Object>,
     pub has_files: bool,
+    /// The values that the file leaves to the viewer to draw.
+    pub undrawn: Vec<Value>,
 }
 
 /// Puts each field's value in its place among the glyphs.
@@ -45,6 +49,7 @@ pub fn add(
         content: &mut interpreter.content,
         own,
         values: Vec::new(),
+        undrawn: Vec::new(),
         lines: Vec::new(),
         has_files: false,
     };
@@ -52,13 +57,12 @@ pub fn add(
     let Overlay {
         content,
         values,
+        undrawn,
         mut lines,
         has_files,
         ..
     } = overlay;
-    for (area, value) in values {
-        place_value(content, own, area, value.trim());
-    }
+    fields::place(content, own, &values);
     for annotation in hidden
         .iter()
         .filter(|annotation| tick_state(annotation).is_none())
@@ -71,6 +75,7 @@ pub fn add(
     }
     Remarks {
         objects: lines,
+        undrawn,
         has_files,
     }
 }
@@ -79,8 +84,9 @@ struct Overlay<'a> {
     content: &'a mut PageContent,
     /// How many of the glyphs are the page's own. Those after them were drawn by annotations.
     own: usize,
-    /// What is stated but not drawn, with its place.
-    values: Vec<(Rect, String)>,
+    /// What is yet to be put among the glyphs.
+    values: Vec<Value>,
+    undrawn: Vec<Value>,
     /// What follows the page's text.
     lines: Vec<filecell_document::Object>,
     has_files: bool,
@@ -100,15 +106,21 @@ impl Overlay<'_> {
             "Widget" => match tick_state(annotation) {
                 Some(is_checked) => {
                     // Its own drawing is a symbol font's glyph, which reads as a stray letter.
-                    self.content
-                        .glyphs
-                        .extract_if(self.own.., |letter| is_inside(letter, area))
-                        .for_each(drop);
-                    self.values.push((area, checkbox(is_checked).into()));
+                    self.take_drawn(area);
+                    if is_checked && !annotation.contains_key("AP") {
+                        self.undrawn.push(Value {
+                            area,
+                            text: "X".into(),
+                        });
+                    }
+                    self.values.push(Value {
+                        area,
+                        text: checkbox(is_checked).into(),
+                    });
                 }
-                None => self.add_value(area, field_value(annotation).unwrap_or_default()),
+                None => self.add_value(area, field_value(annotation).unwrap_or_default(), true),
             },
-            "FreeText" => self.add_value(area, text),
+            "FreeText" => self.add_value(area, text, false),
             "Link" => {
                 let Some(address) = address(annotation) else {
                     return;
@@ -146,13 +158,46 @@ impl Overlay<'_> {
         }
     }
 
-    /// Keeps a value, unless the annotation has drawn it.
-    fn add_value(&mut self, area: Rect, value: String) {
-        let is_drawn =
-            |letter: &Letter| is_inside(letter, area) && self.content.text_of(letter) != " ";
-        if !value.trim().is_empty() && !self.content.glyphs[self.own..].iter().any(is_drawn) {
-            self.values.push((area, value));
+    /// What an annotation has drawn goes before what it states, since it is formatted. A field's
+    /// one line is taken off the page, to be placed beside its label.
+    fn add_value(&mut self, area: Rect, stated: String, is_field: bool) {
+        let drawn = self.content.glyphs[self.own..]
+            .iter()
+            .filter(|letter| is_inside(letter, area));
+        let drawn = Vec::from_iter(drawn.filter(|letter| self.content.text_of(letter) != " "));
+        let Some(first) = drawn.first() else {
+            let value = (!stated.trim().is_empty()).then_some(Value { area, text: stated });
+            self.undrawn.extend(value.clone());
+            return self.values.extend(value);
+        };
+        let is_one_line = drawn
+            .iter()
+            .all(|letter| letter.angle == 0 && (letter.origin.y - first.origin.y).abs() < 1.0);
+        if is_field && is_one_line && drawn.iter().all(|letter| letter.is_inked()) {
+            let drawn = self.take_drawn(area);
+            // The stated value has its spaces, and its letters in the order of reading.
+            let letters =
+                |text: &str| BTreeSet::from_iter(text.chars().filter(|c| !c.is_whitespace()));
+            let is_same = letters(&stated) == letters(&drawn)
+                && stated.replace(' ', "").len() == drawn.replace(' ', "").len();
+            self.values.push(Value {
+                area,
+                text: if is_same { stated } else { drawn },
+            });
         }
+    }
+
+    /// Removes the glyphs that annotations have drawn in an area, and gives their text.
+    fn take_drawn(&mut self, area: Rect) -> String {
+        let drawn = Vec::from_iter(
+            self.content
+                .glyphs
+                .extract_if(self.own.., |letter| is_inside(letter, area)),
+        );
+        drawn
+            .iter()
+            .map(|letter| self.content.text_of(letter))
+            .collect()
     }
 
     /// An annotation that runs over several lines of text has four corners for each.
@@ -177,22 +222,6 @@ impl Overlay<'_> {
 
 fn is_inside(letter: &Letter, area: Rect) -> bool {
     area.inflate(1.0, 1.0).contains(letter.origin)
-}
-
-/// Puts a value on the baseline of its label, if one of the first `own` glyphs is level with it.
-fn place_value(content: &mut PageContent, own: usize, area: Rect, value: &str) {
-    let size = area.height().clamp(4.0, 12.0);
-    let is_level = |letter: &&Letter| {
-        letter.angle == 0 && (area.y0..=area.y1 + 2.0).contains(&letter.origin.y)
-    };
-    let distance =
-        |letter: &&Letter| ((letter.origin.x - area.x0).abs() + letter.origin.y - area.y0) as i64;
-    let label = content.glyphs[..own]
-        .iter()
-        .filter(is_level)
-        .min_by_key(distance);
-    let baseline = label.map_or(area.y0 + size, |label| label.origin.y);
-    content.add_label(value, Point::new(area.x0, baseline), size, area.width());
 }
 
 /// Where a link leads, if that is outside the file.

@@ -1,12 +1,14 @@
 //! Follows a page's content for its text, rules and pictures. The library's interpreter is made for
 //! drawing: it looks every glyph up anew, and passes over what it cannot read in silence.
 
+use crate::colour::Space;
 use crate::fonts::{FontId, Fonts};
 use crate::graphics::Graphics;
 use crate::layers::Layers;
 use crate::strings;
+use crate::structure::Tags;
 use crate::text_state::TextState;
-use filecell_layout::{Checkpoint, Fill, Ink, PageContent};
+use filecell_layout::{Checkpoint, Fill, Ink, PageContent, Role};
 use hayro::hayro_interpret::{RectExt, TransformExt};
 use hayro::hayro_syntax::content::UntypedIter;
 use hayro::hayro_syntax::object::{Array, Dict, Name, Object, Rect as PdfRect, Stream};
@@ -14,6 +16,7 @@ use hayro::hayro_syntax::page::{Page, Resources};
 use hayro::kurbo::{Affine, BezPath, Point, Rect, Shape};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use std::rc::Rc;
 
 const MAX_FORM_DEPTH: usize = 32;
 /// An operator put after the content. The parser stops at what it cannot read as it does at the end,
@@ -21,7 +24,7 @@ const MAX_FORM_DEPTH: usize = 32;
 const END: &[u8] = b"end-of-content";
 
 /// The part of the graphics state that `q` saves and `Q` restores.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 struct State {
     to_page: Affine,
     text_state: TextState,
@@ -39,18 +42,21 @@ impl State {
         }
     }
 
-    /// What can be seen of a picture, which fills the unit square of its own space.
-    fn picture_area(&self) -> Rect {
+    /// A picture fills the unit square of its own space.
+    fn draw_picture(&self, content: &mut PageContent) {
         let area = self
             .to_page
             .transform_rect_bbox(Rect::new(0.0, 0.0, 1.0, 1.0));
-        area.intersect(self.graphics.clip)
+        if !self.graphics.paints_text(area, Ink::Unknown, content) {
+            content.add_picture(area.intersect(self.graphics.clip));
+        }
     }
 }
 
 /// Marked content that is still open.
 struct MarkedContent {
     was_hidden: bool,
+    outer_role: Role,
     replacement: Option<(String, Checkpoint)>,
 }
 
@@ -58,6 +64,7 @@ struct MarkedContent {
 struct Scope<'r> {
     resources: &'r Resources<'static>,
     fonts: FxHashMap<Vec<u8>, Option<FontId>>,
+    spaces: FxHashMap<Vec<u8>, Rc<Space>>,
     state: State,
     saved: Vec<State>,
     sections: Vec<MarkedContent>,
@@ -67,10 +74,11 @@ struct Scope<'r> {
 
 impl<'r> Scope<'r> {
     fn new(resources: &'r Resources<'static>, state: State, is_hidden: bool) -> Self {
-        let (fonts, saved, sections, path) = Default::default();
+        let (fonts, spaces, saved, sections, path) = Default::default();
         Self {
             resources,
             fonts,
+            spaces,
             state,
             saved,
             sections,
@@ -85,6 +93,7 @@ pub struct Interpreter<'r> {
     page: &'static Page<'static>,
     fonts: &'r mut Fonts,
     pub layers: &'r Layers,
+    tags: Tags,
     /// The dictionaries of the forms being read, to know one that holds itself.
     open_forms: Vec<*const u8>,
     pub content: PageContent,
@@ -92,11 +101,17 @@ pub struct Interpreter<'r> {
 
 impl<'r> Interpreter<'r> {
     /// Reads the page's own content.
-    pub fn run(page: &'static Page<'static>, fonts: &'r mut Fonts, layers: &'r Layers) -> Self {
+    pub fn run(
+        page: &'static Page<'static>,
+        fonts: &'r mut Fonts,
+        layers: &'r Layers,
+        tags: Tags,
+    ) -> Self {
         let mut interpreter = Self {
             page,
             fonts,
             layers,
+            tags,
             open_forms: Vec::new(),
             content: PageContent::new(
                 page.initial_transform(true).to_kurbo(),
@@ -138,15 +153,13 @@ impl<'r> Interpreter<'r> {
         let fitted = Affine::translate(-own.origin().to_vec2())
             .then_scale_non_uniform(place.width() / own.width(), place.height() / own.height())
             .then_translate(place.origin().to_vec2());
-        let is_translucent = annotation.get::<f64>("CA").is_some_and(|alpha| alpha < 1.0)
-            || matches!(
-                annotation.get::<Name<'_>>("Subtype").as_deref(),
-                Some(b"Highlight" | b"Widget")
-            );
-        let state = State::new(
-            self.content.to_page * fitted,
-            Graphics::default().in_group(is_translucent),
+        let is_translucent = matches!(
+            annotation.get::<Name<'_>>("Subtype").as_deref(),
+            Some(b"Highlight" | b"Widget")
         );
+        let graphics =
+            Graphics::for_annotation(annotation.get("CA").unwrap_or(1.0), is_translucent);
+        let state = State::new(self.content.to_page * fitted, graphics);
         self.form(form, &Scope::new(resources, state, false));
         Some(())
     }
@@ -186,7 +199,7 @@ impl<'r> Interpreter<'r> {
         // Some programs write forms that use the page's resources without listing them.
         let resource_chain = [scope.resources, self.page.resources()];
         match (operator, last) {
-            (b"q", _) => scope.saved.push(scope.state),
+            (b"q", _) => scope.saved.push(scope.state.clone()),
             (b"Q", _) => scope.state = scope.saved.pop()?,
             (b"cm", _) => scope.state.to_page *= Affine::new(numbers(operands)?),
             (b"BT", _) => text_state.start_line(Affine::IDENTITY),
@@ -206,10 +219,21 @@ impl<'r> Interpreter<'r> {
             (b"Ts", _) => text_state.rise = number()?,
             (b"Tr", _) => scope.state.graphics.text_mode = number()? as u8,
             (b"w", _) => scope.state.line_width = number()?,
-            (b"g" | b"rg" | b"k", _) => scope.state.graphics.set_device_colour(operands),
-            (b"sc" | b"scn", _) => scope.state.graphics.set_colour(operands),
-            (b"cs", Some(Object::Name(name))) => {
-                scope.state.graphics.set_colour_space(name, scope.resources)
+            (b"g" | b"rg" | b"k", _) => scope.state.graphics.filling.set_device_colour(operands),
+            (b"G" | b"RG" | b"K", _) => scope.state.graphics.stroking.set_device_colour(operands),
+            (b"sc" | b"scn", _) => scope.state.graphics.filling.set_colour(operands),
+            (b"SC" | b"SCN", _) => scope.state.graphics.stroking.set_colour(operands),
+            (b"cs" | b"CS", Some(Object::Name(name))) => {
+                let space = scope.spaces.entry(name.to_vec()).or_insert_with(|| {
+                    let defined = resource_chain
+                        .iter()
+                        .find_map(|resources| resources.get_color_space(name));
+                    Space::of(defined.unwrap_or(Object::Name(name.clone()))).into()
+                });
+                let Graphics {
+                    filling, stroking, ..
+                } = &mut scope.state.graphics;
+                if operator == b"cs" { filling } else { stroking }.set_space(space.clone());
             }
             (b"Tf", _) => {
                 let [.., Object::Name(name), Object::Number(size)] = operands else {
@@ -258,12 +282,10 @@ impl<'r> Interpreter<'r> {
                     }
                 }
             }
-            (b"BMC" | b"BDC", _) => {
-                self.begin_marked_content(last.filter(|_| operator == b"BDC"), scope)
-            }
+            (b"BMC" | b"BDC", _) => self.begin_marked_content(operands, scope),
             (b"EMC", _) => {
                 let section = scope.sections.pop()?;
-                scope.is_hidden = section.was_hidden;
+                (scope.is_hidden, self.content.role) = (section.was_hidden, section.outer_role);
                 let (text, since) = section.replacement?;
                 self.content.replace(since, &text);
             }
@@ -278,18 +300,19 @@ impl<'r> Interpreter<'r> {
                     Some(b"Image")
                         if !scope.is_hidden && !self.layers.hides(object.dict(), b"OC") =>
                     {
-                        self.content.add_picture(scope.state.picture_area())
+                        scope.state.draw_picture(&mut self.content)
                     }
                     _ => {}
                 }
             }
             _ if scope.is_hidden => {}
-            (b"BI", _) => self.content.add_picture(scope.state.picture_area()),
+            (b"BI", _) => scope.state.draw_picture(&mut self.content),
             (b"sh", _) => {
-                self.content.has_graphics = true;
-                self.content
-                    .paint
-                    .add(scope.state.graphics.clip, Fill::Other);
+                let graphics = &scope.state.graphics;
+                if !graphics.paints_text(graphics.clip, Ink::Unknown, &mut self.content) {
+                    self.content.has_graphics = true;
+                    self.content.paint.add(graphics.clip, Fill::Other);
+                }
             }
             _ => self.path_operator(operator, operands, scope)?,
         }
@@ -327,7 +350,7 @@ impl<'r> Interpreter<'r> {
                 }
                 let State {
                     to_page,
-                    graphics,
+                    ref graphics,
                     line_width,
                     ..
                 } = scope.state;
@@ -362,6 +385,8 @@ impl<'r> Interpreter<'r> {
         } else {
             graphics.text_ink()
         };
+        let first = self.content.glyphs.len();
+        self.content.is_thickened = graphics.thickens_text();
         text_state.write(
             string,
             (self.fonts, font),
@@ -380,9 +405,18 @@ impl<'r> Interpreter<'r> {
                 );
             },
         );
+        if matches!(ink, Ink::Solid(_) | Ink::Unknown) {
+            self.fonts
+                .count_shown(font, self.content.glyphs.len() - first);
+        }
+        scope
+            .state
+            .graphics
+            .note_text(first..self.content.glyphs.len());
     }
 
-    fn begin_marked_content(&mut self, properties: Option<&Object<'_>>, scope: &mut Scope<'_>) {
+    fn begin_marked_content(&mut self, operands: &[&Object<'_>], scope: &mut Scope<'_>) {
+        let properties = operands.get(1).copied();
         let named = &scope.resources.properties;
         let replacement = |properties: &Dict<'_>| strings::get(properties, "ActualText");
         let (hides, text) = match properties {
@@ -396,8 +430,19 @@ impl<'r> Interpreter<'r> {
         let replacement = text.map(|text| (text, self.content.checkpoint()));
         scope.sections.push(MarkedContent {
             was_hidden: scope.is_hidden,
+            outer_role: self.content.role,
             replacement,
         });
+        match operands {
+            [Object::Name(tag), ..] if &**tag == b"Artifact" => self.content.role = Role::Furniture,
+            // A form's ids are its own.
+            [_, Object::Dict(properties)] if self.open_forms.is_empty() => {
+                self.content.role = properties
+                    .get("MCID")
+                    .map_or(self.content.role, |id| self.tags.role(id));
+            }
+            _ => {}
+        }
         scope.is_hidden |= hides;
     }
 
@@ -409,9 +454,9 @@ impl<'r> Interpreter<'r> {
             return;
         }
         let resources = form.dict().get("Resources").map(Resources::new);
-        let mut state = outer.state;
+        let mut state = outer.state.clone();
         state.to_page *= matrix(&form);
-        state.graphics = state.graphics.in_group(false);
+        state.graphics.enter_form(form.dict().contains_key("Group"));
         if let Some(bounds) = form.dict().get::<PdfRect>("BBox") {
             state
                 .graphics

@@ -1,8 +1,10 @@
 //! What each code of a font stands for. That is slow to find out, so it is kept for the whole file.
 
+use crate::face;
 use crate::recover::Recovery;
+use crate::shapes::Samples;
 use filecell_document::SymbolFont;
-use filecell_layout::{Glyph, push_expanded};
+use filecell_layout::{Face, Glyph, push_expanded};
 use hayro::hayro_interpret::InterpreterSettings;
 use hayro::hayro_interpret::hayro_cmap::BfString;
 use hayro::hayro_syntax::object::Dict;
@@ -18,6 +20,16 @@ struct Font {
     program: hayro_font::Font<'static>,
     dict: Dict<'static>,
     glyphs: FxHashMap<u32, Glyph>,
+    traits: Traits,
+    /// How many of its glyphs the page that is being read shows.
+    shown: usize,
+}
+
+/// What is learnt of a font from its glyphs.
+#[derive(Default)]
+struct Traits {
+    face: Option<Face>,
+    samples: Samples,
 }
 
 #[derive(Default)]
@@ -63,6 +75,8 @@ impl Fonts {
             program,
             dict,
             glyphs: FxHashMap::default(),
+            traits: Traits::default(),
+            shown: 0,
         });
         FontId(self.loaded.len() - 1)
     }
@@ -71,12 +85,30 @@ impl Fonts {
         !self.loaded[id.0].program.is_horizontal()
     }
 
+    pub fn count_shown(&mut self, id: FontId, glyphs: usize) {
+        self.loaded[id.0].shown += glyphs;
+    }
+
+    /// How many of the glyphs that were counted have the wrong text. The count then starts again.
+    pub fn take_misread(&mut self) -> usize {
+        let fonts = self
+            .loaded
+            .iter_mut()
+            .map(|font| (std::mem::take(&mut font.shown), &font.traits.samples));
+        fonts
+            .filter(|(shown, samples)| *shown > 0 && samples.is_misread())
+            .map(|(shown, _)| shown)
+            .sum()
+    }
+
     /// Gives each glyph of a string, and whether word spacing applies to it.
     pub fn each_glyph(&mut self, id: FontId, string: &[u8], mut take: impl FnMut(&Glyph, bool)) {
         let Font {
             program,
             dict,
             glyphs,
+            traits,
+            ..
         } = &mut self.loaded[id.0];
         let mut at = 0;
         while at < string.len() {
@@ -84,7 +116,7 @@ impl Fonts {
             at += length;
             let glyph = glyphs
                 .entry(code)
-                .or_insert_with(|| look_up(program, dict, code, &mut self.recovery));
+                .or_insert_with(|| look_up(program, dict, code, traits, &mut self.recovery));
             take(glyph, code == 32 && length == 1);
         }
     }
@@ -95,6 +127,7 @@ fn look_up(
     program: &hayro_font::Font<'_>,
     dict: &Dict<'static>,
     code: u32,
+    traits: &mut Traits,
     recovery: &mut Recovery,
 ) -> Glyph {
     let glyph = program.glyph(program.map_code(code), code);
@@ -122,16 +155,34 @@ fn look_up(
     let mut text = String::new();
     push_expanded(raw, &mut text);
     let is_private = text.starts_with(|c| ('\u{E000}'..='\u{F8FF}').contains(&c));
+    let width = width.map_or(0.5, |width| f64::from(width) / UNITS_PER_EM);
+    let outline = match &glyph {
+        FontGlyph::Outline(outline) => Some(outline),
+        FontGlyph::Type3(_) => None,
+    };
+    let is_mathematical = !is_space && is_for_formulas(dict);
+    if let Some(outline) =
+        outline.filter(|outline| outline.glyph_id() != GlyphId::NOTDEF && !is_mathematical)
+    {
+        let bounds = || {
+            outline
+                .outline()
+                .control_box()
+                .scale_from_origin(1.0 / UNITS_PER_EM)
+        };
+        traits.samples.add(&text, width, bounds);
+    }
     Glyph {
+        face: *traits.face.get_or_insert_with(|| face::of(dict, outline)),
         advance: program.code_advance(code) / UNITS_PER_EM,
         offset: program.origin_displacement(code) / UNITS_PER_EM,
-        width: width.map_or(0.5, |width| f64::from(width) / UNITS_PER_EM),
+        width,
         is_space,
         is_unmapped: !is_space && (mapped.is_none() || is_private),
         is_guess: !is_space && guess.is_some(),
         is_undrawable: !is_space
             && matches!(&glyph, FontGlyph::Outline(glyph) if is_undrawable(glyph, raw)),
-        is_mathematical: !is_space && is_for_formulas(dict),
+        is_mathematical,
         has_own_units: matches!(glyph, FontGlyph::Type3(_)),
         text,
     }

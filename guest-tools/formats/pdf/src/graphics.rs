@@ -1,113 +1,188 @@
 //! The part of the graphics state that decides whether something can be seen, and the painting of
 //! paths.
 
+use crate::colour::Space;
 use filecell_layout::{Colour, Fill, Ink, PageContent};
 use hayro::hayro_syntax::object::{Array, Dict, Name, Object};
-use hayro::hayro_syntax::page::Resources;
 use hayro::kurbo::{Affine, BezPath, ParamCurve, PathEl, PathSeg, Rect, Shape};
+use smallvec::SmallVec;
+use std::ops::Range;
+use std::rc::Rc;
 
 /// In points, how far a line can be off an axis and still be on it.
 const MAX_SLANT: f64 = 0.5;
 
-#[derive(Clone, Copy)]
-pub struct Graphics {
-    /// For filling. `None` for a pattern, or a colour that needs a table or a function to work out.
-    colour: Option<Colour>,
-    is_plain_colour_space: bool,
+/// Fainter paint cannot be told from none.
+const MIN_ALPHA: f64 = 0.02;
+
+/// What fills are painted with, or strokes.
+#[derive(Clone)]
+pub struct Brush {
+    /// `None` for grey, RGB or CMYK.
+    space: Option<Rc<Space>>,
+    ink: Ink,
     alpha: f64,
-    is_blended: bool,
+}
+
+impl Brush {
+    pub fn set_space(&mut self, space: Rc<Space>) {
+        self.ink = space.first_ink();
+        self.space = Some(space);
+    }
+
+    pub fn set_device_colour(&mut self, operands: &[&Object<'_>]) {
+        self.space = None;
+        self.set_colour(operands);
+    }
+
+    pub fn set_colour(&mut self, operands: &[&Object<'_>]) {
+        let component = |operand: &&Object<'_>| match operand {
+            Object::Number(number) => number.as_f32(),
+            _ => 0.0,
+        };
+        let components = SmallVec::<[f32; 4]>::from_iter(operands.iter().map(component));
+        let device = Space::Device(components.len());
+        self.ink = self.space.as_deref().unwrap_or(&device).ink(&components);
+    }
+}
+
+/// How paint is mixed with what is under it.
+#[derive(Clone, Copy, PartialEq)]
+enum Blend {
+    Normal,
+    /// This colour leaves everything as it is.
+    Neutral(Colour),
+    Other,
+}
+
+#[derive(Clone)]
+pub struct Graphics {
+    pub filling: Brush,
+    pub stroking: Brush,
+    blend: Blend,
     is_masked: bool,
+    /// The opacity of the groups that it is part of.
+    group_alpha: f64,
     /// It is part of a group that is itself not opaque.
     in_translucent_group: bool,
     /// The box around what can be painted, on the page.
     pub clip: Rect,
     is_clip_a_box: bool,
+    /// The glyphs that are part of the clip, by their place on the page.
+    clipping_text: Range<usize>,
     pub text_mode: u8,
 }
 
 impl Default for Graphics {
     fn default() -> Self {
-        Self {
-            colour: Some(Colour::BLACK),
-            is_plain_colour_space: true,
+        let black = Brush {
+            space: None,
+            ink: Ink::Solid(Colour::BLACK),
             alpha: 1.0,
-            is_blended: false,
+        };
+        Self {
+            filling: black.clone(),
+            stroking: black,
+            blend: Blend::Normal,
             is_masked: false,
+            group_alpha: 1.0,
             in_translucent_group: false,
             clip: Rect::new(f64::MIN, f64::MIN, f64::MAX, f64::MAX),
             is_clip_a_box: true,
+            clipping_text: 0..0,
             text_mode: 0,
         }
     }
 }
 
 impl Graphics {
-    /// For the content of a form, or of an annotation that may lie over text without hiding it.
-    pub fn in_group(self, is_translucent: bool) -> Self {
+    /// For an annotation. A translucent one may lie over text without hiding it.
+    pub fn for_annotation(alpha: f64, is_translucent: bool) -> Self {
         Self {
-            in_translucent_group: is_translucent || !self.is_opaque(),
-            ..self
+            group_alpha: alpha,
+            in_translucent_group: is_translucent || alpha < 1.0,
+            ..Self::default()
+        }
+    }
+
+    /// A transparency group is drawn by itself, and then laid on the page with the opacity from outside.
+    pub fn enter_form(&mut self, is_group: bool) {
+        self.in_translucent_group = !self.is_opaque();
+        if is_group {
+            self.group_alpha *= self.filling.alpha;
+            (self.filling.alpha, self.stroking.alpha) = (1.0, 1.0);
         }
     }
 
     fn is_opaque(&self) -> bool {
-        self.alpha >= 1.0 && !(self.is_blended || self.is_masked || self.in_translucent_group)
+        self.filling.alpha >= 1.0
+            && self.blend == Blend::Normal
+            && !(self.is_masked || self.in_translucent_group)
     }
 
-    pub fn text_ink(&self) -> Ink {
-        const FILLED: u8 = 0;
-        const INVISIBLE: u8 = 3;
-        match (self.text_mode, self.colour) {
-            (INVISIBLE, _) => Ink::Clear,
-            (FILLED, _) if self.alpha <= 0.0 => Ink::Clear,
-            (FILLED, Some(colour)) if !self.is_blended => Ink::Solid(colour),
-            _ => Ink::Unknown,
+    fn ink_of(&self, brush: &Brush) -> Ink {
+        match (brush.ink, self.blend) {
+            _ if brush.alpha * self.group_alpha < MIN_ALPHA => Ink::Clear,
+            (Ink::Solid(colour), Blend::Neutral(neutral)) if colour.blends_into(neutral) => {
+                Ink::Clear
+            }
+            (Ink::Solid(_), Blend::Neutral(_) | Blend::Other) => Ink::Unknown,
+            (ink, _) => ink,
         }
     }
 
-    /// From grey, RGB or CMYK, by the number of components.
-    pub fn set_device_colour(&mut self, operands: &[&Object<'_>]) {
-        self.is_plain_colour_space = true;
-        self.set_colour(operands);
+    /// The render modes are fill, stroke, both and neither. From 4 on they repeat, and also clip.
+    pub fn text_ink(&self) -> Ink {
+        match (
+            self.text_mode % 4,
+            self.ink_of(&self.filling),
+            self.ink_of(&self.stroking),
+        ) {
+            (0, ink, _) | (1, _, ink) | (2, ink, Ink::Clear) | (2, Ink::Clear, ink) => ink,
+            (2, Ink::Solid(fill), Ink::Solid(stroke)) if fill.blends_into(stroke) => {
+                Ink::Solid(fill)
+            }
+            (2, ..) => Ink::Unknown,
+            _ => Ink::Clear,
+        }
     }
 
-    pub fn set_colour(&mut self, operands: &[&Object<'_>]) {
-        let component = |operand: &Object<'_>| match operand {
-            Object::Number(number) => number.as_f64(),
-            _ => 0.0,
-        };
-        let levels = match *operands {
-            [grey] => Some([component(grey); 3]),
-            [red, green, blue] => Some([red, green, blue].map(component)),
-            [cyan, magenta, yellow, black] => Some(
-                [cyan, magenta, yellow]
-                    .map(|ink| (1.0 - component(ink)) * (1.0 - component(black))),
-            ),
-            _ => None,
-        };
-        let levels = levels.filter(|_| self.is_plain_colour_space);
-        self.colour =
-            levels.map(|levels| Colour(levels.map(|level| (level * 255.0).round() as u8)));
+    pub fn thickens_text(&self) -> bool {
+        self.text_mode % 4 == 2
     }
 
-    pub fn set_colour_space(&mut self, name: &Name<'_>, resources: &Resources<'_>) {
-        let family = match resources.get_color_space(name) {
-            Some(Object::Array(space)) => space.iter::<Name<'_>>().next(),
-            Some(Object::Name(family)) => Some(family),
-            _ => None,
-        };
-        self.is_plain_colour_space = matches!(
-            family.as_deref().unwrap_or(name),
-            b"DeviceGray" | b"DeviceRGB" | b"DeviceCMYK" | b"CalGray" | b"CalRGB" | b"ICCBased"
-        );
-        self.colour = self.is_plain_colour_space.then_some(Colour::BLACK);
+    /// Takes the glyphs that have just been drawn into the clip, if the render mode says so.
+    pub fn note_text(&mut self, glyphs: Range<usize>) {
+        if self.text_mode >= 4 {
+            let is_next = self.clipping_text.end == glyphs.start && !self.clipping_text.is_empty();
+            self.clipping_text = if is_next {
+                self.clipping_text.start
+            } else {
+                glyphs.start
+            }..glyphs.end;
+            self.is_clip_a_box = false;
+        }
+    }
+
+    /// Paint that is clipped to text shows that text. Gives whether it is.
+    pub fn paints_text(&self, area: Rect, ink: Ink, content: &mut PageContent) -> bool {
+        content.paint_through(self.clipping_text.clone(), area, ink);
+        !self.clipping_text.is_empty()
     }
 
     pub fn apply(&mut self, settings: &Dict<'_>) {
-        self.alpha = settings.get("ca").unwrap_or(self.alpha);
+        self.filling.alpha = settings.get("ca").unwrap_or(self.filling.alpha);
+        self.stroking.alpha = settings.get("CA").unwrap_or(self.stroking.alpha);
         let first_listed = || settings.get::<Array<'_>>("BM")?.iter::<Name<'_>>().next();
         if let Some(mode) = settings.get::<Name<'_>>("BM").or_else(first_listed) {
-            self.is_blended = !matches!(&*mode, b"Normal" | b"Compatible");
+            self.blend = match &*mode {
+                b"Normal" | b"Compatible" => Blend::Normal,
+                b"Multiply" | b"Darken" | b"ColorBurn" => Blend::Neutral(Colour::PAPER),
+                b"Screen" | b"Lighten" | b"ColorDodge" | b"Difference" | b"Exclusion" => {
+                    Blend::Neutral(Colour::BLACK)
+                }
+                _ => Blend::Other,
+            };
         }
         if settings.contains_key("SMask") {
             self.is_masked = settings.get::<Dict<'_>>("SMask").is_some();
@@ -122,7 +197,11 @@ impl Graphics {
     }
 
     pub fn fill(&self, path: &BezPath, to_page: Affine, content: &mut PageContent) {
-        if self.alpha <= 0.0 {
+        let (ink, extent) = (
+            self.ink_of(&self.filling),
+            to_page.transform_rect_bbox(path.control_box()),
+        );
+        if ink == Ink::Clear || self.paints_text(extent, ink, content) {
             return;
         }
         let parts: Vec<_> = path
@@ -139,9 +218,9 @@ impl Graphics {
         let has_holes = parts.len() > 1 && parts.iter().any(|part| area(part) == whole);
         for part in parts {
             content.rules.add_area(area(part));
-            let fill = match self.colour {
+            let fill = match ink {
                 _ if is_figure(part, to_page) => Fill::Figure,
-                Some(colour)
+                Ink::Solid(colour)
                     if self.is_opaque()
                         && self.is_clip_a_box
                         && !has_holes
@@ -164,6 +243,9 @@ impl Graphics {
     ) {
         /// In points. Text can stand on a line this thick.
         const BAND_WIDTH: f64 = 5.0;
+        if self.ink_of(&self.stroking) == Ink::Clear {
+            return;
+        }
         content.rules.add_outline(path, to_page);
         let area = to_page.transform_rect_bbox(path.control_box());
         let width = line_width * to_page.determinant().abs().sqrt();

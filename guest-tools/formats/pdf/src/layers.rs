@@ -33,6 +33,22 @@ impl Layers {
             }
         }
         off.extend(listed(&defaults, "OFF"));
+        // A layer can say itself that it is not for the screen, as a watermark for printing does.
+        let layers = all.get::<Array<'_>>("OCGs").unwrap_or_default();
+        for layer in layers.iter::<Object<'_>>().filter_map(Object::into_dict) {
+            let state = || {
+                layer
+                    .get::<Dict<'_>>("Usage")?
+                    .get::<Dict<'_>>("View")?
+                    .get::<Name<'_>>("ViewState")
+            };
+            off.extend(
+                layer
+                    .obj_id()
+                    .filter(|_| state().as_deref() == Some(b"OFF"))
+                    .map(ObjRef::from),
+            );
+        }
         Some(Self { off })
     }
 

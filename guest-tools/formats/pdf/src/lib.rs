@@ -4,8 +4,11 @@
 //! glyph is looked up once for each file, and a part that cannot be read is noticed.
 
 mod annotations;
+mod colour;
 mod content;
 mod embedded;
+mod face;
+mod fields;
 mod fonts;
 mod graphics;
 mod layers;
@@ -13,7 +16,9 @@ mod password;
 mod picture;
 mod recover;
 mod render;
+mod shapes;
 mod strings;
+mod structure;
 mod summary;
 mod text_state;
 
@@ -24,7 +29,7 @@ use filecell_decoder_sdk::{
     Region, Size, corrupt, source,
 };
 use filecell_document::{Blocks, Detail, Notice, Notices, Page};
-use filecell_layout::PageContent;
+use filecell_layout::{PageContent, Title};
 use fonts::Fonts;
 use hayro::RenderCache;
 use hayro::hayro_syntax::Pdf;
@@ -32,12 +37,17 @@ use hayro::hayro_syntax::object::Dict;
 use hayro::hayro_syntax::page::{Page as PdfPage, Resources};
 use layers::Layers;
 use memchr::memmem;
-use std::cell::RefCell;
+use rustc_hash::FxHashMap;
+use std::cell::{OnceCell, RefCell};
+use structure::Tags;
 
 pub struct Document {
     pdf: &'static Pdf,
     fonts: RefCell<Fonts>,
     layers: Layers,
+    catalog: Dict<'static>,
+    /// By the page's place from 0.
+    bookmarks: OnceCell<FxHashMap<usize, Vec<Title>>>,
     field_resources: Option<Resources<'static>>,
     drawing: RenderCache<'static>,
     /// What it has that is not read.
@@ -65,7 +75,14 @@ impl Decoder for Document {
     }
 
     fn read(&mut self, number: u32, page: &mut Page) -> Result<(), DecodeError> {
-        let (content, remarks) = self.collect(self.nth(number)?);
+        let (mut content, remarks) = self.collect(self.nth(number)?);
+        let bookmarks = self
+            .bookmarks
+            .get_or_init(|| structure::bookmarks(self.pdf, &self.catalog));
+        content.titles = bookmarks
+            .get(&(number as usize - 1))
+            .cloned()
+            .unwrap_or_default();
         let mut blocks = Blocks::default();
         blocks.group(summary::read(&content, page));
         remarks
@@ -87,8 +104,10 @@ impl Decoder for Document {
 
     fn draw(&mut self, number: u32, region: Option<Region>) -> Result<Picture, DecodeError> {
         let page = self.nth(number)?;
-        let mut picture = render::draw(page, region, &self.drawing)?;
-        let (content, _) = self.collect(page);
+        let (mut content, remarks) = self.collect(page);
+        let (values, undrawable) = fields::as_pdf(&remarks.undrawn, page.render_dimensions());
+        content.undrawable += undrawable;
+        let mut picture = render::draw(page, values, region, &self.drawing)?;
         picture.notices.extend(summary::damage(&content));
         if content.undrawable > 0 {
             picture
@@ -144,6 +163,8 @@ impl Document {
             field_resources: annotations::field_resources(&catalog),
             drawing: RenderCache::new(),
             notices: annotations::document_notices(&catalog),
+            bookmarks: OnceCell::new(),
+            catalog,
         }
     }
 
@@ -157,10 +178,13 @@ impl Document {
     /// What is on a page, and its comments.
     fn collect(&self, page: &'static PdfPage<'static>) -> (PageContent, Remarks) {
         let mut fonts = self.fonts.borrow_mut();
-        let mut interpreter = Interpreter::run(page, &mut fonts, &self.layers);
+        let tags = Tags::of(page.raw(), &self.catalog, self.pdf.xref()).unwrap_or_default();
+        let mut interpreter = Interpreter::run(page, &mut fonts, &self.layers, tags);
         let resources = self.field_resources.as_ref().unwrap_or(page.resources());
         let comments = annotations::add(&mut interpreter, page, resources);
-        interpreter.content.complete();
-        (interpreter.content, comments)
+        let mut content = interpreter.content;
+        content.misread = fonts.take_misread();
+        content.complete();
+        (content, comments)
     }
 }

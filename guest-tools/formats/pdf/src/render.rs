@@ -4,6 +4,7 @@ use filecell_decoder_sdk::{DecodeError, Picture, Region, Size};
 use filecell_document::{Notice, Notices};
 use filecell_raster::{Raster, longest_side, scaled};
 use hayro::hayro_interpret::{InterpreterSettings, InterpreterWarning, TransformExt};
+use hayro::hayro_syntax::Pdf;
 use hayro::hayro_syntax::page::Page;
 use hayro::kurbo::Affine;
 use hayro::vello_cpu::color::palette::css::WHITE;
@@ -33,8 +34,10 @@ pub fn legible_size(page: &Page<'_>) -> Size {
     }
 }
 
+/// `overlay` has one page of the same size, which is drawn on top.
 pub fn draw<'a>(
     page: &'a Page<'a>,
+    overlay: Option<Pdf>,
     region: Option<Region>,
     cache: &RenderCache<'a>,
 ) -> Result<Picture, DecodeError> {
@@ -56,9 +59,8 @@ pub fn draw<'a>(
     let shape = ((right - left) * width, (bottom - top) * height);
     let (across, down) = scaled(shape, side, max_scale);
     let scale = (f64::from(across.max(down)) / shape.0.max(shape.1)).min(max_scale);
-    let transform = Affine::scale(scale)
-        * Affine::translate((-left * width, -top * height))
-        * page.initial_transform(true).to_kurbo();
+    let zoom = Affine::scale(scale) * Affine::translate((-left * width, -top * height));
+    let transform = |page: &Page<'_>| zoom * page.initial_transform(true).to_kurbo();
 
     let has_bad_picture = Arc::new(AtomicBool::new(false));
     let flag = has_bad_picture.clone();
@@ -73,14 +75,25 @@ pub fn draw<'a>(
         ..InterpreterSettings::default()
     };
     let mut context = RenderContext::new(across as u16, down as u16);
+    let plain = RenderSettings::default();
     hayro::render_into(
         page,
         cache,
         &settings,
-        &RenderSettings::default(),
+        &plain,
         &mut context,
-        transform,
+        transform(page),
     );
+    if let Some(top) = overlay.as_ref().and_then(|overlay| overlay.pages().first()) {
+        hayro::render_into(
+            top,
+            &RenderCache::new(),
+            &settings,
+            &plain,
+            &mut context,
+            transform(top),
+        );
+    }
     let (image, ..) = on_white(context).encode(false)?;
     let note = has_bad_picture
         .load(Ordering::Relaxed)

@@ -25,10 +25,13 @@ pub fn read(content: &PageContent, page: &mut Page) -> Blocks {
             is_drawn: is_garbled,
         });
     }
+    let is_misread = content.misread * 5 > letters;
     // A court or an archive types its header and footer onto a scan, clear of what is scanned.
     let is_scan = letters > 0 && picture_share > 0.5 && content.central_letters() < STAMP_LENGTH;
     let is_much_pictures = letters > 0 && picture_share > 0.25 && !content.is_recognised;
     let candidates = [
+        (is_misread, Notice::Misread),
+        (content.misread > 0 && !is_misread, Notice::PartlyMisread),
         (is_scan, Notice::Scan),
         (content.is_recognised && !is_scan, Notice::Recognised),
         (
@@ -52,8 +55,10 @@ pub fn read(content: &PageContent, page: &mut Page) -> Blocks {
     if is_much_pictures && layout.has_figures && !is_scan {
         notices.set_incomplete();
     }
-    page.is_pictorial =
-        is_garbled || is_scan || (letters == 0 && (content.has_graphics || content.has_bad_font));
+    page.is_pictorial = is_garbled
+        || is_misread
+        || is_scan
+        || (letters == 0 && (content.has_graphics || content.has_bad_font));
     layout.blocks
 }
 

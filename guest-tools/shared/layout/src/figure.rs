@@ -29,6 +29,11 @@ pub struct Figure {
 }
 
 impl Figure {
+    /// Whether text at a point is a part of it.
+    pub fn holds(&self, x: f32, y: f32) -> bool {
+        self.kind == Kind::Drawing && self.area.contains((f64::from(x), f64::from(y)))
+    }
+
     /// Whether text at a point may be one of its labels.
     pub fn is_near(&self, x: f32, y: f32) -> bool {
         const LABEL_ROOM: f64 = 30.0;
@@ -95,7 +100,7 @@ fn bar_charts(patches: &[Patch]) -> Vec<Rect> {
         Fill::Flat(colour) => !colour.blends_into(Colour::PAPER),
         fill => fill == Fill::Other,
     };
-    let boxes: Vec<Rect> = patches
+    let all_boxes: Vec<Rect> = patches
         .iter()
         .filter(is_coloured)
         .take(MAX_BARS)
@@ -108,7 +113,7 @@ fn bar_charts(patches: &[Patch]) -> Vec<Rect> {
         |bar| [bar.x0, bar.height(), bar.width()],
     ];
     for measure in measures {
-        let mut boxes = boxes.clone();
+        let mut boxes = all_boxes.clone();
         boxes.sort_by(|a, b| measure(a)[0].total_cmp(&measure(b)[0]));
         for row in boxes.chunk_by_mut(|a, b| measure(b)[0] - measure(a)[0] < 0.5) {
             row.sort_by(|a, b| measure(a)[1].total_cmp(&measure(b)[1]));
@@ -119,13 +124,38 @@ fn bar_charts(patches: &[Patch]) -> Vec<Rect> {
                     .collect();
                 lengths.sort_unstable();
                 lengths.dedup();
-                if lengths.len() >= 4 && 3 * lengths.len() > bars.len() {
-                    charts.extend(bars.iter().copied().reduce(|a, b| a.union(b)));
+                let is_apart = |(index, bar): (usize, &Rect)| {
+                    bars[..index]
+                        .iter()
+                        .all(|other| !other.inflate(3.0, 3.0).overlaps(*bar))
+                };
+                let enough = if bars.iter().enumerate().all(is_apart) {
+                    3
+                } else {
+                    4
+                };
+                if lengths.len() >= enough && 3 * lengths.len() > bars.len() {
+                    // With the parts that are stacked on them.
+                    let is_part = |part: &&Rect| bars.iter().any(|bar| in_line(bar, part));
+                    let mut chart = bars.iter().fold(bars[0], |all, bar| all.union(*bar));
+                    let mut parts = Vec::from_iter(all_boxes.iter().filter(is_part));
+                    while let Some(index) = parts
+                        .iter()
+                        .position(|part| part.overlaps(chart.inflate(1.0, 1.0)))
+                    {
+                        chart = chart.union(*parts.swap_remove(index));
+                    }
+                    charts.push(chart);
                 }
             }
         }
     }
     charts
+}
+
+fn in_line(a: &Rect, b: &Rect) -> bool {
+    (a.x0 - b.x0).abs() + (a.x1 - b.x1).abs() < 1.0
+        || (a.y0 - b.y0).abs() + (a.y1 - b.y1).abs() < 1.0
 }
 
 impl Kind {

@@ -3,6 +3,25 @@
 use kurbo::Vec2;
 use unicode_normalization::char::decompose_compatible;
 
+/// What a font looks like.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Face {
+    /// 400 is regular and 700 is bold.
+    pub weight: u16,
+    pub is_italic: bool,
+}
+
+/// What the file's tags say that text is.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub enum Role {
+    #[default]
+    Unknown,
+    /// Levels count from 1.
+    Heading(u8),
+    /// A running header, a page number or an ornament.
+    Furniture,
+}
+
 /// What one code of a font stands for. Lengths are in ems.
 #[derive(Default)]
 pub struct Glyph {
@@ -12,6 +31,7 @@ pub struct Glyph {
     /// From the text position to its origin, which differ in vertical text.
     pub offset: Vec2,
     pub width: f64,
+    pub face: Face,
     pub is_space: bool,
     pub is_unmapped: bool,
     pub is_guess: bool,

@@ -3,21 +3,24 @@
 //! A decoder fills a [`PageContent`], and [`lay_out`] makes text of it. Nothing here knows about PDF
 //! or WebAssembly, so it is tested natively.
 
+mod drop_cap;
 mod figure;
 mod glyph;
+mod heading;
 mod line;
 mod meaning;
 mod order;
 mod page;
 mod paint;
 mod rules;
+mod sequence;
 mod span;
 mod table;
 #[cfg(test)]
 mod tests;
 mod text;
 
-pub use glyph::{Glyph, push_expanded};
-pub use page::{Checkpoint, Frame, Letter, Link, PageContent};
+pub use glyph::{Face, Glyph, Role, push_expanded};
+pub use page::{Checkpoint, Frame, Letter, Link, PageContent, Title};
 pub use paint::{Colour, Fill, Ink};
 pub use text::{Layout, lay_out};

@@ -1,6 +1,7 @@
-//! Reading order. The order in which a page is drawn keeps columns of prose apart, so that is
-//! followed; but what stands side by side and is not prose is read by rows.
+//! Spans into lines and blocks. The order in which a page is drawn keeps columns of prose apart, so
+//! that is followed; but what stands side by side and is not prose is read by rows.
 
+use crate::sequence::{self, Block};
 use crate::span::Span;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -9,7 +10,7 @@ use std::ops::Range;
 const PROSE_WORDS: f32 = 4.5;
 /// Bounds the search for a line's neighbours on a page of scattered labels.
 const MAX_NEIGHBOURS: usize = 200;
-const MAX_SORTED_BLOCKS: usize = 2000;
+const MAX_MERGED_BLOCKS: usize = 600;
 
 /// Spans that share a baseline, and the box around them.
 struct Line<'a> {
@@ -33,7 +34,7 @@ pub struct Row<'a> {
 }
 
 /// Takes spans in the order in which they are drawn.
-pub fn rows(spans: Vec<Span<'_>>) -> Vec<Row<'_>> {
+pub fn rows<'a>(spans: Vec<Span<'a>>, page: &sequence::Page) -> Vec<Row<'a>> {
     let mut drawn = lines(split_interleaved_columns(rows_as_drawn(spans)));
     let drawn_blocks = blocks(&mut drawn);
     join_rows(&mut drawn, &drawn_blocks);
@@ -44,7 +45,13 @@ pub fn rows(spans: Vec<Span<'_>>) -> Vec<Row<'_>> {
     let mut lines = lines(joined);
     let blocks = blocks(&mut lines);
     let (mut rows, mut above) = (Vec::new(), None);
-    for index in top_down(&lines, blocks).into_iter().flatten() {
+    let blocks = join_paragraphs(&lines, blocks);
+    let boxes = Vec::from_iter(blocks.iter().map(|block| box_around(&lines, block)));
+    for &index in page
+        .sequence(&boxes)
+        .into_iter()
+        .flat_map(|block| &blocks[block])
+    {
         let line = &mut lines[index];
         rows.push(Row {
             spans: std::mem::take(&mut line.spans),
@@ -56,28 +63,47 @@ pub fn rows(spans: Vec<Span<'_>>) -> Vec<Row<'_>> {
     rows
 }
 
-/// The order drawn, but a block goes before any that lies under it: titles are often drawn last.
-fn top_down(lines: &[Line<'_>], blocks: Vec<Range<usize>>) -> Vec<Range<usize>> {
-    if blocks.len() > MAX_SORTED_BLOCKS {
-        return blocks;
-    }
-    let mut ordered: Vec<(Range<usize>, f32, f32)> = Vec::new();
+/// Joins each block to one that it goes on from, where something else was drawn between the two.
+fn join_paragraphs(lines: &[Line<'_>], blocks: Vec<Range<usize>>) -> Vec<Vec<usize>> {
+    let goes_on = |above: &Line<'_>, line: &Line<'_>| {
+        above.is_text()
+            && line.is_text()
+            && above.angle == line.angle
+            && (above.size - line.size).abs() < 0.1 * line.size
+            && (0.8..1.8).contains(&((line.base - above.base) / line.size))
+            && (above.start - line.start).abs() < 1.5 * line.size
+    };
+    let may_join = blocks.len() <= MAX_MERGED_BLOCKS;
+    let mut joined: Vec<Vec<usize>> = Vec::new();
     for block in blocks {
-        let own = &lines[block.clone()];
-        let (start, end) = own.iter().fold((f32::MAX, f32::MIN), |(start, end), line| {
-            (start.min(line.start), end.max(line.end))
+        let earlier = may_join.then(|| {
+            joined
+                .iter()
+                .position(|other| goes_on(&lines[other[other.len() - 1]], &lines[block.start]))
         });
-        let last = &lines[block.end - 1];
-        let is_under = |(other, left, right): &(Range<usize>, f32, f32)| {
-            let first = &lines[other.start];
-            first.angle == last.angle
-                && first.base > last.base
-                && end.min(*right) - start.max(*left) > 0.5 * (end - start).min(right - left)
-        };
-        let place = ordered.iter().position(is_under).unwrap_or(ordered.len());
-        ordered.insert(place, (block, start, end));
+        match earlier.flatten() {
+            Some(earlier) => joined[earlier].extend(block),
+            None => joined.push(block.collect()),
+        }
     }
-    ordered.into_iter().map(|(block, ..)| block).collect()
+    joined
+}
+
+fn box_around(lines: &[Line<'_>], block: &[usize]) -> Block {
+    let (first, last) = (&lines[block[0]], &lines[block[block.len() - 1]]);
+    // By the middle line's reach, since text can flow on below a box that stands beside it.
+    let median = |edge: fn(&Line<'_>) -> f32, share: usize| {
+        let mut edges = Vec::from_iter(block.iter().map(|index| edge(&lines[*index])));
+        let place = edges.len() * share / 4;
+        *edges.select_nth_unstable_by(place, f32::total_cmp).1
+    };
+    let depth = last.spans.iter().map(|span| span.depth).fold(0.0, f32::max);
+    Block {
+        across: median(|line| line.start, 1)..median(|line| line.end, 3),
+        down: first.base - 0.7 * first.size..last.base + depth,
+        angle: first.angle,
+        is_figure: first.is_figure(),
+    }
 }
 
 /// Spans drawn one after another on one baseline.
@@ -86,6 +112,8 @@ fn rows_as_drawn(spans: Vec<Span<'_>>) -> Vec<Vec<Span<'_>>> {
     for span in spans {
         let is_level = |first: &Span<'_>| {
             first.angle == span.angle
+                && first.glyphs[0].figure.is_none()
+                && span.glyphs[0].figure.is_none()
                 && (first.base - span.base).abs()
                     < 0.5
                         * first
@@ -113,7 +141,15 @@ fn split_interleaved_columns(rows: Vec<Vec<Span<'_>>>) -> Vec<Vec<Span<'_>>> {
         run.iter().map(|row| row[column].words()).sum::<f32>() >= PROSE_WORDS * run.len() as f32
     };
     let is_interleaved = |run: &[Vec<Span<'_>>]| {
-        run.len() >= 3 && run[0].len() > 1 && (0..run[0].len()).all(|column| is_prose(run, column))
+        // Two lines are enough if each column's sentence runs on into the second.
+        let runs_on = |(first, second): (&Span<'_>, &Span<'_>)| {
+            first.words() >= PROSE_WORDS && second.glyphs[0].text.starts_with(char::is_lowercase)
+        };
+        run[0].len() > 1
+            && match run {
+                [first, second] => first.iter().zip(second).all(runs_on),
+                _ => run.len() >= 3 && (0..run[0].len()).all(|column| is_prose(run, column)),
+            }
     };
     let runs: Vec<_> = rows
         .chunk_by(is_alike)
@@ -165,6 +201,8 @@ fn lines(rows: Vec<Vec<Span<'_>>>) -> Vec<Line<'_>> {
 fn blocks(lines: &mut [Line<'_>]) -> Vec<Range<usize>> {
     let is_under = |a: &Line<'_>, b: &Line<'_>| {
         a.angle == b.angle
+            && a.is_text()
+            && b.is_text()
             && (0.0..4.0 * a.size.max(b.size)).contains(&(b.base - a.base))
             && a.gap(b) < a.size
     };
@@ -178,6 +216,19 @@ fn blocks(lines: &mut [Line<'_>]) -> Vec<Range<usize>> {
 }
 
 impl Line<'_> {
+    fn is_figure(&self) -> bool {
+        self.spans[0].glyphs[0].figure.is_some()
+    }
+
+    /// Otherwise it stands for a figure or a table.
+    fn is_text(&self) -> bool {
+        !self.is_figure() && self.spans.iter().all(|span| span.depth == 0.0)
+    }
+
+    fn starts_in_lower_case(&self) -> bool {
+        self.spans[0].glyphs[0].text.starts_with(char::is_lowercase)
+    }
+
     /// Negative where they overlap.
     fn gap(&self, other: &Self) -> f32 {
         self.start.max(other.start) - self.end.min(other.end)
@@ -232,7 +283,12 @@ fn nearest_level(
         .take_while(|other| lines[*other].base <= line.base + tolerance)
         .take(MAX_NEIGHBOURS);
     level
-        .filter(|other| *other < before && lines[*other].angle == line.angle)
+        .filter(|other| {
+            *other < before
+                && lines[*other].angle == line.angle
+                && line.is_text()
+                && lines[*other].is_text()
+        })
         .min_by(|a, b| line.gap(&lines[*a]).total_cmp(&line.gap(&lines[*b])))
 }
 
@@ -259,6 +315,12 @@ fn is_table(
     {
         return true;
     }
+    let is_other_type = |(a, b): &(usize, usize)| {
+        lines[*a].size.max(lines[*b].size) > 1.45 * lines[*a].size.min(lines[*b].size)
+    };
+    if pairs.iter().all(is_other_type) {
+        return false;
+    }
     if left >= PROSE_WORDS && right >= PROSE_WORDS {
         return false;
     }
@@ -276,7 +338,40 @@ fn is_table(
         });
         block.len() >= 4 && 2 * full.count() > block.len() && count < 0.8 * block.len() as f32
     };
-    if is_running_text(earlier) || is_running_text(later) {
+    // A narrow column has few words on a line, but its sentences still run on from line to line.
+    let runs_on = |block: &Range<usize>| {
+        let lower = lines[block.clone()]
+            .iter()
+            .filter(|line| line.starts_in_lower_case());
+        block.len() >= 4 && 2 * lower.count() > block.len()
+    };
+    let is_figures = |index: usize| lines[index].spans.iter().any(Span::is_number);
+    let has_figures = 2 * pairs
+        .iter()
+        .filter(|(a, b)| is_figures(*a) || is_figures(*b))
+        .count()
+        >= pairs.len();
+    let is_label = |(a, b): &(usize, usize)| {
+        [a, b].iter().any(|index| {
+            lines[**index]
+                .spans
+                .iter()
+                .any(|span| span.glyphs.iter().any(|glyph| glyph.text == ":"))
+        })
+    };
+    // Panels side by side each have a heading, and go their own ways below it.
+    let are_panels = !has_figures
+        && !pairs.iter().all(is_label)
+        && earlier.len().min(later.len()) > 1
+        && (pairs.len() < earlier.len().min(later.len())
+            || [earlier, later]
+                .iter()
+                .all(|block| lines[block.start].size != lines[block.end - 1].size));
+    if are_panels
+        || (!has_figures && (runs_on(earlier) || runs_on(later)))
+        || is_running_text(earlier)
+        || is_running_text(later)
+    {
         return false;
     }
     // A table beside another, or beside a chart's axis, has a line or two level with it by chance.

@@ -1,6 +1,6 @@
 //! What was found on a page: each glyph's text and place, and what could not be read.
 
-use crate::glyph::{Glyph, push_expanded};
+use crate::glyph::{Face, Glyph, Role, push_expanded};
 use crate::paint::{Fill, Ink, Paint};
 use crate::rules::Rules;
 use filecell_document::Style;
@@ -9,6 +9,7 @@ use std::ops::Range;
 
 /// The height of a [`Row`], in points.
 const ROW: f64 = 4.0;
+const BOLD: u16 = 700;
 
 /// The glyphs in one thin strip of the page.
 #[derive(Clone, Default)]
@@ -31,6 +32,8 @@ pub struct Letter {
     pub advance: f32,
     pub size: f32,
     pub(crate) ink: Ink,
+    pub(crate) face: Face,
+    pub(crate) role: Role,
     /// See [`Paint::layer`].
     pub(crate) layer: u16,
     pub(crate) style: Style,
@@ -39,6 +42,10 @@ pub struct Letter {
 }
 
 impl Letter {
+    pub fn is_inked(&self) -> bool {
+        matches!(self.ink, Ink::Solid(_) | Ink::Unknown)
+    }
+
     pub fn centre(&self) -> Point {
         let (along, up) = (f64::from(self.advance) / 2.0, 0.3 * f64::from(self.size));
         if self.angle == 0 {
@@ -53,6 +60,13 @@ impl Letter {
 pub struct Link {
     pub area: Rect,
     pub address: String,
+}
+
+/// A heading that the file says is on the page, as a bookmark does.
+#[derive(Clone)]
+pub struct Title {
+    pub level: u8,
+    pub text: String,
 }
 
 /// What the glyphs of a string share: an em's width and height on the page, and their direction.
@@ -113,6 +127,8 @@ pub struct PageContent {
     pub undrawable: usize,
     /// How many glyphs are parts of formulas.
     pub mathematical: usize,
+    /// How many glyphs are in a font whose text does not fit their shapes.
+    pub misread: usize,
     pub has_guesses: bool,
     pub has_graphics: bool,
     /// Its text was recognised from a scan. Known once the page is complete.
@@ -124,10 +140,15 @@ pub struct PageContent {
     pub rules: Rules,
     pub paint: Paint,
     pub links: Vec<Link>,
+    pub titles: Vec<Title>,
+    /// That of the glyphs that are added from now on.
+    pub role: Role,
+    /// Glyphs that are added from now on are outlined as well as filled, which stands in for bold.
+    pub is_thickened: bool,
     /// Where the file says that text is struck out, whatever is drawn there.
     pub struck_areas: Vec<Rect>,
     pub to_page: Affine,
-    bounds: Rect,
+    pub(crate) bounds: Rect,
     picture_area: f64,
     /// By height, to know a glyph that is drawn twice for bold or a shadow.
     drawn: Vec<Row>,
@@ -225,6 +246,11 @@ impl PageContent {
             // One of the two may be a halo, or have been painted over.
             if let Some(copy) = self.glyphs.get_mut(index) {
                 copy.layer = self.paint.layer();
+                copy.face.weight = if copy.ink == ink {
+                    BOLD
+                } else {
+                    copy.face.weight
+                };
                 copy.ink = if copy.ink == ink { ink } else { Ink::Unknown };
             }
             return;
@@ -242,14 +268,30 @@ impl PageContent {
             advance: if frame.is_vertical { size } else { width } as f32,
             size: size as f32,
             ink,
+            face: Face {
+                weight: if self.is_thickened {
+                    BOLD
+                } else {
+                    glyph.face.weight
+                },
+                ..glyph.face
+            },
+            role: self.role,
             layer: self.paint.layer(),
             style: Style::default(),
             link: None,
         });
     }
 
-    /// Adds text that the file states but does not draw, such as a form's value.
-    pub fn add_label(&mut self, text: &str, origin: Point, size: f64, max_width: f64) {
+    /// Adds text that the file states, such as a form's value, as if it were drawn before the glyph at `index`.
+    pub fn add_label(
+        &mut self,
+        index: usize,
+        text: &str,
+        origin: Point,
+        size: f64,
+        max_width: f64,
+    ) {
         let letter = Letter {
             text: self.store(text),
             origin,
@@ -257,11 +299,23 @@ impl PageContent {
             advance: max_width.min(0.5 * size * text.chars().count() as f64) as f32,
             size: size as f32,
             ink: Ink::Unknown,
+            face: Face::default(),
+            role: Role::Unknown,
             layer: self.paint.layer(),
             style: Style::default(),
             link: None,
         };
-        self.glyphs.push(letter);
+        self.glyphs.insert(index, letter);
+    }
+
+    /// Something has been painted through glyphs that were only a clip, and so shows them.
+    pub fn paint_through(&mut self, glyphs: Range<usize>, area: Rect, ink: Ink) {
+        let layer = self.paint.layer();
+        for letter in self.glyphs.get_mut(glyphs).into_iter().flatten() {
+            if letter.ink != Ink::Withheld && area.contains(letter.centre()) {
+                (letter.ink, letter.layer) = (ink, layer);
+            }
+        }
     }
 
     /// `area` is the part of it that can be seen.
@@ -275,6 +329,7 @@ impl PageContent {
     /// Must be called when everything has been added, before the page is laid out.
     pub fn complete(&mut self) {
         self.turn_upright();
+        self.lower_drop_caps();
         self.rules.join();
         self.apply_meaning();
         // Only now, since the edge of a shaded box strikes nothing out.

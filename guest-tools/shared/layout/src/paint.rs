@@ -10,7 +10,7 @@ const MAX_PATCHES: usize = 4000;
 /// Of 255. Closer colours cannot be told apart.
 const MAX_UNSEEN_CONTRAST: u8 = 6;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Colour(pub [u8; 3]);
 
 impl Colour {
@@ -18,15 +18,20 @@ impl Colour {
     pub const PAPER: Self = Self([255; 3]);
 
     pub fn blends_into(self, other: Self) -> bool {
-        std::iter::zip(self.0, other.0).all(|(a, b)| a.abs_diff(b) <= MAX_UNSEEN_CONTRAST)
+        self.distance(other) <= MAX_UNSEEN_CONTRAST
+    }
+
+    /// The largest difference in red, green or blue.
+    pub fn distance(self, other: Self) -> u8 {
+        std::iter::zip(self.0, other.0).fold(0, |most, (a, b)| most.max(a.abs_diff(b)))
     }
 }
 
 /// What a glyph is painted with.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Ink {
     Solid(Colour),
-    /// A pattern, an outline or a colour that is not worked out here. It counts as seen.
+    /// A pattern, two colours, or one that is not worked out here. It counts as seen.
     Unknown,
     /// Nothing at all, which is also how recognised text is laid over a scan.
     Clear,

@@ -1,7 +1,9 @@
 //! Glyphs into spans of text.
 
 use crate::figure;
+use crate::glyph::{Face, Role};
 use crate::page::{Letter, PageContent};
+use crate::paint::{Colour, Ink};
 use crate::rules::Rules;
 use filecell_document::Style;
 use std::ops::Range;
@@ -20,9 +22,18 @@ pub struct PlacedGlyph<'a> {
     pub base: f32,
     pub size: f32,
     pub style: Style,
+    pub look: Look,
     pub address: Option<&'a str>,
     /// It stands for a figure, and its text only takes up the place.
     pub figure: Option<figure::Kind>,
+}
+
+/// What sets a heading apart, besides its size.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Look {
+    pub face: Face,
+    pub colour: Option<Colour>,
+    pub role: Role,
 }
 
 /// Glyphs drawn one after another on a baseline, with no wide gap.
@@ -34,6 +45,8 @@ pub struct Span<'a> {
     pub base: f32,
     pub size: f32,
     pub after_space: bool,
+    /// How far a table that it stands for reaches below its baseline.
+    pub depth: f32,
 }
 
 pub fn is_cjk(text: &str) -> bool {
@@ -81,6 +94,14 @@ pub fn spans(content: &PageContent) -> Vec<Span<'_>> {
             base: y * cos - x * sin,
             size: letter.size,
             style: letter.style,
+            look: Look {
+                face: letter.face,
+                role: letter.role,
+                colour: match letter.ink {
+                    Ink::Solid(colour) => Some(colour),
+                    _ => None,
+                },
+            },
             address: letter
                 .link
                 .map(|link| content.links[usize::from(link)].address.as_str()),
@@ -108,13 +129,49 @@ pub fn spans(content: &PageContent) -> Vec<Span<'_>> {
                 end: glyph.end,
                 base: glyph.base,
                 size: glyph.size,
-
                 after_space,
+                depth: 0.0,
             }),
         }
         after_space = is_space;
     }
+    attach_scripts(&mut spans);
     spans
+}
+
+/// Moves an exponent or a footnote mark that was drawn apart into the span that has a place for it.
+fn attach_scripts(spans: &mut Vec<Span<'_>>) {
+    const MAX_SCRIPT_GLYPHS: usize = 3;
+    /// Past this many, the page is a map or a chart.
+    const MAX_SPANS: usize = 500;
+    if spans.len() > MAX_SPANS {
+        return;
+    }
+    for index in (0..spans.len()).rev() {
+        let script = &spans[index];
+        if script.glyphs.len() > MAX_SCRIPT_GLYPHS {
+            continue;
+        }
+        let middle = f32::midpoint(script.start, script.end);
+        let place_in = |(number, line): (usize, &Span<'_>)| {
+            let fits = line.angle == script.angle
+                && (0.4..0.92).contains(&(script.size / line.size))
+                && (0.15..0.8).contains(&((line.base - script.base) / line.size));
+            let place = fits.then(|| {
+                line.glyphs
+                    .iter()
+                    .rposition(|glyph| glyph.text != " " && glyph.start < middle)
+            })??;
+            ((script.start - line.glyphs[place].end).abs() < 0.2 * line.size)
+                .then_some((number, place + 1))
+        };
+        if let Some((number, place)) = spans.iter().enumerate().find_map(place_in) {
+            let (glyphs, end) = (script.glyphs.clone(), script.end);
+            spans[number].glyphs.splice(place..place, glyphs);
+            spans[number].end = spans[number].end.max(end);
+            spans.remove(index);
+        }
+    }
 }
 
 impl<'a> Span<'a> {
@@ -129,6 +186,7 @@ impl<'a> Span<'a> {
             base,
             size: SIZE,
             style: Style::default(),
+            look: Look::default(),
             address,
             figure: None,
         };
@@ -140,6 +198,7 @@ impl<'a> Span<'a> {
             base,
             size: SIZE,
             after_space: false,
+            depth: 0.0,
         }
     }
 
@@ -183,6 +242,12 @@ impl<'a> Span<'a> {
             (-0.5 * em..CELL_GAP * em).contains(&(self.start - glyph.end))
                 && self.glyphs[0].text.starts_with(is_right_to_left)
         };
+        // A number in right-to-left text is drawn from its left end, back towards the words before it.
+        let fills_in = || {
+            self.glyphs.last().is_some_and(|last| {
+                (glyph.start - last.end).abs() < 0.3 * em && glyph.end > last.end
+            }) && self.glyphs[0].text.starts_with(is_right_to_left)
+        };
         let is_separated = || {
             self.angle == 0
                 && glyph.start - self.end > 0.3 * em
@@ -191,7 +256,7 @@ impl<'a> Span<'a> {
         // Hidden text can lie on top of other text, and must not be shuffled into it.
         let overlaps = glyph.start < self.end - 0.3 * em;
         let is_other_layer = overlaps && glyph.style.hidden != self.glyphs[0].style.hidden;
-        is_level && (follows || precedes()) && !is_other_layer && !is_separated()
+        is_level && (follows || precedes() || fills_in()) && !is_other_layer && !is_separated()
     }
 
     pub fn words(&self) -> f32 {

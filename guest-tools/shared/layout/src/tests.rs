@@ -1,4 +1,4 @@
-use crate::{Colour, Frame, Glyph, Ink, Layout, PageContent};
+use crate::{Colour, Face, Frame, Glyph, Ink, Layout, PageContent, Title};
 use kurbo::{Affine, Point, Rect};
 
 const SIZE: f64 = 10.0;
@@ -7,22 +7,28 @@ const GLYPH_WIDTH: f64 = 0.5;
 /// Text at `x` and `y`, in points from the top left.
 type Run<'a> = (f64, f64, &'a str);
 
+fn draw(page: &mut PageContent, (x, y, text): Run, size: f64, weight: u16) {
+    let frame = Frame::new(Affine::scale(size), false);
+    for (index, character) in text.chars().enumerate() {
+        let glyph = Glyph {
+            text: character.into(),
+            width: GLYPH_WIDTH,
+            face: Face {
+                weight,
+                is_italic: false,
+            },
+            is_space: character == ' ',
+            ..Glyph::default()
+        };
+        let origin = Point::new(x + index as f64 * GLYPH_WIDTH * size, y);
+        page.add(&glyph, origin, &frame, Ink::Solid(Colour::BLACK));
+    }
+}
+
 /// Lays out runs in the order in which they are drawn, on a page with these thin boxes.
 fn layout(runs: &[Run], rules: &[Rect]) -> Layout {
     let mut page = PageContent::new(Affine::IDENTITY, (600.0, 800.0));
-    let frame = Frame::new(Affine::scale(SIZE), false);
-    for (x, y, text) in runs {
-        for (index, character) in text.chars().enumerate() {
-            let glyph = Glyph {
-                text: character.into(),
-                width: GLYPH_WIDTH,
-                is_space: character == ' ',
-                ..Glyph::default()
-            };
-            let origin = Point::new(x + index as f64 * GLYPH_WIDTH * SIZE, *y);
-            page.add(&glyph, origin, &frame, Ink::Solid(Colour::BLACK));
-        }
-    }
+    runs.iter().for_each(|run| draw(&mut page, *run, SIZE, 400));
     for rule in rules {
         page.rules.add_area(*rule);
     }
@@ -220,4 +226,164 @@ fn only_a_line_through_the_text_strikes_it_out() {
     assert_eq!(line_at(47.0, 70.0), "~~void~~\n");
     assert_eq!(line_at(51.0, 70.0), "void\n", "an underline");
     assert_eq!(line_at(47.0, 400.0), "void\n", "a chart's grid");
+}
+
+const PROSE: &str = "the sentence of a paragraph runs on and on";
+
+/// A page on which each run has a size and a weight of its own.
+fn typeset(runs: &[(Run, f64, u16)], titles: &[(u8, &str)]) -> String {
+    let mut page = PageContent::new(Affine::IDENTITY, (600.0, 800.0));
+    for (run, size, weight) in runs {
+        draw(&mut page, *run, *size, *weight);
+    }
+    page.titles = titles
+        .iter()
+        .map(|(level, text)| Title {
+            level: *level,
+            text: (*text).into(),
+        })
+        .collect();
+    page.complete();
+    crate::lay_out(&page).blocks.to_markdown()
+}
+
+/// A line in some type between two paragraphs.
+fn between_paragraphs(text: &str, size: f64, weight: u16, titles: &[(u8, &str)]) -> String {
+    let prose = |y: f64| {
+        (
+            (
+                50.0,
+                y,
+                if y == 170.0 {
+                    "Another paragraph starts here and"
+                } else {
+                    PROSE
+                },
+            ),
+            SIZE,
+            400,
+        )
+    };
+    let runs = [
+        prose(100.0),
+        prose(112.0),
+        ((50.0, 150.0, text), size, weight),
+        prose(170.0),
+        prose(182.0),
+    ];
+    typeset(&runs, titles).lines().nth(3).unwrap().into()
+}
+
+#[test]
+fn a_heading_is_told_by_its_type_and_its_level_by_its_size_or_number() {
+    for (text, size, weight, expected) in [
+        ("Travel", 18.0, 400, "# Travel"),
+        ("Travel", 13.0, 400, "## Travel"),
+        ("Travel", SIZE, 700, "### Travel"),
+        ("2.1 Travel", SIZE, 700, "## 2.1 Travel"),
+        ("Travel", SIZE, 400, "Travel"),
+        ("Figure 2: Travel", SIZE, 700, "Figure 2: Travel"),
+        ("1,200.00", 18.0, 700, "1,200.00"),
+        (
+            "Do not sign this before you have read all of it.",
+            SIZE,
+            700,
+            "Do not sign this before you have read all of it.",
+        ),
+    ] {
+        assert_eq!(between_paragraphs(text, size, weight, &[]), expected);
+    }
+}
+
+#[test]
+fn a_bookmark_makes_its_line_a_heading_of_its_level() {
+    assert_eq!(
+        between_paragraphs("3 Travel", SIZE, 400, &[(2, "travel")]),
+        "## 3 Travel"
+    );
+    assert_eq!(
+        between_paragraphs("Travel", 18.0, 400, &[(4, "Travel")]),
+        "#### Travel"
+    );
+    assert_eq!(
+        between_paragraphs("Travel", SIZE, 400, &[(1, "Leave")]),
+        "Travel"
+    );
+}
+
+#[test]
+fn a_drop_cap_starts_its_first_line_whenever_it_is_drawn() {
+    let cap = ((50.0, 124.0, "I"), 40.0, 400);
+    let lines = [
+        (71.0, 100.0, "ndia has"),
+        (71.0, 112.0, "many"),
+        (71.0, 124.0, "laws"),
+    ]
+    .map(|run| (run, SIZE, 400));
+    for runs in [[&[cap][..], &lines].concat(), [&lines[..], &[cap]].concat()] {
+        assert_eq!(typeset(&runs, &[]), "India has\nmany\nlaws\n");
+    }
+}
+
+#[test]
+fn an_exponent_that_is_drawn_later_stays_in_its_line() {
+    let runs = [
+        ((50.0, 100.0, "10  cells"), SIZE, 400),
+        ((50.0, 112.0, "more"), SIZE, 400),
+        ((60.0, 95.0, "6"), 7.0, 400),
+    ];
+    assert_eq!(typeset(&runs, &[]), "10^6 cells\nmore\n");
+}
+
+#[test]
+fn a_short_number_in_right_to_left_text_stays_whole() {
+    let runs = [
+        (200.0, 50.0, "\u{5d2}\u{5d1}\u{5d0}"),
+        (188.0, 50.0, "3"),
+        (194.0, 50.0, "6"),
+        (170.0, 50.0, "\u{5d4}\u{5d3}"),
+    ];
+    let text = lay_out(&runs, &[]);
+    assert_eq!(
+        text.replace(' ', ""),
+        "\u{5d0}\u{5d1}\u{5d2}36\u{5d3}\u{5d4}\n"
+    );
+}
+
+#[test]
+fn the_left_column_comes_first_whenever_it_is_drawn() {
+    let column = |x: f64, text| [100.0, 112.0, 124.0].map(|y| (x, y, text));
+    let runs = [
+        column(320.0, "the right column has many words"),
+        column(50.0, PROSE),
+    ]
+    .concat();
+    assert!(lay_out(&runs, &[]).starts_with(PROSE));
+}
+
+#[test]
+fn a_table_of_contents_is_no_table_but_counts_under_a_header_are() {
+    let entries: [&[&str]; 6] = [
+        &["Town", "Shops"],
+        &["Leeds", "3"],
+        &["York", "7"],
+        &["Bath", "12"],
+        &["Ely", "15"],
+        &["Hull", "40"],
+    ];
+    assert!(lay_out(&rows(&[50.0, 400.0], &entries), &[]).contains("York\t7"));
+    assert!(lay_out(&rows(&[50.0, 400.0], &entries[1..]), &[]).contains("York  7"));
+}
+
+#[test]
+fn a_form_that_is_not_filled_in_keeps_its_columns() {
+    let runs = rows(
+        &[50.0, 150.0, 250.0],
+        &[&["", "May", "June"], &["York"], &["Bath"], &["Ely"]],
+    );
+    let rules = [40.0, 53.0, 90.0].map(|y| Rect::new(40.0, y, 340.0, y + 0.5));
+    assert_eq!(
+        lay_out(&runs, &rules),
+        "\tMay\tJune\nYork\t\t\nBath\t\t\nEly\t\t\n"
+    );
 }

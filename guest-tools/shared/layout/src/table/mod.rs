@@ -6,14 +6,17 @@
 mod columns;
 mod frame;
 mod header;
+mod lookalike;
 mod open;
 mod phrase;
 mod rows;
+mod ruled;
 mod strip;
 
 use crate::figure::{Figure, Kind};
 use crate::line;
 use crate::page::PageContent;
+use crate::sequence::MARGIN;
 use crate::span::{Span, is_cjk};
 use columns::Columns;
 use filecell_document::{Cell, Merge, Text};
@@ -34,6 +37,8 @@ pub struct Table {
     pub right: f32,
     /// Its first baseline.
     pub top: f32,
+    /// Its last baseline.
+    pub bottom: f32,
     pub is_doubtful: bool,
 }
 
@@ -76,6 +81,12 @@ pub fn find(spans: &[Span<'_>], content: &PageContent, figures: &[Figure]) -> Ve
             .iter()
             .any(|figure| figure.is_near(spans[*index].start, spans[*index].base))
     });
+    for (lines, columns) in ruled::find(&phrases(&free), &content.rules) {
+        let rows = rows::Builder::new(&lines, &columns, &content.rules).build();
+        let table = writer.write(&lines, &rows, &columns, true);
+        free.retain(|index| table.spans.binary_search(index).is_err());
+        tables.push(table);
+    }
     let regions = open::find(phrases(&free), &content.rules);
     tables.extend(
         regions
@@ -97,14 +108,23 @@ impl Writer<'_> {
         if is_framed {
             without_captions(&mut lines, self.content);
         } else {
+            without_running_header(&mut lines, self.content);
             without_strays(&mut lines);
         }
-        let top = lines.first()?.base;
+        lines.first()?;
         let columns = Columns::find(&lines, rules);
         let rows = rows::Builder::new(&lines, &columns, rules).build();
-        if !is_table(&rows, columns.count(), is_framed) {
-            return None;
-        }
+        let is_lookalike = || {
+            lookalike::is_contents(&lines, self.spans)
+                || lookalike::is_chart(&lines, &columns, self.spans)
+                || lookalike::are_panels(&lines, &columns, rules)
+        };
+        (is_table(&rows, columns.count(), is_framed) && (is_framed || !is_lookalike()))
+            .then(|| self.write(&lines, &rows, &columns, is_framed))
+    }
+
+    fn write(&self, lines: &[Line], rows: &Rows, columns: &Columns, is_framed: bool) -> Table {
+        let top = lines[0].base;
         let phrases = || lines.iter().flat_map(|line| &line.phrases);
         let mut spans: Vec<_> = phrases().map(|phrase| phrase.span).collect();
         spans.sort_unstable();
@@ -119,13 +139,18 @@ impl Writer<'_> {
             .map(|row| self.row(row, columns.count(), false));
         let straddles =
             |entry: &&Entry| entry.columns.start() != entry.columns.end() && entry.is_number();
-        let mut cells = filecell_document::Table::typeset();
+        // With one column there is no tab to show that it is a table.
+        let mut cells = if columns.count() > 1 {
+            filecell_document::Table::typeset()
+        } else {
+            Default::default()
+        };
         let is_filled = |row: &Vec<Cell>| row.iter().any(|cell| !cell.content.is_empty());
         header
             .chain(body)
             .filter(is_filled)
             .for_each(|row| cells.push_row(row));
-        Some(Table {
+        Table {
             cells,
             spans,
             left: phrases()
@@ -133,11 +158,12 @@ impl Writer<'_> {
                 .fold(f32::MAX, f32::min),
             right: phrases().map(|phrase| phrase.end).fold(f32::MIN, f32::max),
             top,
+            bottom: lines[lines.len() - 1].base,
             is_doubtful: !is_framed
                 && (rows.guesses > 0
                     || rows.header.len() > 1
                     || rows.body.iter().flatten().any(|entry| straddles(&entry))),
-        })
+        }
     }
 
     /// Only in the header does a cell span columns.
@@ -153,10 +179,12 @@ impl Writer<'_> {
             }
             let cell = &mut texts[entry.column()];
             let last = cell.plain().chars().next_back();
-            if last.is_some_and(|last| !(is_cjk(text.plain()) && is_cjk(&last.to_string()))) {
-                cell.append(" ");
-            }
-            cell.append(text);
+            let needs_space =
+                last.is_some_and(|last| !(is_cjk(text.plain()) && is_cjk(&last.to_string())));
+            *cell = Text::join(
+                [std::mem::take(cell), text],
+                if needs_space { " " } else { "" },
+            );
         }
         let cell = |(text, merge): (Text, Option<Merge>)| Cell {
             merge: merge.filter(|_| text.is_blank()),
@@ -191,6 +219,18 @@ fn without_captions(lines: &mut Vec<Line>, content: &PageContent) {
     );
     lines.truncate(last.map_or(0, |last| last + 1));
     lines.drain(..first.unwrap_or(0));
+}
+
+/// A running header has gaps too. It is told from a first row by its place and its type.
+fn without_running_header(lines: &mut Vec<Line>, content: &PageContent) {
+    let edge = content.bounds.y0 as f32 + MARGIN * content.bounds.height() as f32;
+    if let [first, second, .., last] = &lines[..]
+        && first.base < edge
+        && second.base - first.base > 1.8 * second.size
+        && (first.size - last.size).abs() > 0.08 * last.size
+    {
+        lines.remove(0);
+    }
 }
 
 /// Text that is level with one row by chance, such as a chart's axis, lies beside all the rest and is

@@ -13,6 +13,8 @@ const MAX_SECTION_PITCH: f32 = 4.5;
 /// A paragraph has at least so many lines, each of so many words.
 const PARAGRAPH_LINES: usize = 3;
 const PROSE_WORDS: usize = 5;
+/// With fewer words on a line it takes more lines, since a table's cell can wrap too.
+const NARROW_PARAGRAPH_LINES: usize = 7;
 
 /// Groups of lines that may each be a table. `phrases` are in the order of drawing.
 pub fn find(phrases: Vec<Phrase>, rules: &Rules) -> Vec<Vec<Line>> {
@@ -47,7 +49,12 @@ fn find_among(lines: Vec<Line>, prose: &[Line], rules: &Rules, found: &mut Vec<V
 fn split_off_prose(phrases: Vec<Phrase>) -> (Vec<Line>, Vec<Phrase>) {
     let is_one_line = |a: &Phrase, b: &Phrase| {
         (a.base - b.base).abs() < 0.5 * a.size
-            && (-1.0..1.6).contains(&((b.start - a.end) / a.size))
+            && (-1.0..if a.last.is_lowercase() && b.first.is_lowercase() {
+                2.6
+            } else {
+                1.6
+            })
+                .contains(&((b.start - a.end) / a.size))
     };
     let drawn: Vec<Line> = (phrases.chunk_by(is_one_line))
         .map(|phrases| Line {
@@ -69,9 +76,13 @@ fn split_off_prose(phrases: Vec<Phrase>) -> (Vec<Line>, Vec<Phrase>) {
                 .count()
                 < 3
     };
+    let runs_on = |line: &Line| {
+        line.phrases[0].first.is_lowercase()
+            && line.phrases.iter().all(|phrase| phrase.kind == Kind::Words)
+    };
     let wraps_to = |a: &Line, b: &Line| {
         let (upper, lower) = (a.across(), b.across());
-        is_full(a)
+        (is_full(a) || runs_on(b))
             && (0.8..2.5).contains(&((b.base - a.base) / a.size))
             && (upper.start - lower.start).abs() < 4.0 * a.size
             && lower.end - upper.end < 0.25 * (upper.end - upper.start)
@@ -80,7 +91,13 @@ fn split_off_prose(phrases: Vec<Phrase>) -> (Vec<Line>, Vec<Phrase>) {
     for block in drawn.chunk_by(wraps_to) {
         // A short last line may as well be the first cell of a table.
         let full = block.iter().take_while(|line| is_full(line)).count();
-        let taken = if full >= PARAGRAPH_LINES { full } else { 0 };
+        let is_narrow_column = block.len() >= NARROW_PARAGRAPH_LINES
+            && 2 * block.iter().filter(|line| runs_on(line)).count() > block.len();
+        let taken = match full {
+            _ if is_narrow_column => block.len(),
+            PARAGRAPH_LINES.. => full,
+            _ => 0,
+        };
         prose.extend_from_slice(&block[..taken]);
         rest.extend(block[taken..].iter().flat_map(|line| line.phrases.clone()));
     }
