@@ -3,6 +3,7 @@
 use crate::support::repository;
 use std::fs;
 
+#[expect(dead_code, reason = "only the build uses the rest")]
 #[path = "../xtask/src/sources.rs"]
 mod sources;
 

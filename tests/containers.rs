@@ -3,7 +3,7 @@
 use crate::support::{
     Scratch, archives, assert_has, files, guest, host_builder, joined, limits, pages, payload,
 };
-use filecell::{Component, Effect, ErrorCode};
+use filecell::{Component, ErrorCode};
 use serde_json::json;
 
 #[tokio::test]

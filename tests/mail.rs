@@ -36,7 +36,7 @@ async fn a_mailbox_has_a_page_and_a_folder_for_each_message() {
     );
     assert_has(
         notes(&reply),
-        &["Page 2: It has 1 attachment, which read opens: \"a.mbox/2/two.txt\""],
+        &["Page 2: It has 1 attachment: \"a.mbox/2/two.txt\""],
     );
     assert_eq!(
         payload(&call("a.mbox", &mailbox, "read", "a.mbox/2/two.txt").await),

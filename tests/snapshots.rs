@@ -5,6 +5,7 @@
 
 use crate::support::{Scratch, host_builder, repository};
 use filecell::{Content, Workspace};
+use filecell_file_types::{Trait, extension_with};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use std::fs;
@@ -20,7 +21,7 @@ fn fixtures() -> Vec<PathBuf> {
         .flat_map(|folder| fs::read_dir(repository().join(folder)).unwrap());
     let paths = entries.map(|entry| entry.unwrap().path());
     paths
-        .filter(|path| path.is_file() && !path.ends_with("make.py"))
+        .filter(|path| path.is_file() && path.extension() != Some("py".as_ref()))
         .collect()
 }
 
@@ -75,7 +76,7 @@ async fn every_fixture_gives_its_stored_answers() {
             ("list_files", json!({ "path": format!("{name}/") })),
             ("search", json!({ "path": name, "pattern": "the|\\d{3}" })),
         ];
-        if name.ends_with(".ipynb") {
+        if extension_with(Trait::OnRequest, name).is_some() {
             calls.push(("read", json!({ "path": name, "view": "document" })));
         }
         let mut answers = String::new();

@@ -51,6 +51,8 @@ pub struct Opening {
     pub password: Option<String>,
     /// It matched a format that is [`Format::on_request`].
     pub on_request: bool,
+    /// What the caller says that its members' names are in, such as `gbk`.
+    pub encoding: Option<String>,
 }
 
 /// A file as a whole.

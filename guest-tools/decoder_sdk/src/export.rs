@@ -20,10 +20,12 @@ impl<T: Decoder> GuestFile for Exported<T> {
     fn open(
         password: Option<String>,
         on_request: bool,
+        encoding: Option<String>,
     ) -> Result<(File, pages::Overview), DecodeError> {
         let decoder = T::open(Opening {
             password,
             on_request,
+            encoding,
         })?;
         let overview = decoder.overview();
         let overview = pages::Overview {

@@ -31,3 +31,9 @@ impl Folder {
         files::members_on_page(&self.handle, number)
     }
 }
+
+/// Names the encoding, such as `gbk`, of names that a container stores without saying how. It holds
+/// for the containers that are opened from here on.
+pub fn use_encoding(label: &str) {
+    files::use_encoding(label);
+}

@@ -53,7 +53,7 @@ pub use bindings::filecell::tool::types::{
     BadArgument, Candidates, Crash, Excess, Lock, Locked, Problem, ReadOnly, Stop, TextSearch,
     ToolError as Error,
 };
-pub use container::use_password;
+pub use container::{use_encoding, use_password};
 pub use document::Document;
 pub use file::File;
 pub use filecell_contract::names::{escape, fold};

@@ -18,7 +18,7 @@ use tokio::sync::watch;
 pub fn read_audit_log(folder: &Path) -> io::Result<(usize, bool)> {
     let mut records = MergedRecords::open(folder)?;
     let mut rows = 0;
-    while let Some(record) = records.next()? {
+    while let Some(record) = records.next_record()? {
         rows += usize::from(!row(&record, false).is_empty());
     }
     let is_whole = verify(folder, None)?

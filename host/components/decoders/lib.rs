@@ -8,4 +8,5 @@ pub static DECODERS: &[(&str, &[u8])] = &[
     ("image", include_bytes!("image.wasm")),
     ("office", include_bytes!("office.wasm")),
     ("archive", include_bytes!("archive.wasm")),
+    ("media", include_bytes!("media.wasm")),
 ];

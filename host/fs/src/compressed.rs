@@ -4,10 +4,18 @@ use crate::deny_patterns::fold_case;
 use crate::private_keys::has_key_name;
 
 /// What a compressed file's name ends in, and what takes the place of that in its content's name.
-const COMPRESSED_SUFFIXES: [(&str, &str); 4] = [
+const COMPRESSED_SUFFIXES: [(&str, &str); 12] = [
     (".tgz", ".tar"),
+    (".txz", ".tar"),
+    (".tzst", ".tar"),
+    (".tbz", ".tar"),
+    (".tbz2", ".tar"),
     (".gz", ""),
     (".gzip", ""),
+    (".xz", ""),
+    (".zst", ""),
+    (".zstd", ""),
+    (".bz2", ""),
     (".svgz", ".svg"),
 ];
 

@@ -3,8 +3,8 @@
 //! Nothing here unpacks anything. The sandbox has a decoder list and unpack the members, and this
 //! decides which of them a path means and whether it may be opened.
 
-use crate::compressed::{content_names, without_compression_suffix};
-use crate::deny_patterns::{Known, fold_case};
+use crate::compressed::without_compression_suffix;
+use crate::deny_patterns::Known;
 use crate::error::FsError;
 use crate::member_index::{Content, Member, MemberIndex, stored_names};
 use crate::metadata::{FileKind, Metadata};
@@ -220,7 +220,7 @@ impl Root {
         let index = &folder.container.index;
         if let Some(entry) = str::from_utf8(name)
             .ok()
-            .and_then(|name| index.child(folder.entry, name))
+            .and_then(|name| index.find(folder.entry, name))
         {
             let found = folder.at(entry);
             return if self.denies_entry(&found) {

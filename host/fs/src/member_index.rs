@@ -21,7 +21,8 @@ const MAX_EXTENSION_BYTES: usize = 16;
 /// A member as its decoder lists it.
 pub struct Member {
     pub stored_name: String,
-    /// Other names that it is stored with. They give it no path, but can get it denied.
+    /// Other names that it is stored with. Each can get it denied. They are not listed, but one that is not
+    /// ASCII opens it, since that may be its real name in another encoding.
     pub spellings: Vec<String>,
     /// The decoder's own.
     pub id: u64,
@@ -46,6 +47,8 @@ pub struct MemberIndex {
     pub(crate) entries: Vec<Entry>,
     /// The files of each page, in the decoder's order.
     pub(crate) by_page: FxHashMap<u32, Vec<usize>>,
+    /// By a folder and another spelling of a name in it.
+    aliases: HashMap<(usize, String), usize>,
     pub notes: Vec<String>,
     /// How many the decoder listed.
     pub listed: usize,
@@ -67,6 +70,7 @@ impl MemberIndex {
         let mut index = Self {
             entries: vec![top],
             by_page: FxHashMap::default(),
+            aliases: HashMap::new(),
             memory_bytes: notes.iter().map(String::len).sum(),
             notes,
             listed: members.len(),
@@ -106,7 +110,11 @@ impl MemberIndex {
                     .or_default()
                     .push(index.entries.len());
             }
-            index.add(folder, name, Content::File(member));
+            let spellings = member.spellings.clone();
+            let file = index.add(folder, name, Content::File(member));
+            spellings
+                .iter()
+                .for_each(|spelling| index.add_aliases(file, spelling));
         }
         Some(index)
     }
@@ -123,6 +131,27 @@ impl MemberIndex {
         match &self.entries[folder].content {
             Content::Folder(children) => children.get(name).copied(),
             Content::File(_) => None,
+        }
+    }
+
+    /// As [`Self::child`], or else by another spelling.
+    pub(crate) fn find(&self, folder: usize, name: &str) -> Option<usize> {
+        self.child(folder, name)
+            .or_else(|| self.aliases.get(&(folder, name.into())).copied())
+    }
+
+    fn add_aliases(&mut self, file: usize, spelling: &str) {
+        let mut entry = file;
+        for name in split(spelling).into_iter().rev() {
+            if entry == 0 {
+                break;
+            }
+            let parent = self.entries[entry].parent;
+            if !name.is_ascii() {
+                self.memory_bytes += size_of::<Entry>() + name.len();
+                self.aliases.entry((parent, name)).or_insert(entry);
+            }
+            entry = parent;
         }
     }
 

@@ -104,6 +104,7 @@ impl<K: Eq + Hash, V> Lru<K, V> {
 }
 
 /// Caches that give up their room when something else needs it. One that is dropped leaves the list.
+#[derive(Default)]
 pub struct Caches(Mutex<Vec<Weak<dyn Shrinkable>>>);
 
 trait Shrinkable: Send + Sync {

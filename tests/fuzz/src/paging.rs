@@ -47,6 +47,7 @@ pub fn run(data: &[u8]) {
             input.pick(&[
                 &b"\n"[..],
                 b"\n\0",
+                b"\r",
                 b"\0\n",
                 "\u{1F4C1}".as_bytes(),
                 b"\xff\xfe",
@@ -83,7 +84,7 @@ pub fn run(data: &[u8]) {
         }
         joined
     };
-    let lines: Vec<_> = whole.split_inclusive('\n').collect();
+    let lines: Vec<_> = whole.split_inclusive(|c| charset.ends_line(c)).collect();
     assert_eq!(from(text.start()), whole, "{label} {bytes:x?}");
     match text.seek_line(line as u64).unwrap() {
         LineStart::At(offset) => {

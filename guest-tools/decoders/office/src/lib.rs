@@ -35,7 +35,7 @@ impl Decoder for Office {
         let reader = if opening.on_request {
             recognise::on_request()?
         } else {
-            recognise::file()?
+            recognise::file(opening.password.as_deref())?
         };
         Ok(Self {
             reader,

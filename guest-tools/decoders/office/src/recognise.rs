@@ -9,10 +9,12 @@ use filecell_office::reader::{HEAD_BYTES, Parsed, Reader, text_start};
 type Opened = Result<Box<dyn Reader>, DecodeError>;
 
 /// The decoder's own file.
-pub fn file() -> Opened {
+pub fn file(password: Option<&str>) -> Opened {
     let head = source::read(0, HEAD_BYTES as u64);
     if head.starts_with(compound::SIGNATURE) {
-        compound_file(Compound::open(read_all()?)?)
+        compound_file(Compound::open(read_all()?)?, password)
+    } else if head.starts_with(filecell_file_types::TNEF_SIGNATURE) {
+        Ok(Box::new(filecell_mail::winmail(&read_all()?)))
     } else if head.starts_with(package::SIGNATURE) {
         // It may be an archive of any size. The archive decoder refuses it if it is a document.
         check_decode_limit(source::size()).map_err(|_| DecodeError::NotMine)?;
@@ -64,9 +66,12 @@ fn web_page(bytes: &[u8]) -> Opened {
 }
 
 /// The container of the older Office formats, and of encrypted newer ones.
-fn compound_file(file: Compound) -> Opened {
+fn compound_file(file: Compound, password: Option<&str>) -> Opened {
+    filecell_office_crypto::unlock(&file, password)?;
     if file.has("EncryptedPackage") {
-        Err(DecodeError::Locked(Lock::Unsupported))
+        let zip = filecell_office_crypto::decrypt_package(&file, password)?;
+        drop(file);
+        zip_file(Package::of_bytes(zip.into())?)
     } else if file.has("WordDocument") {
         Ok(Box::new(filecell_doc::read(&file)?))
     } else if file.has("PowerPoint Document") {

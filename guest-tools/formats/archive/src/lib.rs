@@ -1,21 +1,25 @@
-//! Archives and compressed files: zip, tar and gzip. None is ever held in memory whole. [`Archive`]
-//! is the decoder.
+//! Archives and compressed files: zip, 7z, tar, gzip, xz, zstd and bzip2. None is ever held in memory
+//! whole. [`Archive`] is the decoder.
 
-mod gzip;
+mod compressed;
+mod seven_zip;
 mod tar;
 mod zipped;
 
+use compressed::Compressed;
 use filecell_decoder_sdk::{
     Abilities, ContainerKind, Contents, DecodeError, Decoder, Format, Opening, Overview, context,
     source,
 };
-use filecell_file_types::{GZIP_SIGNATURE, ZIP_SIGNATURES};
+use filecell_file_types::{SEVEN_ZIP_SIGNATURE, ZIP_SIGNATURES};
+use seven_zip::SevenZip;
 use zipped::Zip;
 
 pub enum Archive {
     Zip(Zip),
     Tar,
-    Gzip,
+    SevenZip(Box<SevenZip>),
+    Compressed(Compressed),
 }
 
 impl Decoder for Archive {
@@ -25,17 +29,19 @@ impl Decoder for Archive {
         filecell_file_types::formats_of("archive")
     }
 
-    fn open(Opening { password, .. }: Opening) -> Result<Self, DecodeError> {
+    fn open(opening: Opening) -> Result<Self, DecodeError> {
         let head = source::read(0, tar::BLOCK_BYTES);
         // A tar starts with a name, which can be anything.
         Ok(if tar::is_header(&head) || tar::is_empty() {
             Self::Tar
-        } else if head.starts_with(GZIP_SIGNATURE) {
-            Self::Gzip
+        } else if let Some(compressed) = Compressed::of(&head) {
+            Self::Compressed(compressed)
+        } else if head.starts_with(SEVEN_ZIP_SIGNATURE) {
+            Self::SevenZip(SevenZip::open(opening.password)?.into())
         } else if ZIP_SIGNATURES.iter().any(|magic| head.starts_with(magic)) {
-            Self::Zip(Zip::open(password)?)
+            Self::Zip(Zip::open(opening)?)
         } else {
-            Self::Zip(Zip::behind_prefix(password).ok_or(DecodeError::NotMine)?)
+            Self::Zip(Zip::behind_prefix(opening).ok_or(DecodeError::NotMine)?)
         })
     }
 
@@ -43,7 +49,10 @@ impl Decoder for Archive {
         match self {
             Self::Zip(_) => Overview::archive("zip"),
             Self::Tar => Overview::archive("tar"),
-            Self::Gzip => Overview::archive("gzip").holding(ContainerKind::Compressed),
+            Self::SevenZip(_) => Overview::archive("7z"),
+            Self::Compressed(file) => {
+                Overview::archive(file.name).holding(ContainerKind::Compressed)
+            }
         }
     }
 
@@ -51,7 +60,8 @@ impl Decoder for Archive {
         match self {
             Self::Zip(zip) => zip.list(),
             Self::Tar => tar::list(),
-            Self::Gzip => Ok(gzip::list()),
+            Self::SevenZip(archive) => Ok(archive.list()),
+            Self::Compressed(file) => Ok(file.list()),
         }
     }
 
@@ -59,7 +69,8 @@ impl Decoder for Archive {
         match self {
             Self::Zip(zip) => zip.unpack(id),
             Self::Tar => tar::unpack(id),
-            Self::Gzip => gzip::unpack(),
+            Self::SevenZip(archive) => archive.unpack(id),
+            Self::Compressed(file) => file.unpack(),
         }
     }
 }

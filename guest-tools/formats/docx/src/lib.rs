@@ -1,5 +1,6 @@
 //! Word's docx, with tracked changes shown as accepted. [`Word`] is its reader.
 
+mod bindings;
 mod numbering;
 mod styles;
 mod writer;
@@ -36,6 +37,6 @@ impl Reader for Word {
     }
 
     fn members(&self) -> Result<Vec<Embedded>, DecodeError> {
-        parts::of_open_xml(&self.main)
+        parts::of_open_xml(self.package.reopen()?, &self.main)
     }
 }

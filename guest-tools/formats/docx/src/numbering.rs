@@ -28,17 +28,20 @@ pub fn read(root: Node<'_, '_>) -> Numbering {
             definition: definition.attr("abstractNumId").unwrap_or_default().into(),
             ..List::default()
         };
-        for level in definition
-            .children_named("lvl")
-            .chain(node.descendants_named("lvl"))
-        {
-            if let Some(depth) = depth_of(level) {
+        for (place, level) in definition.children_named("lvl").enumerate() {
+            // Word takes a level that has no index by its place.
+            if let Some(depth) = depth_of(level)
+                .or(Some(place).filter(|place| *place < LEVELS && level.attr("ilvl").is_none()))
+            {
                 list.levels[depth] = Some(read_level(level, depth));
             }
         }
         for change in node.children_named("lvlOverride") {
             if let Some(depth) = depth_of(change) {
                 list.restarts[depth] = number(change.value("startOverride"));
+                if let Some(level) = change.child("lvl") {
+                    list.levels[depth] = Some(read_level(level, depth));
+                }
             }
         }
         numbering.add(node.attr("numId").unwrap_or_default().into(), list);

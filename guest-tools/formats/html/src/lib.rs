@@ -7,12 +7,12 @@ mod writer;
 use encoding_rs::{Encoding, UTF_8};
 use filecell_document::{Blocks, Notice, Notices};
 use filecell_office::reader::Passage;
-use scraper::Html;
+use scraper::{ElementRef, Html};
 use simplecss::StyleSheet;
 use writer::Writer;
 
-/// Where the standard has a page state its encoding.
-const DECLARATION_BYTES: usize = 1024;
+/// The standard has a page state its encoding in its first kilobyte, but browsers also heed a later one.
+const DECLARATION_BYTES: usize = 16 << 10;
 
 pub struct Converted {
     pub blocks: Blocks,
@@ -63,20 +63,34 @@ pub fn read(bytes: &[u8]) -> Passage {
 
 /// By its byte order mark, or else the encoding that it states, or else as UTF-8.
 pub fn decode(bytes: &[u8]) -> String {
-    let start =
-        String::from_utf8_lossy(&bytes[..bytes.len().min(DECLARATION_BYTES)]).to_lowercase();
-    let stated = ["charset=", "encoding="].into_iter().find_map(|key| {
-        let value = start
+    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(DECLARATION_BYTES)]);
+    let after = |text: &str, key: &str| {
+        let text = text.to_ascii_lowercase();
+        let value = text
             .split_once(key)?
             .1
-            .trim_start_matches(['"', '\'', ' ']);
-        Encoding::for_label(
-            value
-                .split(['"', '\'', ' ', ';', '/', '>'])
-                .next()?
-                .as_bytes(),
-        )
-    });
+            .trim_start_matches(['=', '"', '\'', ' ']);
+        Encoding::for_label(value.split(['"', '\'', ' ', ';', '?']).next()?.as_bytes())
+    };
+    let of_meta = |meta: ElementRef<'_>| match meta.attr("charset") {
+        Some(label) => Encoding::for_label(label.as_bytes()),
+        None if meta
+            .attr("http-equiv")?
+            .eq_ignore_ascii_case("content-type") =>
+        {
+            after(meta.attr("content")?, "charset")
+        }
+        None => None,
+    };
+    let page = Html::parse_document(&start);
+    let metas = page
+        .root_element()
+        .descendent_elements()
+        .filter(|element| element.value().name() == "meta");
+    let in_xml = start
+        .strip_prefix("<?xml")
+        .and_then(|rest| after(rest.split('>').next()?, "encoding"));
+    let stated = in_xml.or_else(|| metas.into_iter().find_map(of_meta));
     // A statement that could be read as ASCII is not in UTF-16, whatever it says.
     stated
         .map_or(UTF_8, Encoding::output_encoding)

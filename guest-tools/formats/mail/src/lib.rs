@@ -1,17 +1,23 @@
 //! Mail: its headers and its body as text, and its attachments as members. [`Mailbox`] reads
-//! Internet mail, and [`Outlook`] a msg file.
+//! Internet mail, [`Outlook`] a msg file, and [`winmail`] what Outlook sends in place of attachments.
 //!
 //! The text never names an attachment. Its name may be denied, so the tool asks the host for them.
 
+mod flowed;
+mod headers;
 mod mbox;
 mod mime;
 mod outlook;
+mod signed;
+mod tnef;
 
-pub use mbox::mailbox_start;
-pub use mime::{Mailbox, is_mail};
+pub use mbox::{is_mail, mailbox_start};
+pub use mime::Mailbox;
 pub use outlook::{Outlook, PROPERTIES as OUTLOOK_PROPERTIES};
+pub use tnef::winmail;
 
 use filecell_document::{Block, Blocks, Notice, Notices, ObjectKind, one_line};
+use filecell_office::binary::Fields;
 use filecell_office::reader::Passage;
 use std::collections::BTreeSet;
 
@@ -105,4 +111,22 @@ fn person(name: Option<&str>, address: Option<&str>) -> String {
 /// An attachment is one file, whatever separators its name has.
 fn file_name(name: &str) -> String {
     one_line(name).replace(['/', '\\'], "_")
+}
+
+/// The RTF that Outlook stores a body as.
+fn unpack_rtf(stored: &[u8]) -> Option<Vec<u8>> {
+    // The library trusts the size that is stated, and the format compresses by 9 at the most.
+    let (size, is_compressed) = (
+        Fields(stored).skip(4)?.u32()? as usize,
+        stored.get(8..16)?.starts_with(b"LZFu"),
+    );
+    Some(match is_compressed {
+        true if size / 9 <= stored.len() => compressed_rtf::decompress_rtf(stored)
+            .ok()?
+            .chars()
+            .map(|c| c as u8)
+            .collect(),
+        true => return None,
+        false => stored[16..].into(),
+    })
 }

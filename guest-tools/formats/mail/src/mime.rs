@@ -1,7 +1,7 @@
 //! Internet mail: one message, a mailbox of them, or a web page that was saved in that form.
 
 use super::mbox::{self, Stored};
-use super::{Letter, file_name, person};
+use super::{Letter, file_name, flowed, headers, person};
 use filecell_decoder_sdk::{ContainerKind, DecodeError, Overview};
 use filecell_document::{Notice, Page};
 use filecell_office::embedded::{Data, Embedded};
@@ -12,19 +12,15 @@ use mail_parser::{Address, Encoding, Message, MessageParser, MessagePart, MimeHe
 use std::cell::RefCell;
 use std::rc::Rc;
 
-/// Whether text starts as a message does.
-pub fn is_mail(start: &str) -> bool {
-    let is_name = |name: &str| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_graphic());
-    start.split_once(':').is_some_and(|(name, _)| is_name(name))
-}
-
 pub struct Mailbox {
     messages: Vec<Stored>,
     is_web_page: bool,
 }
 
 fn parse(raw: &[u8]) -> Option<Message<'_>> {
-    MessageParser::default().parse(raw)
+    let mut message = MessageParser::default().parse(raw)?;
+    headers::mend(&mut message, raw);
+    Some(message)
 }
 
 impl Mailbox {
@@ -53,8 +49,15 @@ impl Mailbox {
         if signs.into_iter().filter(|sign| *sign).count() < 2 && first.content_type().is_none() {
             return Err(DecodeError::NotMine);
         }
+        // A browser puts its own name there.
+        let has_sender = first
+            .header_raw("From")
+            .is_some_and(|sender| sender.contains('@'));
         let is_web_page = messages.len() == 1
-            && first.to().is_none()
+            && [first.to(), first.cc(), first.bcc()]
+                .iter()
+                .all(Option::is_none)
+            && !has_sender
             && first.received().is_none()
             && first.is_content_type("multipart", "related");
         Ok(Self {
@@ -66,14 +69,15 @@ impl Mailbox {
     /// `index` counts from 0.
     pub fn message(&self, index: usize) -> Passage {
         let mut letter = Letter::default();
-        let raw = match self.messages[index].bytes() {
-            Ok(raw) => raw,
+        let (raw, is_signed) = match self.messages[index].open() {
+            Ok(opened) => opened,
             // The other messages of a mailbox are still worth reading.
             Err(_) => {
                 letter.notices.add(Notice::MessageTooLarge);
                 return letter.finish();
             }
         };
+        letter.notices.extend(is_signed.then_some(Notice::Signed));
         let raw = &raw[..];
         let Some(message) = parse(raw) else {
             letter.notices.add(Notice::MessageDamaged);
@@ -94,7 +98,7 @@ impl Mailbox {
                     .body
                     .group(filecell_html::convert(&html_of(part, raw), "").blocks),
                 PartType::Html(_) => letter.html_body(&html_of(part, raw)),
-                _ => letter.plain_body(part.text_contents().unwrap_or_default()),
+                _ => letter.plain_body(&text_of(part)),
             }
         }
         let is_shown = |part: &MessagePart<'_>| body.iter().any(|shown| std::ptr::eq(*shown, part));
@@ -102,7 +106,7 @@ impl Mailbox {
             .text_bodies()
             .filter(|part| is_running_text(part) && !is_shown(part))
         {
-            letter.plain_alternative(part.text_contents().unwrap_or_default());
+            letter.plain_alternative(&text_of(part));
         }
         if message.parts.iter().all(MessagePart::is_multipart) {
             letter.notices.add(Notice::PartsUnclear);
@@ -164,7 +168,7 @@ impl Reader for Mailbox {
     fn members(&self) -> Result<Vec<Embedded>, DecodeError> {
         let (mut members, last_parsed) = (Vec::new(), Rc::new(LastParsed::default()));
         for (stored, number) in self.messages.iter().zip(1..) {
-            let raw = stored.bytes()?;
+            let (raw, _) = stored.open()?;
             let Some(message) = parse(&raw) else { continue };
             let folder = if self.messages.len() > 1 {
                 format!("{number}/")
@@ -223,9 +227,23 @@ impl LastParsed {
 }
 
 fn contents(message: &Stored) -> Option<Vec<Vec<u8>>> {
-    let raw = message.bytes().ok()?;
+    let (raw, _) = message.open().ok()?;
     let parts = parse(&raw)?.parts;
     Some(parts.iter().map(|part| content(part, &raw)).collect())
+}
+
+fn text_of(part: &MessagePart<'_>) -> String {
+    let text = part.text_contents().unwrap_or_default();
+    let says = |name, wanted| {
+        part.content_type()
+            .and_then(|kind| kind.attribute(name))
+            .is_some_and(|value| value.eq_ignore_ascii_case(wanted))
+    };
+    if says("format", "flowed") {
+        flowed::unfold(text, says("delsp", "yes"))
+    } else {
+        text.into()
+    }
 }
 
 /// Where the mail states no encoding for a page, the page may.
@@ -291,6 +309,7 @@ fn name_of(part: &MessagePart<'_>, count: u32) -> String {
         "vcard" | "x-vcard" => "vcf",
         "jpeg" => "jpg",
         "rfc822" => "eml",
+        "ms-tnef" => "dat",
         subtype @ ("png" | "gif" | "webp" | "pdf" | "html" | "css" | "csv" | "zip") => subtype,
         _ if part.is_text() => "txt",
         _ => "bin",

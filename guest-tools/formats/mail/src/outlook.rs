@@ -1,10 +1,10 @@
 //! Outlook's msg, as [MS-OXMSG] describes it: a compound file with a stream for each property.
 
-use super::{Letter, file_name, person};
+use super::{Letter, file_name, person, signed, unpack_rtf};
 use encoding_rs::{Encoding, WINDOWS_1252};
 use filecell_decoder_sdk::{ContainerKind, DecodeError, Overview};
 use filecell_document::{Notice, Page};
-use filecell_office::binary::{Fields, utf16};
+use filecell_office::binary::utf16;
 use filecell_office::compound::{self, Compound};
 use filecell_office::embedded::{Embedded, ole};
 use filecell_office::reader::{Passage, Reader};
@@ -151,21 +151,7 @@ impl<'a> Item<'a> {
     }
 
     fn rtf_body(&self) -> Option<Passage> {
-        let stored = self.bytes(RTF_BODY)?;
-        // The library trusts the size that is stated, and the format compresses by 9 at the most.
-        let (size, is_compressed) = (
-            Fields(&stored).skip(4)?.u32()? as usize,
-            stored.get(8..16)?.starts_with(b"LZFu"),
-        );
-        let rtf: Vec<u8> = match is_compressed {
-            true if size / 9 <= stored.len() => compressed_rtf::decompress_rtf(&stored)
-                .ok()?
-                .chars()
-                .map(|c| c as u8)
-                .collect(),
-            true => return None,
-            false => stored[16..].into(),
-        };
+        let rtf = unpack_rtf(&self.bytes(RTF_BODY)?)?;
         // This kind only wraps the plain text.
         let is_plain = memchr::memmem::find(&rtf[..rtf.len().min(200)], b"\\fromtext").is_some();
         if is_plain && self.text(PLAIN_BODY).is_some() {
@@ -183,6 +169,9 @@ impl<'a> Item<'a> {
             let is_signed = self
                 .text(MEDIA_TYPE)
                 .is_some_and(|kind| kind.eq_ignore_ascii_case("multipart/signed"));
+            let content =
+                signed::content(&bytes).filter(|_| stem.eq_ignore_ascii_case("smime.p7m"));
+            let (is_signed, bytes) = (is_signed || content.is_some(), content.unwrap_or(bytes));
             let name = if is_signed {
                 Some("signed.eml".into())
             } else {
@@ -265,7 +254,15 @@ impl Reader for Outlook {
         }
 
         let class = message.text(CLASS).unwrap_or_default().to_lowercase();
-        if class == "ipm.note.smime" {
+        let attachments = self.attachments();
+        if class.starts_with("ipm.note.smime")
+            && attachments
+                .iter()
+                .flatten()
+                .any(|file| file.name == "signed.eml")
+        {
+            letter.notices.add(Notice::SignedAttachment);
+        } else if class == "ipm.note.smime" {
             letter.notices.add(Notice::Sealed);
         } else if [
             "ipm.contact",
@@ -279,7 +276,7 @@ impl Reader for Outlook {
         {
             letter.notices.add(Notice::OutlookItem);
         }
-        if self.attachments().iter().any(Option::is_none) {
+        if attachments.iter().any(Option::is_none) {
             letter.notices.add(Notice::AttachmentsLost);
         }
         letter.finish().write(page);

@@ -3,6 +3,7 @@
 
 mod container;
 mod flatten;
+mod heic;
 mod tiff_page;
 mod turn;
 
@@ -18,7 +19,10 @@ use std::io::Cursor;
 use tiff_page::TiffPage;
 
 pub struct Photo {
-    format: ImageFormat,
+    /// `None` for HEIC, which the image library does not know.
+    format: Option<ImageFormat>,
+    /// The picture, unless it is the decoder's own file.
+    stored: Option<Vec<u8>>,
     /// For each page of a TIFF, the header that makes it the first.
     tiff_headers: Vec<Vec<u8>>,
 }
@@ -40,22 +44,25 @@ impl Decoder for Photo {
         {
             return Err(DecodeError::NotMine);
         }
-        let format = image::guess_format(&head).unwrap_or(ImageFormat::Tiff);
-        let tiff_headers = if format == ImageFormat::Tiff {
+        let format = (!heic::is_heic(&head))
+            .then(|| image::guess_format(&head).unwrap_or(ImageFormat::Tiff));
+        let tiff_headers = if format == Some(ImageFormat::Tiff) {
             container::tiff_headers(&head)
         } else {
             Vec::new()
         };
         Ok(Self {
             format,
+            stored: None,
             tiff_headers,
         })
     }
 
     fn overview(&self) -> Overview {
         let name = match self.format {
-            ImageFormat::WebP => "WebP picture".into(),
-            format => format!("{} picture", format!("{format:?}").to_uppercase()),
+            None => "HEIC picture".into(),
+            Some(ImageFormat::WebP) => "WebP picture".into(),
+            Some(format) => format!("{} picture", format!("{format:?}").to_uppercase()),
         };
         match self.tiff_headers.len() {
             0 | 1 => Overview::unpaged(&name),
@@ -70,12 +77,15 @@ impl Decoder for Photo {
 
     /// Reads only the header. If that is damaged, drawing the picture says so.
     fn page_size(&mut self, number: u32) -> Result<Option<Size>, DecodeError> {
+        let Some(format) = self.format else {
+            return Ok(heic::size(&self.bytes(number)));
+        };
         // TIFF has its header anywhere, and kinds that only `TiffPage` knows.
-        let header = if self.format == ImageFormat::Tiff {
+        let header = if format == ImageFormat::Tiff {
             let page = TiffPage::read(&self.bytes(number))?;
             Some((page.size(), page.orientation))
         } else {
-            let reader = ImageReader::with_format(Cursor::new(self.bytes(number)), self.format);
+            let reader = ImageReader::with_format(Cursor::new(self.bytes(number)), format);
             reader.into_decoder().ok().map(|mut decoder| {
                 (
                     decoder.dimensions(),
@@ -89,11 +99,13 @@ impl Decoder for Photo {
 
     fn draw(&mut self, number: u32, region: Option<Region>) -> Result<Picture, DecodeError> {
         let bytes = self.bytes(number);
-        if self.format == ImageFormat::Jpeg && !container::jpeg_is_whole(&bytes) {
+        if self.format == Some(ImageFormat::Jpeg) && !container::jpeg_is_whole(&bytes) {
             return Err(corrupt("the picture's data ends early"));
         }
         let mut notices = Notices::from_iter(
-            container::is_animated(self.format, &bytes).then_some(Notice::Animated),
+            self.format
+                .is_some_and(|format| container::is_animated(format, &bytes))
+                .then_some(Notice::Animated),
         );
         let Decoded {
             image,
@@ -111,8 +123,8 @@ impl Decoder for Photo {
             None => raster.with_square_pixels(pixel_height, longest_side())?,
         };
         let original = turn::upright_size(stored, orientation);
-        let (image, width, height) =
-            turn::upright(fitted, orientation)?.encode(self.format == ImageFormat::Jpeg)?;
+        let (image, width, height) = turn::upright(fitted, orientation)?
+            .encode(matches!(self.format, None | Some(ImageFormat::Jpeg)))?;
         let size = Detail::PictureSize {
             original,
             shown: (width, height),
@@ -130,9 +142,21 @@ impl Decoder for Photo {
 }
 
 impl Photo {
+    /// A picture that is stored inside another file.
+    pub fn of_bytes(bytes: Vec<u8>) -> Option<Self> {
+        Some(Self {
+            format: Some(image::guess_format(&bytes).ok()?),
+            stored: Some(bytes),
+            tiff_headers: Vec::new(),
+        })
+    }
+
     /// The file, with this page as its first.
     fn bytes(&self, number: u32) -> Vec<u8> {
-        let mut bytes = source::read(0, source::size());
+        let mut bytes = self
+            .stored
+            .clone()
+            .unwrap_or_else(|| source::read(0, source::size()));
         if let Some(header) = self.tiff_headers.get(number as usize - 1) {
             bytes[..header.len()].copy_from_slice(header);
         }
@@ -149,11 +173,18 @@ struct Decoded {
 
 fn decode(
     mut bytes: Vec<u8>,
-    format: ImageFormat,
+    format: Option<ImageFormat>,
     notices: &mut Notices,
 ) -> Result<Decoded, DecodeError> {
     let room = memory().saturating_sub(bytes.len() as u64) / 10 * 8;
     let mut pixel_height = 1.0;
+    let Some(format) = format else {
+        return Ok(Decoded {
+            image: heic::decode(&bytes, room)?,
+            orientation: Orientation::NoTransforms,
+            pixel_height,
+        });
+    };
     if format == ImageFormat::Tiff {
         let page = TiffPage::read(&bytes)?;
         pixel_height = page.pixel_height;

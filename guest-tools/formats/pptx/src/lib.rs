@@ -116,7 +116,7 @@ impl Reader for Slides {
     }
 
     fn members(&self) -> Result<Vec<Embedded>, DecodeError> {
-        parts::of_open_xml(&self.main)
+        parts::of_open_xml(self.package.reopen()?, &self.main)
     }
 }
 

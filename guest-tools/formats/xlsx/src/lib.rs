@@ -32,11 +32,11 @@ struct Packaged {
 impl Packaged {
     /// `main` is the name of the workbook's own part.
     fn into_workbook(self, tabs: Vec<Tab>, main: &str) -> Workbook {
-        let main = main.to_owned();
+        let (main, reopen) = (main.to_owned(), self.package.opener());
         Workbook {
             tabs,
             sheets: Sheets::OnDemand(Box::new(self)),
-            members: Box::new(move || parts::of_open_xml(&main)),
+            members: Box::new(move || parts::of_open_xml(reopen()?, &main)),
         }
     }
 

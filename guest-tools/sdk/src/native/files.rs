@@ -98,6 +98,8 @@ pub(crate) fn read_many(
 
 pub(crate) fn use_password(_: &str) {}
 
+pub(crate) fn use_encoding(_: &str) {}
+
 pub(crate) fn enter(_: &Descriptor) -> Result<Option<(Opened, Vec<String>)>, Error> {
     Ok(None)
 }

@@ -1,7 +1,7 @@
 //! What a file turns out to be: plain, a document or an archive. `read` and `search` must agree on
 //! that, so both ask [`Opened`].
 
-use filecell_file_types::{GZIP_SIGNATURE, Trait, extension_with};
+use filecell_file_types::{Trait, extension_with, signed_with};
 use filecell_sdk::{ContainerKind, Document, Error, File};
 use filecell_text::is_text;
 
@@ -69,9 +69,9 @@ fn classify(
     reading: Reading,
 ) -> Result<Option<Content>, Error> {
     if reading == Reading::Source {
-        return Ok(
-            (file.read_at(0, GZIP_SIGNATURE.len())? != GZIP_SIGNATURE).then_some(Content::Plain)
-        );
+        return Ok(signed_with(Trait::Compressed, &file.read_at(0, 16)?)
+            .is_none()
+            .then_some(Content::Plain));
     }
     let error = match Document::open_any(file, password, reading == Reading::AsDocument) {
         Ok(Some(document)) => {
@@ -96,7 +96,9 @@ fn classify(
         ) => Some("its decoder failed or met a limit"),
         Some(_) => None,
     };
-    let extension = extension_with(Trait::HasSource, file.path().trim_end_matches(".gz"));
+    let suffix =
+        extension_with(Trait::Compressed, file.path()).map_or(0, |suffix| suffix.len() + 1);
+    let extension = extension_with(Trait::HasSource, &file.path()[..file.path().len() - suffix]);
     if let Some((cause, extension)) = cause.zip(extension) {
         match is_text(file) {
             Ok(true) => return Ok(Some(Content::Undecoded { extension, cause })),

@@ -13,6 +13,10 @@ use Trait::*;
 pub const PDF_SIGNATURE: &[u8] = b"%PDF-";
 pub const COMPOUND_SIGNATURE: &[u8] = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1";
 pub const GZIP_SIGNATURE: &[u8] = b"\x1f\x8b\x08";
+pub const XZ_SIGNATURE: &[u8] = b"\xfd7zXZ\0";
+pub const ZSTD_SIGNATURE: &[u8] = b"\x28\xb5\x2f\xfd";
+pub const SEVEN_ZIP_SIGNATURE: &[u8] = b"7z\xbc\xaf\x27\x1c";
+pub const TNEF_SIGNATURE: &[u8] = b"\x78\x9f\x3e\x22";
 /// One with members, an empty one, and one that was made ready to be split.
 pub const ZIP_SIGNATURES: [&[u8]; 3] = [b"PK\x03\x04", b"PK\x05\x06", b"PK\x07\x08"];
 
@@ -27,6 +31,8 @@ pub enum Trait {
     Mime,
     /// A search goes into it.
     HoldsFiles,
+    /// It is one other file, made smaller.
+    Compressed,
     Picture,
     /// A picture that is made of shapes.
     Vector,
@@ -68,6 +74,15 @@ const OFFICE: FileType = FileType {
 const ARCHIVE: FileType = FileType {
     decoder: Some("archive"),
     traits: &[Binary, HoldsFiles],
+    ..UNREAD
+};
+
+const COMPRESSED: FileType = FileType {
+    traits: &[Binary, HoldsFiles, Compressed],
+    ..ARCHIVE
+};
+const RECORDING: FileType = FileType {
+    decoder: Some("media"),
     ..UNREAD
 };
 
@@ -127,6 +142,37 @@ pub const ALL: &[FileType] = &[
         ..PICTURE
     },
     FileType {
+        name: "HEIC",
+        signatures: &[
+            &[(4, b"ftyphei")],
+            &[(4, b"ftyphev")],
+            &[(4, b"ftypmif1")],
+            &[(4, b"ftypmsf1")],
+        ],
+        other_extensions: &["heic", "heif"],
+        ..PICTURE
+    },
+    FileType {
+        name: "EMF",
+        signatures: &[&[(0, b"\x01\0\0\0"), (40, b" EMF")]],
+        other_extensions: &["emf"],
+        traits: &[Binary, Picture, Vector],
+        ..PICTURE
+    },
+    // Each is a zip. `.key` is also what a text file with a key is called.
+    FileType {
+        name: "iWork",
+        extensions: &["pages", "numbers"],
+        traits: &[Binary],
+        ..PICTURE
+    },
+    FileType {
+        name: "Keynote",
+        extensions: &["key"],
+        traits: &[],
+        ..PICTURE
+    },
+    FileType {
         name: "Office Open XML, OpenDocument, EPUB",
         signatures: &[&[(0, ZIP_SIGNATURES[0])]],
         extensions: &["docx", "pptx", "xlsx"],
@@ -146,6 +192,12 @@ pub const ALL: &[FileType] = &[
         name: "Outlook message",
         signatures: &[&[(0, COMPOUND_SIGNATURE)]],
         other_extensions: &["msg", "oft"],
+        traits: &[HoldsFiles],
+        ..OFFICE
+    },
+    FileType {
+        name: "winmail.dat",
+        signatures: &[&[(0, TNEF_SIGNATURE)]],
         traits: &[HoldsFiles],
         ..OFFICE
     },
@@ -208,17 +260,74 @@ pub const ALL: &[FileType] = &[
         name: "gzip",
         signatures: &[&[(0, GZIP_SIGNATURE)]],
         other_extensions: &["gz", "tgz"],
+        ..COMPRESSED
+    },
+    FileType {
+        name: "xz",
+        signatures: &[&[(0, XZ_SIGNATURE)]],
+        other_extensions: &["xz", "txz"],
+        ..COMPRESSED
+    },
+    FileType {
+        name: "zstd",
+        // The second is a frame with no data, which parallel compressors start with.
+        signatures: &[&[(0, ZSTD_SIGNATURE)], &[(0, b"\x50\x2a\x4d\x18")]],
+        other_extensions: &["zst", "zstd", "tzst"],
+        ..COMPRESSED
+    },
+    FileType {
+        name: "bzip2",
+        // A block follows the level, or else the end.
+        signatures: &[
+            &[(0, b"BZh"), (4, b"1AY&SY")],
+            &[(0, b"BZh"), (4, b"\x17rE8P\x90")],
+        ],
+        other_extensions: &["bz2", "tbz", "tbz2"],
+        ..COMPRESSED
+    },
+    FileType {
+        name: "7z",
+        signatures: &[&[(0, SEVEN_ZIP_SIGNATURE)]],
+        other_extensions: &["7z"],
         ..ARCHIVE
     },
     FileType {
+        name: "audio",
+        signatures: &[
+            &[(0, b"ID3\x02")],
+            &[(0, b"ID3\x03")],
+            &[(0, b"ID3\x04")],
+            &[(0, b"fLaC\0")],
+            &[(0, b"fLaC\x80")],
+            &[(0, b"OggS\0")],
+            &[(0, b"RIFF"), (8, b"WAVE")],
+            &[(0, b"FORM"), (8, b"AIF")],
+        ],
+        // These can start with a frame, which has no signature to speak of.
+        extensions: &["mp3", "aac"],
+        other_extensions: &["m4a", "wav", "ogg", "oga", "opus", "flac", "aiff"],
+        ..RECORDING
+    },
+    FileType {
+        name: "video",
+        signatures: &[
+            &[(0, b"\0"), (4, b"ftyp")],
+            &[(0, b"RIFF"), (8, b"AVI ")],
+            &[(0, b"\x1a\x45\xdf\xa3")],
+        ],
+        extensions: &["mov"],
+        other_extensions: &["mp4", "m4v", "3gp", "avi", "mkv", "webm"],
+        ..RECORDING
+    },
+    FileType {
         name: "other pictures",
-        other_extensions: &["heic", "heif", "avif", "ico", "psd", "wdp", "svm"],
+        other_extensions: &["avif", "ico", "psd", "wdp", "svm"],
         traits: &[Binary, Picture],
         ..UNREAD
     },
     FileType {
         name: "metafiles",
-        other_extensions: &["emf", "wmf", "pict"],
+        other_extensions: &["wmf", "pict"],
         traits: &[Binary, Picture, Vector],
         ..UNREAD
     },
@@ -232,9 +341,8 @@ pub const ALL: &[FileType] = &[
     FileType {
         name: "other binary data",
         other_extensions: &[
-            "pages", "numbers", "bz2", "xz", "zst", "7z", "rar", "mp3", "m4a", "wav", "ogg",
-            "flac", "mp4", "mov", "avi", "mkv", "webm", "exe", "dll", "wasm", "sqlite", "sqlite3",
-            "parquet", "ttf", "otf", "woff", "woff2",
+            "rar", "exe", "dll", "wasm", "sqlite", "sqlite3", "parquet", "ttf", "otf", "woff",
+            "woff2",
         ],
         ..UNREAD
     },
@@ -257,6 +365,22 @@ pub fn extension_with(wanted: Trait, path: impl AsRef<[u8]>) -> Option<&'static 
         .filter(|format| format.traits.contains(&wanted))
         .flat_map(names)
         .find(|known| known.as_bytes().eq_ignore_ascii_case(extension))
+}
+
+/// The name of the format with this trait whose signature a file starts with.
+pub fn signed_with(wanted: Trait, head: &[u8]) -> Option<&'static str> {
+    let is_there = |(offset, bytes): &(u32, &[u8])| {
+        head.get(*offset as usize..)
+            .is_some_and(|rest| rest.starts_with(bytes))
+    };
+    let fits = |format: &&FileType| {
+        format.traits.contains(&wanted)
+            && format
+                .signatures
+                .iter()
+                .any(|parts| parts.iter().all(is_there))
+    };
+    ALL.iter().find(fits).map(|format| format.name)
 }
 
 /// What one of the built-in decoders declares to the host.

@@ -386,7 +386,7 @@ impl Page<'_> {
     /// `None` unless the run's type and place make it a heading.
     fn level_by_type(&self, run: &Range<usize>) -> Option<u8> {
         let own = &self.lines[run.clone()];
-        let (first, last) = (&own[0], &own[own.len() - 1]);
+        let first = &own[0];
         let Type { size, look, .. } = first.set_in;
         let scale = size / self.body.size;
         if first.is_aside

@@ -45,7 +45,7 @@ pub fn rows<'a>(spans: Vec<Span<'a>>, page: &sequence::Page) -> Vec<Row<'a>> {
     let mut lines = lines(joined);
     let blocks = blocks(&mut lines);
     let (mut rows, mut above) = (Vec::new(), None);
-    let blocks = join_paragraphs(&lines, blocks);
+    let blocks = join_paragraphs(&lines, split_around_others(&lines, blocks));
     let boxes = Vec::from_iter(blocks.iter().map(|block| box_around(&lines, block)));
     for &index in page
         .sequence(&boxes)
@@ -61,6 +61,34 @@ pub fn rows<'a>(spans: Vec<Span<'a>>, page: &sequence::Page) -> Vec<Row<'a>> {
         above = Some(line.base);
     }
     rows
+}
+
+/// Splits each block where a line that was drawn at another time stands between two of its own.
+fn split_around_others(lines: &[Line<'_>], blocks: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    if lines.len() > MAX_MERGED_BLOCKS {
+        return blocks;
+    }
+    let are_next = |above: &Line<'_>, below: &Line<'_>| {
+        let room = above.base + 0.7 * above.size..below.base - 0.7 * below.size;
+        let is_between = |other: &Line<'_>| {
+            room.contains(&other.base)
+                && other.is_text()
+                && other.angle == above.angle
+                && other.gap(above) < 0.0
+                && other.gap(below) < 0.0
+        };
+        room.is_empty() || !lines.iter().any(is_between)
+    };
+    let mut start = 0;
+    let parts = blocks
+        .into_iter()
+        .flat_map(|block| lines[block].chunk_by(are_next));
+    parts
+        .map(|part| {
+            start += part.len();
+            start - part.len()..start
+        })
+        .collect()
 }
 
 /// Joins each block to one that it goes on from, where something else was drawn between the two.

@@ -78,7 +78,8 @@ fn angles(content: &PageContent) -> Vec<i16> {
 
 pub fn spans(content: &PageContent) -> Vec<Span<'_>> {
     let mut spans: Vec<Span<'_>> = Vec::new();
-    let mut after_space = false;
+    // Where the glyph before this one starts, if it is a space.
+    let mut space_at: Option<f32> = None;
     for (letter, angle) in content.glyphs.iter().zip(angles(content)) {
         let (x, y) = (letter.origin.x as f32, letter.origin.y as f32);
         let (sin, cos) = if angle == 0 {
@@ -129,11 +130,12 @@ pub fn spans(content: &PageContent) -> Vec<Span<'_>> {
                 end: glyph.end,
                 base: glyph.base,
                 size: glyph.size,
-                after_space,
+                // In right-to-left text, the space that is drawn before a word can be anywhere else.
+                after_space: space_at.is_some_and(|at| (0.0..glyph.size).contains(&(start - at))),
                 depth: 0.0,
             }),
         }
-        after_space = is_space;
+        space_at = is_space.then_some(start);
     }
     attach_scripts(&mut spans);
     spans

@@ -387,3 +387,17 @@ fn a_form_that_is_not_filled_in_keeps_its_columns() {
         "\tMay\tJune\nYork\t\t\nBath\t\t\nEly\t\t\n"
     );
 }
+
+#[test]
+fn lines_that_are_drawn_in_two_passes_come_from_the_top_down() {
+    let runs = [
+        (50.0, 100.0, "one"),
+        (50.0, 136.0, "three"),
+        (50.0, 118.0, "two"),
+        (50.0, 154.0, "four"),
+    ];
+    assert_eq!(
+        Vec::from_iter(lay_out(&runs, &[]).split_whitespace()),
+        ["one", "two", "three", "four"]
+    );
+}

@@ -57,11 +57,12 @@ pub fn lay_out(content: &PageContent) -> Layout {
                 .iter()
                 .any(|figure| figure.is_near(span.start, span.base))
         };
-        let is_suspect = spans.len() >= SUSPECT_LINES && !spans.iter().any(is_in_figure);
+        let text = line::text(&mut spans, WIDE_GAP, !content.is_recognised);
+        let is_suspect = text.plain().split(WIDE_GAP).count() >= SUSPECT_LINES
+            && !spans.iter().any(is_in_figure);
         suspects = if is_suspect { suspects + 1 } else { 0 };
         layout.is_doubtful |= suspects >= SUSPECT_LINES;
         if !spans.is_empty() {
-            let text = line::text(&mut spans, WIDE_GAP, !content.is_recognised);
             rows.push(Row {
                 text,
                 spans,

@@ -33,6 +33,22 @@ impl Compound {
         Ok(bytes)
     }
 
+    /// Up to `length` of a stream's first bytes. Empty if it cannot be read.
+    pub fn start_of(&self, path: &str, length: usize) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        let stream = self.0.borrow_mut().open_stream(path);
+        let _ = stream.and_then(|stream| stream.take(length as u64).read_to_end(&mut bytes));
+        bytes
+    }
+
+    /// Changes the copy in memory.
+    pub fn replace(&self, path: &str, bytes: &[u8]) -> Result<(), DecodeError> {
+        let stream = self.0.borrow_mut().create_stream(path);
+        let written =
+            stream.and_then(|mut stream| stream.write_all(bytes).and_then(|()| stream.flush()));
+        written.map_err(|_| corrupt("its index of parts is cut or damaged"))
+    }
+
     /// The paths of the folders directly in one, whose names start with `prefix`, in order.
     pub fn storages(&self, parent: &str, prefix: &str) -> Vec<String> {
         let file = self.0.borrow();

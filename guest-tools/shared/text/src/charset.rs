@@ -4,11 +4,16 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use filecell_sdk::Error;
 use std::borrow::Cow;
 
+/// How much of a file's start says whether it is text, and how it is stored.
+pub const HEAD_BYTES: usize = 8 * 1024;
+
 #[derive(Clone, Copy, PartialEq)]
 pub struct Charset {
     pub encoding: &'static Encoding,
     /// The length of the byte order mark.
     pub bom: usize,
+    /// Lines end in a carriage return, as on old Macs. A line feed ends one too.
+    pub has_cr_lines: bool,
 }
 
 /// The encoding that the `encoding` argument names, or else UTF-8.
@@ -29,7 +34,15 @@ impl Charset {
 
     pub fn with_default(head: &[u8], default: &'static Encoding) -> Self {
         let (encoding, bom) = Encoding::for_bom(head).unwrap_or((default, 0));
-        Self { encoding, bom }
+        Self {
+            encoding,
+            bom,
+            has_cr_lines: has_cr_lines(head),
+        }
+    }
+
+    pub fn ends_line(self, character: char) -> bool {
+        character == '\n' || (character == '\r' && self.has_cr_lines)
     }
 
     pub fn is_utf16(self) -> bool {
@@ -46,4 +59,20 @@ impl Charset {
             text.as_bytes().into()
         }
     }
+}
+
+/// A progress bar in a log has carriage returns too, and they end no line. But such a file also has
+/// line feeds from its start, or after a carriage return.
+fn has_cr_lines(head: &[u8]) -> bool {
+    let head = &head[..head.len().min(HEAD_BYTES)];
+    if memchr::memchr2(b'\r', b'\n', head).is_none_or(|at| head[at] == b'\n') {
+        return false;
+    }
+    // Without the other halves of UTF-16's units.
+    let bytes = || head.iter().filter(|byte| **byte != 0);
+    let count = |end: u8| bytes().filter(|byte| **byte == end).count();
+    let is_paired = bytes()
+        .zip(bytes().skip(1))
+        .any(|pair| pair == (&b'\r', &b'\n'));
+    !is_paired && count(b'\r') > count(b'\n') + usize::from(head.len() == HEAD_BYTES)
 }

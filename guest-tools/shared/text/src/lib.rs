@@ -15,7 +15,9 @@ mod pages;
 mod sniff;
 mod sources;
 
-pub use charset::{Charset, encoding_named};
+pub use charset::{Charset, HEAD_BYTES, encoding_named};
 pub use pages::{Bytes, Chunk, LineStart, Text};
-pub use sniff::{HEAD_BYTES, has_nul, head, is_text, known_format, starts_as_text, starts_as_utf8};
+pub use sniff::{
+    advice_on_nul, has_nul, head, is_text, known_format, starts_as_text, starts_as_utf8,
+};
 pub use sources::PageText;

@@ -4,12 +4,13 @@
 //! found in the stored bytes too: no supported encoding uses a line feed inside a character.
 
 use crate::charset::Charset;
-use encoding_rs::{DecoderResult, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{DecoderResult, ISO_2022_JP, UTF_8, UTF_16BE, UTF_16LE};
 use filecell_sdk::Error;
 use std::fmt::Write;
 
 /// Even, so that a chunk never splits a UTF-16 unit.
 const SCAN_BYTES: usize = 256 * 1024;
+const ESCAPE: u8 = 0x1b;
 
 /// Anything that can be read at an offset: a file, or the text of a page.
 pub trait Bytes {
@@ -63,7 +64,12 @@ impl<'a, B: Bytes> Text<'a, B> {
     /// The offset just after each line feed in `raw`, which starts on a unit.
     fn line_ends(&self, raw: &'a [u8]) -> impl DoubleEndedIterator<Item = usize> + use<'a, B> {
         let encoding = self.charset.encoding;
-        memchr::memchr_iter(b'\n', raw).filter_map(move |at| {
+        let other_end = if self.charset.has_cr_lines {
+            b'\r'
+        } else {
+            b'\n'
+        };
+        memchr::memchr2_iter(b'\n', other_end, raw).filter_map(move |at| {
             if encoding == UTF_16LE {
                 (at % 2 == 0 && raw.get(at + 1) == Some(&0)).then_some(at + 2)
             } else {
@@ -73,7 +79,7 @@ impl<'a, B: Bytes> Text<'a, B> {
     }
 
     fn count_line_feeds(&self, raw: &[u8]) -> u64 {
-        if self.charset.is_utf16() {
+        if self.charset.is_utf16() || self.charset.has_cr_lines {
             self.line_ends(raw).count() as u64
         } else {
             memchr::memchr_iter(b'\n', raw).count() as u64
@@ -158,6 +164,18 @@ impl<'a, B: Bytes> Text<'a, B> {
         const MAX_CHAR_BYTES: usize = 4;
         let room = room.max(3 * MAX_CHAR_BYTES);
         let mut raw = self.read(offset, room.saturating_mul(self.unit()))?;
+        let shift = if raw.first() == Some(&ESCAPE) {
+            Vec::new()
+        } else {
+            self.shift_at(offset)?
+        };
+        // An escape sequence can come before the first character.
+        let min_bytes = MAX_CHAR_BYTES
+            + if self.charset.encoding == ISO_2022_JP {
+                2
+            } else {
+                0
+            };
         let last_line =
             lines.map(|lines| usize::try_from(lines.saturating_sub(1)).unwrap_or(usize::MAX));
         if let Some(end) = last_line.and_then(|last| self.line_ends(&raw).nth(last)) {
@@ -166,7 +184,7 @@ impl<'a, B: Bytes> Text<'a, B> {
         loop {
             if offset + (raw.len() as u64) < self.bytes.size() {
                 let line_end = self.line_ends(&raw).next_back();
-                raw.truncate(line_end.unwrap_or_else(|| self.whole_characters(&raw)));
+                raw.truncate(line_end.unwrap_or_else(|| self.whole_characters(&shift, &raw)));
             }
             // An empty read means that the file has shrunk, and there is nothing to go on with.
             let end = if raw.is_empty() {
@@ -189,8 +207,9 @@ impl<'a, B: Bytes> Text<'a, B> {
                     Err(invalid) => raw = invalid.into_bytes(),
                 }
             }
-            let (text, damaged) = self.charset.encoding.decode_without_bom_handling(&raw);
-            if text.len() <= room || raw.len() <= MAX_CHAR_BYTES {
+            let shifted = [&shift[..], &raw].concat();
+            let (text, damaged) = self.charset.encoding.decode_without_bom_handling(&shifted);
+            if text.len() <= room || raw.len() <= min_bytes {
                 return Ok(Chunk {
                     text: text.into_owned(),
                     end,
@@ -200,7 +219,7 @@ impl<'a, B: Bytes> Text<'a, B> {
             }
             // Decoding made it grow past the budget, so try again with less in proportion.
             let fitting = (raw.len() as u64 * room as u64 / text.len() as u64) as usize;
-            raw.truncate((fitting & !1).max(MAX_CHAR_BYTES));
+            raw.truncate((fitting & !1).max(min_bytes));
         }
     }
 
@@ -219,7 +238,7 @@ impl<'a, B: Bytes> Text<'a, B> {
         let text_room = room.saturating_sub(MAX_NUMBER_BYTES);
         let chunk = self.chunk(offset, text_room, lines)?;
         let mut text = String::new();
-        for (index, line) in (0..).zip(chunk.text.split_inclusive('\n')) {
+        for (index, line) in (0..).zip(chunk.text.split_inclusive(|c| self.charset.ends_line(c))) {
             let length = text.len();
             let _ = write!(text, "{}\t{line}", first_line.saturating_add(index));
             if text.len() > room && index > 0 {
@@ -233,10 +252,26 @@ impl<'a, B: Bytes> Text<'a, B> {
         Ok(Chunk { text, ..chunk })
     }
 
+    /// In ISO-2022-JP, the escape sequence that says which character set holds at an offset.
+    fn shift_at(&self, mut end: u64) -> Result<Vec<u8>, Error> {
+        while self.charset.encoding == ISO_2022_JP && end > 0 {
+            let from = end.saturating_sub(4096);
+            let before = self.read(from, (end - from) as usize)?;
+            // A line always starts in ASCII.
+            match memchr::memrchr2(ESCAPE, b'\n', &before) {
+                Some(at) if before[at] == ESCAPE => return self.read(from + at as u64, 3),
+                Some(_) => break,
+                None => end = from,
+            }
+        }
+        Ok(Vec::new())
+    }
+
     /// The length of `raw` without a character that it holds only the start of.
-    fn whole_characters(&self, raw: &[u8]) -> usize {
+    fn whole_characters(&self, shift: &[u8], raw: &[u8]) -> usize {
         let mut decoder = self.charset.encoding.new_decoder_without_bom_handling();
         let mut scratch = vec![0; decoder.max_utf8_buffer_length(raw.len()).unwrap_or(0) + 16];
+        let _ = decoder.decode_to_utf8(shift, &mut scratch, false);
         let _ = decoder.decode_to_utf8(raw, &mut scratch, false);
         match decoder
             .decode_to_utf8_without_replacement(&[], &mut scratch, true)

@@ -1,11 +1,9 @@
 //! Telling text from other files by their first bytes.
 
-use crate::charset::Charset;
+use crate::charset::{Charset, HEAD_BYTES};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use filecell_file_types::PDF_SIGNATURE;
 use filecell_sdk::{Error, File};
-
-/// How much of a file's start says whether it is text.
-pub const HEAD_BYTES: usize = 8 * 1024;
 
 pub fn head(file: &File) -> Result<Vec<u8>, Error> {
     file.read_at(0, file.size().min(HEAD_BYTES as u64) as usize)
@@ -21,6 +19,28 @@ pub fn has_nul(head: &[u8], charset: Charset) -> bool {
     }
 }
 
+/// What to try on a file that has NUL bytes, if it could be text all the same.
+pub fn advice_on_nul(head: &[u8]) -> Option<&'static str> {
+    let head = &head[..head.len().min(HEAD_BYTES) & !1];
+    let reads_well = |encoding: &'static Encoding| {
+        let text = encoding.decode_without_bom_handling(head).0;
+        let is_odd = |c: &char| {
+            matches!(c, '\u{FFFD}' | '\u{E000}'..='\u{F8FF}')
+                || (c.is_control() && !c.is_whitespace() && *c != '\x1b')
+        };
+        // One for a character that the end cuts through, and a few more for strays.
+        text.chars().filter(is_odd).count() <= 1 + text.len() / 50
+            && (text.contains([' ', '\n']) || text.bytes().all(|byte| byte.is_ascii_graphic()))
+    };
+    [
+        (UTF_16LE, "it looks like UTF-16 text with no BOM; give its encoding (\"utf-16le\")"),
+        (UTF_16BE, "it looks like UTF-16 text with no BOM; give its encoding (\"utf-16be\")"),
+        (UTF_8, "it looks like text, but for some NUL bytes; to have it as text, give its encoding (\"utf-8\")"),
+    ]
+    .into_iter()
+    .find_map(|(encoding, advice)| (known_format(head).is_none() && reads_well(encoding)).then_some(advice))
+}
+
 /// Whether the start of a file is valid UTF-8, but for a character that its end cuts through.
 pub fn starts_as_utf8(head: &[u8]) -> bool {
     str::from_utf8(head)
@@ -30,6 +50,14 @@ pub fn starts_as_utf8(head: &[u8]) -> bool {
 
 /// The binary format that a file's start shows.
 pub fn known_format(head: &[u8]) -> Option<infer::Type> {
+    if head.starts_with(b"PAR1\x15") {
+        return Some(infer::Type::new(
+            infer::MatcherType::Custom,
+            "application/vnd.apache.parquet",
+            "parquet",
+            |_| true,
+        ));
+    }
     infer::get(head).filter(|format| format.matcher_type() != infer::MatcherType::Text)
 }
 

@@ -20,6 +20,8 @@ pub struct Buffer {
     body: Vec<u8>,
     /// The offsets, rising, of the line feeds that are stored after a carriage return.
     crlf_feeds: Vec<usize>,
+    /// Every line feed stands for a carriage return.
+    has_only_cr: bool,
     is_utf8: bool,
 }
 
@@ -29,8 +31,11 @@ pub struct Replacement {
     pub new: Range<usize>,
 }
 
-pub fn with_line_feeds(text: &str) -> String {
-    text.replace("\r\n", "\n")
+fn swap(bytes: &mut [u8], old: u8, new: u8) {
+    bytes
+        .iter_mut()
+        .filter(|byte| **byte == old)
+        .for_each(|byte| *byte = new);
 }
 
 impl Buffer {
@@ -62,6 +67,11 @@ impl Buffer {
             };
             body = text.into_owned().into();
         }
+        // With line feeds among them too, the two could not be told apart again.
+        let has_only_cr = charset.has_cr_lines && !body.contains(&b'\n');
+        if has_only_cr {
+            swap(&mut body, b'\r', b'\n');
+        }
         let (mut plain, mut crlf_feeds, mut copied) =
             (Vec::with_capacity(body.len()), Vec::new(), 0);
         for at in memmem::find_iter(&body, b"\r\n") {
@@ -76,8 +86,19 @@ impl Buffer {
             charset,
             is_utf8: str::from_utf8(&plain).is_ok(),
             body: plain,
+            has_only_cr,
             crlf_feeds,
         })
+    }
+
+    /// The caller's text, with line endings as the body has them.
+    pub fn with_line_feeds(&self, text: &str) -> String {
+        let text = text.replace("\r\n", "\n");
+        if self.has_only_cr {
+            text.replace('\r', "\n")
+        } else {
+            text
+        }
     }
 
     pub fn path(&self) -> &str {
@@ -105,6 +126,9 @@ impl Buffer {
             copied = *feed;
         }
         bytes.extend(&self.body[copied..]);
+        if self.has_only_cr {
+            swap(&mut bytes, b'\n', b'\r');
+        }
         bytes
     }
 
@@ -136,7 +160,7 @@ impl Buffer {
     /// Where `wanted` starts within `zone`. Unless `all` are to be replaced, overlapping places count
     /// too: `aa` is not unique in `aaa`.
     pub fn find(&self, wanted: &str, zone: Range<usize>, all: bool) -> Vec<Range<usize>> {
-        let wanted = with_line_feeds(wanted);
+        let wanted = self.with_line_feeds(wanted);
         let searched = &self.body[..self.body.len().min(zone.end + wanted.len())];
         let finder = memmem::Finder::new(&wanted);
         let (mut found, mut from) = (Vec::new(), zone.start);
@@ -173,7 +197,7 @@ impl Buffer {
             return Ok(Vec::new());
         };
         let (span, has_own_crlf) = (first.start..last.end, new_text.contains("\r\n"));
-        let new_text = with_line_feeds(new_text);
+        let new_text = self.with_line_feeds(new_text);
         // UTF-16 can be a third smaller than this UTF-8; the host judges the exact size.
         let kept = (self.body.len() - found.len() * first.len()) as u64;
         let length = kept + found.len() as u64 * new_text.len() as u64;

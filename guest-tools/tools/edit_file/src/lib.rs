@@ -54,7 +54,7 @@ impl Tool for EditFile {
         let wanted = self
             .edits
             .iter()
-            .map(|edit| buffer::with_line_feeds(&edit.old_text));
+            .map(|edit| before.with_line_feeds(&edit.old_text));
         let mut zones = Zones::new(wanted, after.body())?;
         for (index, edit) in self.edits.iter().enumerate() {
             let made = edit.apply(&mut after, index, zones.of(index), max_bytes)?;

@@ -76,7 +76,7 @@ impl Zones {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::buffer::{Buffer, with_line_feeds};
+    use crate::buffer::Buffer;
 
     #[test]
     fn a_zone_holds_every_match_whatever_earlier_edits_have_done() {
@@ -88,7 +88,7 @@ mod tests {
             };
             let mut buffer = Buffer::from_bytes("a", text(0..80).into()).unwrap();
             let edits = Vec::from_iter((0..12).map(|_| (text(1..4), text(0..4))));
-            let wanted = edits.iter().map(|(old, _)| with_line_feeds(old));
+            let wanted = edits.iter().map(|(old, _)| old.replace("\r\n", "\n"));
             let mut zones = Zones::new(wanted, buffer.body()).unwrap();
             for (index, (old, new)) in edits.iter().enumerate() {
                 let find = |zone, all| buffer.find(old, zone, all);

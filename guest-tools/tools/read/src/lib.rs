@@ -32,9 +32,9 @@ struct Read {
     view: Option<View>,
     /// To see a part of a picture or PDF page larger: "left,top,right,bottom" in percent, such as "0,0,50,25".
     region: Option<String>,
-    /// The encoding of text that is not UTF-8 and has no BOM, such as "windows-1252".
+    /// The encoding of text or zip names that are not UTF-8, such as "windows-1252".
     encoding: Option<String>,
-    /// The password of a locked PDF or zip.
+    /// The password of a locked file.
     #[schemars(extend("writeOnly" = true))]
     password: Option<String>,
     /// Where to go on, from the previous answer.
@@ -57,6 +57,10 @@ impl Tool for Read {
     fn run(self) -> Result<Answer, Error> {
         if let Some(password) = &self.password {
             filecell_sdk::use_password(password);
+        }
+        if let Some(label) = &self.encoding {
+            filecell_text::encoding_named(Some(label))?;
+            filecell_sdk::use_encoding(label);
         }
         let file = File::open(&self.path)?;
         let reading = match self.view {
@@ -113,8 +117,6 @@ fn note_bytes(notes: &[String]) -> usize {
     notes.iter().map(|note| note.len() + 1).sum()
 }
 
-filecell_sdk::export!(Read);
-
 /// Refuses a cursor that was made for another version of the file.
 fn check_version(file: &File, version: u64) -> Result<(), Error> {
     if version != file.version()? {
@@ -125,3 +127,5 @@ fn check_version(file: &File, version: u64) -> Result<(), Error> {
     }
     Ok(())
 }
+
+filecell_sdk::export!(Read);

@@ -94,10 +94,7 @@ impl Attachments {
                 "It has {total}: {}, and more that list_files gives.",
                 paths.join(", ")
             )),
-            _ => Some(format!(
-                "It has {total}, which read opens: {}.",
-                paths.join(", ")
-            )),
+            _ => Some(format!("It has {total}: {}.", paths.join(", "))),
         }
     }
 }
@@ -217,9 +214,14 @@ fn resume(arguments: &Read, file: &File) -> Result<usize, Error> {
 fn draw(folder: &Folder, name: &str) -> Drawn {
     let drawn = || {
         let file = folder.open(name)?.into_file()?;
-        Document::open(&file, None)?
-            .map(|document| drawing::whole(&document, 1))
-            .transpose()
+        let draw = |document: Document| match document.page(1)? {
+            (page, 1..) if !page.pictorial => Ok(Drawn {
+                notes: vec!["Not shown, but reading its path gives its text.".into()],
+                ..Drawn::default()
+            }),
+            _ => drawing::whole(&document, 1),
+        };
+        Document::open(&file, None)?.map(draw).transpose()
     };
     let note = match drawn() {
         Ok(Some(drawn)) => return drawn,

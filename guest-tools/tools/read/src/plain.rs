@@ -91,6 +91,7 @@ pub fn read(arguments: &Read, file: &File, file_notes: Vec<String>) -> Result<An
     let mut notes = vec![range_note(
         from,
         &chunk,
+        charset,
         from.offset == text.start(),
         file.size(),
     )];
@@ -153,8 +154,14 @@ pub fn seek(
 }
 
 /// Says which lines an answer holds.
-fn range_note(from: Position, chunk: &Chunk, from_start: bool, size: u64) -> String {
-    let ends_mid_line = !chunk.text.ends_with('\n');
+fn range_note(
+    from: Position,
+    chunk: &Chunk,
+    charset: Charset,
+    from_start: bool,
+    size: u64,
+) -> String {
+    let ends_mid_line = !chunk.text.ends_with(|c| charset.ends_line(c));
     let lines = chunk.line_feeds + u64::from(ends_mid_line);
     let (first, last) = (
         from.line,
@@ -183,7 +190,6 @@ fn range_note(from: Position, chunk: &Chunk, from_start: bool, size: u64) -> Str
 /// The error for a binary file, naming its format where that is known.
 fn binary_file_error(file: &File, head: &[u8]) -> Error {
     let detail = match known_format(head) {
-        Some(format) if format.extension() == "heif" => "it is a HEIC (HEIF) photo, which no decoder here reads; it needs saving as JPEG".into(),
         // The library takes every compound file for a Word document.
         _ if head.starts_with(filecell_file_types::COMPOUND_SIGNATURE) => "it is another program's data in Microsoft's compound format, which no decoder here reads".into(),
         None if extension_with(Trait::Vector, file.path()).is_some() => {
@@ -193,7 +199,7 @@ fn binary_file_error(file: &File, head: &[u8]) -> Error {
         None if head.starts_with(b"\xff\xfe\0\0") || head.starts_with(b"\0\0\xfe\xff") => {
             "it is UTF-32 text, which is not supported; it needs saving as UTF-8".into()
         }
-        None => "it holds NUL bytes, so it is binary data; if it is text all the same, such as UTF-16 with no BOM, give its encoding (\"utf-16le\")".into(),
+        None => filecell_text::advice_on_nul(head).unwrap_or("it is binary data, of no format that is known here").into(),
     };
     Error::unsupported(file.path(), detail)
 }

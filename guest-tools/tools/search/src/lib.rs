@@ -72,6 +72,11 @@ impl Tool for Search {
         let pattern = Pattern::new(&self.pattern, self.ignore_case == Some(true))?;
         let glob = self.glob.as_deref().map(Glob::new).transpose()?;
         let encoding = filecell_text::encoding_named(self.encoding.as_deref())?;
+        let encoding = self
+            .encoding
+            .as_deref()
+            .map(filecell_sdk::use_encoding)
+            .map(|()| encoding);
         let top = Node::open(self.path.as_deref().unwrap_or("."))?;
         let state = self.state()?;
         let output = match self.files_only {

@@ -31,6 +31,8 @@ pub enum Output {
 #[derive(Clone, Copy, Default, Deserialize, Serialize)]
 pub struct FileTally {
     pub matching_lines: u64,
+    /// A line that is searched in parts, and has matched in an earlier one.
+    pub counted_line: Option<u64>,
     pub gaps: Reasons,
     pub has_text: bool,
 }
@@ -100,8 +102,9 @@ impl Results {
             self.count_row();
             self.has_cut_lines |= is_cut;
         }
-        self.file.matching_lines += u64::from(is_match);
-        self.skipped.counts.matching_lines += u64::from(is_match);
+        let is_new = is_match && self.file.counted_line != Some(number);
+        self.file.matching_lines += u64::from(is_new);
+        self.skipped.counts.matching_lines += u64::from(is_new);
         true
     }
 
@@ -170,6 +173,7 @@ impl Results {
             matching_lines,
             gaps,
             has_text,
+            ..
         } = std::mem::take(&mut self.file);
         if !has_text && matching_lines == 0 && gaps.iter().any(|gap| gap == Reason::Pictures) {
             return self.skip(Reason::Scanned, path, false);

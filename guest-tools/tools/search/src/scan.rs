@@ -59,13 +59,13 @@ pub struct Scanner {
     /// This call has spent time on something else than what it is searching now.
     pub has_done_other_work: bool,
     lines: LineSearcher,
-    /// For text files with no BOM.
-    encoding: &'static Encoding,
+    /// For text files with no BOM, if the caller named one.
+    encoding: Option<&'static Encoding>,
     deadline: Deadline,
 }
 
 impl Scanner {
-    pub fn new(lines: LineSearcher, results: Results, encoding: &'static Encoding) -> Self {
+    pub fn new(lines: LineSearcher, results: Results, encoding: Option<&'static Encoding>) -> Self {
         Self {
             results,
             has_done_other_work: false,
@@ -155,10 +155,22 @@ impl Scanner {
                 filecell_text::HEAD_BYTES
             },
         )?;
-        let charset @ Charset { encoding, bom } = Charset::with_default(&head, self.encoding);
+        let charset @ Charset {
+            encoding,
+            bom,
+            has_cr_lines,
+        } = Charset::with_default(&head, self.encoding.unwrap_or(UTF_8));
         if filecell_text::has_nul(&head, charset) {
-            let detail = "it is binary data; if it is UTF-16 text with no BOM, give its encoding (\"utf-16le\")";
-            return Err(Error::unsupported(file.path(), detail));
+            // One encoding is given for many files, so it does not make text of them all.
+            let advice = filecell_text::advice_on_nul(&head);
+            let is_stray = advice.is_some()
+                && head.iter().filter(|byte| **byte == 0).count() <= 1 + head.len() / 50;
+            if self.encoding.is_none() || !is_stray {
+                return Err(Error::unsupported(
+                    file.path(),
+                    advice.unwrap_or("it is binary data"),
+                ));
+            }
         }
         // One encoding is given for many files, and bytes that are valid UTF-8 are rarely anything else.
         let is_misread = || {
@@ -170,7 +182,7 @@ impl Scanner {
             self.gap(Reason::NotInEncoding);
         }
         let label = escape(file.path().as_bytes());
-        if is_whole && encoding == UTF_8 {
+        if is_whole && encoding == UTF_8 && !has_cr_lines {
             if simdutf8::basic::from_utf8(&head).is_err() {
                 self.gap(Reason::NotUtf8);
             }
@@ -295,7 +307,11 @@ impl Scanner {
         at.offset = at.offset.max(text.start());
         let context = self.lines.context as u64;
         while at.offset < text.bytes.size() {
-            let chunk = text.chunk(at.offset, BLOCK, None)?;
+            let mut chunk = text.chunk(at.offset, BLOCK, None)?;
+            if text.charset.has_cr_lines {
+                chunk.text = chunk.text.replace('\r', "\n");
+            }
+            let found_before = self.results.file.matching_lines;
             self.results.file.has_text = true;
             if chunk.damaged {
                 self.gap(if text.charset.encoding == UTF_8 {
@@ -349,6 +365,10 @@ impl Scanner {
                     ..at
                 }));
             }
+            let tally = &mut self.results.file;
+            let is_counted = tally.matching_lines > found_before || tally.counted_line.is_some();
+            tally.counted_line =
+                (!is_last && chunk.line_feeds == 0 && is_counted).then_some(at.lines_before + 1);
             if !is_last && chunk.line_feeds == 0 {
                 self.gap(Reason::LongLine);
             }

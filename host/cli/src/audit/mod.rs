@@ -38,7 +38,7 @@ pub(super) fn for_each_record(state: &Path, mut visit: impl FnMut(Value)) -> any
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
         records => records.with_context(unreadable)?,
     };
-    while let Some(record) = records.next().with_context(unreadable)? {
+    while let Some(record) = records.next_record().with_context(unreadable)? {
         visit(record);
     }
     Ok(())
@@ -71,7 +71,7 @@ pub(super) fn show(options: &Options, filters: &Filters) -> anyhow::Result<()> {
                 Err(error) if filters.follow && error.kind() == io::ErrorKind::NotFound => {}
                 other => other?,
             }
-            while let Some(record) = records.next()? {
+            while let Some(record) = records.next_record()? {
                 let is_in_workspace = filter.is_in_workspace(&record);
                 has_workspace |= is_in_workspace;
                 has_others |= !is_in_workspace;

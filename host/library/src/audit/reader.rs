@@ -141,7 +141,7 @@ impl MergedRecords {
         Ok(())
     }
 
-    pub fn next(&mut self) -> io::Result<Option<Value>> {
+    pub fn next_record(&mut self) -> io::Result<Option<Value>> {
         let Some(Reverse((_, index))) = self.order.pop() else {
             return Ok(None);
         };

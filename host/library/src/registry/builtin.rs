@@ -145,7 +145,7 @@ mod tests {
         }
         assert!(
             actual == MANIFESTS,
-            "run `UPDATE_MANIFESTS=1 cargo test --lib manifests`"
+            "run `UPDATE_MANIFESTS=1 cargo test --package filecell-host manifests`"
         );
     }
 }

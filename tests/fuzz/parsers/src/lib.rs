@@ -7,16 +7,19 @@ pub mod seeds;
 mod tests;
 
 use filecell_archive::Archive;
+use filecell_decoder_image::Image;
 use filecell_decoder_office::Office;
 use filecell_decoder_sdk::document::View;
 use filecell_decoder_sdk::{DecodeError, Decoder, Opening, Page, memory, testing};
+use filecell_media::Recording;
 use filecell_office::number_format::{Epoch, NumberFormat};
 use filecell_pdf::Document;
 
 /// A file may claim any number of pages and members, and each is asked for by itself.
 const MAX_PAGES: u32 = 8;
 const MAX_MEMBERS: usize = 8;
-const PASSWORD: &str = "secret";
+/// That of the locked fixtures.
+const PASSWORD: &str = "open";
 
 /// A PDF, or the content of a page.
 pub fn pdf(data: &[u8]) {
@@ -43,26 +46,40 @@ pub fn pdf(data: &[u8]) {
 /// An Office file, RTF, HTML or a notebook. One that is a zip comes as its [`parts`].
 pub fn office(data: &[u8]) {
     testing::set_file(parts::zipped(data).unwrap_or_else(|| data.into()));
-    within_memory(|| match Office::open(Opening::default()) {
-        Err(DecodeError::NotMine) => read_all(Office::open(Opening {
-            on_request: true,
+    within_memory(|| {
+        match Office::open(Opening {
+            password: Some(PASSWORD.into()),
             ..Opening::default()
-        })),
-        opened => read_all(opened),
+        }) {
+            Err(DecodeError::NotMine) => read_all(Office::open(Opening {
+                on_request: true,
+                ..Opening::default()
+            })),
+            opened => read_all(opened),
+        }
     });
 }
 
-/// A zip, a tar, a gzip file or mail.
+/// An archive, a compressed file or mail.
 pub fn containers(data: &[u8]) {
     testing::set_file(data.into());
     within_memory(|| {
         match Archive::open(Opening {
             password: Some(PASSWORD.into()),
-            on_request: false,
+            ..Opening::default()
         }) {
             Err(DecodeError::NotMine) => read_all(Office::open(Opening::default())),
             opened => read_all(opened),
         }
+    });
+}
+
+/// An EMF drawing, an iWork file or a recording.
+pub fn media(data: &[u8]) {
+    testing::set_file(data.into());
+    within_memory(|| match Image::open(Opening::default()) {
+        Err(DecodeError::NotMine) => read_all(Recording::open(Opening::default())),
+        opened => read_all(opened),
     });
 }
 

@@ -8,7 +8,7 @@ use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-const OFFICE: [&str; 12] = [
+const OFFICE: &[&str] = &[
     "doc", "docx", "ipynb", "odp", "ods", "odt", "ppt", "pptx", "rtf", "xls", "xlsb", "xlsx",
 ];
 const NUMBER_FORMATS: [&str; 8] = [
@@ -26,10 +26,13 @@ const NUMBER_FORMATS: [&str; 8] = [
 pub fn of(target: &str) -> Vec<Vec<u8>> {
     let mut seeds: Vec<_> = match target {
         "pdf" => fixtures(&["pdf"]).flat_map(with_page_contents).collect(),
-        "office" => fixtures(&OFFICE)
+        "office" => fixtures(OFFICE)
             .map(|file| parts::unzipped(&file).unwrap_or(file))
             .collect(),
-        "containers" => fixtures(&["zip", "eml"]).chain(tars()).collect(),
+        "containers" => fixtures(&["zip", "eml", "dat", "7z", "xz", "zst", "bz2"])
+            .chain(tars())
+            .collect(),
+        "media" => fixtures(&["emf", "pages", "m4a", "mov", "avi"]).collect(),
         "number_formats" => NUMBER_FORMATS
             .map(|code| [&1234.5_f64.to_le_bytes(), code.as_bytes()].concat())
             .into(),

@@ -38,6 +38,11 @@ fn no_container_breaks_its_parser() {
 }
 
 #[test]
+fn no_drawing_or_recording_breaks_its_parser() {
+    run("media", 200, media);
+}
+
+#[test]
 fn no_number_format_breaks_its_parser_or_loses_a_value() {
     run("number_formats", 1000, number_formats);
 }

@@ -1,8 +1,8 @@
 //! The index at a zip's end.
 
-use super::{Entry, Sizes, decode_name};
+use super::{Entry, Sizes};
 use crate::max_listed;
-use filecell_decoder_sdk::Source;
+use filecell_decoder_sdk::{Source, source};
 use rawzip::extra_fields::ExtraFieldId;
 use rawzip::{ZipArchive, ZipFileHeaderRecord};
 
@@ -34,7 +34,14 @@ pub fn entries(max_first_offset: u64) -> Option<Vec<Entry>> {
         });
     }
     // The end of a cut zip can be the index of a zip that was stored inside it.
+    // The library then shifts its offsets. Without that, a gap at the start is a member that was removed.
+    const OFFSET_IN_RECORD: u64 = 42;
+    let stated = source::read(archive.directory_offset() + OFFSET_IN_RECORD, 4);
+    let is_unshifted = entries
+        .first()
+        .is_some_and(|first| first.offset.to_le_bytes().starts_with(&stated));
     let is_own = entries.len() == max_listed
+        || is_unshifted
         || entries
             .iter()
             .map(|entry| entry.offset)
@@ -43,17 +50,18 @@ pub fn entries(max_first_offset: u64) -> Option<Vec<Entry>> {
     is_own.then_some(entries)
 }
 
-fn names(record: &ZipFileHeaderRecord<'_>) -> (String, Option<String>) {
-    // After its version and the checksum of the other name.
+/// The name that counts, and the other if there are two.
+fn names(record: &ZipFileHeaderRecord<'_>) -> (Vec<u8>, Option<Vec<u8>>) {
+    let usual = record.file_path().as_bytes().to_vec();
     let unicode = record
         .extra_fields()
         .find(|(id, _)| *id == ExtraFieldId::INFO_ZIP_UNICODE_PATH);
-    let unicode = unicode
-        .and_then(|(_, field)| field.get(5..))
-        .filter(|name| !name.is_empty());
-    let usual = decode_name(record.file_path().as_bytes());
-    match unicode {
-        Some(unicode) => (decode_name(unicode), Some(usual)),
-        None => (usual, None),
+    // After its version comes the usual name's checksum, which shows if a program has renamed only that.
+    match unicode.and_then(|(_, field)| field.get(1..)?.split_first_chunk()) {
+        None | Some((_, [])) => (usual, None),
+        Some((sum, unicode)) if *sum == crc32fast::hash(&usual).to_le_bytes() => {
+            (unicode.into(), Some(usual))
+        }
+        Some((_, stale)) => (usual, Some(stale.into())),
     }
 }

@@ -4,18 +4,21 @@
 //! members are unpacked by `zip`, which knows the kinds of compression and encryption.
 
 mod directory;
+mod names;
 mod salvage;
 
+use encoding_rs::Encoding;
 use filecell_decoder_sdk::{
-    Contents, DecodeError, Lock, Member, Source, check_decode_limit, copy_to_sink, corrupt, source,
+    Contents, DecodeError, Lock, Member, Opening, Source, check_decode_limit, copy_to_sink,
+    corrupt, source,
 };
 use filecell_document::Notice;
 use std::cell::OnceCell;
 use zip::read::{ZipReadOptions, read_zipfile_from_stream_with_options};
 use zip::result::ZipError;
 
-/// Stored, Deflate, Deflate64, and what stands for any of them under AES.
-const METHODS: [u16; 4] = [0, 8, 9, 99];
+/// Stored, Deflate, Deflate64, bzip2, and what stands for any of them under AES.
+const METHODS: [u16; 5] = [0, 8, 9, 12, 99];
 /// Only the mark of a split archive comes before the first member.
 const MAX_FIRST_OFFSET: u64 = 4;
 /// The main parts of the zips that are documents.
@@ -30,9 +33,9 @@ const DOCUMENT_PARTS: [&str; 6] = [
 
 /// A member, as the index or its own header describes it.
 struct Entry {
-    name: String,
-    /// The name in the usual field, where an extra field gives `name`.
-    other_name: Option<String>,
+    name: Vec<u8>,
+    /// Of the usual field and the extra one for Unicode, the one that does not count.
+    other_name: Option<Vec<u8>>,
     /// Of its own header.
     offset: u64,
     /// `None` if it is cut off before they are stated.
@@ -57,22 +60,32 @@ struct Index {
 
 pub struct Zip {
     password: Option<String>,
+    /// Of the names that are not UTF-8.
+    encoding: Option<&'static Encoding>,
     index: OnceCell<Index>,
 }
 
 impl Zip {
-    pub fn open(password: Option<String>) -> Result<Self, DecodeError> {
-        let zip = Self {
-            password,
-            index: OnceCell::new(),
-        };
+    fn new(opening: Opening, index: OnceCell<Index>) -> Self {
+        let encoding = opening
+            .encoding
+            .and_then(|label| Encoding::for_label_no_replacement(label.as_bytes()));
+        Self {
+            password: opening.password,
+            encoding: encoding.filter(|encoding| encoding.is_ascii_compatible()),
+            index,
+        }
+    }
+
+    pub fn open(opening: Opening) -> Result<Self, DecodeError> {
+        let zip = Self::new(opening, OnceCell::new());
         // A document that is too large to decode must be reported as that, not listed as its parts.
         if let Err(too_large) = check_decode_limit(source::size())
-            && zip
-                .index()
-                .entries
-                .iter()
-                .any(|entry| DOCUMENT_PARTS.contains(&entry.name.as_str()))
+            && zip.index().entries.iter().any(|entry| {
+                DOCUMENT_PARTS
+                    .iter()
+                    .any(|part| part.as_bytes() == entry.name)
+            })
         {
             return Err(too_large);
         }
@@ -80,15 +93,12 @@ impl Zip {
     }
 
     /// One that does not start as a zip does, since a program that unpacks it comes first.
-    pub fn behind_prefix(password: Option<String>) -> Option<Self> {
+    pub fn behind_prefix(opening: Opening) -> Option<Self> {
         let index = Index {
             entries: directory::entries(u64::MAX)?,
             is_salvaged: false,
         };
-        Some(Self {
-            password,
-            index: index.into(),
-        })
+        Some(Self::new(opening, index.into()))
     }
 
     fn index(&self) -> &Index {
@@ -117,17 +127,30 @@ impl Zip {
         let is_whole = entries.len() < crate::max_listed();
         // macOS keeps its files' icons and tags in a folder that its own programs never show.
         let is_shown =
-            |entry: &Entry| !is_whole || !(entry.is_link || entry.name.starts_with("__MACOSX/"));
+            |entry: &Entry| !is_whole || !(entry.is_link || entry.name.starts_with(b"__MACOSX/"));
         let member = |(entry, id): (&Entry, u64)| {
+            let stored = [&entry.name].into_iter().chain(&entry.other_name);
+            let mut names = stored.flat_map(|name| names::spellings(name, self.encoding));
             let member = Member {
-                name: entry.name.clone(),
+                name: names.next().unwrap_or_default(),
                 id,
                 size: entry.sizes.map(|sizes| sizes.unpacked),
                 pages: Vec::new(),
             };
-            member.with_spellings(entry.other_name.clone())
+            // A folder is found through its files.
+            let is_file = !member.name.ends_with(['/', '\\']);
+            member.with_spellings(Vec::from_iter(names.filter(|_| is_file)))
+        };
+        let are_valid = |encoding| {
+            entries
+                .iter()
+                .all(|entry| names::is_valid(&entry.name, encoding))
         };
         let notices = [
+            match self.encoding {
+                Some(named) => (!are_valid(named)).then_some(Notice::NamesNotInEncoding),
+                None => (!are_valid(encoding_rs::UTF_8)).then_some(Notice::LocalNames),
+            },
             is_salvaged.then_some(Notice::IndexLost),
             entries
                 .iter()
@@ -191,16 +214,6 @@ impl Zip {
             Err(_) => Err(corrupt(
                 "its data in the archive is cut or does not match its checksum",
             )),
-        }
-    }
-}
-
-/// The format's own encoding is code page 437, but most programs write UTF-8, flagged or not.
-fn decode_name(bytes: &[u8]) -> String {
-    match str::from_utf8(bytes) {
-        Ok(name) => name.into(),
-        Err(_) => {
-            oem_cp::decode_string_complete_table(bytes, &oem_cp::code_table::DECODING_TABLE_CP437)
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The members of a zip that has lost its index, found by their own headers.
 
-use super::{Entry, Sizes, decode_name};
+use super::{Entry, Sizes};
 use crate::max_listed;
 use filecell_decoder_sdk::source;
 use memchr::memmem;
@@ -40,7 +40,7 @@ fn entry_at(offset: u64) -> Option<(Entry, u64)> {
         descriptor_after(start)
     };
     let entry = Entry {
-        name: decode_name(&source::read(offset + HEADER_BYTES, name_bytes)),
+        name: source::read(offset + HEADER_BYTES, name_bytes),
         other_name: None,
         offset,
         sizes,

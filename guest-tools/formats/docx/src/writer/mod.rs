@@ -4,6 +4,7 @@ mod chunk;
 mod runs;
 mod table;
 
+use crate::bindings::Stores;
 use crate::numbering;
 use crate::styles::Styles;
 use filecell_decoder_sdk::DecodeError;
@@ -12,12 +13,14 @@ use filecell_office::package::{Package, Relations};
 use filecell_office::reader::Passage;
 use filecell_office::xml::{self, Element};
 use filecell_word_processing::{Document, Flow, Paragraph};
-use roxmltree::Node;
+use roxmltree::{Node, NodeId};
+use std::collections::HashMap;
 
 /// What all the parts of a file share.
 #[derive(Default)]
 struct File {
     styles: Styles,
+    stores: Stores,
     document: Document,
     /// There may be a colour or a picture behind the text, on which white can be read.
     has_backdrop: bool,
@@ -70,6 +73,8 @@ struct Writer<'a> {
     styles: &'a Styles,
     document: &'a mut Document,
     flow: Flow,
+    /// What bound controls show in place of their stored text.
+    fresh_texts: HashMap<NodeId, String>,
 }
 
 impl<'a> Writer<'a> {
@@ -93,6 +98,7 @@ impl<'a> Writer<'a> {
             styles: &file.styles,
             document: &mut file.document,
             flow: Flow::new(file.has_backdrop),
+            fresh_texts: file.stores.fresh_texts(package, root),
         }
     }
 

@@ -41,7 +41,10 @@ impl Writer<'_> {
                 "sdt"
                     if node
                         .child("sdtPr")
-                        .is_some_and(|control| control.is_on("showingPlcHdr")) =>
+                        .is_some_and(|control| control.is_on("showingPlcHdr"))
+                        && !node
+                            .descendants()
+                            .any(|text| self.fresh_texts.contains_key(&text.id())) =>
                 {
                     let prompt = node
                         .child("sdtContent")
@@ -75,9 +78,15 @@ impl Writer<'_> {
         for node in run.children().filter(Node::is_element) {
             let notices = &mut self.document.notices;
             match node.name() {
-                "t" => self
-                    .flow
-                    .add_words(node.text().unwrap_or_default(), look, out, notices),
+                "t" => {
+                    let text = self
+                        .fresh_texts
+                        .get(&node.id())
+                        .map(String::as_str)
+                        .or(node.text());
+                    self.flow
+                        .add_words(text.unwrap_or_default(), look, out, notices)
+                }
                 "tab" | "ptab" => self.flow.add_sign("\t", style, out),
                 "br" | "cr" => self.flow.add_sign("\n", style, out),
                 "noBreakHyphen" => self.flow.add_sign("-", style, out),

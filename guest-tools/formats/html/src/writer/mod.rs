@@ -278,6 +278,9 @@ impl<'a> Writer<'a> {
         let level = flow.lists.len().saturating_sub(1);
         match (context.heading, flow.marker.take()) {
             _ if context.look.is_preformatted => flow.out.code("", text),
+            (Some(heading), Some(number)) if number != "-" => flow
+                .out
+                .heading(heading, Text::join([number.into(), text], " ")),
             (Some(heading), _) => flow.out.heading(heading, text),
             (None, Some(marker)) => flow.out.item(level, &marker, text),
             (None, None) => flow.out.paragraph(text),
@@ -330,11 +333,15 @@ fn form_value(element: ElementRef<'_>) -> String {
             .descendent_elements()
             .filter(|option| option.value().name() == "option")
     };
-    if let Some(option) = options()
-        .find(|option| option.attr("selected").is_some())
-        .or(options().next())
-    {
-        return option.text().collect::<String>().trim().into();
+    if element.value().name() == "select" {
+        let mut chosen =
+            Vec::from_iter(options().filter(|option| option.attr("selected").is_some()));
+        // Where only one can be chosen, the last that claims to be is, or else the first of all.
+        if element.attr("multiple").is_none() {
+            chosen = Vec::from_iter(chosen.pop().or(options().next()));
+        }
+        let label = |option: &ElementRef<'_>| option.text().collect::<String>().trim().to_owned();
+        return Vec::from_iter(chosen.iter().map(label)).join(", ");
     }
     match element.attr("type").map(str::to_ascii_lowercase).as_deref() {
         Some("checkbox" | "radio") => checkbox(element.attr("checked").is_some()).into(),

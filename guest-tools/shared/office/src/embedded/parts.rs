@@ -110,8 +110,8 @@ impl Parts {
 }
 
 /// Of the decoder's own file, which is a docx, pptx, xlsx or xlsb.
-pub fn of_open_xml(main: &str) -> Result<Vec<Embedded>, DecodeError> {
-    let package = Rc::new(Package::open()?);
+pub fn of_open_xml(package: Package, main: &str) -> Result<Vec<Embedded>, DecodeError> {
+    let package = Rc::new(package);
     let (relations, xml) = (package.relations(main)?, package.text(main)?);
     let pages: Vec<_> = relations
         .in_order_of(&xml)

@@ -77,7 +77,13 @@ impl Package {
 
     /// The same zip, for reading one part in the middle of another.
     pub fn reopen(&self) -> Result<Self, DecodeError> {
-        self.bytes.clone().map_or_else(Self::open, Self::of_bytes)
+        self.opener()()
+    }
+
+    /// What reopens it later, if that is ever needed.
+    pub fn opener(&self) -> impl Fn() -> Result<Self, DecodeError> + use<> {
+        let bytes = self.bytes.clone();
+        move || bytes.clone().map_or_else(Self::open, Self::of_bytes)
     }
 
     fn of_zip(bytes: Box<dyn Bytes>) -> Option<Self> {

@@ -20,6 +20,8 @@ pub(in crate::sandbox) struct Key {
     workspace: Option<FileId>,
     pub version: Version,
     password_sha256: Option<String>,
+    /// Of members' names.
+    pub encoding: Option<String>,
     /// The decoders that are offered the file. They depend on its name, which the version does not.
     candidates: Vec<Candidate>,
     /// A streamed decoder may refuse a file by that limit, which differs between tools.
@@ -37,6 +39,7 @@ impl Key {
             workspace: call.files.as_ref().map(|files| files.root.id()),
             version: source.version(),
             password_sha256: password.map(|password| sha256(password.as_bytes())),
+            encoding: None,
             candidates: candidates.into(),
             is_past_decode_limit: source.size() > call.limits.get(Limit::Decode),
         }

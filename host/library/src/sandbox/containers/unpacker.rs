@@ -21,6 +21,8 @@ pub(in crate::sandbox) struct Unpacker {
     pub(super) call: Arc<CallContext>,
     pub(super) decoders: Arc<Decoders>,
     pub(super) password: Option<String>,
+    /// Of members' names.
+    encoding: Option<String>,
     /// The decoder that was used last, and its file. A call is admitted with room for one.
     session: Option<(FileId, Box<Session>)>,
     /// The latest containers, by the file that was entered and the path that it was asked for by.
@@ -42,6 +44,7 @@ impl Unpacker {
             call,
             decoders,
             password: None,
+            encoding: None,
             session: None,
             entered: VecDeque::new(),
             tally: Tally::default(),
@@ -50,6 +53,13 @@ impl Unpacker {
 
     pub fn use_password(&mut self, password: String) {
         self.password = Some(password);
+        self.session = None;
+        self.entered.clear();
+    }
+
+    pub fn use_encoding(&mut self, label: String) {
+        // It becomes part of a key in the cache, and no true label is long.
+        self.encoding = (label.len() <= 32).then_some(label);
         self.session = None;
         self.entered.clear();
     }
@@ -157,7 +167,8 @@ impl Unpacker {
         if !candidates.is_empty() {
             self.call.trail.note_opened(source.path());
         }
-        let key = Key::new(&self.call, source, self.password.as_deref(), &candidates);
+        let mut key = Key::new(&self.call, source, self.password.as_deref(), &candidates);
+        key.encoding = self.encoding.clone();
         if let Some(listed) = self.decoders.unpacked.list(&key) {
             self.call
                 .trail
@@ -317,6 +328,7 @@ impl Unpacker {
         self.session = None;
         let opening = Opening {
             password: self.password.as_deref(),
+            encoding: self.encoding.as_deref(),
             as_document: false,
         };
         let opened = self.decoders.list[decoder]

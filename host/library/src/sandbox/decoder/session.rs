@@ -21,6 +21,8 @@ pub(in crate::sandbox) struct Session {
 #[derive(Clone, Copy)]
 pub(in crate::sandbox) struct Opening<'a> {
     pub password: Option<&'a str>,
+    /// Of members' names.
+    pub encoding: Option<&'a str>,
     /// As one of the decoder's formats that are only decoded on request.
     pub as_document: bool,
 }
@@ -51,7 +53,12 @@ impl Session {
             let exports = linked.instantiate_async(&mut instance.store).await?;
             let file = exports.filecell_tool_decoding().file();
             let opened = file
-                .call_open(&mut instance.store, opening.password, opening.as_document)
+                .call_open(
+                    &mut instance.store,
+                    opening.password,
+                    opening.as_document,
+                    opening.encoding,
+                )
                 .await?;
             Ok((exports, opened))
         };

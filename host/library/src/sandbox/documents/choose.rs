@@ -66,6 +66,7 @@ async fn try_each(
         let opening = Opening {
             password,
             as_document: candidate.as_document,
+            encoding: None,
         };
         let decoder = &decoders.list[candidate.decoder];
         if let Some((session, overview)) = decoder.open(call, source, opening).await? {

@@ -188,6 +188,7 @@ impl Document {
                 let opening = Opening {
                     password: password.as_deref(),
                     as_document: taker.as_document,
+                    encoding: None,
                 };
                 let opened = decoders.list[taker.decoder]
                     .open(call, source, opening)

@@ -214,6 +214,11 @@ impl files::Host for ToolState {
         Ok(())
     }
 
+    fn use_encoding(&mut self, label: String) -> Result<()> {
+        self.unpacker()?.use_encoding(label);
+        Ok(())
+    }
+
     async fn enter(&mut self, file: Fd) -> Answer<Inner> {
         let source = match self.source(&file)? {
             Ok(source) => source,

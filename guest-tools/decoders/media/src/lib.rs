@@ -1,0 +1,3 @@
+//! The component for audio and video.
+
+filecell_decoder_sdk::export!(filecell_media::Recording);
