@@ -195,7 +195,7 @@ async fn a_thread_of_comments_comes_once_and_damaged_comments_do_not_cost_the_ce
     let reply = with(threads).await;
     assert!(
         payload(&reply).ends_with(
-            "| 1 |\n\n[comment on B1: Why?]\n[comment on B1: Tax.]\n[comment on A1: net of_xyz]\n"
+            "| 1 |\n\n[comment on B1, on \"1\": Why?]\n[comment on B1, on \"1\": Tax.]\n[comment on A1, on \"item 1\": net of_xyz]\n"
         ),
         "{reply:?}"
     );

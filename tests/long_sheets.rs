@@ -43,7 +43,7 @@ async fn the_first_rows_come_without_the_rest_and_the_rest_is_parsed_once() {
         let start = json!({ "path": "a", "offset": 3, "limit": 2 });
         let start = workspace.call("test", "read", start).await.unwrap();
         assert!(payload(&start).ends_with("|\n| 3 | item 3 | 3 |\n| 4 | item 4 | 4 |\n"));
-        assert_has(notes(&start), &["is very long", "listed after its rows"]);
+        assert_has(notes(&start), &["listed after its rows"]);
 
         let pages = pages(&workspace, "read", json!({ "path": "a" })).await;
         assert!(pages.iter().all(|page| payload(page).contains(header)));

@@ -48,6 +48,7 @@ mod search;
 mod secrets;
 mod shutdown;
 mod snapshots;
+mod structure;
 mod support;
 mod tenants;
 mod text_cache;

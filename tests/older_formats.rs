@@ -39,7 +39,7 @@ async fn a_text_means_the_same_in_every_format() {
             "[the rota](https://example.org/rota)",
             "| Team | Name | Pay |\n| --- | --- | --- |\n| Sales | Ann |  |\n| Sales | Ben | 9 |\n",
             "[picture]",
-            "[^c1]: Comment by Reviewer: Too high?",
+            "[^c1]: Comment by Reviewer, 2026-12-26, on \"Rent\": Too high?",
             "[header: Draft]",
         ];
         assert_has(format!("{fixture}\n{}", payload(&reply)), &parts);

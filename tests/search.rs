@@ -49,10 +49,14 @@ async fn counts_add_up_across_pages_and_what_is_left_out_can_be_listed() {
     )
     .await;
     let rows = joined(&answers);
-    assert!(answers.len() > 1 && rows.lines().count() == 240 && !rows.contains(".env"));
+    assert!(rows.matches("\n\t").count() == 240 && !rows.contains(".env"));
+    assert!(rows.matches("Skipped as binary").count() <= answers.len());
     assert_has(
         rows,
-        &["\n119.bin\tSkipped as binary", "\n119.txt\tNot UTF-8"],
+        &[
+            "Skipped as binary:\n\t000.bin\n\t001.bin\n",
+            "is given:\n\t000.txt\n",
+        ],
     );
 }
 

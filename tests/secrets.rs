@@ -95,7 +95,7 @@ async fn a_private_key_is_told_from_a_certificate_by_its_content() {
     scratch.write("a.pem.gz", gzip(KEY.as_bytes()));
     scratch.write("a.zip", zip(&[("k.key", KEY), ("c.pem", CERTIFICATE)]));
     scratch.write("c.pem", CERTIFICATE);
-    scratch.write("talk.key", zip(&[("index.apxl", "slides")]));
+    scratch.write("talk.key", include_bytes!("fixtures/letter.pages"));
     symlink("a.pem", scratch.root.join("link.txt")).unwrap();
     let workspace = scratch.managed(&[]).await;
     let secret = [

@@ -1,6 +1,6 @@
 //! The trait that a decoder implements, and what it answers with.
 
-use crate::{Abilities, ContainerKind, DecodeError, Format, Magic, Member, Region, Size};
+use crate::{Abilities, Bookmark, ContainerKind, DecodeError, Format, Magic, Member, Region, Size};
 use filecell_document::{Failure, Notices, Page};
 
 /// One open file of the decoder's format. Pages count from 1, and only those that exist are asked for.
@@ -21,6 +21,11 @@ pub trait Decoder: Sized + 'static {
     /// Says what a page holds. An archive has none.
     fn read(&mut self, _number: u32, _page: &mut Page) -> Result<(), DecodeError> {
         Err(DecodeError::Unsupported("it has no text".into()))
+    }
+
+    /// The outline that the file itself gives. Without one, its pages' headings serve.
+    fn bookmarks(&mut self) -> Result<Vec<Bookmark>, DecodeError> {
+        Ok(Vec::new())
     }
 
     /// `None` if a part of the page cannot be drawn alone.
@@ -64,6 +69,8 @@ pub struct Overview {
     pub unit: Option<String>,
     /// How many pages there are.
     pub page_count: u32,
+    /// What the file calls each page, if anything: a sheet's name, or a printed number.
+    pub page_names: Vec<String>,
     /// `None` if no file can be inside it.
     pub container: Option<ContainerKind>,
     /// What every answer must say about it.
@@ -77,6 +84,7 @@ impl Overview {
             format: format.into(),
             unit: None,
             page_count: 1,
+            page_names: Vec::new(),
             container: None,
             notices: Notices::default(),
         }

@@ -2,7 +2,7 @@
 
 use crate::bindings::exports::filecell::tool::decoding::{self, File, Guest, GuestFile};
 use crate::bindings::filecell::tool::pages;
-use crate::{Abilities, DecodeError, Decoder, Format, Opening, Region, Size, sink};
+use crate::{Abilities, Bookmark, DecodeError, Decoder, Format, Opening, Region, Size, sink};
 use filecell_document::{Heading, Mark, MarkKind, Page, View, Written};
 use std::cell::RefCell;
 
@@ -32,6 +32,7 @@ impl<T: Decoder> GuestFile for Exported<T> {
             format: overview.format,
             unit: overview.unit,
             page_count: overview.page_count,
+            page_names: overview.page_names,
             container: overview.container,
             notes: overview.notices.sentences(),
         };
@@ -51,6 +52,10 @@ impl<T: Decoder> GuestFile for Exported<T> {
         let mut page = Page::new(view, enough, Some(sink::write));
         self.0.borrow_mut().read(number, &mut page)?;
         Ok(written(page.finish()))
+    }
+
+    fn bookmarks(&self) -> Result<Vec<Bookmark>, DecodeError> {
+        self.0.borrow_mut().bookmarks()
     }
 
     fn page_size(&self, number: u32) -> Result<Option<Size>, DecodeError> {
@@ -84,9 +89,14 @@ fn written(page: Written) -> decoding::Written {
         start: range.start as u32,
         end: range.end as u32,
         kind: match kind {
-            MarkKind::Markup | MarkKind::Heading(_) => pages::MarkKind::Markup,
+            MarkKind::Markup | MarkKind::Heading(_) | MarkKind::Sign => pages::MarkKind::Markup,
             MarkKind::Space => pages::MarkKind::Space,
             MarkKind::Wrap => pages::MarkKind::Wrap,
+            MarkKind::Struck => pages::MarkKind::Struck,
+            MarkKind::Hidden => pages::MarkKind::Hidden,
+            MarkKind::Margin => pages::MarkKind::Margin,
+            MarkKind::Inserted => pages::MarkKind::Inserted,
+            MarkKind::Deleted => pages::MarkKind::Deleted,
         },
     };
     let heading = |Heading { level, title, line }| pages::Heading {
@@ -97,6 +107,9 @@ fn written(page: Written) -> decoding::Written {
     decoding::Written {
         page: pages::Page {
             heading: page.heading,
+            header_row: page
+                .header_row
+                .map(|row| (row.start as u32, row.end as u32)),
             pictorial: page.is_pictorial,
             incomplete: page.notices.is_incomplete(),
             notes: page.notices.sentences(),

@@ -54,7 +54,7 @@ pub mod bindings {
 pub use bindings::exports::filecell::tool::decoding::{
     Abilities, DecodeError, Format, Lock, Magic, Member,
 };
-pub use bindings::filecell::tool::pages::{ContainerKind, Region, Size};
+pub use bindings::filecell::tool::pages::{Bookmark, ContainerKind, Region, Size};
 #[cfg(target_family = "wasm")]
 pub use bindings::filecell::tool::{context, sink, source};
 pub use decoder::{Contents, Decoder, Opening, Overview, Picture, corrupt};

@@ -31,11 +31,11 @@ mod symbols;
 
 pub use markdown::{Mark, MarkKind};
 pub use model::{
-    Block, Blocks, Cell, Merge, NoteId, NoteKind, Object, ObjectKind, Script, Style, Table, Text,
-    checkbox, one_line,
+    Annotation, Block, Blocks, Cell, Change, Merge, NoteId, NoteKind, Object, ObjectKind, Script,
+    Style, Table, Text, checkbox, one_line,
 };
 pub use notice::{Detail, Failure, Notice, Notices, Part};
 pub use page::{Heading, Page, View, Written};
-pub use place::{Area, Place};
-pub use sheet::{CellText, Column, Extent, SheetCell, SheetHead, Value};
+pub use place::{Area, Place, letters};
+pub use sheet::{CellText, Column, Extent, SheetCell, SheetHead, Value, spans_table};
 pub use symbols::SymbolFont;

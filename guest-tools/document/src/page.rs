@@ -4,11 +4,16 @@ use crate::markdown::{self, Flow, Mark, MarkKind, Marked};
 use crate::model::{Block, Blocks, Table, Text, one_line};
 use crate::notice::Notices;
 use crate::rows;
-use crate::sheet::{Column, SheetCell, SheetHead};
+use crate::sheet::{self, Column, Extent, SheetCell, SheetHead};
 use std::cell::Cell;
+use std::ops::Range;
 
 /// So much is collected before it is passed on.
 const BUFFER_BYTES: usize = 256 << 10;
+
+/// A sheet's column names are looked for in so many rows, since a title can stand above them.
+const HEADER_ROWS: u8 = 10;
+const MAX_TITLE_BYTES: usize = 400;
 
 /// The form in which a page is written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,6 +43,8 @@ pub struct Written {
     pub text: String,
     /// What is repeated above each part of the text.
     pub heading: String,
+    /// The bytes of the row that names a sheet's columns.
+    pub header_row: Option<Range<usize>>,
     /// In order.
     pub marks: Vec<Mark>,
     /// In order.
@@ -65,6 +72,8 @@ pub struct Page {
     flow: Flow,
     /// Of the sheet that has been started.
     columns: Vec<Column>,
+    /// How many more rows may be the one that names them.
+    header_rows_left: u8,
     buffer: Marked,
     /// What came before the buffer, and how many bytes and lines that was.
     written: Written,
@@ -113,17 +122,31 @@ impl Page {
         self.write(&Block::Table(table).into());
     }
 
+    /// Gives the whole page an entry in the outline, as a message in a mailbox has.
+    pub fn title(&mut self, title: &str) {
+        self.written.outline.push(Heading {
+            level: 2,
+            title: shortened(one_line(title)),
+            line: 1,
+        });
+    }
+
+    /// Says something about a picture that a search should find, such as when it was taken.
+    pub fn caption(&mut self, caption: &str) {
+        self.written.heading = one_line(caption) + "\n";
+    }
+
     /// Makes the page a sheet. Its rows follow, and then any blocks that lie on top of it.
     pub fn start_sheet(&mut self, head: SheetHead) {
         match self.view {
             View::Text => {
                 self.written.heading = markdown::sheet::heading(&head);
-                let title = one_line(&head.name);
-                self.written.outline.push(Heading {
-                    level: 2,
-                    title,
-                    line: 1,
+                self.title(&match head.extent {
+                    Extent::Empty => format!("{} (empty)", head.name),
+                    Extent::Known(extent) => format!("{} ({extent})", head.name),
+                    Extent::Unknown => format!("{} (very long)", head.name),
                 });
+                self.header_rows_left = HEADER_ROWS;
             }
             View::Rows => rows::start_table(&mut self.buffer.text, Some(&head.name)),
         }
@@ -140,6 +163,17 @@ impl Page {
     ) {
         self.flush_if_full();
         match self.view {
+            View::Text if self.header_rows_left > 0 => {
+                let (cells, start) = (Vec::from_iter(cells), self.length());
+                markdown::sheet::write_row(
+                    &mut self.buffer,
+                    &self.columns,
+                    row,
+                    is_hidden,
+                    cells.iter().copied(),
+                );
+                self.consider_as_header(&cells, start);
+            }
             View::Text => {
                 markdown::sheet::write_row(&mut self.buffer, &self.columns, row, is_hidden, cells)
             }
@@ -147,10 +181,30 @@ impl Page {
         }
     }
 
+    /// The first row that fills half of the columns is the header, or there is none.
+    fn consider_as_header(&mut self, cells: &[SheetCell<'_>], start: usize) {
+        self.header_rows_left -= 1;
+        if !sheet::spans_table(cells.len(), self.columns.len()) {
+            return;
+        }
+        self.header_rows_left = 0;
+        if cells.iter().all(SheetCell::can_name_a_column) {
+            self.written.header_row = Some(start..self.length());
+            let names = Vec::from_iter(cells.iter().map(|cell| one_line(&cell.text.words())));
+            if let Some(entry) = self.written.outline.last_mut() {
+                entry.title = shortened(format!("{}: {}", entry.title, names.join(" | ")));
+            }
+        }
+    }
+
+    fn length(&self) -> usize {
+        self.bytes + self.buffer.text.len()
+    }
+
     /// Whether the decoder of a very long page may stop here. Once this has been true, the page counts
     /// as unfinished, and is asked for again if the rest is wanted.
     pub fn has_enough(&self) -> bool {
-        let length = (self.bytes + self.buffer.text.len()) as u64;
+        let length = self.length() as u64;
         self.is_stopped
             .set(self.enough.is_some_and(|enough| length > enough));
         self.is_stopped.get()
@@ -172,11 +226,15 @@ impl Page {
                 self.lines += line_feeds(counted, range.start);
                 counted = range.start;
                 let length = buffer.text[range.end..].lines().next().map_or(0, str::len);
-                self.written.outline.push(Heading {
-                    level,
-                    title: buffer.unmarked(range.end..range.end + length).trim().into(),
-                    line: self.lines + 1,
-                });
+                let title = shortened(one_line(&buffer.unmarked(range.end..range.end + length)));
+                // A tracked change may have deleted all of it.
+                if !title.is_empty() {
+                    self.written.outline.push(Heading {
+                        level,
+                        title,
+                        line: self.lines + 1,
+                    });
+                }
             }
             self.written.marks.push(Mark {
                 range: self.bytes + range.start..self.bytes + range.end,
@@ -203,4 +261,12 @@ impl Page {
             ..self.written
         }
     }
+}
+
+fn shortened(mut title: String) -> String {
+    if title.len() > MAX_TITLE_BYTES {
+        title.truncate(title.floor_char_boundary(MAX_TITLE_BYTES));
+        title.push('\u{2026}');
+    }
+    title
 }

@@ -67,6 +67,23 @@ impl Area {
         })
     }
 
+    /// The one cell.
+    pub fn of(place: Place) -> Self {
+        Self {
+            first: place,
+            last: place,
+        }
+    }
+
+    /// `B7:C9`, or `B7` if it is one cell.
+    pub fn name(self) -> String {
+        if self.first == self.last {
+            self.first.to_string()
+        } else {
+            self.to_string()
+        }
+    }
+
     /// In the order in which the binary formats store them.
     pub fn from_sides([top, bottom, left, right]: [u32; 4]) -> Self {
         Self {
@@ -83,7 +100,7 @@ impl fmt::Display for Area {
 }
 
 /// A column's name: A for 0, AA for 26.
-pub(crate) fn letters(column: u32) -> String {
+pub fn letters(column: u32) -> String {
     let last = char::from(b'A' + (column % 26) as u8);
     if column < 26 {
         last.into()

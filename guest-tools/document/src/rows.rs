@@ -4,7 +4,6 @@ use crate::markdown;
 use crate::model::{Block, Blocks};
 use crate::place::letters;
 use crate::sheet::{CellText, SheetCell, Value};
-use std::borrow::Cow;
 use std::fmt::Write;
 
 pub(crate) fn start_table(out: &mut String, name: Option<&str>) {
@@ -46,13 +45,7 @@ pub(crate) fn write_row<'a>(
     let _ = write!(out, r#"{{"row":{},{hidden}"cells":{{"#, u64::from(row) + 1);
     let mut separator = "";
     for cell in cells {
-        let text = match cell.text {
-            CellText::Plain(words) => Cow::from(words),
-            CellText::Styled(text) => {
-                let marked = markdown::text(text).trimmed();
-                marked.unmarked(0..marked.text.len()).into()
-            }
-        };
+        let text = cell.text.words();
         if !text.is_empty() {
             let _ = write!(out, r#"{separator}"{}":"#, letters(cell.column));
             write_value(out, cell.value, &text);

@@ -2,6 +2,7 @@
 
 use crate::model::Text;
 use crate::place::Area;
+use std::borrow::Cow;
 
 /// What is known of a sheet before its rows.
 #[derive(Clone, Debug)]
@@ -69,4 +70,33 @@ pub enum Value {
     Boolean(bool),
     /// The text is the error's name, such as `#N/A`.
     Error,
+}
+
+impl SheetCell<'_> {
+    /// Columns are named by words, dates and years.
+    pub(crate) fn can_name_a_column(&self) -> bool {
+        match self.value {
+            Value::Number(number) => number.fract() == 0.0 && (1900.0..2200.0).contains(&number),
+            Value::Date => self.column > 0,
+            other => other == Value::Text,
+        }
+    }
+}
+
+impl<'a> CellText<'a> {
+    /// What it says, with no markup.
+    pub fn words(self) -> Cow<'a, str> {
+        match self {
+            Self::Plain(words) => words.into(),
+            Self::Styled(text) => {
+                let marked = crate::markdown::text(text).trimmed();
+                marked.unmarked(0..marked.text.len()).into()
+            }
+        }
+    }
+}
+
+/// Whether a row with so many cells is a part of a table with so many columns, and no title above it.
+pub fn spans_table(cells: usize, columns: usize) -> bool {
+    2 * cells >= columns && cells >= columns.min(2)
 }

@@ -22,6 +22,8 @@ fn as_read(written: &Written) -> String {
         let with = match mark.kind {
             MarkKind::Space => " ",
             MarkKind::Wrap => "~",
+            kind if kind >= MarkKind::Struck => continue,
+
             _ => "",
         };
         text.replace_range(mark.range.clone(), with);
@@ -141,7 +143,7 @@ fn rows_are_typed_and_have_no_markup() {
         Vec::from_iter(text.lines().take(5)),
         [
             r#"{"table":"Q\"1"}"#,
-            r##"{"row":7,"hidden":true,"cells":{"A":"CO2","B":-1.5,"C":{"number":417.0,"text":"00417"},"D":{"date":"2025-03-01"},"E":true,"F":{"error":"#N/A"}}}"##,
+            r##"{"row":7,"hidden":true,"cells":{"A":"CO_2","B":-1.5,"C":{"number":417.0,"text":"00417"},"D":{"date":"2025-03-01"},"E":true,"F":{"error":"#N/A"}}}"##,
             r#"{"table":null}"#,
             r#"{"row":1,"cells":{"A":"a","B":"b","C":"c"}}"#,
             r#"{"row":2,"cells":{"A":"d","C":"c"}}"#,

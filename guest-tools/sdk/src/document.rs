@@ -1,7 +1,9 @@
 use crate::bindings::filecell::tool::documents;
 use crate::bindings::filecell::tool::pages::View;
 use crate::host::open_document;
-use crate::{ContainerKind, Error, File, Heading, Mark, Overview, Page, Picture, Region, Size};
+use crate::{
+    Bookmark, ContainerKind, Error, File, Heading, Mark, Overview, Page, Picture, Region, Size,
+};
 
 /// A file opened through the host's decoders: a PDF, a workbook, a photo. Pages count from 1.
 ///
@@ -66,14 +68,24 @@ impl Document {
         self.handle.read(number, View::Text, offset, length as u64)
     }
 
-    /// Which bytes in that part of the text are markup or mere line wraps, and not the document's words.
+    /// Which bytes in that part of the text are markup, mere line wraps, or words of a special kind.
     pub fn marks(&self, number: u32, offset: u64, length: usize) -> Result<Vec<Mark>, Error> {
         self.handle.marks(number, offset, length as u64)
     }
 
     /// A page's headings.
     pub fn outline(&self, number: u32) -> Result<Vec<Heading>, Error> {
-        self.handle.outline(number)
+        self.handle.outline(number, u64::MAX)
+    }
+
+    /// As [`Self::outline`], but of a very long page only those near its start.
+    pub fn outline_start(&self, number: u32) -> Result<Vec<Heading>, Error> {
+        self.handle.outline(number, 0)
+    }
+
+    /// The outline that the file itself gives, as a PDF may. No page is decoded for it.
+    pub fn bookmarks(&self) -> Result<Vec<Bookmark>, Error> {
+        self.handle.bookmarks()
     }
 
     /// Up to `length` bytes of a page's tables as JSON Lines, with typed cells. The contract's `view`

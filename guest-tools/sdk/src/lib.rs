@@ -47,7 +47,7 @@ mod tree;
 pub use answer::Answer;
 pub use bindings::filecell::tool::files::Kind;
 pub use bindings::filecell::tool::pages::{
-    ContainerKind, Heading, Mark, MarkKind, Overview, Page, Picture, Region, Size,
+    Bookmark, ContainerKind, Heading, Mark, MarkKind, Overview, Page, Picture, Region, Size,
 };
 pub use bindings::filecell::tool::types::{
     BadArgument, Candidates, Crash, Excess, Lock, Locked, Problem, ReadOnly, Stop, TextSearch,
@@ -143,6 +143,11 @@ pub fn time_left() -> Duration {
 /// A limit by the name that operators set it with, such as `write`. `None` if there is no such limit.
 pub fn limit(name: &str) -> Option<u64> {
     context::limit(name)
+}
+
+/// Whether the caller can call a tool of this name. Advise no tool that it cannot.
+pub fn is_offered(tool: &str) -> bool {
+    context::is_offered(tool)
 }
 
 /// The workspace-relative form of an absolute path or a `file://` URL. `None` if it is outside.

@@ -3,19 +3,33 @@
 use std::ops::Range;
 
 /// What some bytes of the Markdown are to a reader.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+///
+/// From [`Self::Struck`] on they are words. Where several kinds apply to a word, it has the last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum MarkKind {
     /// Nothing.
     Markup,
     /// Nothing, and the rest of the line is a heading of this level.
     Heading(u8),
+    /// Nothing, but the words would say something else without it: the `^` in `10^6`.
+    Sign,
     /// A space.
     Space,
     /// A line break that only wraps a paragraph.
     Wrap,
+    /// Words that are struck out.
+    Struck,
+    /// Words that a reader does not see.
+    Hidden,
+    /// Words that belong to the page and not to its content: a running header, or a row's number.
+    Margin,
+    /// Words that a tracked change puts in.
+    Inserted,
+    /// Words that a tracked change takes out.
+    Deleted,
 }
 
-/// Bytes of the Markdown that are not the document's words.
+/// Bytes of the Markdown that are not just the document's words.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mark {
     /// Where they are.
@@ -56,6 +70,25 @@ impl Marked {
             let range = start..self.text.len();
             self.marks.push(Mark { range, kind });
         }
+    }
+
+    /// Gives all of its words a kind.
+    pub fn with_words_as(mut self, kind: MarkKind) -> Self {
+        let mut done = 0;
+        for mut mark in std::mem::take(&mut self.marks) {
+            let gap = done..mark.range.start;
+            self.marks
+                .extend((!gap.is_empty()).then_some(Mark { range: gap, kind }));
+            if mark.kind >= MarkKind::Struck {
+                mark.kind = mark.kind.max(kind);
+            }
+            done = mark.range.end;
+            self.marks.push(mark);
+        }
+        let rest = done..self.text.len();
+        self.marks
+            .extend((!rest.is_empty()).then_some(Mark { range: rest, kind }));
+        self
     }
 
     pub fn append(&mut self, other: &Self) {
@@ -142,19 +175,17 @@ impl Marked {
         }
     }
 
-    /// A part as a reader sees it.
+    /// A part without its markup, and with its changes accepted.
     pub fn unmarked(&self, part: Range<usize>) -> String {
         let (mut words, mut at) = (String::new(), part.start);
-        for mark in self
-            .marks_in(&part)
-            .filter(|mark| mark.kind != MarkKind::Wrap)
-        {
-            words += &self.text[at..mark.range.start.max(at)];
-            words += if mark.kind == MarkKind::Space {
-                " "
-            } else {
-                ""
+        for mark in self.marks_in(&part) {
+            let replacement = match mark.kind {
+                MarkKind::Markup | MarkKind::Heading(_) | MarkKind::Deleted => "",
+                MarkKind::Space => " ",
+                _ => continue,
             };
+            words += &self.text[at..mark.range.start.max(at)];
+            words += replacement;
             at = mark.range.end.min(part.end);
         }
         words + &self.text[at..part.end]

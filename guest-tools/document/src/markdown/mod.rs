@@ -9,7 +9,7 @@ pub(crate) use marked::Marked;
 pub use marked::{Mark, MarkKind};
 pub(crate) use text::text;
 
-use crate::model::{Block, Blocks, NoteKind, Text, one_line};
+use crate::model::{Block, Blocks, NoteKind, Text};
 
 impl Blocks {
     /// All of it as Markdown. A decoder gives its blocks to a [`crate::Page`] instead.
@@ -85,16 +85,15 @@ fn write_block(out: &mut Marked, block: &Block) {
             write_wrapped(out, &text(words).trimmed());
         }
         Block::Table(grid) => table::write(out, grid),
-        Block::Note { id, author, body } => {
+        Block::Note { id, about, body } => {
             let mut note = Marked::default();
             note.markup(&format!("[{id}]: "));
             if id.kind == NoteKind::Comment {
-                let by = author
-                    .as_deref()
-                    .map(|author| format!(" by {}", one_line(author)));
-                note.words(&format!("Comment{}: ", by.unwrap_or_default()));
+                note.words(&format!("Comment{about}: "));
+                note.append(&blocks(body).one_line());
+            } else {
+                note.append(&blocks(body).trimmed());
             }
-            note.append(&blocks(body).trimmed());
             note.drop_headings();
             out.append(&note.trimmed());
         }

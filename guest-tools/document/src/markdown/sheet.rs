@@ -1,6 +1,6 @@
 //! A sheet as a table with its own column letters and row numbers, so that a cell can be cited.
 
-use super::marked::Marked;
+use super::marked::{Mark, MarkKind, Marked};
 use super::table::{needs_escaping, write_cell};
 use crate::model::{Object, ObjectKind, one_line};
 use crate::place::{Place, letters};
@@ -36,7 +36,13 @@ pub(crate) fn write_row<'a>(
     cells: impl Iterator<Item = SheetCell<'a>>,
 ) {
     let state = if is_hidden { HIDDEN } else { "" };
-    let _ = write!(out.text, "| {}{state} |", u64::from(row) + 1);
+    let start = out.text.len();
+    let _ = write!(out.text, "| {}", u64::from(row) + 1);
+    out.marks.push(Mark {
+        range: start..out.text.len(),
+        kind: MarkKind::Margin,
+    });
+    out.text.extend([state, " |"]);
     let (mut ahead, mut strays) = (columns, Marked::default());
     for cell in cells {
         let skipped = ahead

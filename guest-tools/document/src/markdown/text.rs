@@ -1,6 +1,6 @@
 //! Text within a paragraph or a cell. Each mark is written once around a stretch that shares a style.
 
-use super::marked::Marked;
+use super::marked::{MarkKind, Marked};
 use crate::model::{Object, ObjectKind, Run, Script, Text};
 use std::ops::Range;
 
@@ -17,16 +17,32 @@ pub(crate) fn text(text: &Text) -> Marked {
         has_words: text.words().any(|run| run.object.is_none()),
     };
     let mut out = Marked::default();
-    for runs in text.runs.chunk_by(|a, b| a.style.hidden == b.style.hidden) {
-        let inner = writer.with_links(runs);
-        if runs[0].style.hidden {
-            enclose_lines(&mut out, "[hidden: ", &inner, "]");
-        } else {
+    for runs in text.runs.chunk_by(|a, b| a.change == b.change) {
+        let inner = writer.with_hiding(runs);
+        let Some(change) = &runs[0].change else {
             out.append(&inner);
+            continue;
+        };
+        let kind = if change.is_deletion {
+            MarkKind::Deleted
+        } else {
+            MarkKind::Inserted
+        };
+        let (open, inner) = (format!("[{change}: "), inner.with_words_as(kind));
+        // A space alone can join two words, or split one.
+        if inner.text.bytes().all(|byte| byte == b' ') {
+            out.markup(&open);
+            out.append(&inner);
+            out.markup("]");
+        } else {
+            enclose_lines(&mut out, (&open, "]", MarkKind::Markup), &inner);
         }
     }
     out
 }
+
+/// What goes before and after some words, and what that is to a reader.
+type Brackets<'a> = (&'a str, &'a str, MarkKind);
 
 struct Writer<'a> {
     text: &'a Text,
@@ -36,6 +52,20 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
+    fn with_hiding(&self, runs: &[Run]) -> Marked {
+        let mut out = Marked::default();
+        for runs in runs.chunk_by(|a, b| a.style.hidden == b.style.hidden) {
+            let inner = self.with_links(runs);
+            if runs[0].style.hidden {
+                let inner = inner.with_words_as(MarkKind::Hidden);
+                enclose_lines(&mut out, ("[hidden: ", "]", MarkKind::Markup), &inner);
+            } else {
+                out.append(&inner);
+            }
+        }
+        out
+    }
+
     fn with_links(&self, runs: &[Run]) -> Marked {
         let mut out = Marked::default();
         for runs in runs.chunk_by(|a, b| a.link == b.link) {
@@ -45,7 +75,12 @@ impl Writer<'_> {
                 Some(address) => {
                     label.text = label.text.replace('\n', " ");
                     let close = format!("]({})", escape_address(address));
-                    enclose(&mut out, "[", &label, 0..label.text.len(), &close);
+                    enclose(
+                        &mut out,
+                        ("[", &close, MarkKind::Markup),
+                        &label,
+                        0..label.text.len(),
+                    );
                 }
                 None => out.append(&label),
             }
@@ -64,7 +99,8 @@ impl Writer<'_> {
                 }
             }
             if runs[0].style.struck {
-                enclose_lines(&mut out, "~~", &inner, "~~");
+                let inner = inner.with_words_as(MarkKind::Struck);
+                enclose_lines(&mut out, ("~~", "~~", MarkKind::Sign), &inner);
             } else {
                 out.append(&inner);
             }
@@ -83,6 +119,8 @@ impl Writer<'_> {
         // A reader's sentence runs on past a picture that stands in it.
         if self.has_words && *kind != ObjectKind::Equation {
             out.markup(&content.text);
+        } else if matches!(kind, ObjectKind::Header | ObjectKind::Footer) {
+            out.append(&content.with_words_as(MarkKind::Margin));
         } else {
             out.append(&content);
         }
@@ -93,6 +131,9 @@ impl Writer<'_> {
     fn push_script(&self, out: &mut Marked, run: &Run) {
         let all = self.text.plain();
         let text = &all[run.range.clone()];
+        if run.style.aside {
+            return out.markup(text);
+        }
         if self.is_small_print || run.style.script == Script::Normal {
             return out.words(text);
         }
@@ -116,29 +157,34 @@ impl Writer<'_> {
             .chars()
             .all(char::is_alphanumeric);
         if is_one_word && !runs_on {
-            enclose(out, sign, &text.into(), 0..text.len(), "");
+            enclose(out, (sign, "", MarkKind::Sign), &text.into(), 0..text.len());
         } else {
-            enclose(out, &format!("{sign}("), &text.into(), 0..text.len(), ")");
+            enclose(
+                out,
+                (&format!("{sign}("), ")", MarkKind::Sign),
+                &text.into(),
+                0..text.len(),
+            );
         }
     }
 }
 
 /// Writes a part of some text between marks, and its outer white space outside them.
-fn enclose(out: &mut Marked, open: &str, text: &Marked, part: Range<usize>, close: &str) {
+fn enclose(out: &mut Marked, (open, close, kind): Brackets<'_>, text: &Marked, part: Range<usize>) {
     let inner = text.trim(part.clone());
     out.append_part(text, part.start..inner.start);
     if !inner.is_empty() {
-        out.markup(open);
+        out.mark(open, kind);
         out.append_part(text, inner.clone());
-        out.markup(close);
+        out.mark(close, kind);
         out.append_part(text, inner.end..part.end);
     }
 }
 
 /// Each line and each cell has marks of its own, since a search shows one line alone.
-fn enclose_lines(out: &mut Marked, open: &str, text: &Marked, close: &str) {
+fn enclose_lines(out: &mut Marked, brackets: Brackets<'_>, text: &Marked) {
     for line in text.split_after(&['\n', '\t']) {
-        enclose(out, open, text, line, close);
+        enclose(out, brackets, text, line);
     }
 }
 
@@ -190,6 +236,7 @@ mod tests {
                     Some('L') => Script::Lowered,
                     _ => Script::Normal,
                 },
+                aside: false,
             };
             inline.push_linked(text, style, address);
         }

@@ -1,6 +1,7 @@
 //! Putting [`Blocks`] together.
 
-use super::{Block, Blocks, Object, Table, Text};
+use super::{Block, Blocks, Change, Object, Table, Text};
+use std::rc::Rc;
 
 impl Blocks {
     /// Adds a block, unless it is blank.
@@ -75,6 +76,15 @@ impl Blocks {
 
     /// Marks all of it as unseen by a reader.
     pub fn hide(&mut self) {
+        self.for_each_text(&Text::hide);
+    }
+
+    /// Marks all of it as a tracked change.
+    pub fn track(&mut self, change: &Rc<Change>) {
+        self.for_each_text(&|text| text.track(change));
+    }
+
+    fn for_each_text(&mut self, alter: &dyn Fn(&mut Text)) {
         for block in &mut self.0 {
             match block {
                 Block::Heading(_, text)
@@ -82,18 +92,15 @@ impl Blocks {
                 | Block::Continuation(text)
                 | Block::Plain(text)
                 | Block::Code(_, text)
-                | Block::Item { text, .. } => text.hide(),
+                | Block::Item { text, .. } => alter(text),
                 Block::Table(table) => {
-                    table
-                        .rows
-                        .iter_mut()
-                        .flatten()
-                        .for_each(|cell| cell.content.hide());
+                    let cells = table.rows.iter_mut().flatten();
+                    cells.for_each(|cell| cell.content.for_each_text(alter));
                 }
                 Block::Note { body: inner, .. }
                 | Block::Group(inner)
                 | Block::Stack(inner)
-                | Block::Anchored(_, inner) => inner.hide(),
+                | Block::Anchored(_, inner) => inner.for_each_text(alter),
             }
         }
     }

@@ -2,15 +2,18 @@
 
 mod blocks;
 mod object;
+mod review;
 mod table;
 mod text;
 
+pub use review::{Annotation, Change};
 pub use text::{Script, Style};
 
 use crate::place::{Area, Place};
 pub use object::{NoteId, NoteKind, ObjectKind};
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::rc::Rc;
 
 /// The content of a paragraph or a heading: words with the styles that change what they say, links
 /// and objects.
@@ -32,6 +35,7 @@ pub(crate) struct Run {
     pub link: Option<usize>,
     /// An index into the text's objects.
     pub object: Option<usize>,
+    pub change: Option<Rc<Change>>,
 }
 
 /// Something that is not running text, such as a picture. It is written on one line, as
@@ -77,8 +81,8 @@ pub enum Block {
     Note {
         /// What it is referred to by.
         id: NoteId,
-        /// Who wrote a comment.
-        author: Option<String>,
+        /// Empty unless it is a comment.
+        about: Annotation,
         /// What it says.
         body: Blocks,
     },

@@ -1,6 +1,6 @@
 //! The kinds of things that are not running text, and what each is called.
 
-use super::{Blocks, Object, one_line};
+use super::{Annotation, Blocks, Object, one_line};
 use crate::place::{Area, Place};
 use std::fmt;
 
@@ -19,9 +19,15 @@ macro_rules! object_kinds {
             Comment {
                 /// The cell that it is on.
                 place: Option<Place>,
-                /// Who wrote it.
-                author: Option<String>,
+                /// Who wrote it, and on what.
+                about: Annotation,
             },
+            /// `[highlight by Ada, on "thirty days"]`, or whatever else marks the words.
+            Marking(&'static str, Annotation),
+            /// `[formula B4]`, which holds the formula of the first cell.
+            Formula(Area),
+            /// `[filled yellow]`, which holds the cells.
+            Filled(&'static str),
             /// `[link on B2]`, which holds the address.
             LinkOn(Area),
             /// Anything else, by its name in lower case.
@@ -34,9 +40,12 @@ macro_rules! object_kinds {
                     $(Self::$kind => out.write_str($name),)*
                     Self::Equation => out.write_str("equation"),
                     Self::Reference(id) => write!(out, "{id}"),
-                    Self::Comment { place, author } => write_comment(out, *place, author.as_deref()),
-                    Self::LinkOn(area) if area.first == area.last => write!(out, "link on {}", area.first),
-                    Self::LinkOn(area) => write!(out, "link on {area}"),
+                    Self::Comment { place: None, about } => write!(out, "comment{about}"),
+                    Self::Comment { place: Some(place), about } => write!(out, "comment on {place}{about}"),
+                    Self::Marking(name, about) => write!(out, "{name}{about}"),
+                    Self::Formula(area) => write!(out, "formula {}", area.name()),
+                    Self::Filled(colour) => write!(out, "filled {colour}"),
+                    Self::LinkOn(area) => write!(out, "link on {}", area.name()),
                     Self::Other(name) => out.write_str(&one_line(name)),
                 }
             }
@@ -68,23 +77,13 @@ object_kinds! {
     NotFilledIn = "not filled in",
     EquationField = "equation",
     AutomaticNumber = "automatic number",
+    Arrow = "arrow",
+    Line = "line",
     Merged = "merged",
     Missing = "missing",
     PictureOrLinkedData = "picture or linked data",
     PlainForm = "its other form, as plain text",
     OtherOutput = "output that is not text",
-}
-
-fn write_comment(
-    out: &mut fmt::Formatter<'_>,
-    place: Option<Place>,
-    author: Option<&str>,
-) -> fmt::Result {
-    out.write_str("comment")?;
-    if let Some(place) = place {
-        write!(out, " on {place}")?;
-    }
-    author.map_or(Ok(()), |author| write!(out, " by {}", one_line(author)))
 }
 
 impl ObjectKind {

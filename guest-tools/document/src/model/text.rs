@@ -1,7 +1,8 @@
 //! Putting a [`Text`] together. Files split text into runs at will, so neighbours that share a style
 //! become one.
 
-use super::{Object, Run, Text};
+use super::{Change, Object, Run, Text};
+use std::rc::Rc;
 
 const OBJECT: &str = "\u{FFFC}";
 
@@ -26,6 +27,8 @@ pub struct Style {
     pub struck: bool,
     /// Where it stands on the line.
     pub script: Script,
+    /// It is no part of the sentence that it stands in, like a line number in the margin.
+    pub aside: bool,
 }
 
 impl Style {
@@ -47,7 +50,7 @@ impl Text {
     /// Adds words that may be a link's label.
     pub fn push_linked(&mut self, words: &str, style: Style, address: Option<&str>) {
         if !words.is_empty() {
-            self.push_run(words, style, address, None);
+            self.push_run(words, style, address, None, None);
         }
     }
 
@@ -61,6 +64,7 @@ impl Text {
             let style = Style {
                 hidden: own.hidden || style.hidden,
                 struck: own.struck || style.struck,
+                aside: own.aside || style.aside,
                 script: match own.script {
                     Script::Raised | Script::Lowered if !is_small_print => own.script,
                     _ => style.script,
@@ -68,7 +72,13 @@ impl Text {
             };
             let address = run.link.map(|link| &*other.addresses[link]).or(address);
             let object = run.object.and_then(|_| objects.next());
-            self.push_run(&other.characters[run.range], style, address, object);
+            self.push_run(
+                &other.characters[run.range],
+                style,
+                address,
+                object,
+                run.change,
+            );
         }
     }
 
@@ -109,6 +119,7 @@ impl Text {
         style: Style,
         address: Option<&str>,
         object: Option<Object>,
+        change: Option<Rc<Change>>,
     ) {
         let link = address.map(|address| {
             if self.addresses.last().is_none_or(|last| last != address) {
@@ -124,7 +135,10 @@ impl Text {
         self.characters.push_str(words);
         let range = start..self.characters.len();
         match self.runs.last_mut() {
-            Some(last) if (last.style, last.link, last.object) == (style, link, object) => {
+            Some(last)
+                if (last.style, last.link, last.object, &last.change)
+                    == (style, link, object, &change) =>
+            {
                 last.range.end = range.end;
             }
             _ => self.runs.push(Run {
@@ -132,6 +146,7 @@ impl Text {
                 style,
                 link,
                 object,
+                change,
             }),
         }
     }
@@ -143,8 +158,9 @@ impl Text {
 
     /// Whether [`Self::plain`] says all that there is to say.
     pub fn is_plain(&self) -> bool {
-        let is_plain =
-            |run: &Run| (run.style, run.link, run.object) == (Style::default(), None, None);
+        let is_plain = |run: &Run| {
+            (run.style, run.link, run.object, &run.change) == (Style::default(), None, None, &None)
+        };
         self.runs.iter().all(is_plain)
     }
 
@@ -153,9 +169,21 @@ impl Text {
         self.characters.trim().is_empty()
     }
 
-    /// Whether there is nothing in it that a reader would see.
+    /// Whether there is nothing in it that a reader would see, once its changes are accepted.
     pub fn is_unseen(&self) -> bool {
-        self.words().all(|run| run.style.hidden)
+        let is_deleted = |run: &Run| run.change.as_ref().is_some_and(|change| change.is_deletion);
+        self.words().all(|run| run.style.hidden || is_deleted(run))
+    }
+
+    /// Marks all of it as a tracked change. What is deleted already stays so.
+    pub fn track(&mut self, change: &Rc<Change>) {
+        for run in &mut self.runs {
+            let own = run
+                .change
+                .take()
+                .filter(|own| own.is_deletion || !change.is_deletion);
+            run.change = own.or_else(|| Some(change.clone()));
+        }
     }
 
     /// Without the white space at its ends.
@@ -169,7 +197,13 @@ impl Text {
             if !range.is_empty() {
                 let address = run.link.map(|link| &*self.addresses[link]);
                 let object = run.object.map(|object| self.objects[object].clone());
-                trimmed.push_run(&self.characters[range], run.style, address, object);
+                trimmed.push_run(
+                    &self.characters[range],
+                    run.style,
+                    address,
+                    object,
+                    run.change.clone(),
+                );
             }
         }
         trimmed
@@ -219,7 +253,7 @@ impl From<String> for Text {
 impl From<Object> for Text {
     fn from(object: Object) -> Self {
         let mut text = Self::default();
-        text.push_run(OBJECT, Style::default(), None, Some(object));
+        text.push_run(OBJECT, Style::default(), None, Some(object), None);
         text
     }
 }

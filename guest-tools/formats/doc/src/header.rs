@@ -25,15 +25,20 @@ pub enum Part {
     Fonts = 15,
     Pieces = 33,
     Authors = 36,
+    CommentTags = 37,
     ShapeAnchors = 40,
     MarginShapeAnchors = 41,
+    CommentStarts = 42,
+    CommentEnds = 43,
     EndnoteReferences = 46,
     Endnotes = 47,
     Drawings = 50,
+    Reviewers = 51,
     TextBoxes = 56,
     MarginTextBoxes = 58,
     Lists = 73,
     ListInstances = 74,
+    CommentDates = 112,
 }
 
 /// The stretches of the text, in the order in which they follow each other.
@@ -96,7 +101,11 @@ impl<'a> Header<'a> {
         let is_word_95 = version < FIRST_WORD_97_VERSION;
         let at = |offset: usize| main.get(offset..).map(Fields).ok_or_else(damaged);
         let mut lengths = at(if is_word_95 { 0x34 } else { 0x4C })?;
-        let places = at(if is_word_95 { 0x58 } else { 0x9A })?.0;
+        let mut places = at(if is_word_95 { 0x58 } else { 0x9A })?.0;
+        // Each version of Word has a longer list.
+        if !is_word_95 && let Some(count @ 93..) = at(0x98)?.u16() {
+            places = &places[..places.len().min(8 * usize::from(count))];
+        }
         Ok(Self {
             is_word_95,
             language,

@@ -8,6 +8,7 @@ mod formatting;
 mod header;
 mod lists;
 mod old_encoding;
+mod review;
 mod sprm;
 mod stories;
 mod text;
@@ -44,6 +45,7 @@ pub fn read(file: &Compound) -> Result<Parsed, DecodeError> {
     } else if formatting.is_damaged {
         document.notices.add(Notice::FormattingDamaged);
     }
+    document.reviewers = review::reviewers(&header);
     document.numbering = lists::numbering(&header, &formatting);
     let pictures = office_art::pictures(&[&data, &main])
         .into_iter()

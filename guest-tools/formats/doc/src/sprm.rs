@@ -2,7 +2,7 @@
 
 use filecell_document::{Script, SymbolFont};
 use filecell_office::binary::Fields;
-use filecell_word_processing::{CellLayout, Change, ParagraphProperties, RunProperties};
+use filecell_word_processing::{CellLayout, ParagraphProperties, RunProperties};
 
 pub const RUN_STYLE: u16 = 0x4A30;
 /// Its operand is where a paragraph's further instructions are, in the data stream.
@@ -64,8 +64,8 @@ impl Run {
         };
         let own = &mut self.properties;
         match code {
-            0x0800 if switch(false) => own.change = Some(Change::Deleted),
-            0x0801 if switch(false) => own.change = own.change.or(Some(Change::Inserted)),
+            0x0800 => own.is_deleted = switch(false),
+            0x0801 => own.is_inserted = switch(false),
             0x0806 => self.has_field_data = switch(false),
             0x080A => self.is_embedded_file = switch(false),
             0x0837 => own.is_struck = switch(style.is_struck),
@@ -78,6 +78,8 @@ impl Run {
                     *[Script::Normal, Script::Raised, Script::Lowered].get(usize::from(byte))?
             }
             0x2A53 => own.is_double_struck = switch(style.is_double_struck),
+            0x4804 => own.inserted_by = operand.u16()?.into(),
+            0x4863 => own.deleted_by = operand.u16()?.into(),
             0x4845 => own.shift = operand.i16()?.into(),
             0x4866 => own.is_shaded |= operand.u16()? != 0,
             0x4A43 => own.size = operand.u16()?.into(),

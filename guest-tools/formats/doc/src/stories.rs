@@ -3,10 +3,10 @@
 use super::form;
 use super::formatting::Formatting;
 use super::header::{Header, Part, Section, plex};
+use super::review;
 use super::sprm::Run;
 use super::text::Text;
-use filecell_document::{Blocks, NoteKind, Notice, ObjectKind};
-use filecell_office::binary::Fields;
+use filecell_document::{Annotation, Blocks, NoteKind, Notice, ObjectKind};
 use filecell_office::office_art::{self, Record, Shape};
 use filecell_word_processing::{Document, Piece, RunProperties, Story};
 use std::collections::BTreeMap;
@@ -41,6 +41,8 @@ pub struct Stories<'a> {
     anchored: BTreeMap<usize, Anchored<'a>>,
     /// Where the text of each shape is, by its id.
     text_boxes: BTreeMap<u32, Vec<Range<usize>>>,
+    /// The starts and ends of what comments are on, by the character that follows each.
+    quote_marks: BTreeMap<usize, Vec<Piece>>,
     has_backdrop: bool,
 }
 
@@ -54,7 +56,7 @@ enum Anchored<'a> {
 struct Note {
     kind: NoteKind,
     id: String,
-    author: Option<String>,
+    about: Annotation,
     text: Range<usize>,
 }
 
@@ -74,6 +76,7 @@ impl<'a> Stories<'a> {
             document,
             anchored: BTreeMap::new(),
             text_boxes: BTreeMap::new(),
+            quote_marks: BTreeMap::new(),
             has_backdrop: false,
         }
     }
@@ -119,12 +122,12 @@ impl<'a> Stories<'a> {
         for Note {
             kind,
             id,
-            author,
+            about,
             text,
         } in notes.into_iter().flatten()
         {
             let text = self.story(text, self.has_backdrop);
-            self.document.add_note(kind, &id, author.as_deref(), text);
+            self.document.add_note(kind, &id, about, text);
         }
         body
     }
@@ -136,24 +139,31 @@ impl<'a> Stories<'a> {
         texts: Part,
         section: Section,
     ) -> Vec<Note> {
-        let mut names = Fields(self.header.part(Part::Authors));
-        let authors: Vec<_> = std::iter::from_fn(|| names.short_utf16()).collect();
-        let references = plex(
-            self.header.part(references),
-            if kind == NoteKind::Comment { 30 } else { 2 },
-        );
-        let mut notes = Vec::new();
-        for ((place, mut about), (range, _)) in references.zip(plex(self.header.part(texts), 0)) {
-            let author = about
-                .skip(20)
-                .and_then(|about| authors.get(usize::from(about.u16()?)));
+        let (data_bytes, comments) = match kind {
+            NoteKind::Comment => (review::COMMENT_BYTES, review::comments(self.header)),
+            _ => (2, Vec::new()),
+        };
+        let references = plex(self.header.part(references), data_bytes);
+        let (mut notes, mut comments) = (Vec::new(), comments.into_iter());
+        for ((place, _), (range, _)) in references.zip(plex(self.header.part(texts), 0)) {
             let id = notes.len().to_string();
+            let (about, quoted) = comments.next().unwrap_or_default();
+            if let Some(Range { start, end }) = quoted {
+                self.quote_marks
+                    .entry(start)
+                    .or_default()
+                    .push(Piece::QuoteBegin(id.clone()));
+                self.quote_marks
+                    .entry(end)
+                    .or_default()
+                    .push(Piece::QuoteEnd(id.clone()));
+            }
             self.anchored
                 .insert(place.start, Anchored::Note(kind, id.clone()));
             notes.push(Note {
                 kind,
                 id,
-                author: author.cloned(),
+                about,
                 text: within(range, &self.header.section(section)),
             });
         }
@@ -245,6 +255,9 @@ impl<'a> Stories<'a> {
                 (run, stored) = (formatting.run(&base, own.0, own.1), own);
             }
             let character = character.unwrap_or(char::REPLACEMENT_CHARACTER);
+            for mark in self.quote_marks.remove(&position).unwrap_or_default() {
+                story.add(mark, &run.properties);
+            }
             self.character(character, &run, fields, story);
             match self.anchored.remove(&position) {
                 Some(Anchored::Note(kind, id)) => {

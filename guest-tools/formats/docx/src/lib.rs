@@ -1,4 +1,4 @@
-//! Word's docx, with tracked changes shown as accepted. [`Word`] is its reader.
+//! Word's docx. [`Word`] is its reader.
 
 mod bindings;
 mod numbering;

@@ -213,6 +213,7 @@ fn line(pieces: &[Piece]) -> Text {
             &piece.text,
             Style {
                 script,
+                aside: false,
                 ..Style::default()
             },
         );

@@ -37,6 +37,21 @@ impl Letter {
         }
     }
 
+    /// Its day, its sender and its subject, for the outline of a mailbox.
+    fn summary(&self) -> String {
+        let value = |name: &str| {
+            self.headers
+                .iter()
+                .find_map(|header| header.strip_prefix(name))
+        };
+        let day =
+            value("Date: ").and_then(|date| date.split('T').next().filter(|day| day.len() == 10));
+        // The address alone is enough to search for, and every row costs tokens.
+        let sender = value("From: ").and_then(|from| from.trim_end_matches('>').rsplit('<').next());
+        let subject = value("Subject: ").unwrap_or("(no subject)");
+        Vec::from_iter(day.into_iter().chain(sender).chain([subject])).join(" | ")
+    }
+
     fn plain_body(&mut self, body: &str) {
         self.body.push(plain(body));
     }

@@ -68,20 +68,24 @@ impl Mailbox {
 
     /// `index` counts from 0.
     pub fn message(&self, index: usize) -> Passage {
+        self.letter(index).finish()
+    }
+
+    fn letter(&self, index: usize) -> Letter {
         let mut letter = Letter::default();
         let (raw, is_signed) = match self.messages[index].open() {
             Ok(opened) => opened,
             // The other messages of a mailbox are still worth reading.
             Err(_) => {
                 letter.notices.add(Notice::MessageTooLarge);
-                return letter.finish();
+                return letter;
             }
         };
         letter.notices.extend(is_signed.then_some(Notice::Signed));
         let raw = &raw[..];
         let Some(message) = parse(raw) else {
             letter.notices.add(Notice::MessageDamaged);
-            return letter.finish();
+            return letter;
         };
         if !self.is_web_page {
             write_headers(&message, &mut letter);
@@ -125,7 +129,7 @@ impl Mailbox {
         {
             letter.notices.add(Notice::Sealed);
         }
-        letter.finish()
+        letter
     }
 
     /// The parts that are read as text. Of a message in two forms this is the HTML, which is what
@@ -161,7 +165,11 @@ impl Reader for Mailbox {
     }
 
     fn read(&mut self, index: usize, page: &mut Page) -> Result<(), DecodeError> {
-        self.message(index).write(page);
+        let letter = self.letter(index);
+        if self.messages.len() > 1 {
+            page.title(&letter.summary());
+        }
+        letter.finish().write(page);
         Ok(())
     }
 

@@ -1,14 +1,15 @@
 //! An OpenDocument text, presentation or drawing.
 
+use super::connections::place;
 use super::styles::{Look, Styles};
-use super::text::{Running, SHAPES, TextReader, Writing};
+use super::text::{SHAPES, TextReader, Writing};
 use filecell_decoder_sdk::{ContainerKind, DecodeError, Overview};
 use filecell_document::{Block, Blocks, Notice, Notices, Object, ObjectKind, Part, Text, one_line};
 use filecell_office::embedded::parts;
 use filecell_office::package::Package;
 use filecell_office::reader::{Parsed, Passage};
 use filecell_office::slides::template_text;
-use filecell_office::slides::{self, Extent, Item, Place};
+use filecell_office::slides::{self, Item};
 use filecell_office::xml::Element;
 use filecell_xml_stream::{Tag, XmlStream};
 use std::collections::BTreeMap;
@@ -122,23 +123,15 @@ impl File {
         let mut reader = TextReader::new(&self.styles, &mut notices);
         reader.running.objects = mem::take(&mut self.objects);
         let mut out = write(&mut reader, xml, node)?;
-        let Running {
-            objects,
-            footnotes,
-            comments,
-            ..
-        } = reader.running;
-        self.objects = objects;
+        let notes = reader.running.take_notes();
+        self.objects = reader.running.objects;
         if let Some(texts) = node
             .attr("master-page-name")
             .and_then(|name| self.templates.get(&*name))
         {
             out.paragraph(template_text(texts));
         }
-        footnotes
-            .into_iter()
-            .chain(comments)
-            .for_each(|note| out.push(note));
+        notes.into_iter().for_each(|note| out.push(note));
         self.margins
             .iter()
             .for_each(|margin| out.paragraph(margin.clone()));
@@ -203,35 +196,9 @@ fn slide(
     slides::arrange(items, None)
         .into_iter()
         .for_each(|(content, _)| out.group(content));
+    reader.running.diagram.write(&mut out);
     slides::add_speaker_notes(&mut out, speaker_notes);
     Ok(out)
-}
-
-fn place(shape: &Tag) -> Option<Place> {
-    let points = |name: &str| {
-        let length = shape.attr(name)?;
-        let units = [
-            ("cm", 72.0 / 2.54),
-            ("mm", 72.0 / 25.4),
-            ("in", 72.0),
-            ("pt", 1.0),
-            ("pc", 12.0),
-            ("px", 0.75),
-        ];
-        units
-            .into_iter()
-            .find_map(|(unit, size)| Some(length.strip_suffix(unit)?.parse::<f64>().ok()? * size))
-    };
-    let extent = |start, length| {
-        Some(Extent {
-            start: points(start)?,
-            length: points(length)?,
-        })
-    };
-    Some(Place {
-        across: extent("x", "width")?,
-        down: extent("y", "height")?,
-    })
 }
 
 /// What each chart, formula or table that is a document of its own says, by its folder.

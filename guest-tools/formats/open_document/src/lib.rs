@@ -1,5 +1,6 @@
 //! OpenDocument. [`read`] reads a text, a presentation or a drawing, and [`read_spreadsheet`] a spreadsheet.
 
+mod connections;
 mod document;
 mod forms;
 mod lists;

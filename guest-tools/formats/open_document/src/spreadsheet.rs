@@ -8,7 +8,7 @@ use filecell_office::embedded::parts;
 use filecell_office::number_format::{NumberFormat, iso_date};
 use filecell_office::package::Package;
 use filecell_office::xml;
-use filecell_workbook::{CellStyle, Font, Sheet, Sheets, Tab, Value, Workbook};
+use filecell_workbook::{CellStyle, Fill, Font, Sheet, Sheets, Tab, Value, Workbook};
 use filecell_xml_stream::{Tag, XmlStream};
 use std::ops::RangeInclusive;
 
@@ -83,8 +83,10 @@ struct Cell {
     columns: RangeInclusive<u32>,
     text: Text,
     value: filecell_document::Value,
-    /// Set in place of the text if it has no stored result.
-    formula: Option<String>,
+    fill: Fill,
+    /// With the cells that it gives a result for.
+    formula: Option<(Area, String)>,
+    has_result: bool,
 }
 
 struct SheetReader<'a> {
@@ -148,15 +150,16 @@ impl SheetReader<'_> {
         while let Some(node) = xml.child(row)? {
             let cell = self.cell(xml, &node, place, row)?;
             place.column = cell.columns.end().saturating_add(1);
-            let text = cell.formula.as_deref().unwrap_or(cell.text.plain());
-            if text.is_empty() {
+            let formula = cell.formula.as_ref().map_or("", |(_, formula)| formula);
+            let length = formula.len() + cell.text.plain().len();
+            if length == 0 {
                 continue;
             }
             let count = |range: &RangeInclusive<u32>| u64::from(range.end() - range.start()) + 1;
             let style_bytes = if cell.text.is_plain() { 0 } else { 256 };
             let bytes = count(&rows)
                 .saturating_mul(count(&cell.columns))
-                .saturating_mul(BYTES_A_CELL + text.len() as u64 + style_bytes);
+                .saturating_mul(BYTES_A_CELL + length as u64 + style_bytes);
             *self.room = self
                 .room
                 .checked_sub(bytes)
@@ -167,9 +170,17 @@ impl SheetReader<'_> {
                     .clone()
                     .map(move |column| Place::new(row, column))
             }) {
+                self.sheet
+                    .add_text(place, &cell.text, cell.value, cell.fill);
                 match &cell.formula {
-                    Some(formula) => self.sheet.add_formula(place, formula, &plain),
-                    None => self.sheet.add_text(place, &cell.text, cell.value),
+                    Some((_, formula)) if !cell.has_result => {
+                        self.sheet.add_uncalculated(place, formula, &plain)
+                    }
+                    Some((area, formula)) if area.first == place => {
+                        self.sheet.add_formula(*area, formula.clone())
+                    }
+                    Some((_, formula)) => self.sheet.add_formula(Area::of(place), formula.clone()),
+                    None => {}
                 }
             }
         }
@@ -202,30 +213,40 @@ impl SheetReader<'_> {
         let shown = reader.lines(xml, node, &look)?;
         let asides = reader.asides;
         self.add_asides(asides, Some(place));
-        let merge = Area::from_sides([
-            place.row,
-            *repeated(node, "number-rows-spanned", place.row).end(),
-            place.column,
-            *repeated(node, "number-columns-spanned", place.column).end(),
-        ]);
+        let spanned = |rows, columns| Area {
+            first: place,
+            last: Place::new(
+                *repeated(node, rows, place.row).end(),
+                *repeated(node, columns, place.column).end(),
+            ),
+        };
+        let merge = spanned("number-rows-spanned", "number-columns-spanned");
         self.sheet
             .merges
             .extend((merge.last != place).then_some(merge));
         let (text, value) = value(node, &look).unwrap_or((shown, filecell_document::Value::Text));
-        // A formula starts with the name of its syntax, as in `of:=`.
         let formula = node
             .attr("formula")
-            .map(|formula| formula[formula.find('=').unwrap_or(0)..].to_owned());
-        if let Some(formula) = &formula {
-            self.sheet.add_link_of(place, formula);
-        }
+            .map(|formula| filecell_formula::from_open_document(&formula));
+        let formula = formula.map(|formula| match node.attr("number-matrix-rows-spanned") {
+            Some(_) => (
+                spanned(
+                    "number-matrix-rows-spanned",
+                    "number-matrix-columns-spanned",
+                ),
+                format!("{{{formula}}}"),
+            ),
+            None => (Area::of(place), formula),
+        });
         // An empty text as the result still has a paragraph, or a type.
         let has_result = !text.plain().is_empty()
             || node.attr("value-type").is_some()
             || node.attr("string-value").is_some();
         Ok(Cell {
             columns: repeated(node, "number-columns-repeated", place.column),
-            formula: formula.filter(|_| !has_result),
+            fill: look.fill.unwrap_or_default(),
+            formula,
+            has_result,
             text,
             value,
         })
@@ -238,9 +259,9 @@ impl SheetReader<'_> {
     fn add_asides(&mut self, asides: Vec<Aside>, place: Option<Place>) {
         for aside in asides {
             match aside {
-                Aside::Comment { author, text } => {
+                Aside::Comment { about, text } => {
                     self.sheet
-                        .add_rich_comment(place.unwrap_or_default(), author.as_deref(), text)
+                        .add_rich_comment(place.unwrap_or_default(), about, text)
                 }
                 Aside::Drawing(mark) => self.sheet.add_drawing(place, mark),
                 Aside::Text(text) => self

@@ -5,6 +5,7 @@ use super::number_style;
 use filecell_decoder_sdk::DecodeError;
 use filecell_document::{Script, Style, SymbolFont};
 use filecell_office::number_format::NumberFormat;
+use filecell_workbook::Fill;
 use filecell_xml_stream::{Tag, XmlStream};
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -22,6 +23,10 @@ pub struct Look {
     is_white: Option<bool>,
     is_filled: Option<bool>,
     pub format: Option<Rc<NumberFormat>>,
+    /// Of a cell.
+    pub fill: Option<Fill>,
+    /// At a line's start and at its end.
+    pub arrowheads: [Option<bool>; 2],
 }
 
 impl Look {
@@ -43,6 +48,8 @@ impl Look {
             is_white: self.is_white.or(base.is_white),
             is_filled: self.is_filled.or(base.is_filled),
             format: self.format.clone().or(base.format.clone()),
+            fill: self.fill.or(base.fill),
+            arrowheads: [0, 1].map(|end| self.arrowheads[end].or(base.arrowheads[end])),
         }
     }
 
@@ -64,6 +71,7 @@ impl Look {
             hidden: self.hidden == Some(true) || blends_in,
             struck: self.struck == Some(true),
             script: self.script.unwrap_or_default(),
+            aside: false,
         }
     }
 
@@ -91,7 +99,11 @@ impl Look {
                     );
                 }
                 ("color", value) => self.is_white = Some(value.eq_ignore_ascii_case("#ffffff")),
-                ("background-color", value) if value != "transparent" => {
+                ("marker-start", name) => self.arrowheads[0] = Some(!name.is_empty()),
+                ("marker-end", name) => self.arrowheads[1] = Some(!name.is_empty()),
+                ("background-color", "transparent") => self.fill = Some(Fill::None),
+                ("background-color", value) => {
+                    self.fill = Some(Fill::of_hex(value, 0.0));
                     self.is_filled = Some(!value.eq_ignore_ascii_case("#ffffff"));
                 }
                 _ => {}

@@ -1,9 +1,10 @@
 //! What lies on top of a page: links, filled form fields and comments.
 
+use crate::comments::{self, Comments};
 use crate::content::Interpreter;
 use crate::fields::{self, Value};
 use crate::strings;
-use filecell_document::{Notice, Notices, ObjectKind, checkbox};
+use filecell_document::{Notice, Notices, ObjectKind, checkbox, one_line};
 use filecell_layout::{Letter, Link, PageContent};
 use hayro::hayro_interpret::RectExt;
 use hayro::hayro_syntax::object::{self, Array, Dict, Object};
@@ -48,6 +49,7 @@ pub fn add(
     let mut overlay = Overlay {
         content: &mut interpreter.content,
         own,
+        comments: Comments::of_page(hidden.iter().chain(&shown)),
         values: Vec::new(),
         undrawn: Vec::new(),
         lines: Vec::new(),
@@ -65,7 +67,7 @@ pub fn add(
     fields::place(content, own, &values);
     for annotation in hidden
         .iter()
-        .filter(|annotation| tick_state(annotation).is_none())
+        .filter(|annotation| tick_state(annotation).is_none() && !comments::is_review(annotation))
     {
         let text = field_value(annotation).or_else(|| strings::get(annotation, "Contents"));
         lines.extend(
@@ -84,6 +86,7 @@ struct Overlay<'a> {
     content: &'a mut PageContent,
     /// How many of the glyphs are the page's own. Those after them were drawn by annotations.
     own: usize,
+    comments: Comments,
     /// What is yet to be put among the glyphs.
     values: Vec<Value>,
     undrawn: Vec<Value>,
@@ -103,23 +106,21 @@ impl Overlay<'_> {
             .unwrap_or_default()
             .as_str()
         {
-            "Widget" => match tick_state(annotation) {
-                Some(is_checked) => {
-                    // Its own drawing is a symbol font's glyph, which reads as a stray letter.
-                    self.take_drawn(area);
-                    if is_checked && !annotation.contains_key("AP") {
-                        self.undrawn.push(Value {
-                            area,
-                            text: "X".into(),
-                        });
+            "Widget" => {
+                let known = self.values.len();
+                match tick_state(annotation) {
+                    Some(is_checked) => {
+                        // Its own drawing is a symbol font's glyph, which reads as a stray letter.
+                        self.take_drawn(area);
+                        if is_checked && !annotation.contains_key("AP") {
+                            self.undrawn.push(Value::new(area, "X"));
+                        }
+                        self.values.push(Value::new(area, checkbox(is_checked)));
                     }
-                    self.values.push(Value {
-                        area,
-                        text: checkbox(is_checked).into(),
-                    });
+                    None => self.add_value(area, field_value(annotation).unwrap_or_default(), true),
                 }
-                None => self.add_value(area, field_value(annotation).unwrap_or_default(), true),
-            },
+                self.name_field(annotation, area, known);
+            }
             "FreeText" => self.add_value(area, text, false),
             "Link" => {
                 let Some(address) = address(annotation) else {
@@ -139,22 +140,27 @@ impl Overlay<'_> {
                 self.has_files = true;
             }
             kind => {
+                let areas = self.marked_areas(annotation, area);
+                self.lines
+                    .extend(self.comments.describe(annotation, &areas, self.content));
                 if kind == "StrikeOut" {
-                    for area in self.marked_areas(annotation, area) {
-                        self.content.struck_areas.push(area);
-                    }
-                }
-                if !text.trim().is_empty() {
-                    let author = strings::get(annotation, "T");
-                    self.lines.push(
-                        ObjectKind::Comment {
-                            place: None,
-                            author,
-                        }
-                        .with(text),
-                    );
+                    self.content.struck_areas.extend(areas);
                 }
             }
+        }
+    }
+
+    /// Gives the value that was added last its field's name. A field with none gets the name alone.
+    fn name_field(&mut self, widget: &Dict<'_>, area: Rect, known: usize) {
+        let Some(mark) = field_mark(widget) else {
+            return;
+        };
+        match self.values.get_mut(known) {
+            Some(value) => value.mark = mark,
+            None => self.values.push(Value {
+                mark,
+                ..Value::new(area, "")
+            }),
         }
     }
 
@@ -166,7 +172,7 @@ impl Overlay<'_> {
             .filter(|letter| is_inside(letter, area));
         let drawn = Vec::from_iter(drawn.filter(|letter| self.content.text_of(letter) != " "));
         let Some(first) = drawn.first() else {
-            let value = (!stated.trim().is_empty()).then_some(Value { area, text: stated });
+            let value = (!stated.trim().is_empty()).then(|| Value::new(area, &stated));
             self.undrawn.extend(value.clone());
             return self.values.extend(value);
         };
@@ -180,10 +186,8 @@ impl Overlay<'_> {
                 |text: &str| BTreeSet::from_iter(text.chars().filter(|c| !c.is_whitespace()));
             let is_same = letters(&stated) == letters(&drawn)
                 && stated.replace(' ', "").len() == drawn.replace(' ', "").len();
-            self.values.push(Value {
-                area,
-                text: if is_same { stated } else { drawn },
-            });
+            self.values
+                .push(Value::new(area, if is_same { &stated } else { &drawn }));
         }
     }
 
@@ -267,6 +271,55 @@ fn tick_state(widget: &Dict<'_>) -> Option<bool> {
 
 fn field_value(widget: &Dict<'_>) -> Option<String> {
     strings::of(inherited(widget, "V")?).filter(|_| flags(widget) & PASSWORD_FIELD == 0)
+}
+
+/// `[field size; choices: S, M]`. `None` for a button that holds nothing, or a field with no name.
+fn field_mark(widget: &Dict<'_>) -> Option<String> {
+    const RADIO: u32 = 1 << 15;
+    const MAX_CHOICES: usize = 30;
+    let lineage = std::iter::successors(Some(widget.clone()), |field| field.get("Parent")).take(32);
+    let mut names = Vec::from_iter(lineage.filter_map(|field| strings::get(&field, "T")));
+    names.reverse();
+    let is_button = inherited(widget, "FT")
+        .and_then(strings::of)
+        .is_some_and(|kind| kind == "Btn");
+    if names.is_empty() || (is_button && flags(widget) & PUSH_BUTTON != 0) {
+        return None;
+    }
+    let mut mark = format!("[field: {}", names.join("."));
+    if is_button {
+        let states = widget
+            .get::<Dict<'_>>("AP")
+            .and_then(|drawings| drawings.get::<Dict<'_>>("N"))
+            .unwrap_or_default();
+        if let Some(own) = states
+            .keys()
+            .find(|state| &**state != b"Off")
+            .filter(|_| flags(widget) & RADIO != 0)
+        {
+            mark += &format!("; choice: {}", String::from_utf8_lossy(&own));
+        }
+    } else if let Some(Object::Array(options)) = inherited(widget, "Opt") {
+        // An option is its text, or its stored value and then its text.
+        let shown = |option| match option {
+            Object::Array(pair) => strings::of(pair.iter().last()?),
+            text => strings::of(text),
+        };
+        let choices = Vec::from_iter(
+            options
+                .iter()
+                .filter_map(shown)
+                .filter(|text| !text.trim().is_empty()),
+        );
+        mark += &format!(
+            "; choices: {}",
+            choices[..choices.len().min(MAX_CHOICES)].join(", ")
+        );
+        if choices.len() > MAX_CHOICES {
+            mark += &format!(" and {} more", choices.len() - MAX_CHOICES);
+        }
+    }
+    Some(one_line(&mark) + "]")
 }
 
 /// What the file's fields share, such as their fonts.

@@ -13,9 +13,19 @@ const MAX_LINE_HEIGHT: f64 = 30.0;
 pub struct Value {
     pub area: Rect,
     pub text: String,
+    /// What is said about its field. It follows the text.
+    pub mark: String,
 }
 
 impl Value {
+    pub fn new(area: Rect, text: &str) -> Self {
+        Self {
+            area,
+            text: text.trim().into(),
+            mark: String::new(),
+        }
+    }
+
     fn size(&self) -> f64 {
         (0.75 * self.area.height()).clamp(4.0, 11.0)
     }
@@ -40,13 +50,21 @@ pub fn place(content: &mut PageContent, own: usize, values: &[Value]) {
     });
     for ((index, baseline), value) in placed {
         let origin = Point::new(value.area.x0 + 2.0, baseline);
-        content.add_label(
-            index,
-            value.text.trim(),
-            origin,
-            value.size(),
-            value.area.width() - 4.0,
-        );
+        let mut end = (index, origin);
+        if !value.text.is_empty() {
+            content.add_label(
+                index,
+                &value.text,
+                origin,
+                value.size(),
+                value.area.width() - 4.0,
+            );
+            let width = f64::from(content.glyphs[index].advance) + 0.3 * value.size();
+            end = (index + 1, origin + (width, 0.0));
+        }
+        if !value.mark.is_empty() {
+            content.add_aside(end.0, &value.mark, end.1, value.size());
+        }
     }
 }
 

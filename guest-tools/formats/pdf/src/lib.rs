@@ -5,12 +5,14 @@
 
 mod annotations;
 mod colour;
+mod comments;
 mod content;
 mod embedded;
 mod face;
 mod fields;
 mod fonts;
 mod graphics;
+mod labels;
 mod layers;
 mod password;
 mod picture;
@@ -25,8 +27,8 @@ mod text_state;
 use annotations::Remarks;
 use content::Interpreter;
 use filecell_decoder_sdk::{
-    Abilities, ContainerKind, Contents, DecodeError, Decoder, Format, Opening, Overview, Picture,
-    Region, Size, corrupt, source,
+    Abilities, Bookmark, ContainerKind, Contents, DecodeError, Decoder, Format, Opening, Overview,
+    Picture, Region, Size, corrupt, source,
 };
 use filecell_document::{Blocks, Detail, Notice, Notices, Page};
 use filecell_layout::{PageContent, Title};
@@ -46,8 +48,8 @@ pub struct Document {
     fonts: RefCell<Fonts>,
     layers: Layers,
     catalog: Dict<'static>,
-    /// By the page's place from 0.
-    bookmarks: OnceCell<FxHashMap<usize, Vec<Title>>>,
+    /// The bookmarks, by the number of their page.
+    titles: OnceCell<FxHashMap<u32, Vec<Title>>>,
     field_resources: Option<Resources<'static>>,
     drawing: RenderCache<'static>,
     /// What it has that is not read.
@@ -69,6 +71,7 @@ impl Decoder for Document {
     fn overview(&self) -> Overview {
         Overview {
             notices: self.notices.clone(),
+            page_names: labels::read(&self.catalog, self.pdf.pages().len()),
             ..Overview::paged("PDF", "page", self.pdf.pages().len())
                 .holding(ContainerKind::Document)
         }
@@ -76,13 +79,10 @@ impl Decoder for Document {
 
     fn read(&mut self, number: u32, page: &mut Page) -> Result<(), DecodeError> {
         let (mut content, remarks) = self.collect(self.nth(number)?);
-        let bookmarks = self
-            .bookmarks
-            .get_or_init(|| structure::bookmarks(self.pdf, &self.catalog));
-        content.titles = bookmarks
-            .get(&(number as usize - 1))
-            .cloned()
-            .unwrap_or_default();
+        let titles = self
+            .titles
+            .get_or_init(|| structure::titles(structure::bookmarks(self.pdf, &self.catalog)));
+        content.titles = titles.get(&number).cloned().unwrap_or_default();
         let mut blocks = Blocks::default();
         blocks.group(summary::read(&content, page));
         remarks
@@ -96,6 +96,10 @@ impl Decoder for Document {
             page.notices.add(Notice::EmbeddedFiles);
         }
         Ok(())
+    }
+
+    fn bookmarks(&mut self) -> Result<Vec<Bookmark>, DecodeError> {
+        Ok(structure::bookmarks(self.pdf, &self.catalog))
     }
 
     fn page_size(&mut self, number: u32) -> Result<Option<Size>, DecodeError> {
@@ -163,7 +167,7 @@ impl Document {
             field_resources: annotations::field_resources(&catalog),
             drawing: RenderCache::new(),
             notices: annotations::document_notices(&catalog),
-            bookmarks: OnceCell::new(),
+            titles: OnceCell::new(),
             catalog,
         }
     }

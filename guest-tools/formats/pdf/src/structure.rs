@@ -1,6 +1,7 @@
 //! What a file says about its own structure: the tags on its text, and its bookmarks.
 
 use crate::strings;
+use filecell_decoder_sdk::Bookmark;
 use filecell_layout::{Role, Title};
 use hayro::hayro_syntax::Pdf;
 use hayro::hayro_syntax::object::{Array, Dict, MaybeRef, Name, Object, ObjectIdentifier};
@@ -77,19 +78,30 @@ fn numbered<'a>(xref: &'a XRef, node: &Dict<'a>, key: i64, depth_left: usize) ->
     }
 }
 
-/// Each page's bookmarks, by the page's place from 0.
-pub fn bookmarks(pdf: &Pdf, catalog: &Dict<'_>) -> FxHashMap<usize, Vec<Title>> {
-    let mut found = FxHashMap::<_, Vec<_>>::default();
+/// Bookmarks by the number of their page.
+pub fn titles(bookmarks: Vec<Bookmark>) -> FxHashMap<u32, Vec<Title>> {
+    let mut by_page = FxHashMap::<_, Vec<_>>::default();
+    for Bookmark { level, title, page } in bookmarks {
+        let titles = by_page.entry(page).or_default();
+        titles
+            .extend((titles.len() < MAX_TITLES_ON_A_PAGE).then_some(Title { level, text: title }));
+    }
+    by_page
+}
+
+/// Those that lead to a page, in order.
+pub fn bookmarks(pdf: &Pdf, catalog: &Dict<'_>) -> Vec<Bookmark> {
+    let mut found = Vec::new();
     let Some(first) = catalog
         .get::<Dict<'_>>("Outlines")
         .and_then(|all| all.get::<Dict<'_>>("First"))
     else {
         return found;
     };
-    let places: FxHashMap<ObjectIdentifier, usize> = pdf
+    let places: FxHashMap<ObjectIdentifier, u32> = pdf
         .pages()
         .iter()
-        .zip(0..)
+        .zip(1..)
         .filter_map(|(page, place)| Some((page.raw().obj_id()?, place)))
         .collect();
     let mut named = None;
@@ -118,10 +130,13 @@ pub fn bookmarks(pdf: &Pdf, catalog: &Dict<'_>) -> FxHashMap<usize, Vec<Title>> 
             other => other.and_then(page_of),
         };
         if let Some(place) = page.and_then(|page| places.get(&page))
-            && let Some(text) = strings::get(&item, "Title")
+            && let Some(title) = strings::get(&item, "Title")
         {
-            let titles = found.entry(*place).or_default();
-            titles.extend((titles.len() < MAX_TITLES_ON_A_PAGE).then_some(Title { level, text }));
+            found.push(Bookmark {
+                level,
+                title,
+                page: *place,
+            });
         }
     }
     found

@@ -4,6 +4,7 @@
 mod container;
 mod flatten;
 mod heic;
+mod taken;
 mod tiff_page;
 mod turn;
 
@@ -70,8 +71,14 @@ impl Decoder for Photo {
         }
     }
 
-    fn read(&mut self, _: u32, page: &mut Page) -> Result<(), DecodeError> {
+    fn read(&mut self, number: u32, page: &mut Page) -> Result<(), DecodeError> {
         page.is_pictorial = true;
+        if number == 1
+            && self.stored.is_none()
+            && let Some(time) = taken::time()
+        {
+            page.caption(&format!("Taken {time}"));
+        }
         Ok(())
     }
 

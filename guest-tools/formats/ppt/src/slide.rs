@@ -3,10 +3,14 @@
 use super::Presentation;
 use super::directory::{self, Directory, Entry};
 use super::text::{self, Role, ShapeText};
-use filecell_document::{Blocks, Cell, Merge, Notice, Notices, ObjectKind, Style, Table, Text};
+use filecell_document::{
+    Annotation, Blocks, Cell, Merge, Notice, Notices, ObjectKind, Style, Table, Text,
+};
+use filecell_office::diagram::{Connector, Diagram, End};
 use filecell_office::office_art::{self, Record, Shape};
 use filecell_office::slides::template_text;
 use filecell_office::slides::{self, Extent, Place};
+use std::collections::BTreeMap;
 
 const SLIDE: u16 = 0x03EE;
 const SLIDE_SETTINGS: u16 = 0x03EF;
@@ -24,6 +28,8 @@ const OBJECT_REFERENCE: u16 = 0x0BC1;
 /// What later versions of the program have added, in records that older ones pass over.
 const ADDITIONS: u16 = 0x138B;
 const COMMENT: u16 = 0x2EE0;
+const COMMENT_DETAILS: u16 = 0x2EE1;
+const CONNECTION: u16 = 0xF012;
 const LIST_NUMBERS: u16 = 0x0FAC;
 
 pub fn shapes(page: Record<'_>) -> Vec<Shape<'_>> {
@@ -69,7 +75,9 @@ pub fn read(presentation: &Presentation, index: usize, notices: &mut Notices) ->
         notices,
         out: Blocks::default(),
     };
-    writer.group(&shapes(slide), directory.bounds, false);
+    let shapes = shapes(slide);
+    writer.group(&shapes, directory.bounds, false);
+    writer.arrows(slide, &shapes);
     let mut out = writer.out;
     out.paragraph(template_text(
         &master_texts(presentation, slide).unwrap_or_default(),
@@ -87,11 +95,20 @@ pub fn read(presentation: &Presentation, index: usize, notices: &mut Notices) ->
             .into(),
     );
     for comment in slide.descendants(COMMENT, ADDITIONS) {
+        let about = Annotation::by(directory::string(comment, 0).as_deref())
+            .dated(day_of(comment).as_deref());
         out.paragraph(slides::comment(
+            about,
             &directory::string(comment, 1).unwrap_or_default(),
         ));
     }
     Some(out)
+}
+
+fn day_of(comment: Record<'_>) -> Option<String> {
+    let mut time = comment.child(COMMENT_DETAILS)?.fields();
+    let (year, month, day) = (time.skip(4)?.u16()?, time.u16()?, time.skip(2)?.u16()?);
+    Some(format!("{year:04}-{month:02}-{day:02}"))
 }
 
 /// What a slide's master says outside its placeholders, if the slide shows that.
@@ -203,6 +220,42 @@ impl Writer<'_> {
         for (shape, is_off) in slides::arrange(items.collect(), bounds) {
             self.shape(shape, is_hidden || is_off || shape.is_hidden());
         }
+    }
+
+    /// Writes the lines that are attached to a shape at each end.
+    fn arrows(&mut self, slide: Record<'_>, shapes: &[Shape<'_>]) {
+        let (mut diagram, mut heads) = (Diagram::default(), BTreeMap::new());
+        let connections = slide.descendants(CONNECTION, 0);
+        let mut unseen = Vec::from_iter(shapes.iter().filter(|_| !connections.is_empty()));
+        while let Some(shape) = unseen.pop() {
+            if let Some(id) = shape.id().filter(|_| !shape.is_hidden()) {
+                unseen.extend(&shape.members);
+                heads.insert(id, shape.arrowheads());
+                diagram.add_shape(
+                    &id.to_string(),
+                    &self.texts.of_shape(shape).lines(false).into(),
+                    None,
+                );
+            }
+        }
+        let connector = |connection: Record<'_>| {
+            let mut ids = connection.fields();
+            let (start, end, line) = (ids.skip(4)?.u32()?, ids.u32()?, ids.u32()?);
+            let [at_start, at_end] = *heads.get(&line)?;
+            let at = |id: u32, has_head| End {
+                shape: (id != 0).then(|| id.to_string()),
+                point: None,
+                has_head,
+            };
+            Some(Connector {
+                start: at(start, at_start),
+                end: at(end, at_end),
+            })
+        };
+        diagram
+            .connectors
+            .extend(connections.into_iter().filter_map(connector));
+        diagram.write(&mut self.out);
     }
 
     /// One that only decorates must not decide the order of the others.

@@ -190,6 +190,7 @@ impl<'a> ShapeText<'a> {
                     hidden: is_hidden,
                     struck: false,
                     script: look.script,
+                    aside: false,
                 };
                 line.push_linked(shown.encode_utf8(&mut [0; 4]), style, look.address);
             }

@@ -1,5 +1,7 @@
 //! PowerPoint's pptx. [`Slides`] is its reader, and gives each slide with its own notes and comments.
 
+mod arrows;
+mod comments;
 mod shapes;
 mod template;
 
@@ -74,6 +76,7 @@ impl Slides {
             };
             if let Some(tree) = slide.at(&["cSld", "spTree"]) {
                 writer.group(tree, self.bounds, false);
+                arrows::write(tree, writer.template, writer.out);
             }
             if template::shows_template(slide) {
                 writer.out.paragraph(template_text(&writer.template.text));
@@ -83,12 +86,7 @@ impl Slides {
             speaker_notes(root, own, out)
         });
         notices.unless_lost(Part::SpeakerNotes, found);
-        let found = package.visit_all(&relations, "comments", |root, _| {
-            for comment in root.children_named("cm") {
-                let words = [comment.texts("text"), comment.texts("t")].concat();
-                out.paragraph(slides::comment(&words.join(" ")));
-            }
-        });
+        let found = comments::write(package, &self.main, &relations, out);
         notices.unless_lost(Part::Comments, found);
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use super::tables::Tables;
 use filecell_document::Script;
-use filecell_word_processing::{Change, ParagraphProperties, RunProperties};
+use filecell_word_processing::{ParagraphProperties, RunProperties};
 
 /// Where a group's text goes.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -20,6 +20,10 @@ pub enum Destination {
     /// A list item's number, written out for programs that do not count.
     Label,
     Author,
+    /// The names of those who made tracked changes.
+    Reviewers,
+    /// A comment's id or date, which is written as text.
+    Number,
     Program,
     Choice,
     Picture,
@@ -37,6 +41,10 @@ pub enum Ending {
     Footnote,
     Endnote,
     Comment,
+    CommentId,
+    CommentDate,
+    QuoteBegin,
+    QuoteEnd,
     TextBox,
     Header,
     Footer,
@@ -73,8 +81,10 @@ impl Group {
             "dn" => run.shift = number.unwrap_or(6).saturating_neg(),
             "cf" => run.is_white = tables.is_white(value),
             "cb" | "chcbpat" | "highlight" => run.is_shaded = tables.is_shade(value),
-            "deleted" => run.change = is_on.then_some(Change::Deleted),
-            "revised" if is_on => run.change = run.change.or(Some(Change::Inserted)),
+            "deleted" => run.is_deleted = is_on,
+            "revised" => run.is_inserted = is_on,
+            "revauth" => run.inserted_by = value.max(0) as usize,
+            "revauthdel" => run.deleted_by = value.max(0) as usize,
             "uc" => self.fallback_length = value.max(0) as usize,
             "pard" => *paragraph = ParagraphProperties::default(),
             "s" => paragraph.outline_level = tables.outline_level(value),
@@ -126,6 +136,11 @@ pub fn destination(word: &str) -> Option<(Destination, Option<Ending>)> {
         "objclass" => (To::Program, None),
         "objdata" => (To::ObjectData, Some(Ending::ObjectData)),
         "atnauthor" => (To::Author, None),
+        "revtbl" => (To::Reviewers, None),
+        "atnref" => (To::Number, Some(Ending::CommentId)),
+        "atndate" => (To::Number, Some(Ending::CommentDate)),
+        "atrfstart" => (To::Number, Some(Ending::QuoteBegin)),
+        "atrfend" => (To::Number, Some(Ending::QuoteEnd)),
         "footnote" => story(Ending::Footnote),
         "annotation" => story(Ending::Comment),
         "shptxt" | "dptxbxtext" => story(Ending::TextBox),
@@ -136,8 +151,8 @@ pub fn destination(word: &str) -> Option<(Destination, Option<Ending>)> {
         | "nesttableprops" | "mmath" | "mmathPict" => (To::Wrapper, None),
         // What is said again for older programs, and what is no part of the text.
         "nonshppict" | "shprslt" | "nonesttables" | "result" | "info" | "pn" | "sn" | "xe"
-        | "tc" | "txe" | "listtable" | "revtbl" | "ftnsep" | "ftnsepc" | "aftnsep" | "aftnsepc"
-        | "ftncn" | "aftncn" => (To::Ignored, None),
+        | "tc" | "txe" | "listtable" | "ftnsep" | "ftnsepc" | "aftnsep" | "aftnsepc" | "ftncn"
+        | "aftncn" => (To::Ignored, None),
         _ => return None,
     })
 }

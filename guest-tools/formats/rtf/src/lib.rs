@@ -8,9 +8,10 @@ mod tables;
 mod token;
 
 use embedded::Blob;
-use filecell_document::{NoteKind, Notice, ObjectKind, checkbox, list};
+use filecell_document::{Annotation, NoteKind, Notice, ObjectKind, checkbox, list};
 use filecell_office::embedded::Embedded;
 use filecell_office::reader::Passage;
+use filecell_office::review::packed_day;
 use filecell_word_processing::{CellLayout, Document, Piece, Story, code_page};
 use group::{Destination, Ending, Group};
 use std::mem;
@@ -55,7 +56,11 @@ struct Parser {
     /// The cell that is being defined is a part of the one above.
     is_next_continued: bool,
     label: Option<String>,
-    author: String,
+    /// Of the comment that is being read.
+    comment: Annotation,
+    comment_id: Option<String>,
+    /// The text so far of a reviewer's name, or of a number.
+    value: String,
     program: String,
     form: Form,
     blob: Blob,
@@ -176,7 +181,19 @@ impl Parser {
                 *self.label.get_or_insert_default() +=
                     &run.font.map_or(text.into(), |font| font.text(text));
             }
-            Destination::Author => self.author += text,
+            Destination::Author => self.comment.author += text,
+            Destination::Number => self.value += text,
+            Destination::Reviewers => {
+                self.value += text;
+                if text.contains(';')
+                    && let Some((names, rest)) = self.value.rsplit_once(';')
+                {
+                    self.document
+                        .reviewers
+                        .extend(names.split(';').map(String::from));
+                    self.value = rest.into();
+                }
+            }
             Destination::Program => self.program += text,
             Destination::Choice => self
                 .form
@@ -294,7 +311,8 @@ impl Parser {
             "fldrslt" => self.story.add(Piece::FieldResult, &self.group.run),
             "ffl" => self.form.choices.push(String::new()),
             "listtext" | "pntext" => self.label = None,
-            "atnauthor" => self.author.clear(),
+            "atnauthor" => self.comment.author.clear(),
+            _ if destination == Destination::Number => self.value.clear(),
             _ => {}
         }
         self.group.ending = self.group.ending.or(ending);
@@ -310,6 +328,14 @@ impl Parser {
         let number = self.members.len() + 1;
         let piece = match ending {
             Ending::Field => Piece::FieldEnd,
+            Ending::QuoteBegin => Piece::QuoteBegin(self.value.trim().into()),
+            Ending::QuoteEnd => Piece::QuoteEnd(self.value.trim().into()),
+            Ending::CommentId => return self.comment_id = Some(self.value.trim().into()),
+            Ending::CommentDate => {
+                // Some programs write it with a sign.
+                let time = self.value.trim().parse::<i64>().unwrap_or(0);
+                return self.comment.date = packed_day(time as u32);
+            }
             Ending::Form => {
                 let Form {
                     kind,
@@ -362,9 +388,12 @@ impl Parser {
             _ => NoteKind::Footnote,
         };
         self.note_count += 1;
-        let id = self.note_count.to_string();
-        self.document
-            .add_note(kind, &id, Some(&self.author), blocks);
+        let (id, about) = match kind {
+            NoteKind::Comment => (self.comment_id.take(), mem::take(&mut self.comment)),
+            _ => Default::default(),
+        };
+        let id = id.unwrap_or_else(|| format!("note {}", self.note_count));
+        self.document.add_note(kind, &id, about, blocks);
         self.story.add(Piece::Reference(kind, id), &self.group.run);
     }
 }

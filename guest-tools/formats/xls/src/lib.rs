@@ -5,19 +5,16 @@ mod embedded;
 mod link;
 mod object;
 mod record;
+mod symbols;
 mod worksheet;
 
-use calamine::Reader as _;
-use filecell_decoder_sdk::{DecodeError, Lock, corrupt, memory};
-use filecell_document::Place;
+use filecell_decoder_sdk::{DecodeError, Lock, corrupt};
 use filecell_office::number_format::Epoch;
 use filecell_workbook::Sheet;
-use filecell_workbook::{Font, Tables};
+use filecell_workbook::compiled::Dialect;
+use filecell_workbook::{Fill, Font, Tables};
 use filecell_workbook::{SheetReader, Sheets, Tab, Workbook};
 use record::{Record, Version};
-use std::cell::OnceCell;
-use std::collections::BTreeMap;
-use std::io::BufReader;
 
 const END: u16 = 0x0A;
 const DATE_MODE: u16 = 0x22;
@@ -25,13 +22,11 @@ const PASSWORD: u16 = 0x2F;
 const FONT: u16 = 0x31;
 const CODE_PAGE: u16 = 0x42;
 const SHEET: u16 = 0x85;
+const PALETTE: u16 = 0x92;
 const STYLE: u16 = 0xE0;
 const SHARED_STRINGS: u16 = 0xFC;
 const FORMAT: u16 = 0x41E;
 const BEGIN: u16 = 0x809;
-
-/// For each sheet, the text of its formulas by their place.
-type Formulas = Vec<BTreeMap<Place, String>>;
 
 struct Reader {
     stream: Vec<u8>,
@@ -39,8 +34,6 @@ struct Reader {
     tables: Tables,
     /// Where each sheet's records begin.
     starts: Vec<usize>,
-    names: Vec<String>,
-    formulas: OnceCell<Formulas>,
 }
 
 /// `stream` is the compound file's `Workbook` or `Book`.
@@ -59,6 +52,7 @@ pub fn open(stream: Vec<u8>) -> Result<Workbook, DecodeError> {
         tabs: Vec::new(),
         starts: Vec::new(),
         styles: Vec::new(),
+        palette: Vec::new(),
     };
     while record.kind != END {
         record = record.next().ok_or_else(damaged)?;
@@ -73,18 +67,21 @@ pub fn open(stream: Vec<u8>) -> Result<Workbook, DecodeError> {
         tabs,
         starts,
         styles,
+        palette,
     } = globals;
-    for (format, font, is_filled) in styles {
-        tables.add_style(format.into(), font.into(), is_filled);
+    for (format, font, colour) in styles {
+        let fill = colour.map_or(Fill::None, |colour| Fill::of_index(colour.into(), &palette));
+        tables.add_style(format.into(), font.into(), fill);
     }
-    let names = tabs.iter().map(|tab| tab.name.clone()).collect();
+    tables.symbols.sheets = tabs.iter().map(|tab| tab.name.clone()).collect();
+    if let Version::Five(_) = version {
+        tables.symbols.dialect = Dialect::Excel95;
+    }
     let reader = Reader {
         stream,
         version,
         tables,
         starts,
-        names,
-        formulas: OnceCell::new(),
     };
     Ok(Workbook {
         tabs,
@@ -99,8 +96,9 @@ struct Globals {
     tables: Tables,
     tabs: Vec<Tab>,
     starts: Vec<usize>,
-    /// Each one's format, font and whether it has a fill. The epoch can come after them.
-    styles: Vec<(u16, u16, bool)>,
+    /// Each one's format, font and fill. The epoch and the palette can come after them.
+    styles: Vec<(u16, u16, Option<u8>)>,
+    palette: Vec<u32>,
 }
 
 impl Globals {
@@ -141,11 +139,20 @@ impl Globals {
             }
             (STYLE, version) => {
                 let (font, format) = (fields.u16()?, fields.u16()?);
-                let pattern = match version {
-                    Version::Five(_) => fields.skip(6)?.u8()? & 0x3F,
-                    Version::Eight => fields.skip(13)?.u8()? >> 2,
+                let (pattern, colour) = match version {
+                    Version::Five(_) => fields
+                        .skip(4)?
+                        .take(3)
+                        .map(|bytes| (bytes[2] & 0x3F, bytes[0]))?,
+                    Version::Eight => (fields.skip(13)?.u8()? >> 2, fields.u8()?),
                 };
-                self.styles.push((format, font, pattern != 0));
+                self.styles
+                    .push((format, font, (pattern != 0).then_some(colour & 0x7F)));
+            }
+            (PALETTE, _) => {
+                fields.skip(2)?;
+                self.palette =
+                    std::iter::from_fn(|| Some(fields.u32()?.swap_bytes() >> 8)).collect();
             }
             (SHEET, version) => {
                 self.starts.push(fields.u32()? as usize);
@@ -162,6 +169,8 @@ impl Globals {
                     self.tables.strings.push(text);
                 }
             }
+            // What is wrong with these costs only the formulas that use them.
+            (_, Version::Eight) => drop(symbols::read(record, &mut self.tables.symbols)),
             _ => {}
         }
         Some(())
@@ -171,42 +180,5 @@ impl Globals {
 impl SheetReader for Reader {
     fn read(&self, index: usize, sheet: &mut Sheet) -> Result<(), DecodeError> {
         worksheet::read(self, index, sheet).ok_or_else(|| corrupt("a sheet is cut or damaged"))
-    }
-}
-
-impl Reader {
-    /// A formula is stored compiled, and the library turns it back into text.
-    fn formula(&self, sheet: usize, place: Place) -> Option<&str> {
-        let formulas = self
-            .formulas
-            .get_or_init(|| self.decompile().unwrap_or_default());
-        formulas.get(sheet)?.get(&place).map(String::as_str)
-    }
-
-    fn decompile(&self) -> Option<Formulas> {
-        // The library holds every sheet as a full grid, which one far-off cell makes too large.
-        const BYTES_A_CELL: u64 = 128;
-        let cells: u64 = self
-            .starts
-            .iter()
-            .map(|start| worksheet::grid_size(self, *start))
-            .sum();
-        if cells * BYTES_A_CELL > memory() {
-            return None;
-        }
-        let file = BufReader::new(filecell_decoder_sdk::Source::default());
-        let mut workbook = calamine::Xls::new(file).ok()?;
-        let of_sheet = |name: String| {
-            let grid = workbook.worksheet_formula(&name).unwrap_or_default();
-            let (top, left) = grid.start().unwrap_or_default();
-            let placed = |(row, column, text): (usize, usize, &String)| {
-                (
-                    Place::new(top + row as u32, left + column as u32),
-                    text.clone(),
-                )
-            };
-            grid.used_cells().map(placed).collect()
-        };
-        Some(self.names.iter().cloned().map(of_sheet).collect())
     }
 }

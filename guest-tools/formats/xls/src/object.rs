@@ -1,7 +1,7 @@
 //! What lies on top of an xls sheet's cells: comments, text boxes, tick boxes, charts and pictures.
 
 use super::record::{Record, Version};
-use filecell_document::{Notice, ObjectKind, Place, checkbox};
+use filecell_document::{Annotation, Notice, ObjectKind, Place, checkbox};
 use filecell_office::binary::Fields;
 use filecell_workbook::Sheet;
 use std::collections::BTreeMap;
@@ -71,12 +71,16 @@ impl Objects {
             }
             (COMMENT, Version::Five(_)) => {
                 let place = Place::new(fields.u16()?, fields.u16()?);
-                sheet.add_comment(place, None, &record.text(version)?);
+                sheet.add_comment(place, Annotation::default(), &record.text(version)?);
             }
             (COMMENT, Version::Eight) => {
                 let place = Place::new(fields.u16()?, fields.u16()?);
                 let object = &self.list[*self.by_id.get(&fields.skip(2)?.u16()?)?];
-                sheet.add_comment(place, record.text(version).as_deref(), &object.text);
+                sheet.add_comment(
+                    place,
+                    Annotation::by(record.text(version).as_deref()),
+                    &object.text,
+                );
             }
             _ => {}
         }

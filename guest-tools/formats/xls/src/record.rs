@@ -50,7 +50,7 @@ impl<'a> Record<'a> {
     }
 
     /// The next fields, which may be in a continuation.
-    fn more(&mut self) -> Option<&mut Fields<'a>> {
+    pub fn more(&mut self) -> Option<&mut Fields<'a>> {
         while self.fields.0.is_empty() {
             self.go_on()?;
         }

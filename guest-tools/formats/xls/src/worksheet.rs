@@ -6,7 +6,9 @@ use super::{BEGIN, END, Reader, link};
 use filecell_document::{Area, Notice, Place};
 use filecell_office::binary::Fields;
 use filecell_workbook::Sheet;
+use filecell_workbook::compiled::{Decompiler, Found};
 use filecell_workbook::{CellStyle, Value};
+use std::collections::BTreeMap;
 
 const FORMULA: u16 = 0x06;
 const COLUMNS: u16 = 0x7D;
@@ -21,7 +23,9 @@ const BOOLEAN_OR_ERROR: u16 = 0x205;
 /// Follows a formula whose result is text.
 const FORMULA_TEXT: u16 = 0x207;
 const ROW: u16 = 0x208;
+const ARRAY_FORMULA: u16 = 0x221;
 const SHORT_NUMBER: u16 = 0x27E;
+const SHARED_FORMULA: u16 = 0x4BC;
 const CELLS: [u16; 8] = [
     FORMULA,
     SHORT_NUMBERS,
@@ -54,25 +58,6 @@ fn each_record(
     Some(())
 }
 
-/// At most how many cells lie between A1 and a sheet's furthest row and column.
-pub fn grid_size(workbook: &Reader, start: usize) -> u64 {
-    let (mut rows, mut columns) = (0, 0);
-    each_record(workbook, start, |record| {
-        if CELLS.contains(&record.kind) {
-            let fields = &mut record.fields;
-            rows = rows.max(u64::from(fields.u16()?) + 1);
-            let more = if record.kind == SHORT_NUMBERS {
-                fields.0.len() as u64 / 6
-            } else {
-                0
-            };
-            columns = columns.max(u64::from(fields.u16()?) + 1 + more);
-        }
-        Some(())
-    });
-    rows * columns
-}
-
 /// `None` if the sheet is damaged. What was read until then stands.
 pub fn read(workbook: &Reader, index: usize, sheet: &mut Sheet) -> Option<()> {
     const CHART_SHEET: u16 = 0x20;
@@ -92,10 +77,14 @@ pub fn read(workbook: &Reader, index: usize, sheet: &mut Sheet) -> Option<()> {
         awaiting_text: None,
         empty_results: Vec::new(),
         has_results: false,
+        decompiler: Decompiler::new(&workbook.tables.symbols),
+        formulas: BTreeMap::new(),
     };
     let mut objects = Objects::default();
     let outcome = each_record(workbook, start, |record| {
-        if CELLS.contains(&record.kind) || record.kind == FORMULA_TEXT {
+        if CELLS.contains(&record.kind)
+            || matches!(record.kind, FORMULA_TEXT | ARRAY_FORMULA | SHARED_FORMULA)
+        {
             return cells.read(record);
         }
         if objects
@@ -106,7 +95,7 @@ pub fn read(workbook: &Reader, index: usize, sheet: &mut Sheet) -> Option<()> {
         }
         layout(record, cells.sheet)
     });
-    cells.add_empty_results(index);
+    cells.add_formulas();
     objects.finish(sheet);
     outcome
 }
@@ -156,6 +145,8 @@ struct Cells<'a> {
     /// calculate. They are real only if another formula has a result.
     empty_results: Vec<(Place, &'a CellStyle, Value<'static>)>,
     has_results: bool,
+    decompiler: Decompiler<'a>,
+    formulas: BTreeMap<Place, Found>,
 }
 
 impl<'a> Cells<'a> {
@@ -170,6 +161,22 @@ impl<'a> Cells<'a> {
             return Some(());
         }
         let fields = &mut record.fields;
+        if matches!(record.kind, ARRAY_FORMULA | SHARED_FORMULA) {
+            let sides = [
+                fields.u16()?,
+                fields.u16()?,
+                fields.u8()?.into(),
+                fields.u8()?.into(),
+            ];
+            let found = match record.kind {
+                ARRAY_FORMULA => self
+                    .decompiler
+                    .array(Area::from_sides(sides.map(u32::from)), fields.skip(6)?.0),
+                _ => self.decompiler.shared(fields.skip(2)?.0),
+            };
+            self.keep(found);
+            return Some(());
+        }
         let mut place = Place::new(fields.u16()?, fields.u16()?);
         if record.kind == SHORT_NUMBERS {
             while let Some((style, number)) = fields.u16().zip(fields.short_number()) {
@@ -206,7 +213,10 @@ impl<'a> Cells<'a> {
         place: Place,
         style: &'a CellStyle,
     ) -> Option<()> {
-        let value = match *fields.take(8)? {
+        let result = fields.take(8)?;
+        let found = self.decompiler.cell(place, fields.skip(6)?.0);
+        self.keep(found);
+        let value = match *result {
             [0, .., 0xFF, 0xFF] => {
                 self.awaiting_text = Some((place, style));
                 return Some(());
@@ -225,15 +235,26 @@ impl<'a> Cells<'a> {
         Some(())
     }
 
-    fn add_empty_results(self, index: usize) {
+    fn keep(&mut self, found: Option<Found>) {
+        self.formulas
+            .extend(found.map(|found| (found.area.first, found)));
+    }
+
+    fn add_formulas(mut self) {
         for (place, style, value) in self.empty_results {
             if self.has_results {
                 self.sheet.add(place, value, style);
             } else {
-                let formula = self.workbook.formula(index, place);
-                self.sheet
-                    .add_formula(place, formula.unwrap_or("[formula]"), style);
+                let formula = self.formulas.remove(&place).and_then(|found| found.text);
+                self.sheet.add_uncalculated(
+                    place,
+                    formula.as_deref().unwrap_or("=[formula]"),
+                    style,
+                );
             }
         }
+        self.formulas
+            .into_values()
+            .for_each(|found| self.sheet.add_decompiled(Some(found)));
     }
 }

@@ -13,7 +13,7 @@ use filecell_decoder_sdk::{DecodeError, corrupt};
 use filecell_document::{Notices, Part};
 use filecell_office::embedded::parts;
 use filecell_office::package::{Package, Relations};
-use filecell_workbook::{Sheet, SheetReader, Sheets, Tab, Tables, Workbook};
+use filecell_workbook::{Fill, Sheet, SheetReader, Sheets, Tab, Tables, Workbook};
 
 struct Packaged {
     package: Package,
@@ -70,5 +70,14 @@ impl SheetReader for Packaged {
         let found = overlay::drawings(&self.package, &relations, sheet);
         sheet.notices.unless_lost(Part::Drawings, found);
         Ok(())
+    }
+}
+
+/// Excel takes the first for none, whatever the file says of it.
+fn nth_fill(fills: &[Fill], index: usize) -> Fill {
+    if index == 0 {
+        Fill::None
+    } else {
+        fills.get(index).copied().unwrap_or(Fill::Plain)
     }
 }

@@ -2,13 +2,13 @@
 
 use crate::escapes::unescaped;
 use filecell_decoder_sdk::{DecodeError, corrupt};
-use filecell_document::{Notice, ObjectKind, Part, Place, Style, Text};
+use filecell_document::{Annotation, Notice, ObjectKind, Part, Place, Style, Text};
 use filecell_office::drawing::{self, chart, text};
 use filecell_office::package::{Package, Relations};
 use filecell_office::xml::{self, Element, number};
 use filecell_workbook::Sheet;
 use roxmltree::Node;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 /// `workbook` is what the workbook refers to, which includes those who wrote threaded comments.
 pub fn comments(
@@ -33,13 +33,24 @@ pub fn comments(
             .and_then(Place::parse)
             .unwrap_or_default()
     };
-    let mut threaded = BTreeSet::new();
+    let mut threaded = BTreeMap::new();
     let threads = package.visit_all(relations, "threadedComment", |root, _| {
         for comment in root.children_named("threadedComment") {
             let author = comment.attr("personId").and_then(|id| people.get(id));
             let text = unescaped(comment.texts("text").concat());
-            sheet.add_comment(place(comment), author.map(String::as_str), &text);
-            threaded.insert(place(comment));
+            // A thread's first comment says whether it is resolved.
+            let is_resolved = *threaded
+                .entry(place(comment))
+                .or_insert(xml::is_true(comment.attr("done")));
+            let about = Annotation::by(author.map(String::as_str)).dated(comment.attr("dT"));
+            sheet.add_comment(
+                place(comment),
+                Annotation {
+                    is_resolved,
+                    ..about
+                },
+                &text,
+            );
         }
     });
     let plain = package.visit_all(relations, "comments", |root, _| {
@@ -50,10 +61,10 @@ pub fn comments(
         // Each thread is stored a second time, for older programs.
         for comment in root
             .descendants_named("comment")
-            .filter(|comment| !threaded.contains(&place(*comment)))
+            .filter(|comment| !threaded.contains_key(&place(*comment)))
         {
             let author = number(comment.attr("authorId")).and_then(|id: usize| *authors.get(id)?);
-            sheet.add_comment(place(comment), author, &words(comment));
+            sheet.add_comment(place(comment), Annotation::by(author), &words(comment));
         }
     });
     named.and(threads).and(plain)

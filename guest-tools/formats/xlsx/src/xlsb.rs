@@ -1,13 +1,14 @@
 //! The xlsb workbook: an xlsx whose main parts are binary records, as [MS-XLSB] describes them.
 
-use crate::Packaged;
+use crate::{Packaged, nth_fill};
 use filecell_decoder_sdk::{DecodeError, corrupt};
-use filecell_document::{Area, Notices, Part, Place};
+use filecell_document::{Annotation, Area, Notices, Part, Place};
 use filecell_office::binary::Fields;
 use filecell_office::number_format::Epoch;
 use filecell_office::package::{Package, Relations, does_not_unpack};
 use filecell_workbook::Sheet;
-use filecell_workbook::{Font, RichText, Tables, Value};
+use filecell_workbook::compiled::{Decompiler, Dialect, LinkedBook, Symbols};
+use filecell_workbook::{Fill, Font, RichText, Tables, Value};
 use filecell_workbook::{Tab, Workbook};
 use std::io::{self, BufRead, Read};
 
@@ -26,8 +27,10 @@ const FORMULA_NUMBER: u32 = 9;
 const FORMULA_BOOLEAN: u32 = 10;
 const FORMULA_ERROR: u32 = 11;
 const STRING_ITEM: u32 = 19;
+const NAME: u32 = 39;
 const FONT: u32 = 43;
 const FORMAT: u32 = 44;
+const FILL: u32 = 45;
 const STYLE: u32 = 47;
 const COLUMNS: u32 = 60;
 const RICH_TEXT: u32 = 62;
@@ -35,12 +38,20 @@ const DIMENSION: u32 = 148;
 const WORKBOOK_PROPERTIES: u32 = 153;
 const SHEET: u32 = 156;
 const MERGE: u32 = 176;
+const OTHER_BOOK: u32 = 355;
+const OWN_BOOK: u32 = 357;
+const OWN_SHEET: u32 = 358;
+const ADD_IN_NAME: u32 = 361;
+const SHEET_RANGES: u32 = 362;
+const ARRAY_FORMULA: u32 = 426;
+const SHARED_FORMULA: u32 = 427;
 const LINK: u32 = 494;
 const BEGIN_CELL_STYLES: u32 = 617;
 const END_CELL_STYLES: u32 = 618;
 const COMMENT_AUTHOR: u32 = 632;
 const BEGIN_COMMENT: u32 = 635;
 const COMMENT_TEXT: u32 = 637;
+const ADD_IN: u32 = 667;
 
 /// `main` is the name of the workbook's own part.
 pub fn open(package: Package, main: &str) -> Result<Workbook, DecodeError> {
@@ -57,10 +68,13 @@ pub fn open(package: Package, main: &str) -> Result<Workbook, DecodeError> {
                     is_hidden,
                 });
             }
-            _ => {}
+            // What is wrong with these costs only the formulas that use them.
+            _ => drop(read_symbol(kind, fields, &mut tables.symbols)),
         }
         Some(())
     })?;
+    tables.symbols.dialect = Dialect::Xlsb;
+    tables.symbols.sheets = tabs.iter().map(|tab| tab.name.clone()).collect();
     let mut notices = Notices::default();
     for part in relations.of_kind("styles") {
         let found = read_styles(&package, part, &mut tables);
@@ -86,6 +100,35 @@ pub fn open(package: Package, main: &str) -> Result<Workbook, DecodeError> {
         read_cells,
     };
     Ok(source.into_workbook(tabs, main))
+}
+
+fn read_symbol(kind: u32, fields: &mut Fields<'_>, symbols: &mut Symbols) -> Option<()> {
+    match kind {
+        NAME => symbols.names.push(
+            fields
+                .skip(9)
+                .and_then(Fields::counted_utf16)
+                .unwrap_or_default(),
+        ),
+        OTHER_BOOK | OWN_BOOK | OWN_SHEET | ADD_IN => symbols.books.push(LinkedBook {
+            is_own: matches!(kind, OWN_BOOK | OWN_SHEET),
+            ..LinkedBook::default()
+        }),
+        ADD_IN_NAME => symbols
+            .books
+            .last_mut()?
+            .names
+            .push(fields.counted_utf16()?),
+        SHEET_RANGES => {
+            for _ in 0..fields.u32()? {
+                symbols
+                    .sheet_ranges
+                    .push((fields.u32()? as usize, fields.i32()?, fields.i32()?));
+            }
+        }
+        _ => {}
+    }
+    Some(())
 }
 
 /// Hands over each record's kind and fields. `read` gives `None` for one that is too short.
@@ -171,7 +214,7 @@ fn area(fields: &mut Fields<'_>) -> Option<Area> {
 
 fn read_styles(package: &Package, part: &str, tables: &mut Tables) -> Result<(), DecodeError> {
     // Named styles are stored with the same record as those of cells.
-    let mut is_for_cells = false;
+    let (mut is_for_cells, mut fills) = (false, Vec::new());
     each_record(package, part, |kind, fields| {
         match kind {
             FORMAT => tables.add_format(fields.u16()?.into(), &fields.counted_utf16()?),
@@ -183,10 +226,23 @@ fn read_styles(package: &Package, part: &str, tables: &mut Tables) -> Result<(),
                     .fonts
                     .push(Font::binary(flags, script, &name, is_white));
             }
+            FILL => {
+                const BY_INDEX: u8 = 1;
+                let (pattern, kind, index, tint) =
+                    (fields.u32()?, fields.u8()?, fields.u8()?, fields.i16()?);
+                // Any other kind of colour is also stored as it comes out, before its tint.
+                let rgb = fields.u32()?.swap_bytes() >> 8;
+                fills.push(match (pattern, kind >> 1) {
+                    (0, _) => Fill::None,
+                    (_, BY_INDEX) => Fill::of_index(index.into(), &[]),
+                    _ if kind & 1 == 0 => Fill::Plain,
+                    _ => Fill::of_rgb(rgb, f64::from(tint) / f64::from(i16::MAX)),
+                });
+            }
             BEGIN_CELL_STYLES | END_CELL_STYLES => is_for_cells = kind == BEGIN_CELL_STYLES,
             STYLE if is_for_cells => {
                 let (format, font, fill) = (fields.skip(2)?.u16()?, fields.u16()?, fields.u16()?);
-                tables.add_style(format.into(), font.into(), fill > 0);
+                tables.add_style(format.into(), font.into(), nth_fill(&fills, fill.into()));
             }
             _ => {}
         }
@@ -200,7 +256,7 @@ fn read_cells(
     relations: &Relations,
     sheet: &mut Sheet,
 ) -> Result<(), DecodeError> {
-    let mut next = Place::default();
+    let (mut next, mut formulas) = (Place::default(), Decompiler::new(&workbook.tables.symbols));
     records_until(&workbook.package, part, |kind, fields| {
         match kind {
             DIMENSION => sheet.stated_extent = area(fields),
@@ -224,8 +280,15 @@ fn read_cells(
                     &workbook.tables,
                     sheet,
                 )?;
+                if (FORMULA_TEXT..=FORMULA_ERROR).contains(&kind)
+                    && let Some(stored) = fields.skip(2)
+                {
+                    sheet.add_decompiled(formulas.cell(next, stored.0));
+                }
                 next.column = next.column.saturating_add(1);
             }
+            SHARED_FORMULA => sheet.add_decompiled(formulas.shared(fields.skip(16)?.0)),
+            ARRAY_FORMULA => sheet.add_decompiled(formulas.array(area(fields)?, fields.skip(1)?.0)),
             COLUMNS => {
                 let columns = fields.u32()?..=fields.u32()?;
                 if fields.skip(8)?.u8()? & 1 != 0 {
@@ -293,7 +356,11 @@ fn read_comments(workbook: &Packaged, part: &str, sheet: &mut Sheet) -> Result<(
             BEGIN_COMMENT => (author, place) = (fields.u32()? as usize, area(fields)?.first),
             COMMENT_TEXT => {
                 let text = rich_text(fields, &workbook.tables)?.text;
-                sheet.add_comment(place, authors.get(author).map(String::as_str), &text);
+                sheet.add_comment(
+                    place,
+                    Annotation::by(authors.get(author).map(String::as_str)),
+                    &text,
+                );
             }
             _ => {}
         }

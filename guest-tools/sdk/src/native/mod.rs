@@ -46,6 +46,10 @@ pub(crate) mod context {
         None
     }
 
+    pub(crate) fn is_offered(_: &str) -> bool {
+        false
+    }
+
     pub(crate) fn strip_root(path: &str) -> Option<String> {
         let inside = std::path::Path::new(path).strip_prefix("/workspace").ok()?;
         Some(format!("./{}", inside.to_str()?))

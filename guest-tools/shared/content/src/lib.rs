@@ -56,6 +56,11 @@ impl<'a> Opened<'a> {
         }
     }
 
+    /// The file as it was asked for.
+    pub fn outer(&self) -> &File {
+        self.outer
+    }
+
     /// The bytes that `content` describes.
     pub fn file(&self) -> &File {
         self.decompressed.as_ref().unwrap_or(self.outer)

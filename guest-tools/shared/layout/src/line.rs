@@ -89,7 +89,7 @@ fn between<'a>(text: &'a str, left: &PlacedGlyph<'a>, right: &PlacedGlyph<'a>) -
         style: Style {
             hidden: left.style.hidden && right.style.hidden,
             struck: left.style.struck && right.style.struck,
-            script: Script::Normal,
+            ..Style::default()
         },
         address: left.address.filter(|_| left.address == right.address),
         figure: None,

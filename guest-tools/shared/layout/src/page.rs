@@ -308,6 +308,12 @@ impl PageContent {
         self.glyphs.insert(index, letter);
     }
 
+    /// Adds a remark that takes no room, such as a field's name, as [`Self::add_label`] does.
+    pub fn add_aside(&mut self, index: usize, text: &str, origin: Point, size: f64) {
+        self.add_label(index, text, origin, size, 0.1);
+        self.glyphs[index].style.aside = true;
+    }
+
     /// Something has been painted through glyphs that were only a clip, and so shows them.
     pub fn paint_through(&mut self, glyphs: Range<usize>, area: Rect, ink: Ink) {
         let layer = self.paint.layer();

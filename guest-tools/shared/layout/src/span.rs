@@ -58,7 +58,7 @@ pub fn is_right_to_left(c: char) -> bool {
 }
 
 /// Which way each glyph's line runs. Some programs set vertical text as lines of one character.
-fn angles(content: &PageContent) -> Vec<i16> {
+fn angles(content: &PageContent, letters: &[Letter]) -> Vec<i16> {
     let is_below = |above: &Letter, below: &Letter| {
         let (step, size) = (below.origin - above.origin, f64::from(above.size));
         above.angle == 0
@@ -66,7 +66,7 @@ fn angles(content: &PageContent) -> Vec<i16> {
             && (0.8 * size..1.25 * size).contains(&step.y)
             && is_cjk(content.text_of(above))
     };
-    let stacks = content.glyphs.chunk_by(is_below);
+    let stacks = letters.chunk_by(is_below);
     stacks
         .flat_map(|stack| {
             stack
@@ -77,10 +77,14 @@ fn angles(content: &PageContent) -> Vec<i16> {
 }
 
 pub fn spans(content: &PageContent) -> Vec<Span<'_>> {
+    of_letters(content, &content.glyphs)
+}
+
+pub fn of_letters<'a>(content: &'a PageContent, letters: &[Letter]) -> Vec<Span<'a>> {
     let mut spans: Vec<Span<'_>> = Vec::new();
     // Where the glyph before this one starts, if it is a space.
     let mut space_at: Option<f32> = None;
-    for (letter, angle) in content.glyphs.iter().zip(angles(content)) {
+    for (letter, angle) in letters.iter().zip(angles(content, letters)) {
         let (x, y) = (letter.origin.x as f32, letter.origin.y as f32);
         let (sin, cos) = if angle == 0 {
             (0.0, 1.0)

@@ -5,8 +5,9 @@ use crate::heading::{self, Type};
 use crate::page::PageContent;
 use crate::span::{self, Span};
 use crate::table::{self, Table};
-use crate::{line, order, sequence};
+use crate::{line, line_numbers, order, sequence};
 use filecell_document::{Block, Blocks, Text};
+use kurbo::Rect;
 
 /// A tab separates the cells of a table and nothing else.
 const WIDE_GAP: &str = "  ";
@@ -25,6 +26,17 @@ pub struct Layout {
     pub is_doubtful: bool,
 }
 
+/// The words that lie in an area of a page, in the order in which they were drawn.
+pub fn words_in(content: &PageContent, area: Rect) -> String {
+    let letters = content
+        .glyphs
+        .iter()
+        .filter(|letter| area.contains(letter.centre()));
+    let mut spans = span::of_letters(content, &Vec::from_iter(letters.cloned()));
+    let lines = spans.chunk_by_mut(|a, b| (a.base - b.base).abs() < 0.5 * a.size);
+    Vec::from_iter(lines.map(|line| line::text(line, " ", false).plain().to_owned())).join(" ")
+}
+
 pub fn lay_out(content: &PageContent) -> Layout {
     let figures = figure::find(content);
     let mut spans = span::spans(content);
@@ -36,6 +48,7 @@ pub fn lay_out(content: &PageContent) -> Layout {
         ..Layout::default()
     };
     spans = without_tables(spans, &tables);
+    line_numbers::mark(&mut spans);
     labels_by_rows(&mut spans, &figures);
     // A page with no text at all comes as a picture, and needs no mark for it.
     if !spans.is_empty() {

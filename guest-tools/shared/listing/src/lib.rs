@@ -14,7 +14,7 @@ use filecell_sdk::{Answer, Error, Folder};
 use serde::{Deserialize, Serialize};
 
 /// Kept free in every answer, for the notes that follow the payload.
-const NOTES_BYTES: usize = 400;
+const NOTES_BYTES: usize = 480;
 
 /// What a cursor holds.
 #[derive(Default, Deserialize, Serialize)]

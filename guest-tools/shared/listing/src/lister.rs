@@ -2,6 +2,7 @@
 
 use crate::row::row;
 use crate::walk::{Step, Walk};
+use filecell_file_types::{Trait, extension_with};
 use filecell_glob::{Glob, Match};
 use filecell_paging::{Deadline, count};
 use filecell_sdk::{Entry, Error, Folder, Kind, escape};
@@ -23,6 +24,9 @@ pub struct Lister {
     left_over: u64,
     unlisted_folders: u64,
     met_depth_limit: bool,
+    /// Archives and mail, which a walk does not go into.
+    containers_passed: u64,
+    has_match: bool,
     /// Entries that the glob misses only by letter case, and the first few of them, quoted.
     in_other_case: u64,
     offered: Vec<String>,
@@ -53,6 +57,8 @@ impl Lister {
             left_over: 0,
             unlisted_folders: 0,
             met_depth_limit: false,
+            containers_passed: 0,
+            has_match: false,
             in_other_case: 0,
             offered: Vec::new(),
         })
@@ -161,6 +167,9 @@ impl Lister {
                 count(self.unlisted_folders, "directory")
             ));
         }
+        if self.containers_passed > 0 && !self.has_match && self.after.is_empty() {
+            notes.push(format!("Archives and mail were not looked into: {}. Give one as path to list what is in it.", self.containers_passed));
+        }
         if self.met_depth_limit && self.glob.is_some() {
             notes.push(format!(
                 "Directories below depth {} were not looked into; start the glob with \"**/\" for all.",
@@ -188,6 +197,10 @@ impl Lister {
                 self.offered.push(name);
             }
         }
+        let is_container = step.entry.kind == Kind::File
+            && extension_with(Trait::HoldsFiles, &step.entry.name).is_some();
+        self.containers_passed += u64::from(is_container);
+        self.has_match |= found == Match::Yes;
         found == Match::Yes
     }
 

@@ -7,11 +7,13 @@
 
 pub mod binary;
 pub mod compound;
+pub mod diagram;
 pub mod drawing;
 pub mod embedded;
 pub mod number_format;
 pub mod office_art;
 pub mod package;
 pub mod reader;
+pub mod review;
 pub mod slides;
 pub mod xml;

@@ -1,7 +1,7 @@
 //! What slides share in every format, above all the order in which people read one. That is not the
 //! order in which its shapes are stacked.
 
-use filecell_document::{Blocks, Object, ObjectKind, Text};
+use filecell_document::{Annotation, Blocks, Object, ObjectKind, Text};
 
 /// Shapes that only graze each other are still apart. A share of the smaller one's length.
 const MAX_OVERLAP: f64 = 0.2;
@@ -62,12 +62,8 @@ pub fn add_speaker_notes(out: &mut Blocks, text: Blocks) {
 }
 
 /// A comment on a slide.
-pub fn comment(text: &str) -> Object {
-    ObjectKind::Comment {
-        place: None,
-        author: None,
-    }
-    .with(text)
+pub fn comment(about: Annotation, text: &str) -> Object {
+    ObjectKind::Comment { place: None, about }.with(text)
 }
 
 /// A shape that says something.

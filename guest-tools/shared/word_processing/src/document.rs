@@ -4,7 +4,7 @@ use crate::flow::Paragraph;
 use crate::look::Look;
 use crate::numbering::Numbering;
 use filecell_document::{
-    Block, Blocks, NoteId, NoteKind, Notices, Object, ObjectKind, Text, one_line,
+    Annotation, Block, Blocks, NoteId, NoteKind, Notices, Object, ObjectKind, Text, one_line,
 };
 use filecell_office::reader::Passage;
 use std::collections::{BTreeMap, BTreeSet};
@@ -51,6 +51,10 @@ impl Role {
 pub struct Document {
     pub notices: Notices,
     pub numbering: Numbering,
+    /// Who made the tracked changes, where runs refer to them by number.
+    pub reviewers: Vec<String>,
+    /// The words that each comment is on, by its id.
+    pub quotes: BTreeMap<String, String>,
     /// The number of each note by its id. Readers cite the number, which counts the references.
     numbers: BTreeMap<NoteKind, BTreeMap<String, usize>>,
     notes: Vec<Note>,
@@ -62,7 +66,7 @@ pub struct Document {
 struct Note {
     kind: NoteKind,
     id: String,
-    author: Option<String>,
+    about: Annotation,
     body: Blocks,
 }
 
@@ -127,12 +131,11 @@ impl Document {
     }
 
     /// Gives a note its text, before or after it is referred to.
-    pub fn add_note(&mut self, kind: NoteKind, id: &str, author: Option<&str>, body: Blocks) {
-        let author = author.filter(|author| !author.is_empty()).map(String::from);
+    pub fn add_note(&mut self, kind: NoteKind, id: &str, about: Annotation, body: Blocks) {
         self.notes.push(Note {
             kind,
             id: id.into(),
-            author,
+            about,
             body,
         });
     }
@@ -162,24 +165,18 @@ impl Document {
             }
         }
         notes.sort_by_key(|(number, note)| (note.kind, *number));
-        for (
-            number,
-            Note {
-                kind,
-                author,
-                body: text,
-                ..
-            },
-        ) in notes
-        {
+        for (number, mut note) in notes {
+            if note.kind == NoteKind::Comment {
+                note.about.quote = self.quotes.remove(&note.id).unwrap_or_default();
+            }
             let id = NoteId {
-                kind,
+                kind: note.kind,
                 label: number.to_string(),
             };
             body.push(Block::Note {
                 id,
-                author,
-                body: text,
+                about: note.about,
+                body: note.body,
             });
         }
         self.margins

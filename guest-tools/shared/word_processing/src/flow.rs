@@ -2,7 +2,9 @@
 
 use crate::field::Field;
 use crate::look::Look;
-use filecell_document::{Blocks, Notice, Notices, Style, SymbolFont, Text};
+use filecell_document::{Blocks, Change, Notice, Notices, Style, SymbolFont, Text};
+use filecell_office::review::Quotes;
+use std::rc::Rc;
 
 /// A paragraph that is being read.
 #[derive(Default)]
@@ -21,6 +23,9 @@ pub struct Flow {
     pub is_on_colour: bool,
     /// In a text box that is hidden.
     pub is_hidden: bool,
+    /// The tracked change that the next runs are part of.
+    pub change: Option<Rc<Change>>,
+    pub quotes: Quotes,
     /// Those that have begun and not ended, which can be in an earlier paragraph.
     fields: Vec<OpenField>,
 }
@@ -67,7 +72,10 @@ impl Flow {
 
     /// Adds what no font changes, such as a line break or a tick box.
     pub fn add_sign(&mut self, sign: &str, mut style: Style, out: &mut Paragraph) {
-        if !sign.is_empty() {
+        self.quotes.add(sign, self.change.as_deref());
+        if self.change.is_some() && !sign.is_empty() {
+            self.add_object(sign, style, out);
+        } else if !sign.is_empty() {
             style.hidden |= self.is_hidden;
             out.text.push_linked(
                 sign,
@@ -79,8 +87,12 @@ impl Flow {
 
     pub fn add_object(&mut self, object: impl Into<Text>, mut style: Style, out: &mut Paragraph) {
         style.hidden |= self.is_hidden;
+        let mut text: Text = object.into();
+        if let Some(change) = &self.change {
+            text.track(change);
+        }
         out.text.add(
-            object,
+            text,
             style,
             self.result_address().or(out.address.as_deref()),
         );

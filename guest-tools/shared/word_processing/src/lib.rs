@@ -18,4 +18,4 @@ pub use document::{Document, Role};
 pub use flow::{Flow, Paragraph};
 pub use look::Look;
 pub use numbering::{LEVELS, Level, List, Numbering};
-pub use story::{CellLayout, Change, ParagraphProperties, Piece, RunProperties, Story};
+pub use story::{CellLayout, ParagraphProperties, Piece, RunProperties, Story};

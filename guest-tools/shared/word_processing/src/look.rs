@@ -55,7 +55,7 @@ impl Look {
         Style {
             hidden: self.vanishes(),
             struck: self.struck == Some(true) || self.double_struck == Some(true),
-            script: Script::Normal,
+            ..Style::default()
         }
     }
 

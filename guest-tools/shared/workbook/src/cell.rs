@@ -1,5 +1,6 @@
 //! What a cell holds and how it is formatted, whatever kind of workbook it is from.
 
+use crate::fill::Fill;
 use filecell_document::{ObjectKind, Script, Style, SymbolFont, Text};
 use filecell_office::number_format::{Epoch, NumberFormat, Shown};
 use std::rc::Rc;
@@ -27,6 +28,7 @@ impl Font {
                 hidden: false,
                 struck: flags & STRUCK != 0,
                 script,
+                aside: false,
             },
             symbols: SymbolFont::named(name),
             is_white,
@@ -92,15 +94,19 @@ pub enum Value<'a> {
 impl Value<'_> {
     /// By its code in the binary formats.
     pub fn error(code: u8) -> Self {
-        Self::Error(match code {
-            0x00 => "#NULL!",
-            0x07 => "#DIV/0!",
-            0x0F => "#VALUE!",
-            0x17 => "#REF!",
-            0x1D => "#NAME?",
-            0x24 => "#NUM!",
-            _ => "#N/A",
-        })
+        Self::Error(error_name(code))
+    }
+}
+
+pub(crate) fn error_name(code: u8) -> &'static str {
+    match code {
+        0x00 => "#NULL!",
+        0x07 => "#DIV/0!",
+        0x0F => "#VALUE!",
+        0x17 => "#REF!",
+        0x1D => "#NAME?",
+        0x24 => "#NUM!",
+        _ => "#N/A",
     }
 }
 
@@ -108,7 +114,7 @@ impl Value<'_> {
 pub struct CellStyle {
     pub format: Rc<NumberFormat>,
     pub font: Font,
-    pub is_filled: bool,
+    pub fill: Fill,
     pub epoch: Epoch,
 }
 
@@ -173,7 +179,7 @@ impl CellStyle {
         let mut marked = Text::default();
         for ((start, font), end) in starts.zip(ends) {
             let piece = text.get(start..end).unwrap_or_default();
-            let blends_in = font.is_white && is_on_white && !self.is_filled;
+            let blends_in = font.is_white && is_on_white && self.fill == Fill::None;
             let mut style = font.style;
             style.hidden |= is_hidden || blends_in;
             match font.symbols.filter(|_| matches!(value, Value::Text(..))) {

@@ -5,11 +5,14 @@
 //! whether its row is hidden.
 
 mod cell;
+pub mod compiled;
+mod fill;
 mod sheet;
 mod strings;
 mod tables;
 
 pub use cell::{CellStyle, Font, RichText, Value};
+pub use fill::Fill;
 pub use sheet::Sheet;
 pub use strings::SharedStrings;
 pub use tables::Tables;
@@ -50,11 +53,12 @@ pub struct Workbook {
 impl Reader for Workbook {
     fn overview(&self) -> Overview {
         let mut overview = Overview::paged("Workbook", "sheet", self.tabs.len());
+        overview.page_names = self.tabs.iter().map(|tab| tab.name.clone()).collect();
         // With their names, a model can go straight to the sheet that it wants.
         if self.tabs.len() > 1 {
-            overview.notices.add(Detail::Sheets(
-                self.tabs.iter().map(|tab| tab.name.clone()).collect(),
-            ));
+            overview
+                .notices
+                .add(Detail::Sheets(overview.page_names.clone()));
         }
         overview.holding(ContainerKind::Document)
     }

@@ -1,6 +1,8 @@
 //! The tables that the cells of an Excel workbook refer to by number.
 
 use crate::cell::{CellStyle, Font, Value};
+use crate::compiled::Symbols;
+use crate::fill::Fill;
 use crate::strings::SharedStrings;
 use filecell_document::{Notice, Notices, ObjectKind};
 use filecell_office::number_format::{Epoch, NumberFormat};
@@ -21,6 +23,7 @@ pub struct Tables {
     /// Where `strings` has only the first ones. The first rows of a long sheet rarely need more.
     pub all_strings: Option<LazyCell<SharedStrings, LoadStrings>>,
     pub fonts: Vec<Font>,
+    pub symbols: Symbols,
     formats: BTreeMap<u32, Rc<NumberFormat>>,
     styles: Vec<CellStyle>,
     plain: CellStyle,
@@ -36,7 +39,7 @@ impl Tables {
     }
 
     /// The epoch, formats and fonts must be known by now.
-    pub fn add_style(&mut self, format: u32, font: usize, is_filled: bool) {
+    pub fn add_style(&mut self, format: u32, font: usize, fill: Fill) {
         let format = self
             .formats
             .entry(format)
@@ -45,7 +48,7 @@ impl Tables {
         self.styles.push(CellStyle {
             format,
             font: self.font(font),
-            is_filled,
+            fill,
             epoch: self.epoch,
         });
     }

@@ -6,6 +6,8 @@ use std::fmt::Write;
 use std::ops::Range;
 
 const CONTEXT: usize = 3;
+/// A longer line of context is cut. It only shows where the change is.
+const MAX_CONTEXT_BYTES: usize = 160;
 /// Room for the notes and the host's receipt.
 const NOTES_BYTES: usize = 512;
 /// The lines past this many on a side are not compared, and the diff counts as cut.
@@ -130,6 +132,14 @@ impl Writer<'_> {
         for line in lines {
             if self.diff.len() > self.room {
                 return;
+            }
+            if mark == ' ' && line.len() > MAX_CONTEXT_BYTES {
+                let _ = writeln!(
+                    self.diff,
+                    " {}\u{2026}",
+                    &line[..line.floor_char_boundary(MAX_CONTEXT_BYTES - 10)]
+                );
+                continue;
             }
             let ending = if line.ends_with('\n') {
                 ""

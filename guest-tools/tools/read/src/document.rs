@@ -3,9 +3,9 @@
 use crate::drawing::{self, Drawn, Room};
 use crate::members::{self, Attachments};
 use crate::ranges::Ranges;
-use crate::{Read, check_version, note_bytes, plain};
+use crate::{Read, check_version, first_answer, note_bytes, plain};
 use filecell_paging::{Deadline, count, cursor, line_budget, payload_budget};
-use filecell_sdk::{Answer, ContainerKind, Document, Error, File, Overview, Region};
+use filecell_sdk::{Answer, ContainerKind, Document, Error, File, Overview, Region, escape};
 use filecell_text::PageText;
 use filecell_text::{LineStart, Text};
 
@@ -38,6 +38,13 @@ pub fn read(
         return Ok(Answer::default().note(format!("The {} file is empty.", overview.format)));
     };
     let mut builder = AnswerBuilder::new(arguments, file, document, &overview)?;
+    if let Some(short) = first_answer::of_document(arguments, document) {
+        builder.text_room = builder
+            .text_room
+            .saturating_sub(short.spare_bytes)
+            .max(builder.text_room.min(1024));
+        builder.advice = Some(short.note);
+    }
     builder.line = line;
     if arguments.cursor.is_none() && arguments.offset.is_some() {
         (offset, builder.line) = seek(document, &overview, first, arguments.offset)?;
@@ -66,7 +73,7 @@ pub fn read(
         }
     }
     let line = builder.line;
-    let answer = builder.finish(first, rest);
+    let answer = builder.finish(&ranges, first, rest);
     let Some((number, offset)) = rest else {
         return Ok(answer);
     };
@@ -143,8 +150,8 @@ struct AnswerBuilder<'a> {
     region: Option<Region>,
     /// `None` unless it is mail.
     attachments: Option<Attachments>,
-    /// This is the answer that starts the document.
-    is_start: bool,
+    /// On how else to get into the document, if it does not fit its first answer.
+    advice: Option<String>,
     /// The length of the last page's text, as far as it was decoded.
     page_bytes: u64,
     is_page_whole: bool,
@@ -184,7 +191,8 @@ impl<'a> AnswerBuilder<'a> {
                 .map(drawing::parse_region)
                 .transpose()?,
             attachments: is_mail.then(|| Attachments::of(file)),
-            is_start: arguments.cursor.is_none() && arguments.limit.is_none(),
+            advice: (arguments.cursor.is_none() && arguments.limit.is_none())
+                .then(|| plain::USE_SEARCH.into()),
             page_bytes: 0,
             is_page_whole: true,
             text: String::new(),
@@ -214,13 +222,28 @@ impl<'a> AnswerBuilder<'a> {
         }
     }
 
+    /// A page's name is given here unless its own heading has it, as a sheet's does.
+    fn page_line(&self, number: u32, heading: &str) -> String {
+        let (count, name) = (
+            self.overview.page_count,
+            self.overview.page_names.get(number as usize - 1),
+        );
+        let name = name
+            .filter(|name| heading.is_empty() && !name.is_empty() && **name != number.to_string());
+        match (&self.overview.unit, name) {
+            (None, _) => String::new(),
+            (Some(_), None) => format!("[page {number} of {count}]\n"),
+            (Some(_), Some(name)) => format!(
+                "[page {number} of {count}, printed as {}]\n",
+                escape(name.as_bytes())
+            ),
+        }
+    }
+
     /// Adds a page from `offset`. If not all of it fits, gives the offset to go on from.
     fn add(&mut self, number: u32, offset: u64) -> Result<Option<u64>, Error> {
         let is_first = self.last.is_none();
-        let mut heading = match self.overview.unit {
-            Some(_) => format!("[page {number} of {}]\n", self.overview.page_count),
-            None => String::new(),
-        };
+        let mut own_heading = String::new();
         let (mut notes, mut size, mut pictorial) = (Vec::new(), 0, true);
         let mut is_whole = true;
         if !self.as_picture {
@@ -228,7 +251,16 @@ impl<'a> AnswerBuilder<'a> {
             let wanted = offset.saturating_add(self.text_room as u64 + 16);
             let page;
             (page, size, is_whole) = self.document.page_start(number, wanted)?;
-            heading.push_str(&page.heading);
+            own_heading.clone_from(&page.heading);
+            if let Some((start, end)) = page
+                .header_row
+                .filter(|(start, end)| start < end && u64::from(*end) <= offset)
+            {
+                let row = self
+                    .document
+                    .text(number, start.into(), (end - start) as usize)?;
+                own_heading += &String::from_utf8_lossy(&row);
+            }
             pictorial = page.pictorial && (offset == 0 || size == 0);
             notes = page.notes;
             let attachments = self.attachments.as_ref().filter(|_| offset == 0);
@@ -245,6 +277,7 @@ impl<'a> AnswerBuilder<'a> {
                 );
             }
         }
+        let mut heading = self.page_line(number, &own_heading) + &own_heading;
         if offset > 0 && size > 0 {
             notes.push("The start of its text is not in this answer.".into());
         }
@@ -313,7 +346,7 @@ impl<'a> AnswerBuilder<'a> {
         Ok((end < size).then_some(end).or(drawn.next_strip))
     }
 
-    fn finish(self, first: u32, rest: Option<(u32, u64)>) -> Answer {
+    fn finish(self, ranges: &Ranges, first: u32, rest: Option<(u32, u64)>) -> Answer {
         let Overview {
             format,
             unit,
@@ -331,12 +364,15 @@ impl<'a> AnswerBuilder<'a> {
             }
             Some(unit) => {
                 format!(
-                    "{format}, {}; shown from {first} to {last}.",
-                    count((*pages).into(), unit)
+                    "{format}, {}; shown {}.",
+                    count((*pages).into(), unit),
+                    ranges.describe(first, last)
                 )
             }
         };
-        if rest.is_some_and(|(number, _)| number == last) && self.page_bytes > 0 {
+        // A limit that the caller chose is no cut.
+        let is_cut = self.page_bytes > 0 && self.lines_left != Some(0);
+        if rest.is_some_and(|(number, _)| number == last) && is_cut {
             let subject = match unit {
                 None => "Its text".into(),
                 Some(unit) => format!("The text of {unit} {last}"),
@@ -348,8 +384,8 @@ impl<'a> AnswerBuilder<'a> {
             };
             summary += &format!(" {subject} is {length}, and goes on in the next answer.");
         }
-        if self.is_start && rest.is_some() && self.page_bytes > 0 {
-            summary = format!("{summary} {}", plain::USE_SEARCH);
+        if let Some(advice) = self.advice.filter(|_| rest.is_some() && is_cut) {
+            summary = format!("{summary} {advice}");
         }
         if self.pictures.len() > 1 && unit.is_some() {
             let numbers: Vec<_> = self

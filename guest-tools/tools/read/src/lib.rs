@@ -1,12 +1,16 @@
 //! `read`: the one reader. Formats plug in behind it as decoders.
 
+mod compare;
 mod document;
 mod drawing;
+mod first_answer;
 mod members;
+mod outline;
 mod plain;
 mod ranges;
 
 use filecell_content::{Content, Opened, Reading};
+use filecell_file_types::{Trait, extension_with};
 use filecell_sdk::{Answer, Error, File, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -25,11 +29,13 @@ struct Read {
     limit: Option<u64>,
     /// Start each line with its number and a tab.
     line_numbers: Option<bool>,
-    /// Pages, slides or sheets to show, such as "3", "2-5" or "1,4-".
+    /// Pages, slides or sheets to show, such as "3", "2-5", "1,4-" or a sheet's name.
     pages: Option<String>,
-    /// "image" draws a PDF's pages, or shows an Office file's pictures. "document" makes Markdown of
-    /// HTML and notebooks. "source" gives mail and RTF undecoded.
+    /// "outline" lists headings, sheets or messages. "image" draws a PDF's pages, or shows an Office
+    /// file's pictures. "document" makes Markdown of HTML and notebooks. "source" gives mail and RTF undecoded.
     view: Option<View>,
+    /// An earlier version's path, in any format. Gives only what changed.
+    compare: Option<String>,
     /// To see a part of a picture or PDF page larger: "left,top,right,bottom" in percent, such as "0,0,50,25".
     region: Option<String>,
     /// The encoding of text or zip names that are not UTF-8, such as "windows-1252".
@@ -45,6 +51,7 @@ struct Read {
 #[serde(rename_all = "lowercase")]
 enum View {
     Text,
+    Outline,
     Image,
     Document,
     Source,
@@ -69,6 +76,12 @@ impl Tool for Read {
             _ => Reading::Usual,
         };
         let opened = Opened::new(&file, self.password.as_deref(), reading)?;
+        if let Some(earlier) = &self.compare {
+            return compare::read(&self, &opened, earlier, reading);
+        }
+        if self.view == Some(View::Outline) && !matches!(opened.content, Content::Archive) {
+            return outline::read(&self, &opened);
+        }
         let (file, mut notes) = (opened.file(), opened.notes.clone());
         match &opened.content {
             Content::Document(document) => {
@@ -110,6 +123,22 @@ impl Read {
             ..self.clone()
         }
     }
+}
+
+/// It may be followed by that of a compression.
+fn has_extension(file: &File, extensions: &[&str]) -> bool {
+    let mut endings = file.path().rsplit('.');
+    let last = endings
+        .nth(
+            extension_with(Trait::Compressed, file.path())
+                .is_some()
+                .into(),
+        )
+        .unwrap_or_default();
+    endings.next().is_some()
+        && extensions
+            .iter()
+            .any(|known| known.eq_ignore_ascii_case(last))
 }
 
 /// The room that notes take in an answer.

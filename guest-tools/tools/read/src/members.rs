@@ -185,9 +185,7 @@ pub fn pictures(
 /// Each once, with the first page that has it. A logo is on them all.
 fn pictures_on(folder: &Folder, ranges: &Ranges) -> Vec<(u32, String)> {
     let is_picture = |name: &String| extension_with(Trait::Picture, name).is_some();
-    let pages = std::iter::successors(ranges.first_from(1), |page| {
-        ranges.first_from(page.checked_add(1)?)
-    });
+    let pages = ranges.pages_from(1);
     let mut seen = BTreeSet::new();
     pages
         .chain([UNKNOWN_PAGE])

@@ -1,6 +1,6 @@
 //! Reading a text file.
 
-use crate::{Read, View, note_bytes};
+use crate::{Read, View, first_answer, note_bytes};
 use filecell_file_types::{Trait, extension_with};
 use filecell_paging::{count, cursor, line_budget, payload_budget};
 use filecell_sdk::{Answer, Error, File};
@@ -77,11 +77,13 @@ pub fn read(arguments: &Read, file: &File, file_notes: Vec<String>) -> Result<An
     if is_numbered {
         from.line = from.line_from_start(&text)? as i64;
     }
+    let short = first_answer::of_text(arguments, file);
+    let spare_bytes = short.as_ref().map_or(0, |short| short.spare_bytes);
     let chunk = text.numbered_chunk(
         from.offset,
         payload_budget(
             arguments,
-            NOTES_BYTES + file.path().len() + note_bytes(&file_notes),
+            NOTES_BYTES + spare_bytes + file.path().len() + note_bytes(&file_notes),
         ),
         Some(arguments.limit.unwrap_or(u64::MAX).min(line_budget())),
         is_numbered.then_some(from.line.unsigned_abs()),
@@ -102,7 +104,7 @@ charset.encoding.name()
         ));
     }
     if !ended && from.offset == text.start() && arguments.limit.is_none() {
-        notes.push(USE_SEARCH.into());
+        notes.push(short.map_or(USE_SEARCH.into(), |short| short.note));
     }
     let answer = Answer::text(chunk.text).notes(notes).notes(file_notes);
     if ended {
@@ -188,7 +190,7 @@ fn range_note(
 }
 
 /// The error for a binary file, naming its format where that is known.
-fn binary_file_error(file: &File, head: &[u8]) -> Error {
+pub fn binary_file_error(file: &File, head: &[u8]) -> Error {
     let detail = match known_format(head) {
         // The library takes every compound file for a Word document.
         _ if head.starts_with(filecell_file_types::COMPOUND_SIGNATURE) => "it is another program's data in Microsoft's compound format, which no decoder here reads".into(),

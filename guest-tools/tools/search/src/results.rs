@@ -43,6 +43,8 @@ pub struct Results {
     pub has_cut_lines: bool,
     pub skipped: Skipped,
     pub file: FileTally,
+    /// In a list of what is skipped, where the rows of each cause end.
+    group_ends: Vec<(Reason, usize)>,
     output: Output,
     room: usize,
     rows_left: u64,
@@ -55,6 +57,7 @@ impl Results {
             has_cut_lines: false,
             skipped: Skipped::new(counts),
             file: FileTally::default(),
+            group_ends: Vec::new(),
             output,
             room,
             rows_left: filecell_paging::line_budget(),
@@ -205,13 +208,26 @@ impl Results {
     }
 
     fn note(&mut self, reasons: Reasons, name: &str) {
-        let mut labels = Vec::new();
         for reason in reasons.iter() {
             self.skipped.add(reason, name);
-            labels.push(reason.label());
-        }
-        if self.output == Output::Skipped && !labels.is_empty() {
-            let _ = writeln!(self.rows, "{name}\t{}", labels.join("; "));
+            if self.output != Output::Skipped {
+                continue;
+            }
+            // Each cause is a line, and its files follow it, each after a tab.
+            let (label, row) = (format!("{}:\n", reason.label()), format!("\t{name}\n"));
+            if !self.group_ends.iter().any(|(known, _)| *known == reason) {
+                self.rows += &label;
+                self.group_ends.push((reason, self.rows.len()));
+                self.count_row();
+            }
+            let mut later = self
+                .group_ends
+                .iter_mut()
+                .skip_while(|(known, _)| *known != reason)
+                .peekable();
+            self.rows
+                .insert_str(later.peek().map_or(0, |(_, end)| *end), &row);
+            later.for_each(|(_, end)| *end += row.len());
             self.count_row();
         }
     }

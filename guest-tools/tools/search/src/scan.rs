@@ -7,10 +7,11 @@ use crate::unmarked::Block;
 use encoding_rs::{Encoding, UTF_8};
 use filecell_content::{Content, Opened, Reading};
 use filecell_paging::Deadline;
-use filecell_sdk::{ContainerKind, Document, Error, File, escape};
+use filecell_sdk::{ContainerKind, Document, Error, File, Folder, escape};
 use filecell_text::PageText;
 use filecell_text::{Bytes, Charset, Text};
 use serde::{Deserialize, Serialize};
+use std::ops::Range;
 
 const BLOCK: usize = 4 << 20;
 /// Most files are read whole, and a larger binary one is refused on its start alone.
@@ -220,6 +221,12 @@ impl Scanner {
         if self.lines.pattern.across_wraps().is_none() {
             self.gap(Reason::Unwrapped);
         }
+        // Why the attachments cannot be had is said when the search goes into them.
+        let is_mail = document.container_kind() == Some(ContainerKind::Mail);
+        let attachments = is_mail
+            .then(|| file.enter().ok().flatten())
+            .flatten()
+            .map(|(folder, _)| folder);
         let first = from.page.max(1);
         for number in first..=overview.page_count {
             self.has_done_other_work |= number > first;
@@ -241,13 +248,23 @@ impl Scanner {
                 }
                 Err(error) => return Err(error),
             };
-            if page.pictorial && size == 0 && overview.unit.is_none() {
+            let mut title = page.heading.lines().next().unwrap_or_default().to_owned();
+            if page.pictorial
+                && size == 0
+                && overview.unit.is_none()
+                && self.matches_in(&title).is_empty()
+            {
                 return Err(Error::unsupported(
                     file.path(),
                     "it is a picture, with no text to search",
                 ));
             }
-            if page.pictorial {
+            let attached = attachments
+                .as_ref()
+                .map(|folder| self.matching_attachments(folder, number))
+                .unwrap_or_default();
+            title += &attached;
+            if page.pictorial && (size > 0 || overview.unit.is_some()) {
                 self.gap(Reason::Pictures);
             }
             if page.incomplete {
@@ -257,7 +274,7 @@ impl Scanner {
                 Some(_) => format!("{path}:page {number}"),
                 None => path.to_string(),
             };
-            if !from.past_heading && !self.heading(&page.heading, &label) {
+            if !from.past_heading && !self.title(&title, !attached.is_empty(), &label) {
                 return Ok(Some(Position::start_of_page(number)));
             }
             let text = PageText {
@@ -281,19 +298,39 @@ impl Scanner {
         Ok(None)
     }
 
-    /// A heading's first line names the page: a sheet, say. False if its row does not fit.
-    fn heading(&mut self, heading: &str, label: &str) -> bool {
-        let title = heading.lines().next().unwrap_or_default().as_bytes();
+    fn matches_in(&self, line: &str) -> Vec<Range<usize>> {
         let pattern = &self.lines.pattern;
-        let matches: Vec<_> = match pattern.across_wraps() {
-            Some(regex) => regex.find_iter(title).map(|found| found.range()).collect(),
-            None => matches_in(&pattern.exact, title).collect(),
+        match pattern.across_wraps() {
+            _ if line.is_empty() => Vec::new(),
+            Some(regex) => regex.find_iter(line).map(|found| found.range()).collect(),
+            None => matches_in(&pattern.exact, line.as_bytes()).collect(),
+        }
+    }
+
+    /// The paths of a message's attachments whose names match.
+    fn matching_attachments(&self, mail: &Folder, page: u32) -> String {
+        let mut names = mail.members_on_page(page);
+        names.retain(|name| {
+            !self
+                .matches_in(name.rsplit('/').next().unwrap_or_default())
+                .is_empty()
+        });
+        let mark = |name| {
+            format!(
+                "[attachment: {}]",
+                escape(format!("{}/{name}", mail.path()).as_bytes())
+            )
         };
-        title.is_empty()
-            || matches.is_empty()
+        Vec::from_iter(names.iter().map(mark)).join(" ")
+    }
+
+    /// Adds line 0, which names the page or what is attached to it. False if its row does not fit.
+    fn title(&mut self, title: &str, is_match: bool, label: &str) -> bool {
+        let matches = self.matches_in(title);
+        (matches.is_empty() && !is_match)
             || self
                 .results
-                .add(label, 0, title, Some(&mut matches.into_iter()))
+                .add(label, 0, title.as_bytes(), Some(&mut matches.into_iter()))
     }
 
     /// `page` is the same text, if it is a document's.

@@ -11,89 +11,128 @@ pub struct Block<'a> {
     pub text: &'a str,
     /// The same bytes, with [`WRAP`] for each line break that only wraps a paragraph.
     pub unwrapped: Vec<u8>,
-    /// The paragraphs that have markup, without it.
-    unmarked: Vec<u8>,
-    /// Where each stretch of `unmarked` starts, and where it does in `text`.
-    origins: Vec<(usize, usize)>,
+    /// The paragraphs that have markup without it, and those with tracked changes as they would be.
+    accepted: Reading,
+    /// The paragraphs that have tracked changes, as they were.
+    rejected: Reading,
 }
+
+type Marks = [(Range<usize>, MarkKind)];
 
 impl<'a> Block<'a> {
     /// `offset` is where the text starts in its page, which the marks count from.
     pub fn new(text: &'a str, offset: u64, marks: &[Mark]) -> Self {
         let within = |at: u32| u64::from(at).saturating_sub(offset).min(text.len() as u64) as usize;
-        let marks = marks
-            .iter()
-            .map(|mark| (within(mark.start)..within(mark.end), mark.kind));
-        let mut block = Self {
-            text,
-            unwrapped: text.into(),
-            unmarked: Vec::new(),
-            origins: Vec::new(),
-        };
-        for (range, _) in marks.clone().filter(|(_, kind)| *kind == MarkKind::Wrap) {
-            block.unwrapped[range].fill(WRAP);
-        }
-        // Up to here, each paragraph has been copied or passed over.
-        let mut done = 0;
-        let mut markup = marks.filter(|(_, kind)| *kind != MarkKind::Wrap).peekable();
-        while let Some((first, _)) = markup.peek() {
-            let before = &block.unwrapped[done..first.start.max(done)];
-            done += memchr::memrchr(b'\n', before).map_or(0, |feed| feed + 1);
-            let end = memchr::memchr(b'\n', &block.unwrapped[done..])
-                .map_or(text.len(), |feed| done + feed + 1);
-            while let Some((range, kind)) =
-                markup.next_if(|(range, _)| range.start < end || end == text.len())
-            {
-                block.copy(done..range.start.max(done));
-                if kind == MarkKind::Space {
-                    block.origins.push((block.unmarked.len(), range.start));
-                    block.unmarked.push(b' ');
-                }
-                done = range.end.clamp(done, end);
+        let (mut unwrapped, mut skipped) = (Vec::from(text), Vec::new());
+        for mark in marks {
+            let range = within(mark.start)..within(mark.end);
+            match mark.kind {
+                MarkKind::Wrap => unwrapped[range].fill(WRAP),
+                MarkKind::Struck | MarkKind::Hidden | MarkKind::Margin => {}
+                kind => skipped.push((range, kind)),
             }
-            block.copy(done..end);
+        }
+        let (mut accepted, mut rejected) = (Reading::default(), Reading::default());
+        // Up to here, each paragraph has been copied or passed over.
+        let (mut done, mut marks) = (0, &skipped[..]);
+        while let Some((first, _)) = marks.first() {
+            done += memchr::memrchr(b'\n', &unwrapped[done..first.start.max(done)])
+                .map_or(0, |feed| feed + 1);
+            let end = memchr::memchr(b'\n', &unwrapped[done..])
+                .map_or(text.len(), |feed| done + feed + 1);
+            let own;
+            (own, marks) = marks.split_at(
+                marks.partition_point(|(range, _)| range.start < end || end == text.len()),
+            );
+            accepted.add(&unwrapped, done..end, own, MarkKind::Inserted);
+            if own
+                .iter()
+                .any(|(_, kind)| matches!(kind, MarkKind::Inserted | MarkKind::Deleted))
+            {
+                rejected.add(&unwrapped, done..end, own, MarkKind::Deleted);
+            }
             done = end;
         }
-        block
-    }
-
-    fn copy(&mut self, part: Range<usize>) {
-        if !part.is_empty() {
-            self.origins.push((self.unmarked.len(), part.start));
-            self.unmarked.extend(&self.unwrapped[part]);
+        Self {
+            text,
+            unwrapped,
+            accepted,
+            rejected,
         }
     }
 
-    /// Where a byte of the unmarked text is in the text.
+    /// The matches in order, as ranges of the text. They do not overlap.
+    pub fn find<'b>(&'b self, pattern: &'b Regex) -> impl Iterator<Item = Range<usize>> + 'b {
+        let shown = pattern
+            .find_iter(&self.unwrapped)
+            .map(|found| found.range());
+        let mut end = 0;
+        merged(
+            shown,
+            merged(self.accepted.find(pattern), self.rejected.find(pattern)),
+        )
+        .filter(move |found| {
+            let is_new = found.start >= end && found.start < self.text.len();
+            end = if is_new { found.end } else { end };
+            is_new
+        })
+    }
+}
+
+fn merged(
+    first: impl Iterator<Item = Range<usize>>,
+    second: impl Iterator<Item = Range<usize>>,
+) -> impl Iterator<Item = Range<usize>> {
+    let (mut first, mut second) = (first.peekable(), second.peekable());
+    std::iter::from_fn(move || {
+        let next = first.peek().map_or(usize::MAX, |found| found.start);
+        second
+            .next_if(|found| found.start < next)
+            .or_else(|| first.next())
+    })
+}
+
+/// Some paragraphs without some of their bytes.
+#[derive(Default)]
+struct Reading {
+    words: Vec<u8>,
+    /// Where each stretch of the words starts, and where it does in the text.
+    origins: Vec<(usize, usize)>,
+}
+
+impl Reading {
+    /// Adds a paragraph without what is marked, except for the words of the kind `kept`.
+    fn add(&mut self, text: &[u8], paragraph: Range<usize>, marks: &Marks, kept: MarkKind) {
+        let mut done = paragraph.start;
+        for (range, kind) in marks.iter().filter(|(_, kind)| *kind != kept) {
+            self.push(&text[done..range.start.max(done)], done);
+            if *kind == MarkKind::Space {
+                self.push(b" ", range.start);
+            }
+            done = range.end.clamp(done, paragraph.end);
+        }
+        self.push(&text[done..paragraph.end], done);
+    }
+
+    fn push(&mut self, words: &[u8], origin: usize) {
+        if !words.is_empty() {
+            self.origins.push((self.words.len(), origin));
+            self.words.extend(words);
+        }
+    }
+
+    /// Where a byte of the words is in the text.
     fn origin(&self, at: usize) -> usize {
         let (start, origin) =
             self.origins[self.origins.partition_point(|(start, _)| *start <= at) - 1];
         origin + at - start
     }
 
-    /// The matches in order, as ranges of the text. They do not overlap.
-    pub fn find<'b>(&'b self, pattern: &'b Regex) -> impl Iterator<Item = Range<usize>> + 'b {
-        let mut shown = pattern
-            .find_iter(&self.unwrapped)
-            .map(|found| found.range())
-            .peekable();
-        let read = pattern
-            .find_iter(&self.unmarked)
+    fn find<'a>(&'a self, pattern: &'a Regex) -> impl Iterator<Item = Range<usize>> + 'a {
+        let found = pattern
+            .find_iter(&self.words)
             .filter(|found| !found.is_empty());
-        let mut read = read
-            .map(|found| self.origin(found.start())..self.origin(found.end() - 1) + 1)
-            .peekable();
-        let merged = std::iter::from_fn(move || {
-            let next_shown = shown.peek().map_or(usize::MAX, |found| found.start);
-            read.next_if(|found| found.start < next_shown)
-                .or_else(|| shown.next())
-        });
-        let mut end = 0;
-        merged.filter(move |found| {
-            let is_new = found.start >= end && found.start < self.text.len();
-            end = if is_new { found.end } else { end };
-            is_new
-        })
+        found.map(|found| self.origin(found.start())..self.origin(found.end() - 1) + 1)
     }
 }
 

@@ -10,6 +10,8 @@ pub(crate) const NEXT_CALL_WORDING_BYTES: usize = 128 + IF_CUT_NOTE.len() + 1;
 /// Clients that cut a long answer tend to keep its end, and the next call would skip what was lost.
 const IF_CUT_NOTE: &str =
     "If the text above was cut on its way to you, first ask for it again in smaller parts.";
+/// No known client cuts a shorter payload, so it goes without that note.
+const MAX_UNCUT_BYTES: usize = 8000;
 pub const CUT_NOTE_START: &str = "The answer was cut at the";
 pub const BAD_NEXT_NOTE: &str = "There is more, but the tool gave no usable way to get it.";
 /// Room for the host to say what it cut.
@@ -167,6 +169,7 @@ impl DraftReply {
         if let Some(spare) = limit.checked_sub(payload + self.closing_bytes() + cut_note) {
             // The advice is not worth a cut, which would lose the next call.
             if let Some(next) = &mut self.next
+                && payload > MAX_UNCUT_BYTES
                 && IF_CUT_NOTE.len() < spare
             {
                 next.line = format!("{IF_CUT_NOTE}\n{}", next.line);
@@ -378,7 +381,7 @@ mod tests {
 
     #[test]
     fn an_answer_within_the_limits_gets_only_its_notes() {
-        let with_next = format!("N.\n{IF_CUT_NOTE}\nFor more, call t with {{\"p\":2}}");
+        let with_next = "N.\nFor more, call t with {\"p\":2}";
         let unusable = "There is more, but the tool gave no usable way to get it.";
         /// The payload, the note, the next call, and the texts that the model gets.
         type Case<'a> = (&'a [&'a str], &'a str, Option<&'a str>, &'a [&'a str]);
@@ -386,7 +389,7 @@ mod tests {
             (&["a"], "", None, &["a"]),
             (&["", "a"], "N.", None, &["a", "N."]),
             (&[], "", None, &["The tool succeeded, with no output."]),
-            (&["a"], "N.", Some(r#"{ "p": 2 }"#), &["a", &with_next]),
+            (&["a"], "N.", Some(r#"{ "p": 2 }"#), &["a", with_next]),
             (&["a"], "", Some("[2]"), &["a", unusable]),
         ];
         for (payload, note, next, expected) in cases {

@@ -68,6 +68,7 @@ pub mod tool {
             "filecell:tool/documents.[method]document.read": async | trappable,
             "filecell:tool/documents.[method]document.marks": async | trappable,
             "filecell:tool/documents.[method]document.outline": async | trappable,
+            "filecell:tool/documents.[method]document.bookmarks": async | trappable,
             "filecell:tool/documents.[method]document.page-size": async | trappable,
             "filecell:tool/documents.[method]document.draw": async | trappable,
             "filecell:tool/attach.stage": async | trappable,

@@ -26,6 +26,8 @@ pub struct Files {
     pub listings: Arc<ListingCache>,
     /// One of filecell's own, where members are unpacked.
     pub spool_folder: Arc<Path>,
+    /// Whether the workspace has a tool of this name.
+    pub is_offered: Box<dyn Fn(&str) -> bool + Send + Sync>,
 }
 
 impl CallContext {

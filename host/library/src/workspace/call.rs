@@ -196,7 +196,9 @@ impl<'a> Call<'a> {
             let bytes = limits.get(Limit::Text) - note.len() as u64 - 1;
             limits = limits.lowered(Limit::Text, bytes);
         }
+        let tools = self.workspace.tools.clone();
         let files = Files {
+            is_offered: Box::new(move |name| tools.iter().any(|tool| tool.name() == name)),
             root: root.clone(),
             listings: self.workspace.settings.listings.clone(),
             spool_folder: self.workspace.spool_folder.clone(),

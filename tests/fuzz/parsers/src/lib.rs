@@ -7,9 +7,10 @@ pub mod seeds;
 mod tests;
 
 use filecell_archive::Archive;
+use filecell_compare::{Vocabulary, Words};
 use filecell_decoder_image::Image;
 use filecell_decoder_office::Office;
-use filecell_decoder_sdk::document::View;
+use filecell_decoder_sdk::document::{Place, View};
 use filecell_decoder_sdk::{DecodeError, Decoder, Opening, Page, memory, testing};
 use filecell_media::Recording;
 use filecell_office::number_format::{Epoch, NumberFormat};
@@ -83,6 +84,29 @@ pub fn media(data: &[u8]) {
     });
 }
 
+/// A formula, or two texts to compare, with a NUL between them and a form feed after each page.
+pub fn texts(data: &[u8]) {
+    let text = String::from_utf8_lossy(data);
+    within_memory(|| {
+        let formula = filecell_formula::from_open_document(&text);
+        filecell_formula::moved(&formula, Place::default(), Place::new(7u32, 3u32));
+
+        let (mut vocabulary, mut sides) = (Vocabulary::default(), <[Words; 2]>::default());
+        for (side, text) in sides.iter_mut().zip(text.split('\0')) {
+            side.has_printed_pages = true;
+            for (page, number) in text.split('\x0C').zip(1..) {
+                side.add(&mut vocabulary, page, (number, 1), &[]);
+            }
+        }
+        filecell_compare::settle(&mut sides, &mut vocabulary, false);
+        let [old, new] = sides.each_ref().map(Words::ids);
+        assert_eq!(
+            filecell_compare::changes(&old, &new).count() == 0,
+            old == new
+        );
+    });
+}
+
 /// Eight bytes of a number, and then a spreadsheet's format code.
 pub fn number_formats(data: &[u8]) {
     let Some((number, code)) = data.split_first_chunk() else {
@@ -106,6 +130,7 @@ fn read_all(opened: Result<impl Decoder, DecodeError>) {
         return;
     };
     let overview = decoder.overview();
+    let _ = decoder.bookmarks();
     for number in 1..=overview.page_count.min(MAX_PAGES) {
         for view in [View::Text, View::Rows] {
             let mut page = Page::new(view, u64::MAX, None);

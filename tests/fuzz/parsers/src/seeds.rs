@@ -22,6 +22,14 @@ const NUMBER_FORMATS: [&str; 8] = [
     "_(* #,##0_);;;",
 ];
 
+const TEXTS: [&str; 5] = [
+    "of:=SUM([.B2:.B3];[$'My. sheet'.$A$1])&\"a\"",
+    "msoxl:=_xlfn.XOR(A:A,2:3,Sales[[#This Row],[Q1]],Jan:Mar!XFD1048576)",
+    "Lease\nwell-\nknown\n1\x0CLease\n-1,000.5\n2\0well-known \u{2212}1",
+    "\u{4E09}\u{AD}\na\u{308}\0\u{E4} it\u{2019}s",
+    "a b c d e f g h\0a b x d e f h",
+];
+
 /// Empty for a target that is not one of this crate's.
 pub fn of(target: &str) -> Vec<Vec<u8>> {
     let mut seeds: Vec<_> = match target {
@@ -33,6 +41,7 @@ pub fn of(target: &str) -> Vec<Vec<u8>> {
             .chain(tars())
             .collect(),
         "media" => fixtures(&["emf", "pages", "m4a", "mov", "avi"]).collect(),
+        "texts" => TEXTS.map(Vec::from).into(),
         "number_formats" => NUMBER_FORMATS
             .map(|code| [&1234.5_f64.to_le_bytes(), code.as_bytes()].concat())
             .into(),

@@ -43,6 +43,11 @@ fn no_drawing_or_recording_breaks_its_parser() {
 }
 
 #[test]
+fn no_text_breaks_a_formula_or_a_comparison() {
+    run("texts", 1000, texts);
+}
+
+#[test]
 fn no_number_format_breaks_its_parser_or_loses_a_value() {
     run("number_formats", 1000, number_formats);
 }

@@ -220,7 +220,8 @@ fn perform(
                         .unwrap_or_default();
                     let _ = (
                         document.marks(number, offset, length),
-                        document.outline(number),
+                        document.outline(number, length),
+                        document.bookmarks(),
                     );
                     format!(
                         "{} {} {} {}",

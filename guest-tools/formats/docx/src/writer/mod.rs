@@ -1,6 +1,7 @@
 //! Walks a document's parts, and the blocks in each.
 
 mod chunk;
+mod review;
 mod runs;
 mod table;
 
@@ -8,13 +9,13 @@ use crate::bindings::Stores;
 use crate::numbering;
 use crate::styles::Styles;
 use filecell_decoder_sdk::DecodeError;
-use filecell_document::{Blocks, Detail, NoteKind, Notice, ObjectKind, Part};
+use filecell_document::{Annotation, Blocks, Detail, NoteKind, ObjectKind, Part};
 use filecell_office::package::{Package, Relations};
 use filecell_office::reader::Passage;
 use filecell_office::xml::{self, Element};
 use filecell_word_processing::{Document, Flow, Paragraph};
 use roxmltree::{Node, NodeId};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 /// What all the parts of a file share.
 #[derive(Default)]
@@ -50,13 +51,19 @@ pub fn read(package: &Package, main: &str) -> Result<Passage, DecodeError> {
     let body = package.visit(main, |root| {
         Writer::new(package, &relations, &mut file, root).content_of(root)
     })?;
+    let resolved = review::resolved(package, &relations);
+    let resolved = file
+        .document
+        .notices
+        .unless_lost(Part::Comments, resolved)
+        .unwrap_or_default();
     for (name, kind, part) in [
         ("footnotes", NoteKind::Footnote, Part::Footnotes),
         ("endnotes", NoteKind::Endnote, Part::Endnotes),
         ("comments", NoteKind::Comment, Part::Comments),
     ] {
         let found = package.visit_all(&relations, name, |root, own| {
-            Writer::new(package, own, &mut file, root).notes(root, kind)
+            Writer::new(package, own, &mut file, root).notes(root, kind, &resolved)
         });
         let document = &mut file.document;
         if document.notices.unless_lost(part, found).is_some() && document.lacks_notes(kind) {
@@ -102,12 +109,18 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn notes(&mut self, root: Node<'_, '_>, kind: NoteKind) {
+    /// `resolved` has the ids of resolved comments' paragraphs.
+    fn notes(&mut self, root: Node<'_, '_>, kind: NoteKind, resolved: &BTreeSet<String>) {
         // Those with a type are the separator lines.
         let is_real = |note: &Node<'_, '_>| note.attr("type").is_none_or(|kind| kind == "normal");
         for note in root.children().filter(Node::is_element).filter(is_real) {
             let (id, body) = (note.attr("id").unwrap_or_default(), self.content_of(note));
-            self.document.add_note(kind, id, note.attr("author"), body);
+            let mut paragraphs = note.descendants().filter_map(|node| node.attr("paraId"));
+            let about = Annotation {
+                is_resolved: paragraphs.any(|id| resolved.contains(id)),
+                ..Annotation::by(note.attr("author")).dated(note.attr("date"))
+            };
+            self.document.add_note(kind, id, about, body);
         }
     }
 
@@ -129,9 +142,9 @@ impl<'a> Writer<'a> {
                         self.blocks(form, out);
                     }
                 }
-                "del" | "moveFrom" => self.document.notices.add(Notice::TrackedChanges),
+                "commentRangeStart" | "commentRangeEnd" => self.comment_range(node),
                 "sdtPr" | "sectPr" | "tcPr" => {}
-                _ => self.blocks(node, out),
+                _ => self.tracking(Some(node), |writer| writer.blocks(node, out)),
             }
         }
     }
@@ -156,6 +169,7 @@ impl<'a> Writer<'a> {
         let properties = node.child("pPr");
         let (role, mut paragraph) = (self.styles.role(properties), Paragraph::default());
         self.runs(node, role.look, &mut paragraph);
+        self.flow.quotes.add(" ", None);
         let mark = properties.and_then(|properties| properties.child("rPr"));
         let is_deleted =
             mark.is_some_and(|mark| mark.child("del").or(mark.child("moveFrom")).is_some());

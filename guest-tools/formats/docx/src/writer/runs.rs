@@ -1,7 +1,7 @@
 //! What a paragraph holds: runs of text, fields, and the drawings anchored among them.
 
 use super::Writer;
-use filecell_document::{Blocks, NoteKind, Notice, ObjectKind, Style, SymbolFont, Text, checkbox};
+use filecell_document::{Blocks, NoteKind, ObjectKind, Style, SymbolFont, Text, checkbox};
 use filecell_office::drawing::{self, equation};
 use filecell_office::xml::{self, Element, number};
 use filecell_word_processing::{Look, Paragraph};
@@ -62,13 +62,9 @@ impl Writer<'_> {
                         self.runs(form, base, out);
                     }
                 }
-                "del" | "moveFrom" => self.document.notices.add(Notice::TrackedChanges),
-                "ins" | "moveTo" => {
-                    self.document.notices.add(Notice::TrackedChanges);
-                    self.runs(node, base, out);
-                }
+                "commentRangeStart" | "commentRangeEnd" => self.comment_range(node),
                 "pPr" | "sdtPr" | "sdtEndPr" => {}
-                _ => self.runs(node, base, out),
+                _ => self.tracking(Some(node), |writer| writer.runs(node, base, out)),
             }
         }
     }
@@ -78,7 +74,7 @@ impl Writer<'_> {
         for node in run.children().filter(Node::is_element) {
             let notices = &mut self.document.notices;
             match node.name() {
-                "t" => {
+                "t" | "delText" => {
                     let text = self
                         .fresh_texts
                         .get(&node.id())
@@ -104,7 +100,9 @@ impl Writer<'_> {
                     self.flow
                         .add_words(&symbol.to_string(), Look { font, ..look }, out, notices);
                 }
-                "instrText" => self.flow.add_instruction(node.text().unwrap_or_default()),
+                "instrText" | "delInstrText" => {
+                    self.flow.add_instruction(node.text().unwrap_or_default())
+                }
                 "fldChar" => self.field_mark(node, style, out),
                 "drawing" | "pict" | "object" | "contentPart" => self.drawing(node, style, out),
                 // The reading that stands over a word would split it.

@@ -1,8 +1,8 @@
 //! A Word table as rows of cells.
 
-use super::Writer;
+use super::{Writer, review};
 use crate::styles;
-use filecell_document::{Cell, Merge, Notice, Table};
+use filecell_document::{Cell, Merge, Table};
 use filecell_office::xml::{Element, number};
 use roxmltree::Node;
 
@@ -36,10 +36,7 @@ impl Writer<'_> {
         parts(table, "tr", &mut nodes);
         for node in nodes {
             let properties = node.child("trPr");
-            if properties.is_some_and(|properties| properties.child("del").is_some()) {
-                self.document.notices.add(Notice::TrackedChanges);
-                continue;
-            }
+            let row_change = review::change_in(properties);
             let is_hidden = properties.is_some_and(|properties| properties.is_on("hidden"));
             grid.push_row(vec![Cell::default(); columns(properties, "gridBefore")]);
             let mut cells = Vec::new();
@@ -49,7 +46,8 @@ impl Writer<'_> {
                 self.flow.is_on_colour = was_on_colour
                     || may_be_shaded
                     || properties.and_then(styles::shading) == Some(true);
-                let mut content = self.content_of(cell);
+                let change = row_change.or(review::change_in(properties));
+                let mut content = self.tracking(change, |writer| writer.content_of(cell));
                 let merge = properties.and_then(|properties| properties.child("vMerge"));
                 let merge = merge
                     .filter(|merge| merge.attr("val") != Some("restart"))

@@ -1,11 +1,11 @@
 //! An OpenDocument's headings, lists and tables.
 
-use super::{Aside, SHAPES, TextReader};
+use super::{Aside, REVIEW_MARKS, SHAPES, TextReader};
 use crate::forms;
 use crate::lists::Counts;
 use crate::styles::Look;
 use filecell_decoder_sdk::DecodeError;
-use filecell_document::{Blocks, Cell, Merge, Notice, Table, Text};
+use filecell_document::{Blocks, Cell, Merge, Table, Text};
 use filecell_xml_stream::{Tag, XmlStream};
 
 /// Outside a spreadsheet, a cell is repeated only to fill a row.
@@ -66,11 +66,8 @@ impl TextReader<'_> {
                 writing.out.table(table);
             }
             "forms" => forms::read(xml, node, &mut self.running.controls)?,
-            "tracked-changes" => {
-                if xml.child(node)?.is_some() {
-                    self.notices.add(Notice::TrackedChanges);
-                }
-            }
+            "tracked-changes" => self.list_changes(xml, node)?,
+            name if REVIEW_MARKS.contains(&name) => writing.out.paragraph(self.review_mark(node)),
             name if name == "annotation" || SHAPES.contains(&name) => {
                 writing.out.paragraph(self.anchor(xml, node, look)?)
             }
@@ -203,6 +200,9 @@ impl TextReader<'_> {
         table: &mut Table,
     ) -> Result<(), DecodeError> {
         while let Some(node) = xml.child(parent)? {
+            if REVIEW_MARKS.contains(&node.name()) {
+                self.review_mark(&node);
+            }
             if node.name() != "table-row" {
                 self.rows(xml, &node, look, table)?;
                 continue;

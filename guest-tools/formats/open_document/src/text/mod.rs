@@ -1,6 +1,7 @@
 //! The text within an OpenDocument paragraph.
 
 mod blocks;
+mod review;
 mod shapes;
 
 pub use blocks::Writing;
@@ -9,13 +10,19 @@ use crate::forms;
 use crate::lists::Counts;
 use crate::styles::{Look, Styles};
 use filecell_decoder_sdk::DecodeError;
-use filecell_document::{Block, Blocks, NoteId, NoteKind, Notices, ObjectKind, Text, one_line};
+use filecell_document::{
+    Annotation, Block, Blocks, NoteId, NoteKind, Notices, ObjectKind, Text, one_line,
+};
+use filecell_office::diagram::Diagram;
+use filecell_office::review::Quotes;
 use filecell_xml_stream::{Content, Tag, XmlStream};
 use std::collections::BTreeMap;
 
 /// A run of spaces is stored as a count, and a longer one says no more.
 const MAX_SPACES: usize = 64;
 
+/// The elements that stand in the text for a change, or for the end of what a comment is on.
+const REVIEW_MARKS: [&str; 4] = ["change", "change-start", "change-end", "annotation-end"];
 pub const SHAPES: [&str; 13] = [
     "frame",
     "g",
@@ -35,7 +42,7 @@ pub const SHAPES: [&str; 13] = [
 /// What is anchored among the paragraphs, and is not part of their text.
 pub enum Aside {
     Comment {
-        author: Option<String>,
+        about: Annotation,
         text: Blocks,
     },
     /// What stands for a picture or a form control.
@@ -55,8 +62,35 @@ pub struct Running {
     pub lists: BTreeMap<String, Counts>,
     pub headings: Counts,
     /// What follows the text.
-    pub footnotes: Vec<Block>,
-    pub comments: Vec<Block>,
+    footnotes: Vec<Block>,
+    /// Each with the name of the range that it is on.
+    comments: Vec<(String, Annotation, Blocks)>,
+    quotes: Quotes,
+    pub diagram: Diagram,
+    changes: review::Changes,
+}
+
+impl Running {
+    /// The footnotes, and then the comments.
+    pub fn take_notes(&mut self) -> Vec<Block> {
+        let (mut notes, mut quotes) = (std::mem::take(&mut self.footnotes), self.quotes.take());
+        for ((name, mut about, body), number) in self.comments.drain(..).zip(1..) {
+            about.quote = quotes.remove(&name).unwrap_or_default();
+            notes.push(Block::Note {
+                id: comment_id(number),
+                about,
+                body,
+            });
+        }
+        notes
+    }
+}
+
+fn comment_id(number: usize) -> NoteId {
+    NoteId {
+        kind: NoteKind::Comment,
+        label: number.to_string(),
+    }
 }
 
 pub struct TextReader<'a> {
@@ -102,6 +136,7 @@ impl<'a> TextReader<'a> {
     ) -> Result<Text, DecodeError> {
         let mut out = Text::default();
         self.runs(xml, node, outer, None, &mut out)?;
+        self.running.quotes.add(" ", None);
         Ok(out)
     }
 
@@ -122,11 +157,14 @@ impl<'a> TextReader<'a> {
                 Content::Element(node) => node,
                 Content::Text(text) => {
                     let text = collapsed(text);
-                    out.push_linked(
-                        &look.font().map(|font| font.text(&text)).unwrap_or(text),
-                        look.style(),
-                        address,
-                    );
+                    let text = look.font().map(|font| font.text(&text)).unwrap_or(text);
+                    match self.running.changes.present() {
+                        None => {
+                            self.running.quotes.add(&text, None);
+                            out.push_linked(&text, look.style(), address);
+                        }
+                        Some(_) => out.add(self.tracked(text.into()), look.style(), address),
+                    }
                     continue;
                 }
             };
@@ -146,6 +184,10 @@ impl<'a> TextReader<'a> {
                     .into(),
                 // The first is counted anyway, and the second would split its word.
                 "number" | "ruby-text" => continue,
+                name if REVIEW_MARKS.contains(&name) => {
+                    out.add(self.review_mark(&node), look.style(), address);
+                    continue;
+                }
                 name if name == "annotation" || SHAPES.contains(&name) => {
                     self.anchor(xml, &node, &look)?
                 }
@@ -157,9 +199,21 @@ impl<'a> TextReader<'a> {
                     continue;
                 }
             };
-            out.add(text, look.style(), address);
+            out.add(self.tracked(text), look.style(), address);
         }
         Ok(())
+    }
+
+    /// Makes text a part of the tracked change and the comments' ranges that it lies in.
+    fn tracked(&mut self, mut text: Text) -> Text {
+        let change = self.running.changes.present();
+        self.running
+            .quotes
+            .add(&text.plain().replace('\u{FFFC}', ""), change.as_deref());
+        if let Some(change) = change {
+            text.track(&change);
+        }
+        text
     }
 
     /// Gives the marks that stand for a comment or a shape. What a shape says stays among the asides.
@@ -170,23 +224,23 @@ impl<'a> TextReader<'a> {
         look: &Look,
     ) -> Result<Text, DecodeError> {
         let known = self.asides.len();
+        // What is said in it is no part of the text that it is anchored in.
+        let outer = std::mem::take(&mut self.running.quotes);
         self.aside(xml, node, look)?;
+        self.running.quotes = outer;
         let mut marks = Text::default();
         for aside in self.asides.split_off(known) {
             match aside {
                 Aside::Drawing(mark) => marks.append(mark),
-                Aside::Comment { author, text } => {
-                    let label = (self.running.comments.len() + 1).to_string();
-                    let id = NoteId {
-                        kind: NoteKind::Comment,
-                        label,
-                    };
-                    marks.append(ObjectKind::Reference(id.clone()).bare());
-                    self.running.comments.push(Block::Note {
-                        id,
-                        author,
-                        body: text,
-                    });
+                Aside::Comment { about, text } => {
+                    let name = node.attr("name").unwrap_or_default();
+                    if !name.is_empty() {
+                        self.running.quotes.begin(&name);
+                    }
+                    self.running.comments.push((name.into(), about, text));
+                    marks.append(
+                        ObjectKind::Reference(comment_id(self.running.comments.len())).bare(),
+                    );
                 }
                 Aside::Text(_) => self.asides.push(aside),
             }
@@ -196,12 +250,14 @@ impl<'a> TextReader<'a> {
 
     fn footnote(&mut self, xml: &mut XmlStream<'_>, note: &Tag) -> Result<Text, DecodeError> {
         let (mut citation, mut text) = (String::new(), Blocks::default());
+        let outer = std::mem::take(&mut self.running.quotes);
         while let Some(part) = xml.child(note)? {
             match part.name() {
                 "note-citation" => citation = one_line(&xml.text(&part)?),
                 _ => text = self.content_of(xml, &part, &Look::default())?,
             }
         }
+        self.running.quotes = outer;
         let kind = if note.is("note-class", "endnote") {
             NoteKind::Endnote
         } else {
@@ -214,7 +270,7 @@ impl<'a> TextReader<'a> {
         let reference = ObjectKind::Reference(id.clone()).bare();
         self.running.footnotes.push(Block::Note {
             id,
-            author: None,
+            about: Annotation::default(),
             body: text,
         });
         Ok(reference.into())

@@ -2,9 +2,10 @@
 
 use super::blocks::Writing;
 use super::{Aside, TextReader};
+use crate::connections;
 use crate::styles::Look;
 use filecell_decoder_sdk::DecodeError;
-use filecell_document::{Notice, ObjectKind, Text};
+use filecell_document::{Annotation, Notice, ObjectKind, Text};
 use filecell_xml_stream::{Tag, XmlStream};
 
 impl TextReader<'_> {
@@ -17,7 +18,10 @@ impl TextReader<'_> {
     ) -> Result<(), DecodeError> {
         // A shape's fill is not followed, so its text is never taken to blend in.
         let look = Look::filled().hiding_if(outer.is_switched_off() || node.is("display", "none"));
-        let (mut kind, mut author, mut description) = (None, None, String::new());
+        let (mut kind, mut about, mut description) = (None, Annotation::default(), String::new());
+        // A comment is not part of the change that it is on.
+        let is_comment = node.name() == "annotation";
+        let changes = is_comment.then(|| std::mem::take(&mut self.running.changes));
         let mut writing = Writing::default();
         let mut is_told = false;
         while let Some(part) = xml.child(node)? {
@@ -31,7 +35,8 @@ impl TextReader<'_> {
                     is_told |= part.name() == "table";
                     self.block(xml, &part, &look, &mut writing)?;
                 }
-                ("creator", _) => author = Some(xml.text(&part)?),
+                ("creator", _) => about.author = xml.text(&part)?,
+                ("date", _) => about.date = xml.text(&part)?,
                 ("title" | "desc", _) => description = xml.text(&part)?,
                 ("object", Some(content)) => {
                     writing.out.group(content);
@@ -53,13 +58,16 @@ impl TextReader<'_> {
             Some(ObjectKind::EmbeddedFile) => self.notices.add(Notice::EmbeddedFiles),
             _ => {}
         }
-        if node.name() == "annotation" {
+        if let Some(changes) = changes {
+            self.running.changes = changes;
+            about.is_resolved = node.is_true("resolved");
             self.asides.push(Aside::Comment {
-                author,
+                about,
                 text: text.stacked(),
             });
             return Ok(());
         }
+        connections::note(&mut self.running.diagram, node, &text, self.styles);
         let control = node
             .attr("control")
             .map(|id| match self.running.controls.get(&*id) {

@@ -2,17 +2,18 @@
 
 mod worksheet;
 
-use crate::Packaged;
 use crate::escapes::unescaped;
+use crate::{Packaged, nth_fill};
 use filecell_decoder_sdk::DecodeError;
 use filecell_document::{Notices, Part, Script, SymbolFont};
 use filecell_office::number_format::Epoch;
 use filecell_office::package::Package;
 use filecell_office::xml::{self, Element};
 use filecell_workbook::SharedStrings;
-use filecell_workbook::{Font, RichText, Tables};
+use filecell_workbook::{Fill, Font, RichText, Tables};
 use filecell_workbook::{Tab, Workbook};
 use filecell_xml_stream::{Tag, XmlStream};
+use roxmltree::Node;
 use std::cell::LazyCell;
 
 /// A workbook's further shared texts are read only when a cell asks for one.
@@ -44,7 +45,14 @@ pub fn open(package: Package, main: &str) -> Result<Workbook, DecodeError> {
             .or(Some(usual).filter(|name| package.has(name)))
     };
     if let Some(part) = part("styles", "xl/styles.xml") {
-        let found = package.stream_xml(part, |xml| read_styles(xml, &mut tables));
+        // Without it, a fill in one of its colours has no name.
+        let theme = relations
+            .of_kind("theme")
+            .next()
+            .and_then(|theme| package.visit(theme, theme_colours).ok());
+        let found = package.stream_xml(part, |xml| {
+            read_styles(xml, &theme.unwrap_or_default(), &mut tables)
+        });
         notices.unless_lost(Part::NumberFormats, found);
     }
     if let Some(part) = part("sharedStrings", "xl/sharedStrings.xml") {
@@ -67,7 +75,60 @@ pub fn open(package: Package, main: &str) -> Result<Workbook, DecodeError> {
     Ok(source.into_workbook(tabs, main))
 }
 
-fn read_styles(xml: &mut XmlStream<'_>, tables: &mut Tables) -> Result<(), DecodeError> {
+/// As hexadecimal digits, in the order in which styles count them.
+fn theme_colours(theme: Node<'_, '_>) -> Vec<String> {
+    let scheme = theme
+        .descendants_named("clrScheme")
+        .take(1)
+        .flat_map(|scheme| scheme.children());
+    let colours = scheme.filter_map(|entry| entry.first_element_child());
+    let mut colours = Vec::from_iter(colours.map(|colour| {
+        colour
+            .attr("lastClr")
+            .or(colour.attr("val"))
+            .unwrap_or_default()
+            .to_owned()
+    }));
+    // The theme lists dark before light, and styles count light first.
+    colours
+        .chunks_exact_mut(2)
+        .take(2)
+        .for_each(|pair| pair.swap(0, 1));
+    colours
+}
+
+fn read_fill(xml: &mut XmlStream<'_>, fill: &Tag, theme: &[String]) -> Result<Fill, DecodeError> {
+    let Some(pattern) = xml
+        .child(fill)?
+        .filter(|pattern| !pattern.is("patternType", "none"))
+    else {
+        return Ok(Fill::None);
+    };
+    let Some(colour) = xml
+        .child(&pattern)?
+        .filter(|colour| colour.name() == "fgColor")
+    else {
+        return Ok(Fill::Plain);
+    };
+    let themed = colour
+        .number("theme")
+        .and_then(|index: usize| theme.get(index));
+    Ok(
+        match colour.attr("rgb").as_deref().or(themed.map(String::as_str)) {
+            Some(digits) => Fill::of_hex(digits, colour.number("tint").unwrap_or(0.0)),
+            None => colour
+                .number("indexed")
+                .map_or(Fill::Plain, |index| Fill::of_index(index, &[])),
+        },
+    )
+}
+
+fn read_styles(
+    xml: &mut XmlStream<'_>,
+    theme: &[String],
+    tables: &mut Tables,
+) -> Result<(), DecodeError> {
+    let mut fills = Vec::new();
     let root = xml.root()?;
     while let Some(list) = xml.child(&root)? {
         while let Some(item) = xml.child(&list)? {
@@ -77,12 +138,12 @@ fn read_styles(xml: &mut XmlStream<'_>, tables: &mut Tables) -> Result<(), Decod
                     tables.add_format(item.number("numFmtId").unwrap_or(0), &code);
                 }
                 "fonts" => tables.fonts.push(read_font(xml, &item)?),
+                "fills" => fills.push(read_fill(xml, &item, theme)?),
                 "cellXfs" => {
-                    let is_filled = item.number("fillId").is_some_and(|fill: u32| fill > 0);
                     tables.add_style(
                         item.number("numFmtId").unwrap_or(0),
                         item.number("fontId").unwrap_or(0),
-                        is_filled,
+                        nth_fill(&fills, item.number("fillId").unwrap_or(0)),
                     );
                 }
                 "dxfs" => {

@@ -4,6 +4,7 @@ use super::{append_unescaped, read_text};
 use crate::{Packaged, overlay};
 use filecell_decoder_sdk::{DecodeError, corrupt};
 use filecell_document::{Area, Notice, ObjectKind, Part, Place, checkbox};
+use filecell_formula::{as_typed, moved};
 use filecell_office::package::Relations;
 use filecell_office::xml::{self, number};
 use filecell_workbook::Sheet;
@@ -168,28 +169,21 @@ impl Reader<'_> {
                     is_stored = true;
                 }
                 "is" => (self.stored, is_stored) = (read_text(xml, &node)?, true),
-                "f" => formula = Some((node.number("si"), xml.text(&node)?)),
+                "f" => formula = Some(self.formula(xml, &node, place)?),
                 _ => {}
             }
         }
         let (stored, text) = (&self.stored, self.stored.text.as_str());
-        if let Some((shared, formula)) = formula {
-            if let Some(number) = shared.filter(|_| !formula.is_empty()) {
-                self.shared_formulas
-                    .insert(number, (place, formula.clone()));
-            }
-            self.sheet.add_link_of(place, &formula);
+        if let Some((area, formula)) = formula {
             // A program that cannot calculate stores 0, and asks Excel to calculate on opening.
             let is_placeholder =
                 self.tables.awaits_calculation && kind == "n" && number(Some(text)) == Some(0.0);
             let is_missing = !is_stored || (text.is_empty() && kind != "str");
             if is_placeholder || is_missing {
-                let formula = shared
-                    .and_then(|number| self.shared_formula(number, place))
-                    .unwrap_or(formula);
-                self.sheet.add_formula(place, &formula, style);
+                self.sheet.add_uncalculated(place, &formula, style);
                 return Ok(place);
             }
+            self.sheet.add_formula(area, formula);
         }
         if text.is_empty() {
             return Ok(place);
@@ -218,14 +212,30 @@ impl Reader<'_> {
         Ok(place)
     }
 
-    fn shared_formula(&self, number: u32, place: Place) -> Option<String> {
-        let (first, formula) = self.shared_formulas.get(&number)?;
-        calamine::expand_shared_formula(
-            formula,
-            (first.row, first.column),
-            (place.row, place.column),
-        )
-        .ok()
+    /// A cell's formula, and the cells that it gives a result for.
+    fn formula(
+        &mut self,
+        xml: &mut XmlStream<'_>,
+        node: &Tag,
+        place: Place,
+    ) -> Result<(Area, String), DecodeError> {
+        let text = as_typed(&xml.text(node)?);
+        if node.is("t", "array") {
+            let area = node.attr("ref").and_then(|area| Area::parse(&area));
+            return Ok((area.unwrap_or(Area::of(place)), format!("{{{text}}}")));
+        }
+        let text = match node.number("si") {
+            Some(number) if text == "=" => self
+                .shared_formulas
+                .get(&number)
+                .map_or(text, |(first, shared)| moved(shared, *first, place)),
+            Some(number) => {
+                self.shared_formulas.insert(number, (place, text.clone()));
+                text
+            }
+            None => text,
+        };
+        Ok((Area::of(place), text))
     }
 }
 

@@ -74,6 +74,7 @@ fn style(properties: Node<'_, '_>) -> Style {
         .attr("baseline")
         .map(|shift| shift.trim_end_matches('%'));
     Style {
+        aside: false,
         hidden: is_tiny || (is_unfilled && !is_outlined),
         struck: properties
             .attr("strike")

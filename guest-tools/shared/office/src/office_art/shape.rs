@@ -11,6 +11,7 @@ const MAX_GROUP_DEPTH: usize = 32;
 
 const WORD_ART: u16 = 0x0C0;
 const PICTURE: u16 = 0x104;
+const ARROWHEADS: [u16; 2] = [0x1D0, 0x1D1];
 const DESCRIPTION: u16 = 0x381;
 const TABLE: u16 = 0x39F;
 const SWITCHES: u16 = 0x3BF;
@@ -71,6 +72,11 @@ impl<'a> Shape<'a> {
     /// Text that is drawn as a shape, as a watermark is.
     pub fn word_art(&self) -> Option<String> {
         self.property(WORD_ART).map(|(_, text)| utf16(text))
+    }
+
+    /// Whether a line has one at its start, and at its end.
+    pub fn arrowheads(&self) -> [bool; 2] {
+        ARROWHEADS.map(|end| self.property(end).is_some_and(|(kind, _)| kind != 0))
     }
 
     pub fn is_table(&self) -> bool {

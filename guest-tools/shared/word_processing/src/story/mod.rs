@@ -10,17 +10,11 @@ pub use table::CellLayout;
 use crate::document::{Document, Role};
 use crate::flow::{Flow, Paragraph};
 use crate::look::Look;
-use filecell_document::{Blocks, NoteKind, Notice, ObjectKind, Script, SymbolFont};
+use filecell_document::{Blocks, Change, NoteKind, Notice, ObjectKind, Script, SymbolFont};
 use std::mem;
 use table::OpenTable;
 
 const MAX_TABLE_DEPTH: usize = 16;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Change {
-    Inserted,
-    Deleted,
-}
 
 /// With its styles already applied.
 #[derive(Clone, Default, PartialEq)]
@@ -36,7 +30,11 @@ pub struct RunProperties {
     pub is_white: bool,
     pub is_shaded: bool,
     pub font: Option<SymbolFont>,
-    pub change: Option<Change>,
+    pub is_inserted: bool,
+    pub is_deleted: bool,
+    /// Places in [`Document::reviewers`].
+    pub inserted_by: usize,
+    pub deleted_by: usize,
 }
 
 /// With its style already applied.
@@ -54,6 +52,23 @@ pub struct ParagraphProperties {
 }
 
 impl RunProperties {
+    fn change(&self, reviewers: &[String]) -> Option<Change> {
+        // The first is always "Unknown".
+        let name = |number: usize| {
+            reviewers
+                .get(number)
+                .filter(|name| number > 0 || *name != "Unknown")
+                .map_or("", String::as_str)
+        };
+        let deletion = self
+            .is_deleted
+            .then(|| Change::deleted(name(self.deleted_by)));
+        deletion.or_else(|| {
+            self.is_inserted
+                .then(|| Change::inserted(name(self.inserted_by)))
+        })
+    }
+
     fn look(&self) -> Look {
         Look {
             hidden: Some(self.is_hidden),
@@ -101,6 +116,9 @@ pub enum Piece {
     Floating(Blocks),
     /// With the id that [`Document::add_note`] is given.
     Reference(NoteKind, String),
+    /// Of the words that the comment with this id is on.
+    QuoteBegin(String),
+    QuoteEnd(String),
 }
 
 #[derive(Default)]
@@ -147,14 +165,11 @@ impl Story {
         self.flow.is_on_colour = self.has_backdrop || !self.tables.is_empty();
         let (role, mut paragraph) = (properties.role(), Paragraph::default());
         for (piece, run) in mem::take(&mut self.pieces) {
-            document
-                .notices
-                .extend(run.change.map(|_| Notice::TrackedChanges));
-            if run.change != Some(Change::Deleted) {
-                self.write(piece, run.look().over(role.look), &mut paragraph, document);
-            }
+            self.flow.change = run.change(&document.reviewers).map(Into::into);
+            self.write(piece, run.look().over(role.look), &mut paragraph, document);
         }
-        let is_mark_gone = mark.change == Some(Change::Deleted) || mark.is_hidden;
+        self.flow.quotes.add(" ", None);
+        let is_mark_gone = mark.is_deleted || mark.is_hidden;
         document.end_paragraph(paragraph, &role, is_mark_gone, self.target());
     }
 
@@ -182,8 +197,13 @@ impl Story {
                 if style.hidden {
                     blocks.hide();
                 }
+                if let Some(change) = &flow.change {
+                    blocks.track(change);
+                }
                 out.floating.group(blocks);
             }
+            Piece::QuoteBegin(id) => flow.quotes.begin(&id),
+            Piece::QuoteEnd(id) => flow.quotes.end(&id),
             Piece::Reference(kind, id) => flow.add_object(document.refer(kind, &id), style, out),
         }
     }
@@ -211,6 +231,7 @@ impl Story {
             );
         }
         self.set_depth(0);
+        document.quotes.extend(self.flow.quotes.take());
         self.blocks
     }
 

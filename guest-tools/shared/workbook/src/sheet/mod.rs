@@ -1,12 +1,17 @@
 //! What a reader finds in a sheet. Empty rows and columns are left out of its page.
 
+mod fills;
+mod formulas;
 mod stream;
 
 use crate::cell::{CellStyle, Value};
+use crate::compiled::Found;
+use crate::fill::Fill;
 use filecell_document::{
-    Area, Block, Blocks, CellText, Column, Extent, Notice, Notices, Object, ObjectKind, Page,
-    Place, SheetCell, SheetHead, Style, Text,
+    Annotation, Area, Block, Blocks, CellText, Column, Extent, Notice, Notices, Object, ObjectKind,
+    Page, Place, SheetCell, SheetHead, Style, Text,
 };
+use formulas::Formulas;
 use std::collections::BTreeSet;
 use std::ops::{Range, RangeInclusive};
 use stream::Stream;
@@ -19,6 +24,7 @@ struct Cell {
     value: filecell_document::Value,
     /// In [`Sheet::text`]. If it is empty, its start is an index into [`Sheet::styled`].
     text: Range<u32>,
+    fill: Fill,
 }
 
 /// The cells' text is in one string, since there can be millions.
@@ -35,7 +41,9 @@ pub struct Sheet {
     pub links: Vec<(Area, String)>,
     /// Something other than a cell's own fill may colour it, so white text may well be legible.
     pub has_other_fills: bool,
-    /// Its comments and drawings.
+    formulas: Formulas,
+    comments: Vec<(Place, Annotation, Blocks)>,
+    /// Its drawings.
     overlays: Blocks,
     pub notices: Notices,
     /// The range that the file claims for the sheet, which may well be wrong.
@@ -48,30 +56,52 @@ impl Sheet {
     pub fn add(&mut self, place: Place, value: Value<'_>, style: &CellStyle) {
         let start = self.text.len();
         match style.write(&mut self.text, value, !self.has_other_fills) {
-            (value, None) => self.add_words(place, start, value),
-            (value, Some(text)) => self.add_text(place, &text, value),
+            (value, None) => self.add_words(place, start, value, style.fill),
+            (value, Some(text)) => self.add_text(place, &text, value, style.fill),
         }
     }
 
     /// For a value that has been formatted already.
-    pub fn add_text(&mut self, place: Place, text: &Text, value: filecell_document::Value) {
+    pub fn add_text(
+        &mut self,
+        place: Place,
+        text: &Text,
+        value: filecell_document::Value,
+        fill: Fill,
+    ) {
         if text.is_plain() {
             let start = self.text.len();
             self.text += text.plain();
-            self.add_words(place, start, value);
+            self.add_words(place, start, value, fill);
         } else if !text.is_blank() {
             let text = self.keep_styled(text.clone());
-            self.cells.push(Cell { place, value, text });
+            self.cells.push(Cell {
+                place,
+                value,
+                text,
+                fill,
+            });
         }
     }
 
     /// The words are in [`Self::text`], from `start` on.
-    fn add_words(&mut self, place: Place, start: usize, value: filecell_document::Value) {
+    fn add_words(
+        &mut self,
+        place: Place,
+        start: usize,
+        value: filecell_document::Value,
+        fill: Fill,
+    ) {
         let from_first_word = self.text[start..].trim_start();
         if !from_first_word.is_empty() {
             let start = self.text.len() - from_first_word.len();
             let text = start as u32..(start + from_first_word.trim_end().len()) as u32;
-            self.cells.push(Cell { place, value, text });
+            self.cells.push(Cell {
+                place,
+                value,
+                text,
+                fill,
+            });
         }
     }
 
@@ -81,15 +111,38 @@ impl Sheet {
         index..index
     }
 
-    /// For a formula whose result is missing or a mere placeholder.
-    pub fn add_formula(&mut self, place: Place, formula: &str, style: &CellStyle) {
+    /// For a formula that has its result in the cells. Its text starts with `=`, or an array's with `{=`.
+    pub fn add_formula(&mut self, area: Area, formula: String) {
+        self.add_link_of(area.first, &formula);
+        // That is how LibreOffice stores a plain truth value.
+        if !matches!(&*formula, "=" | "=TRUE()" | "=FALSE()") {
+            self.formulas.add(area, formula);
+        }
+    }
+
+    pub fn add_decompiled(&mut self, found: Option<Found>) {
+        match found {
+            Some(Found {
+                area,
+                text: Some(text),
+            }) => self.add_formula(area, text),
+            Some(Found { area, text: None }) => {
+                self.notices.add(Notice::UnreadFormulas);
+                self.formulas.add(area, String::new());
+            }
+            None => {}
+        }
+    }
+
+    /// For a formula whose result is missing or a mere placeholder. It stands in the cell.
+    pub fn add_uncalculated(&mut self, place: Place, formula: &str, style: &CellStyle) {
         self.notices.add(Notice::FormulasWithoutResults);
-        let formula = format!("={}", formula.trim_start_matches('='));
-        self.add(place, Value::Literal(&formula), style);
+        self.add_link_of(place, formula);
+        self.add(place, Value::Literal(formula), style);
     }
 
     /// Keeps the address of a formula that makes a link, since its result is only the label.
-    pub fn add_link_of(&mut self, place: Place, formula: &str) {
+    fn add_link_of(&mut self, place: Place, formula: &str) {
         let Some(arguments) = formula.trim_start_matches('=').strip_prefix("HYPERLINK(") else {
             return;
         };
@@ -98,32 +151,49 @@ impl Sheet {
             .and_then(|rest| rest.split_once('"'));
         match quoted.filter(|(_, rest)| rest.starts_with([',', ';', ')'])) {
             Some((address, _)) if address.starts_with('#') => {}
-            Some((address, _)) => self.links.push((
-                Area {
-                    first: place,
-                    last: place,
-                },
-                address.into(),
-            )),
+            Some((address, _)) => self.links.push((Area::of(place), address.into())),
             None => self.notices.add(Notice::CalculatedLinks),
         }
     }
 
-    pub fn add_comment(&mut self, place: Place, author: Option<&str>, text: &str) {
+    pub fn add_comment(&mut self, place: Place, about: Annotation, text: &str) {
         // Excel starts a note with its author's name.
-        let own_words = author.and_then(|author| text.strip_prefix(author)?.strip_prefix(':'));
-        self.add_rich_comment(place, author, own_words.unwrap_or(text).into());
+        let own_words = text
+            .strip_prefix(&about.author)
+            .and_then(|rest| rest.strip_prefix(':'));
+        self.add_rich_comment(place, about, own_words.unwrap_or(text).into());
     }
 
-    pub fn add_rich_comment(&mut self, place: Place, author: Option<&str>, text: Blocks) {
-        let author = author
-            .filter(|author| !author.trim().is_empty())
-            .map(String::from);
-        let kind = ObjectKind::Comment {
-            place: Some(place),
-            author,
-        };
-        self.overlays.paragraph(kind.with(text));
+    pub fn add_rich_comment(&mut self, place: Place, about: Annotation, text: Blocks) {
+        self.comments.push((place, about, text));
+    }
+
+    /// The formulas, the comments, and what else lies on the cells, which must be in order.
+    fn notes(&self) -> Blocks {
+        let mut notes = Blocks::default();
+        self.formulas.write(&mut notes);
+        for (place, about, text) in &self.comments {
+            let cell = self
+                .cells
+                .get(self.first_from(*place))
+                .filter(|cell| cell.place == *place);
+            let quote = cell
+                .map(|cell| self.text_of(cell).words().into())
+                .unwrap_or_default();
+            let about = Annotation {
+                quote,
+                ..about.clone()
+            };
+            notes.paragraph(
+                ObjectKind::Comment {
+                    place: Some(*place),
+                    about,
+                }
+                .with(text.clone()),
+            );
+        }
+        notes.append(self.overlays.clone());
+        notes
     }
 
     /// `place` is that of its top left corner.
@@ -149,7 +219,8 @@ impl Sheet {
     fn write_whole(&mut self, name: &str, page: &mut Page) {
         self.settle_cells();
         let columns = self.filled_columns();
-        let (mut merges, mut below) = (self.filled_merges(), self.overlays.clone());
+        let (mut merges, mut below) = (self.filled_merges(), self.notes());
+        fills::write(&self.cells, columns.len(), &mut below);
         if merges.len() > MAX_MERGES_IN_HEADING {
             self.notices.add(Notice::MergesAfterRows);
             list_merges(&std::mem::take(&mut merges), &mut below);

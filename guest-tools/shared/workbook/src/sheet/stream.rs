@@ -108,7 +108,7 @@ impl Sheet {
     }
 
     fn after_rows(&mut self) -> Blocks {
-        let mut below = std::mem::take(&mut self.overlays);
+        let mut below = self.notes();
         for (area, address) in self.links.drain(..) {
             below.paragraph(ObjectKind::LinkOn(area).with(address));
         }

@@ -75,7 +75,9 @@ impl Decoded {
     }
 
     fn memory_bytes(&self) -> usize {
-        text_bytes(&self.overview.notes) + lock(&self.pages).bytes
+        text_bytes(&self.overview.notes)
+            + text_bytes(&self.overview.page_names)
+            + lock(&self.pages).bytes
     }
 }
 
@@ -161,5 +163,8 @@ pub(in crate::sandbox) fn memory_bytes(page: &DecodedPage) -> usize {
 }
 
 fn text_bytes(notes: &[String]) -> usize {
-    notes.iter().map(String::len).sum()
+    notes
+        .iter()
+        .map(|note| size_of::<String>() + note.len())
+        .sum()
 }

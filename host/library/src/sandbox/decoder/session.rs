@@ -5,7 +5,9 @@ use super::state::{DecoderState, Sink};
 use crate::failure::Failure;
 use crate::sandbox::bindings::decoder::{Decoder, DecoderPre};
 use crate::sandbox::bindings::decoding::{Contents, DecodeError, Written};
-use crate::sandbox::bindings::pages::{Heading, Mark, Overview, Page, Picture, Region, Size, View};
+use crate::sandbox::bindings::pages::{
+    Bookmark, Heading, Mark, Overview, Page, Picture, Region, Size, View,
+};
 use crate::sandbox::guest::Guest;
 use filecell_fs::{Source, Spool};
 use std::sync::Arc;
@@ -125,6 +127,17 @@ impl Session {
             outline,
             is_whole,
         })
+    }
+
+    pub async fn bookmarks(&mut self) -> Result<Vec<Bookmark>, Failure> {
+        let (timer, file) = (
+            self.instance.start(),
+            self.exports.filecell_tool_decoding().file(),
+        );
+        let ran = timer
+            .run(file.call_bookmarks(&mut self.instance.store, self.file))
+            .await;
+        self.instance.answer(ran)
     }
 
     /// `None` if the decoder cannot draw a part of the page.

@@ -3,7 +3,7 @@
 use super::decoders::Decoders;
 use crate::failure::{Failure, Problem};
 use crate::limits::Limit;
-use crate::sandbox::bindings::pages::{Overview, Picture, Region, Size, View};
+use crate::sandbox::bindings::pages::{Bookmark, Overview, Picture, Region, Size, View};
 use crate::sandbox::caches::text::{self as cache, Decoded, Outcome, Slot};
 use crate::sandbox::context::CallContext;
 use crate::sandbox::decoder::{DecodedPage, Opening, Session, changed_meanwhile};
@@ -129,6 +129,16 @@ impl Document {
         let cache = &self.origin.decoders.text;
         self.decoded.add(page, cache.max_bytes());
         cache.put(slot.clone(), Outcome::Decoded(self.decoded.clone()));
+    }
+
+    pub async fn bookmarks(&mut self) -> Result<Vec<Bookmark>, Failure> {
+        let pages = 1..=self.overview().page_count;
+        if pages.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut bookmarks = self.session_for(1).await?.bookmarks().await?;
+        bookmarks.retain(|bookmark| pages.contains(&bookmark.page));
+        Ok(bookmarks)
     }
 
     fn can_draw(&self) -> bool {

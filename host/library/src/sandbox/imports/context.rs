@@ -24,6 +24,10 @@ impl context::Host for Guest {
         Ok(Limit::named(&name).map(|limit| self.limits.get(limit)))
     }
 
+    fn is_offered(&mut self, tool: String) -> Result<bool> {
+        Ok(self.files().is_some_and(|files| (files.is_offered)(&tool)))
+    }
+
     fn strip_root(&mut self, path: String) -> Result<Option<String>> {
         Ok(self.files().and_then(|files| files.root.strip_asked(&path)))
     }

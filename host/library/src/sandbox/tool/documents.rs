@@ -2,7 +2,9 @@
 
 use super::state::{Answer, ToolState};
 use crate::sandbox::bindings::documents::{Decoded, Host, HostDocument};
-use crate::sandbox::bindings::pages::{Heading, Mark, Overview, Picture, Region, Size, View};
+use crate::sandbox::bindings::pages::{
+    Bookmark, Heading, Mark, Overview, Picture, Region, Size, View,
+};
 use crate::sandbox::bindings::{Descriptor, DocumentId};
 use crate::sandbox::documents::{self, Document};
 use wasmtime::Result;
@@ -16,6 +18,7 @@ fn resting_bytes(overview: &Overview) -> usize {
     let texts = [&overview.format]
         .into_iter()
         .chain(&overview.unit)
+        .chain(&overview.page_names)
         .chain(&overview.notes);
     size_of::<Document>()
         + texts
@@ -115,10 +118,15 @@ impl HostDocument for ToolState {
         self.answer(marks)
     }
 
-    async fn outline(&mut self, id: Id, number: u32) -> Answer<Vec<Heading>> {
-        let page = self.document(&id)?.page(number, View::Text, u64::MAX).await;
+    async fn outline(&mut self, id: Id, number: u32, wanted: u64) -> Answer<Vec<Heading>> {
+        let page = self.document(&id)?.page(number, View::Text, wanted).await;
         let outline = page.map(|page| page.outline.clone());
         self.answer(outline)
+    }
+
+    async fn bookmarks(&mut self, id: Id) -> Answer<Vec<Bookmark>> {
+        let bookmarks = self.document(&id)?.bookmarks().await;
+        self.answer(bookmarks)
     }
 
     async fn page_size(&mut self, id: Id, number: u32) -> Answer<Option<Size>> {
