@@ -76,7 +76,7 @@ fn marks_cover_the_markup_and_nothing_else() {
         written.outline,
         [Heading {
             level: 2,
-            title: "On H2O".into(),
+            title: "On H_2O".into(),
             line: 4
         }]
     );

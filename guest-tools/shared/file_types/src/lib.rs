@@ -38,6 +38,8 @@ pub enum Trait {
     Vector,
     /// It stays exact text, unless it is asked for as a document.
     OnRequest,
+    /// It is tables alone, which are queried and not read.
+    Database,
 }
 
 pub struct FileType {
@@ -86,7 +88,24 @@ const RECORDING: FileType = FileType {
     ..UNREAD
 };
 
+pub const SQLITE_SIGNATURE: &[u8] = b"SQLite format 3\0";
+pub const PARQUET_SIGNATURE: &[u8] = b"PAR1\x15";
+
 pub const ALL: &[FileType] = &[
+    FileType {
+        name: "SQLite",
+        signatures: &[&[(0, SQLITE_SIGNATURE)]],
+        other_extensions: &["sqlite", "sqlite3"],
+        traits: &[Binary, Trait::Database],
+        ..UNREAD
+    },
+    FileType {
+        name: "Parquet",
+        signatures: &[&[(0, PARQUET_SIGNATURE)]],
+        other_extensions: &["parquet"],
+        traits: &[Binary, Trait::Database],
+        ..UNREAD
+    },
     FileType {
         name: "PDF",
         decoder: Some("pdf"),

@@ -192,7 +192,7 @@ impl<'a> AnswerBuilder<'a> {
                 .transpose()?,
             attachments: is_mail.then(|| Attachments::of(file)),
             advice: (arguments.cursor.is_none() && arguments.limit.is_none())
-                .then(|| plain::USE_SEARCH.into()),
+                .then(|| crate::USE_SEARCH.into()),
             page_bytes: 0,
             is_page_whole: true,
             text: String::new(),

@@ -48,7 +48,7 @@ pub fn of_text(arguments: &Read, file: &File) -> Option<Short> {
     is_long.then(|| {
         short(
             &format!("It is {} KB long", file.size() / 1000),
-            &for_tables(crate::plain::USE_SEARCH),
+            &for_tables(crate::USE_SEARCH),
         )
     })
 }

@@ -15,6 +15,8 @@ use filecell_sdk::{Answer, Error, File, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+const USE_SEARCH: &str = "To find a place in it, use search.";
+
 /// Read any file in the workspace: text and code, PDF, scans, photos, Word, slides, spreadsheets,
 /// mail and archives. A file inside another has a path such as "a.zip/b.pdf". A long answer ends
 /// with the arguments that get the rest. For a directory use list_files.

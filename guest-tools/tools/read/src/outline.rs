@@ -219,10 +219,7 @@ impl<'a> Rows<'a> {
             true if self.arguments.pages.is_some() => {
                 format!("{subject}. Those pages have no {entries}.")
             }
-            true => format!(
-                "{subject}. It has no {entries}. {}",
-                crate::plain::USE_SEARCH
-            ),
+            true => format!("{subject}. It has no {entries}. {}", crate::USE_SEARCH),
             false => format!("{subject}. After each tab are the arguments that read that part."),
         };
         let answer = Answer::text(std::mem::take(&mut self.text))

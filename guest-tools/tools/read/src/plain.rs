@@ -1,7 +1,7 @@
 //! Reading a text file.
 
-use crate::{Read, View, first_answer, note_bytes};
-use filecell_file_types::{Trait, extension_with};
+use crate::{Read, USE_SEARCH, View, first_answer, note_bytes};
+use filecell_file_types::{Trait, extension_with, signed_with};
 use filecell_paging::{count, cursor, line_budget, payload_budget};
 use filecell_sdk::{Answer, Error, File};
 use filecell_text::known_format;
@@ -10,7 +10,6 @@ use filecell_text::{Bytes, Charset, Chunk, LineStart, Text};
 const SCOPE: &str = "text";
 /// Kept free in every answer, for the notes that follow the payload.
 const NOTES_BYTES: usize = 400;
-pub const USE_SEARCH: &str = "To find a place in it, use search.";
 
 /// A place in a text. `line` counts from 1, or back from -1 where the start was never scanned.
 #[derive(Clone, Copy)]
@@ -192,6 +191,9 @@ fn range_note(
 /// The error for a binary file, naming its format where that is known.
 pub fn binary_file_error(file: &File, head: &[u8]) -> Error {
     let detail = match known_format(head) {
+        _ if let Some(name) = signed_with(Trait::Database, head).filter(|_| filecell_sdk::is_offered("query_table")) => {
+            format!("it is {name} data, which query_table opens")
+        }
         // The library takes every compound file for a Word document.
         _ if head.starts_with(filecell_file_types::COMPOUND_SIGNATURE) => "it is another program's data in Microsoft's compound format, which no decoder here reads".into(),
         None if extension_with(Trait::Vector, file.path()).is_some() => {
