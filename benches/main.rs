@@ -29,6 +29,7 @@ mod peers;
 mod scaling;
 mod search;
 mod sheets;
+mod tables;
 mod tenants;
 
 use measure::{Bench, HEADLINES, MISSES};
@@ -37,7 +38,7 @@ use std::sync::atomic::Ordering;
 
 type Section = (&'static str, fn(&Bench));
 
-const SECTIONS: [Section; 13] = [
+const SECTIONS: [Section; 14] = [
     ("library", library::run),
     ("peers", peers::run),
     ("bindings", bindings::run),
@@ -46,6 +47,7 @@ const SECTIONS: [Section; 13] = [
     ("documents", documents::run),
     ("kreuzberg", kreuzberg::run),
     ("sheets", sheets::run),
+    ("tables", tables::run),
     ("formats", formats::run),
     ("containers", containers::run),
     ("scaling", scaling::run),

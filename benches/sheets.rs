@@ -85,6 +85,13 @@ pub fn run(bench: &Bench) {
             ":999999:",
         )
     };
+    let mut query = || {
+        afresh(
+            "query_table",
+            json!({ "path": "10.xlsx", "sql": "select B, count(*), sum(H) from t group by 1" }),
+            "500 rows.",
+        )
+    };
     let job = format!(
         "a sheet of 1,000,000 rows, in a file of {} MB",
         full.len() / 1_000_000
@@ -93,7 +100,11 @@ pub fn run(bench: &Bench) {
         &job,
         1,
         1,
-        &mut [("five rows", &mut start), ("a search", &mut search)],
+        &mut [
+            ("five rows", &mut start),
+            ("a search", &mut search),
+            ("a query", &mut query),
+        ],
     );
     at_most("milliseconds for five rows", times[0].p50, 1000.0);
 

@@ -39,7 +39,7 @@ class Interop(unittest.TestCase):
         for client, (revision, agreed) in itertools.product(CLIENTS, REVISIONS.items()):
             words = [
                 f"revision: {agreed}",
-                "tools: read list_files attach_file search\n",
+                "tools: read list_files attach_file search query_table\n",
                 'list_files: "',
                 "read: image/png",
                 "Scanned pages have no text",

@@ -12,21 +12,19 @@ pub fn run(root: &Path, target_dir: &Path, check: bool) -> anyhow::Result<()> {
     let toolchain = Toolchain::find(root)?;
     let package = |component: &Component| sources::package_name(root, &component.folder);
     let components = sources::components(root)?;
+    let variables = crate::c_compiler::environment(root, target_dir)?;
+    let build = |words: &[String]| build(root, &toolchain, &variables, words);
     let mut tools = vec!["build".to_owned()];
     for tool in components.iter().filter(|component| !component.is_decoder) {
         tools.push(format!("--package={}", package(tool)?));
     }
-    build(root, &toolchain, &tools)?;
+    build(&tools)?;
     // Each is a build of its own, so that one's dependencies and features cannot change another's bytes.
     for decoder in components.iter().filter(|component| component.is_decoder) {
         // Their manifests make libraries, for the fuzz targets. One that named both types would
         // get no link-time optimisation.
         let package = format!("--package={}", package(decoder)?);
-        build(
-            root,
-            &toolchain,
-            &["rustc".into(), package, "--crate-type=cdylib".into()],
-        )?;
+        build(&["rustc".into(), package, "--crate-type=cdylib".into()])?;
     }
     let mut outputs = Vec::new();
     for component in &components {
@@ -94,7 +92,12 @@ impl Toolchain {
 }
 
 /// `words` are the cargo command, and its choice of packages.
-fn build(root: &Path, toolchain: &Toolchain, words: &[String]) -> anyhow::Result<()> {
+fn build(
+    root: &Path,
+    toolchain: &Toolchain,
+    variables: &[(String, String)],
+    words: &[String],
+) -> anyhow::Result<()> {
     let cargo_home = env::var_os("CARGO_HOME")
         .map(PathBuf::from)
         .or_else(|| Some(env::home_dir()?.join(".cargo")));
@@ -123,6 +126,7 @@ fn build(root: &Path, toolchain: &Toolchain, words: &[String]) -> anyhow::Result
     let mut command = cargo(&Vec::from_iter(words.iter().map(String::as_str)));
     command
         .args(["--profile", "guest"])
+        .envs(variables.iter().cloned())
         .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     ensure!(
         command.status()?.success(),

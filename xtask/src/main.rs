@@ -1,5 +1,6 @@
 //! The project's own cargo commands. `.cargo/config.toml` has an alias for each.
 
+mod c_compiler;
 mod components;
 mod guards;
 mod notices;

@@ -64,6 +64,11 @@ pub fn components(root: &Path) -> anyhow::Result<Vec<Component>> {
 pub const TARGET: &str = "wasm32-wasip2";
 pub const RUSTFLAGS: [&str; 1] = ["-Ctarget-feature=+simd128"];
 
+/// For SQLite. It has no operating system but the one that `query_table` gives it.
+pub const SQLITE_FLAGS: &str = "-DSQLITE_OS_OTHER -DSQLITE_TEMP_STORE=3 -DSQLITE_OMIT_LOAD_EXTENSION \
+    -DSQLITE_OMIT_WAL -DSQLITE_OMIT_SHARED_CACHE -DSQLITE_ENABLE_MATH_FUNCTIONS -DSQLITE_ENABLE_PERCENTILE \
+    -DSQLITE_MAX_COLUMN=16384 -USQLITE_ENABLE_DBSTAT_VTAB -USQLITE_ENABLE_STAT4";
+
 pub fn read_toml(path: &Path) -> anyhow::Result<toml::Table> {
     Ok(fs::read_to_string(path)?.parse()?)
 }
@@ -77,6 +82,14 @@ pub fn toolchain(root: &Path) -> anyhow::Result<String> {
     let manifest = read_toml(&root.join("Cargo.toml"))?;
     let pinned = &manifest["workspace"]["metadata"]["components"]["toolchain"];
     Ok(pinned.clone().try_into()?)
+}
+
+/// The version of Zig that compiles the C in them.
+pub fn zig(root: &Path) -> anyhow::Result<String> {
+    let manifest = read_toml(&root.join("Cargo.toml"))?;
+    Ok(manifest["workspace"]["metadata"]["components"]["zig"]
+        .clone()
+        .try_into()?)
 }
 
 pub fn package_name(root: &Path, folder: &str) -> anyhow::Result<String> {
@@ -107,6 +120,9 @@ pub fn digests(root: &Path) -> anyhow::Result<BTreeMap<String, String>> {
         let mut locked = BTreeSet::new();
         collect_locked(&lock, &package_name(root, folder)?, &mut locked);
         hash.update(serde_json::to_string(&locked)?);
+        if locked.iter().any(|id| id.starts_with("libsqlite3-sys ")) {
+            hash.update(zig(root)? + SQLITE_FLAGS);
+        }
         digests.insert(built.clone(), hex::encode(hash.finalize()));
     }
     Ok(digests)

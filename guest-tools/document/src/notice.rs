@@ -71,6 +71,7 @@ notices! {
     SlideCut, loss = "This slide is cut short.",
 
     SheetHidden, remark = "This sheet is hidden.",
+    StruckCells, remark = "Some cells are struck out, and count like the others.",
     SheetLost, loss = "This sheet is missing or damaged.",
     SheetCut, loss = "This sheet is damaged, and any cells after those shown are lost.",
     ChartSheet, remark = "This is a chart, which is not shown. Its numbers are in the other sheets.",
@@ -332,6 +333,28 @@ impl Notices {
     /// Whether a search can miss things here.
     pub fn is_incomplete(&self) -> bool {
         self.is_incomplete
+    }
+
+    /// Drops those that are only about how the text is shown.
+    pub(crate) fn keep_for_rows(&mut self, is_pictorial: bool) {
+        use Notice::{DoubtfulTable, FormulasWithoutResults, Recognised, SheetHidden, StruckCells};
+
+        self.list.retain(|notice| {
+            notice.is_loss()
+                || [
+                    DoubtfulTable,
+                    FormulasWithoutResults,
+                    Recognised,
+                    SheetHidden,
+                    StruckCells,
+                ]
+                .contains(notice)
+        });
+        self.list.extend(is_pictorial.then(|| {
+            Notice::Loss(
+                "It is a scan or a picture, and a table that is only pictured is not read.".into(),
+            )
+        }));
     }
 
     /// Each as a sentence.

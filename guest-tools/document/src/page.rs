@@ -2,9 +2,9 @@
 
 use crate::markdown::{self, Flow, Mark, MarkKind, Marked};
 use crate::model::{Block, Blocks, Table, Text, one_line};
-use crate::notice::Notices;
+use crate::notice::{Notice, Notices};
 use crate::rows;
-use crate::sheet::{self, Column, Extent, SheetCell, SheetHead};
+use crate::sheet::{self, CellText, Column, Extent, SheetCell, SheetHead};
 use std::cell::Cell;
 use std::ops::Range;
 
@@ -177,7 +177,14 @@ impl Page {
             View::Text => {
                 markdown::sheet::write_row(&mut self.buffer, &self.columns, row, is_hidden, cells)
             }
-            View::Rows => rows::write_row(&mut self.buffer.text, row, is_hidden, cells),
+            View::Rows => {
+                let cells = cells.inspect(|cell| {
+                    if matches!(cell.text, CellText::Styled(text) if markdown::text(text).marks.iter().any(|mark| mark.kind == MarkKind::Struck)) {
+                        self.notices.add(Notice::StruckCells);
+                    }
+                });
+                rows::write_row(&mut self.buffer.text, row, is_hidden, cells)
+            }
         }
     }
 
@@ -254,6 +261,9 @@ impl Page {
     /// Writes what is left.
     pub fn finish(mut self) -> Written {
         self.flush();
+        if self.view == View::Rows {
+            self.notices.keep_for_rows(self.is_pictorial);
+        }
         Written {
             notices: self.notices,
             is_pictorial: self.is_pictorial,

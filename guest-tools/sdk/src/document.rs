@@ -88,6 +88,12 @@ impl Document {
         self.handle.bookmarks()
     }
 
+    /// As [`Self::page`], for the page's [`Self::rows`].
+    pub fn rows_page(&self, number: u32) -> Result<(Page, u64), Error> {
+        let decoded = self.handle.page(number, View::Rows, u64::MAX)?;
+        Ok((decoded.page, decoded.length))
+    }
+
     /// Up to `length` bytes of a page's tables as JSON Lines, with typed cells. The contract's `view`
     /// describes them.
     pub fn rows(&self, number: u32, offset: u64, length: usize) -> Result<Vec<u8>, Error> {

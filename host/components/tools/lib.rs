@@ -15,6 +15,7 @@ pub static TOOLS: &[(&str, &[u8])] = components!(
     "list_files",
     "attach_file",
     "search",
+    "query_table",
     "write_file",
     "edit_file",
     "move_file",

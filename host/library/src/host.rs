@@ -209,6 +209,7 @@ impl HostBuilder {
         self.audit_sink(NoLog)
     }
 
+    #[cfg(feature = "config")]
     pub(crate) fn tenants_root(mut self, folder: impl Into<PathBuf>) -> Self {
         self.settings.tenants_root = Some(folder.into());
         self

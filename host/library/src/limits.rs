@@ -296,6 +296,11 @@ impl EffectiveLimits {
         self.set_for_host[limit as usize] || self.overridden[limit as usize]
     }
 
+    pub fn with_decoder_memory(mut self) -> Self {
+        self.values[Limit::Memory as usize] = self.get(Limit::DecoderMemory);
+        self
+    }
+
     pub fn lowered(mut self, limit: Limit, at_most: u64) -> Self {
         self.values[limit as usize] = self.get(limit).min(at_most);
         self

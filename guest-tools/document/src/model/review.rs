@@ -106,7 +106,7 @@ impl fmt::Display for Annotation {
         }
         match quote.len() {
             0 => Ok(()),
-            ..=MAX_QUOTE_BYTES => write!(out, ", on \"{quote}\""),
+            1..=MAX_QUOTE_BYTES => write!(out, ", on \"{quote}\""),
             length => {
                 let start = &quote[..quote.floor_char_boundary(MAX_QUOTE_BYTES * 2 / 3)];
                 let end = &quote[quote.ceil_char_boundary(length - MAX_QUOTE_BYTES / 3)..];

@@ -56,6 +56,11 @@ impl<'a> Opened<'a> {
         }
     }
 
+    /// With the decompressed file, if it is compressed.
+    pub fn into_parts(self) -> (Content, Option<File>) {
+        (self.content, self.decompressed)
+    }
+
     /// The file as it was asked for.
     pub fn outer(&self) -> &File {
         self.outer

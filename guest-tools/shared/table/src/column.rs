@@ -48,6 +48,10 @@ impl Reading {
     /// What cannot be read so is null.
     pub fn value(self, cell: Cell<'_>) -> Value<'_> {
         let value = match (self, cell) {
+            // Nobody can see the difference, so it must not split a group.
+            (Self::Text, Cell::Text(text)) if !text.is_ascii() && text.contains('\u{A0}') => {
+                Some(Value::Text(composed(text).replace('\u{A0}', " ").into()))
+            }
             (Self::Text, Cell::Text(text) | Cell::Verbatim(text)) => {
                 Some(Value::Text(composed(text)))
             }
@@ -58,6 +62,9 @@ impl Reading {
             (Self::Number(_), Cell::Number(number)) => Some(Value::Real(number)),
             (Self::Number(_), Cell::Integer(number)) => Some(Value::Integer(number)),
             (Self::Number(_), Cell::Boolean(is_true)) => Some(Value::Integer(is_true.into())),
+            (Self::Date(_), Cell::Text(text)) if date::iso_day(text).is_some() => {
+                Some(Value::Text(text.into()))
+            }
             (Self::Date(order), Cell::Text(text)) => date::parse(text)
                 .and_then(|date| date.iso(order))
                 .map(|iso| Value::Text(iso.into())),
@@ -183,7 +190,11 @@ impl Tally {
 
     fn add_text(&mut self, text: &str) {
         self.bytes += text.len() as u64;
-        if let Some(number) = number::parse(text) {
+        if let Some(number) = date::iso_day(text)
+            .is_none()
+            .then(|| number::parse(text))
+            .flatten()
+        {
             self.numbers.add(text);
             // Wherever these are the currency, a comma only groups the digits.
             let is_point = number.is_ambiguous()
@@ -317,7 +328,10 @@ impl Tally {
                 &self.numbers,
             ),
         };
-        let example = telling.into_iter().find_map(|kind| kind.examples.first());
+        let mut examples = telling.into_iter().filter_map(|kind| kind.examples.first());
+        // Where other cells prove the point, a number that is read as it stands needs no word.
+        let example = examples
+            .find(|text| !(self.decimals.seen() == [true, false] && text.parse::<f64>().is_ok()));
         let mut notes = Vec::from_iter(example.map(|text| format!("In {name}, {}.", shown(text))));
         notes.extend(
             self.has_booleans

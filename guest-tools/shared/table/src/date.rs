@@ -60,7 +60,34 @@ pub fn iso_date(text: &str) -> Option<String> {
     parse(text).filter(|date| date.is_iso)?.iso(Order::DayFirst)
 }
 
+/// A day that is already written as `2026-03-25`, as most are.
+pub fn iso_day(text: &str) -> Option<civil::Date> {
+    let [a, b, c, d, b'-', e, f, b'-', g, h] = *text.as_bytes() else {
+        return None;
+    };
+    let pair = |tens: u8, ones: u8| {
+        (tens.is_ascii_digit() && ones.is_ascii_digit())
+            .then(|| (10 * (tens - b'0') + (ones - b'0')) as i8)
+    };
+    let century = pair(a, b).filter(|century| (10..30).contains(century))?;
+    civil::Date::new(
+        100 * i16::from(century) + i16::from(pair(c, d)?),
+        pair(e, f)?,
+        pair(g, h)?,
+    )
+    .ok()
+}
+
 pub fn parse(text: &str) -> Option<Date> {
+    if let day @ Some(_) = iso_day(text) {
+        return Some(Date {
+            day_first: day,
+            month_first: day,
+            time: String::new(),
+            has_short_year: false,
+            is_iso: true,
+        });
+    }
     if !(6..=MAX_BYTES).contains(&text.len()) || text.bytes().filter(u8::is_ascii_digit).count() < 3
     {
         return None;

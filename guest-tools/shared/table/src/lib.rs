@@ -30,6 +30,11 @@ pub fn composed(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// Whether it spells a number in some way.
+pub fn is_number(text: &str) -> bool {
+    number::parse(text.trim()).is_some()
+}
+
 /// A value for a note: short, and on one line.
 pub fn quoted(text: &str) -> String {
     const MAX_BYTES: usize = 60;

@@ -1,10 +1,16 @@
 //! Numbers as people write them: `£1,200.50`, `(200.25)`, `1.200,50 €`, `15%`.
 
+use unicode_normalization::UnicodeNormalization;
+
 /// A float holds every integer of up to so many digits.
 const MAX_DIGITS: usize = 15;
 const CURRENCY_SIGNS: &str = "$€£¥₹₩₽₺₪₫₴₦₱฿¢￥";
-const CURRENCY_NAMES: &str = "USD EUR GBP JPY CHF CAD AUD NZD CNY RMB HKD SGD INR SEK NOK DKK PLN CZK HUF RON BRL MXN ZAR TRY RUB UAH KRW ILS AED \
-    US$ CA$ AU$ NZ$ HK$ A$ C$ R$ S$ kr kr. Kr zł Kč Ft Fr. lei Rs Rs. руб. 円 元";
+const CURRENCY_NAMES: &[&str] = &[
+    "USD", "EUR", "GBP", "JPY", "CHF", "CAD", "AUD", "NZD", "CNY", "RMB", "HKD", "SGD", "INR",
+    "SEK", "NOK", "DKK", "PLN", "CZK", "HUF", "RON", "BRL", "MXN", "ZAR", "TRY", "RUB", "UAH",
+    "KRW", "ILS", "AED", "US$", "CA$", "AU$", "NZ$", "HK$", "A$", "C$", "R$", "S$", "kr", "kr.",
+    "Kr", "zł", "Kč", "Ft", "Fr.", "lei", "Rs", "Rs.", "руб.", "円", "元",
+];
 
 /// What stands before a fraction.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,7 +54,65 @@ pub fn plain_number(text: &str) -> Option<f64> {
         .with_point
 }
 
+/// Most numbers are digits with perhaps a point, and cannot be read another way.
+fn simple(text: &str) -> Option<Number<'_>> {
+    let digits = text.strip_prefix('-').unwrap_or(text).as_bytes();
+    let (mut mantissa, mut point) = (0, None);
+    for (place, byte) in digits.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' if place < MAX_DIGITS => mantissa = 10 * mantissa + u64::from(byte - b'0'),
+            b'.' if point.is_none() && place > 0 => point = Some(place),
+            _ => return None,
+        }
+    }
+    let decimals = point.map_or(0, |point| digits.len() - point - 1);
+    let is_whole = point.is_none() && (digits.len() == 1 || *digits.first()? != b'0');
+    // Both are exact, so the quotient is the nearest float.
+    let value = mantissa as f64 / 10_u64.pow(decimals as u32) as f64;
+    let with_point = Some(if digits.len() < text.len() {
+        -value
+    } else {
+        value
+    });
+    (is_whole || !matches!(decimals, 0 | 3)).then_some(Number {
+        with_point,
+        with_comma: with_point.filter(|_| is_whole),
+        is_plain: true,
+        ..Number::default()
+    })
+}
+
 pub fn parse(text: &str) -> Option<Number<'_>> {
+    simple(text)
+        .or_else(|| spelled(text))
+        .or_else(|| full_width(text))
+}
+
+/// As an East Asian keyboard types it.
+fn full_width(text: &str) -> Option<Number<'static>> {
+    let narrow = (!text.is_ascii() && text.contains(|c| ('０'..='９').contains(&c)))
+        .then(|| String::from_iter(text.nfkc()))?;
+    let Number {
+        with_point,
+        with_comma,
+        unit,
+        is_code,
+        ..
+    } = spelled(&narrow)?;
+    let unit = ["", "%", "¥", "$"]
+        .iter()
+        .chain(CURRENCY_NAMES)
+        .find(|known| **known == unit)?;
+    Some(Number {
+        with_point,
+        with_comma,
+        unit,
+        is_code,
+        is_plain: false,
+    })
+}
+
+fn spelled(text: &str) -> Option<Number<'_>> {
     let first = text.find(|c: char| c.is_ascii_digit())?;
     let start = if text[..first].ends_with(['.', ','])
         && !text[..first - 1].ends_with(char::is_alphabetic)
@@ -105,7 +169,10 @@ fn surroundings<'a>(before: &'a str, after: &'a str) -> Option<(bool, &'a str)> 
     let is_known = unit.is_empty()
         || unit == "%"
         || (unit.chars().count() == 1 && CURRENCY_SIGNS.contains(unit))
-        || CURRENCY_NAMES.split(' ').any(|name| name == unit);
+        || CURRENCY_NAMES.contains(&unit);
+    if !is_known {
+        return None;
+    }
     let count = |signs: &[char]| before.matches(signs).count() + after.matches(signs).count();
     let (minuses, brackets) = (count(&MINUS), count(&['(', ')']));
     let is_bracketed = brackets == 2 && before.contains('(') && after.contains(')');
@@ -116,7 +183,7 @@ fn surroundings<'a>(before: &'a str, after: &'a str) -> Option<(bool, &'a str)> 
             && !before.contains([' ', '$']));
     let is_sound =
         (brackets == 0 || is_bracketed) && minuses + usize::from(is_bracketed) + count(&['+']) <= 1;
-    (is_known && is_sound && !is_other).then_some((minuses == 1 || is_bracketed, unit))
+    (is_sound && !is_other).then_some((minuses == 1 || is_bracketed, unit))
 }
 
 fn read(digits: &str, decimal: u8, group: char, is_percent: bool) -> Option<f64> {

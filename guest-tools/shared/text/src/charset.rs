@@ -41,6 +41,14 @@ impl Charset {
         }
     }
 
+    /// What to say of a text that has bytes which are not valid in it.
+    pub fn damage_note(self) -> String {
+        format!(
+            "Some bytes are not valid {} and are shown as U+FFFD. If the file is in another encoding, name it in the encoding argument, such as \"windows-1252\".",
+            self.encoding.name()
+        )
+    }
+
     pub fn ends_line(self, character: char) -> bool {
         character == '\n' || (character == '\r' && self.has_cr_lines)
     }

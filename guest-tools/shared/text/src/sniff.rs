@@ -2,7 +2,7 @@
 
 use crate::charset::{Charset, HEAD_BYTES};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
-use filecell_file_types::PDF_SIGNATURE;
+use filecell_file_types::{PARQUET_SIGNATURE, PDF_SIGNATURE};
 use filecell_sdk::{Error, File};
 
 pub fn head(file: &File) -> Result<Vec<u8>, Error> {
@@ -50,7 +50,7 @@ pub fn starts_as_utf8(head: &[u8]) -> bool {
 
 /// The binary format that a file's start shows.
 pub fn known_format(head: &[u8]) -> Option<infer::Type> {
-    if head.starts_with(b"PAR1\x15") {
+    if head.starts_with(PARQUET_SIGNATURE) {
         return Some(infer::Type::new(
             infer::MatcherType::Custom,
             "application/vnd.apache.parquet",

@@ -97,10 +97,7 @@ pub fn read(arguments: &Read, file: &File, file_notes: Vec<String>) -> Result<An
         file.size(),
     )];
     if chunk.damaged {
-        notes.push(format!(
-            "Some bytes are not valid {} and are shown as U+FFFD. If the file is in another encoding, name it in the encoding argument, such as \"windows-1252\".",
-charset.encoding.name()
-        ));
+        notes.push(charset.damage_note());
     }
     if !ended && from.offset == text.start() && arguments.limit.is_none() {
         notes.push(short.map_or(USE_SEARCH.into(), |short| short.note));

@@ -1,6 +1,8 @@
 //! The one place where failures are put into words.
 
-use super::quote::{MAX_QUOTED_BYTES, clause, clip, escape_line, quote, sentence, shorten};
+use super::quote::{
+    MAX_QUOTED_BYTES, clause, clip, escape_line, long_clause, quote, sentence, shorten,
+};
 use super::{ErrorCode, Failure, LockReason, Problem, TextSearch};
 use crate::grants::Effect;
 use crate::limits::{Limit, format_size};
@@ -134,7 +136,7 @@ impl<'a> MessageContext<'a> {
                 format!("the arguments are not valid: {}.", clause(reason))
             }
             Failure::InvalidArgument { name, reason } => {
-                format!("the argument {} is not valid: {}.", quote(name), clause(reason))
+                format!("the argument {} is not valid: {}.", quote(name), long_clause(reason))
             }
             Failure::Unreadable(problem) => because(problem, "cannot be used"),
             Failure::NoMatch(search) => format!("{} is not in {}.", clause(&search.argument), quote(&search.path)),

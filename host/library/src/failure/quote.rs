@@ -15,6 +15,11 @@ pub(super) fn clause(text: &str) -> String {
     clip(text.trim().trim_end_matches('.'), MAX_CLAUSE_BYTES)
 }
 
+/// As [`clause`], with room to list the values that would do.
+pub(super) fn long_clause(text: &str) -> String {
+    clip(text.trim().trim_end_matches('.'), 3 * MAX_CLAUSE_BYTES)
+}
+
 /// Free text on one line, with a full stop.
 pub fn sentence(text: &str) -> String {
     clause(text) + "."

@@ -25,6 +25,9 @@ const LIKELY: [&str; 7] = [
     "attach_file",
 ];
 
+/// The tools that have a file's content in memory, as a decoder does.
+const HOLD_FILES: [&str; 1] = ["query_table"];
+
 const MANIFESTS: &str = include_str!("manifests.json");
 
 /// By name, in the order in which they are tried.
@@ -69,8 +72,9 @@ impl BuiltinCode {
         let tools = TOOLS
             .iter()
             .zip(manifests.tools)
-            .map(|((_, wasm), manifest)| Tool {
+            .map(|((name, wasm), manifest)| Tool {
                 manifest,
+                has_decoder_memory: HOLD_FILES.contains(name),
                 limits: Limits::new(),
                 code: ToolCode::with_spare_instance(program(wasm)).into(),
             });

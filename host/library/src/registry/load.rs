@@ -72,6 +72,7 @@ impl Loaded {
                     tool: Tool {
                         manifest,
                         limits,
+                        has_decoder_memory: false,
                         code: code.into(),
                     },
                     imports,

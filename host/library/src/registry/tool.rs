@@ -1,7 +1,7 @@
 //! A tool that a host has.
 
 use crate::grants::Effect;
-use crate::limits::Limits;
+use crate::limits::{EffectiveLimits, Limit, Limits};
 use crate::sandbox::ToolCode;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -37,6 +37,8 @@ pub struct Tool {
     pub(super) manifest: Manifest,
     /// What the operator set for this tool.
     pub(super) limits: Limits,
+    /// It holds a file's content, so `decoder-memory` is its `memory`.
+    pub(super) has_decoder_memory: bool,
     pub(super) code: Arc<ToolCode>,
 }
 
@@ -53,8 +55,13 @@ impl Tool {
         &self.manifest.effects
     }
 
-    pub fn limits(&self) -> &Limits {
-        &self.limits
+    /// For a call in a workspace that has the limits `outer`.
+    pub fn limits_within(&self, outer: &EffectiveLimits) -> EffectiveLimits {
+        let limits = outer.with(&self.limits);
+        if self.has_decoder_memory && self.limits.get(Limit::Memory).is_none() {
+            return limits.with_decoder_memory();
+        }
+        limits
     }
 
     pub fn code(&self) -> &ToolCode {

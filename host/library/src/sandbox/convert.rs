@@ -159,6 +159,13 @@ fn stopped(
 ) -> Failure {
     let (limit, decoder) = match (Limit::named(&limit), decoder) {
         (None, _) => return forged(),
+        (Some(limit @ (Limit::Memory | Limit::Time)), None) => {
+            return Failure::Limit {
+                limit,
+                value,
+                detail,
+            };
+        }
         (Some(limit), None) => return Failure::ContainerLimit { path, limit, value },
         (Some(limit), Some(decoder)) => (limit, decoder),
     };

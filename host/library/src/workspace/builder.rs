@@ -103,6 +103,7 @@ impl WorkspaceBuilder {
     }
 
     /// Makes it the workspace of a tenant, whose folder is inside the path and is made on first use.
+    #[cfg(feature = "config")]
     pub(crate) fn tenant(self, name: &str) -> Self {
         Self {
             name: Some(format!("{TENANT_PREFIX}{name}")),

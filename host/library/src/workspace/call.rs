@@ -63,7 +63,7 @@ impl<'a> Call<'a> {
     ) -> Self {
         let tool = workspace.tool(name);
         let limits = match tool {
-            Some(tool) => workspace.limits.with(tool.limits()),
+            Some(tool) => tool.limits_within(&workspace.limits),
             None => workspace.limits.clone(),
         };
         let recorder = workspace.start_record(Event::Call, caller, name);

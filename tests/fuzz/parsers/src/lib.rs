@@ -1,20 +1,25 @@
 //! Fuzz targets for the decoders' own parsing, compiled natively so that coverage can guide it.
 //! Each panics if the parser does, or takes memory out of proportion.
 
+mod memory;
 mod parts;
 pub mod seeds;
+mod tables;
 #[cfg(test)]
 mod tests;
+
+pub use tables::tables;
 
 use filecell_archive::Archive;
 use filecell_compare::{Vocabulary, Words};
 use filecell_decoder_image::Image;
 use filecell_decoder_office::Office;
 use filecell_decoder_sdk::document::{Place, View};
-use filecell_decoder_sdk::{DecodeError, Decoder, Opening, Page, memory, testing};
+use filecell_decoder_sdk::{DecodeError, Decoder, Opening, Page, testing};
 use filecell_media::Recording;
 use filecell_office::number_format::{Epoch, NumberFormat};
 use filecell_pdf::Document;
+use memory::within_memory;
 
 /// A file may claim any number of pages and members, and each is asked for by itself.
 const MAX_PAGES: u32 = 8;
@@ -151,10 +156,4 @@ fn read_all(opened: Result<impl Decoder, DecodeError>) {
             let _ = decoder.unpack(member.id);
         }
     }
-}
-
-/// An input is some kilobytes, so the limit that decoders are told of is far more than it needs.
-fn within_memory(work: impl FnOnce()) {
-    let peak = allocation_counter::measure(work).bytes_max;
-    assert!(peak <= memory(), "it took {peak} bytes");
 }

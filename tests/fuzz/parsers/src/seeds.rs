@@ -30,6 +30,14 @@ const TEXTS: [&str; 5] = [
     "a b c d e f g h\0a b x d e f h",
 ];
 
+const TABLES: [&str; 5] = [
+    "Sales\n\nItem,2025,,2026\n,Q1,Q2,Q1\nPen,\"\u{A3}1,200.50\",(3),4%\nTotal,1200.5,-3,4%\n\nSource: us",
+    "sep=;\r\nDay;Sum;;Day;N\r\n25.03.26;1.200,5 \u{20AC};;3 May 2026 9:30 PM;=\"007\"\r\n1/2/2026;n/a\r\n",
+    "a\tb\n1\t2\n\nc\td\te\n2026-01-05T10:00:00+01:00\t1e3\t12-\n",
+    r#"{"a":{"rows":[{"x":1,"y":[2]},{"x":"\ud800","x":1e999}]},"b":[["h","i"],[true,null]]}"#,
+    "{\"a\":1}\n\n{\"b\":12345678901234567890}\n7",
+];
+
 /// Empty for a target that is not one of this crate's.
 pub fn of(target: &str) -> Vec<Vec<u8>> {
     let mut seeds: Vec<_> = match target {
@@ -41,6 +49,7 @@ pub fn of(target: &str) -> Vec<Vec<u8>> {
             .chain(tars())
             .collect(),
         "media" => fixtures(&["emf", "pages", "m4a", "mov", "avi"]).collect(),
+        "tables" => TABLES.map(Vec::from).into(),
         "texts" => TEXTS.map(Vec::from).into(),
         "number_formats" => NUMBER_FORMATS
             .map(|code| [&1234.5_f64.to_le_bytes(), code.as_bytes()].concat())

@@ -48,6 +48,11 @@ fn no_text_breaks_a_formula_or_a_comparison() {
 }
 
 #[test]
+fn no_table_breaks_its_parser_or_its_count() {
+    run("tables", 300, tables);
+}
+
+#[test]
 fn no_number_format_breaks_its_parser_or_loses_a_value() {
     run("number_formats", 1000, number_formats);
 }

@@ -234,7 +234,14 @@ pub fn read(rows: &[Sample]) -> Header {
         let upper = &rows[lines.start];
         let lacks_first =
             next.get(upper.cells[0].column).is_none() || upper.get(next.cells[0].column).is_none();
-        let is_needed = lacks_first || upper.repeats_a_name() || has_hole_over(upper, next);
+        let is_unit = |cell: &SampleCell| cell.text.starts_with(['(', '[']) && cell.is_word();
+        let has_units = next.cells.iter().any(is_unit)
+            && next
+                .cells
+                .iter()
+                .all(|cell| is_unit(cell) || cell.kind == Kind::Placeholder);
+        let is_needed =
+            lacks_first || has_units || upper.repeats_a_name() || has_hole_over(upper, next);
         let is_names = |cell: &SampleCell| {
             cell.is_word()
                 || (cell.kind != Kind::Number
@@ -262,6 +269,14 @@ pub fn read(rows: &[Sample]) -> Header {
     }
     match header {
         [] => notes.push("It has no header, so its columns are named by their letters.".into()),
+        [upper, lower] if names_all(upper, lower) => {
+            let units = Vec::from_iter(lower.cells.iter().map(|cell| &*cell.text)).join(", ");
+            notes.push(format!(
+                "Row {} is taken for a part of its header: {}.",
+                lower.number,
+                quoted(&units)
+            ));
+        }
         [upper, lower] => notes.push(format!(
             "Rows {} and {} together name its columns.",
             upper.number, lower.number
@@ -290,6 +305,11 @@ pub fn read(rows: &[Sample]) -> Header {
     }
 }
 
+/// Whether the upper of two rows is enough to tell the columns apart, as above a row of units.
+fn names_all(upper: &Sample, lower: &Sample) -> bool {
+    !upper.repeats_a_name() && lower.columns().all(|column| upper.get(column).is_some())
+}
+
 /// A heading in the upper of two rows reaches to the right, until the next.
 fn names(header: &[Sample]) -> BTreeMap<u32, String> {
     let mut names = BTreeMap::from_iter(
@@ -299,7 +319,9 @@ fn names(header: &[Sample]) -> BTreeMap<u32, String> {
             .flat_map(|row| &row.cells)
             .map(|cell| (cell.column, cell.text.clone())),
     );
-    if let [upper, lower] = header {
+    if let [upper, lower] = header
+        && !names_all(upper, lower)
+    {
         for cell in &lower.cells {
             let above = upper
                 .cells
