@@ -26,6 +26,7 @@ mod measure;
 #[path = "../tests/support/package.rs"]
 mod package;
 mod peers;
+mod producing;
 mod scaling;
 mod search;
 mod sheets;
@@ -38,7 +39,7 @@ use std::sync::atomic::Ordering;
 
 type Section = (&'static str, fn(&Bench));
 
-const SECTIONS: [Section; 14] = [
+const SECTIONS: [Section; 15] = [
     ("library", library::run),
     ("peers", peers::run),
     ("bindings", bindings::run),
@@ -48,6 +49,7 @@ const SECTIONS: [Section; 14] = [
     ("kreuzberg", kreuzberg::run),
     ("sheets", sheets::run),
     ("tables", tables::run),
+    ("producing", producing::run),
     ("formats", formats::run),
     ("containers", containers::run),
     ("scaling", scaling::run),

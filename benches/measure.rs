@@ -85,7 +85,11 @@ impl Bench {
     }
 
     pub fn serve(&self) -> Client {
-        Client::start(&mut self.command(&["serve"]))
+        self.serve_with(&[])
+    }
+
+    pub fn serve_with(&self, flags: &[&str]) -> Client {
+        Client::start(self.command(&["serve"]).args(flags))
     }
 
     pub fn pages(&self, workspace: &Workspace, tool: &str, arguments: Value) -> Vec<Reply> {

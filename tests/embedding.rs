@@ -58,7 +58,7 @@ async fn each_workspace_has_its_own_files_tools_and_limits() {
             one.tools().await.unwrap().len(),
             two.tools().await.unwrap().len()
         ),
-        (1, 4)
+        (1, 5)
     );
     assert_eq!(
         (

@@ -52,10 +52,10 @@ class Interop(unittest.TestCase):
 
     def test_the_official_clients_over_stdio(self):
         shutil.copy(ROOT / "tests/fixtures/scan.pdf", self.root)
-        self.assert_clients_work("scan.pdf", [FILECELL, "serve", *self.flags])
+        self.assert_clients_work("scan.pdf", [FILECELL, "serve", "--send=links", *self.flags])
 
     def test_the_official_clients_over_http(self):
-        command = [FILECELL, "serve", "--http", "0", *self.flags]
+        command = [FILECELL, "serve", "--send=links", "--http", "0", *self.flags]
         with subprocess.Popen(command, env=ENVIRONMENT, stderr=subprocess.PIPE, text=True) as run:
             try:
                 url = run.stderr.readline().split()[-1].removesuffix("/mcp")

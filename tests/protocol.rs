@@ -37,8 +37,10 @@ fn tools_have_flat_schemas_and_honest_annotations() {
         ["list_files", true, false],
         ["attach_file", false, false],
         ["search", true, false],
+        ["query_table", true, false],
         ["write_file", false, true],
         ["edit_file", false, true],
+        ["copy_file", false, true],
         ["move_file", false, true],
         ["delete_file", false, true],
         ["undo_change", false, true],
@@ -48,10 +50,10 @@ fn tools_have_flat_schemas_and_honest_annotations() {
     // Every byte of these is sent to the model on every turn.
     let bytes = |count: usize| json!(tools[..count]).to_string().len();
     assert!(
-        bytes(4) < 5000 && bytes(9) < 8000,
+        bytes(5) < 6000 && bytes(11) < 10_000,
         "{} and {}",
-        bytes(4),
-        bytes(9)
+        bytes(5),
+        bytes(11)
     );
     assert!(
         !["$ref", "anyOf", "oneOf", "null", "outputSchema"]
@@ -63,7 +65,7 @@ fn tools_have_flat_schemas_and_honest_annotations() {
             .as_array()
             .unwrap()
             .len(),
-        5
+        6
     );
 }
 

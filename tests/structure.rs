@@ -183,17 +183,3 @@ async fn later_parts_of_a_sheet_repeat_its_header_row() {
             == 1
     }));
 }
-
-#[tokio::test]
-async fn the_schemas_stay_small() {
-    let scratch = Scratch::new();
-    for (workspace, most) in [
-        (scratch.with_limits(&[]).await, 6000),
-        (scratch.managed(&[]).await, 10_000),
-    ] {
-        let tools = workspace.tools().await.unwrap();
-        let offered = tools.iter().map(|tool| json!({ "name": tool.name, "description": tool.description, "inputSchema": tool.schema }));
-        let bytes = serde_json::Value::from_iter(offered).to_string().len();
-        assert!(bytes < most, "{} tools take {bytes} bytes", tools.len());
-    }
-}

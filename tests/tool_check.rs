@@ -15,6 +15,8 @@ fn every_built_in_component_passes_its_own_check() {
         "search",
         "write_file",
         "edit_file",
+        "copy_file",
+        "query_table",
         "pdf",
         "image",
         "office",
@@ -30,6 +32,7 @@ fn every_built_in_component_passes_its_own_check() {
         let holder = match name {
             "pdf" => "pdf",
             "image" | "office" | "archive" => "decoders",
+            "write_file" | "edit_file" | "copy_file" => "writers",
             _ => "tools",
         };
         let file = repository().join(format!("host/components/{holder}/{name}.wasm"));

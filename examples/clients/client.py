@@ -1,7 +1,7 @@
 """Lists filecell's tools and calls them, with the official Python client.
 
     FILECELL_TOKEN=... python client.py REVISION FILE http://127.0.0.1:8787
-    python client.py REVISION FILE filecell serve --workspace DIR
+    python client.py REVISION FILE filecell serve --send links --workspace DIR
 
 REVISION is "legacy" (a 2025 revision) or 2026-07-28. Over HTTP, FILE is uploaded first; over stdio
 it is a path in the workspace.

@@ -146,6 +146,8 @@ fn is_true(error: &ToolError, errno: i32) -> bool {
     let says_full = error.message.contains("is full");
     match error.code {
         ErrorCode::AuditFailed => true,
+        // The probe goes on after a failed open, and then asks to replace the root.
+        ErrorCode::IsDirectory => error.tool == "probe",
         ErrorCode::Unavailable => error.retryable,
         ErrorCode::DeliveryFailed | ErrorCode::Other if says_full => errno == libc::ENOSPC,
         ErrorCode::DeliveryFailed => error.retryable,

@@ -42,6 +42,9 @@ filecell's packages contain the work that is listed below, each under its own li
 The PDF decoder contains the Foxit fonts from PDFium, Adobe's CMaps and some ICC colour profiles.
 Their notices are below, with the hayro crates that bring them.
 
+write_file, edit_file and copy_file contain the DejaVu fonts, which they embed in PDF files. Their
+licence is below, with the dejavu crate.
+
 This software is based in part on the work of the Independent JPEG Group.
 
 The crates that are listed with MPL-2.0 are under the Mozilla Public License 2.0, and are used

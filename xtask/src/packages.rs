@@ -10,7 +10,8 @@ use std::{env, fs};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 const PRECOMPILED_VARIABLE: &str = "FILECELL_PRECOMPILED";
-const MAX_PACKAGE_BYTES: u64 = 60_000_000;
+/// What PyPI takes.
+const MAX_PACKAGE_BYTES: u64 = 100_000_000;
 
 pub struct Profile {
     name: &'static str,
@@ -74,7 +75,7 @@ pub fn run(root: &Path, target_dir: &Path, profile: Profile) -> anyhow::Result<(
         println!("{:5.1} MB  {}", bytes as f64 / 1e6, path.display());
         ensure!(
             !profile.is_for_release || bytes < MAX_PACKAGE_BYTES,
-            "{path:?} is 60 MB or more"
+            "{path:?} is 100 MB or more"
         );
     }
     Ok(())

@@ -48,8 +48,12 @@ pub fn components(root: &Path) -> anyhow::Result<Vec<Component>> {
     for kind in ["tools", "decoders"] {
         for entry in fs::read_dir(root.join("guest-tools").join(kind))? {
             let name = entry?.file_name().to_string_lossy().into_owned();
-            // It is so large that it has a crate to itself.
-            let holder = if name == "pdf" { "pdf" } else { kind };
+            // These are so large that they have crates to themselves.
+            let holder = match &*name {
+                "pdf" => "pdf",
+                "write_file" | "edit_file" | "copy_file" => "writers",
+                _ => kind,
+            };
             all.extend((!name.starts_with('.')).then(|| Component {
                 folder: format!("guest-tools/{kind}/{name}"),
                 built: format!("host/components/{holder}/{name}.wasm"),

@@ -47,7 +47,7 @@ pub(crate) struct Common {
     /// Let a tool stage effects, such as ocr=attach,write
     #[arg(long, global = true, value_name = "TOOL=EFFECTS")]
     pub grant: Vec<String>,
-    /// Offer write_file and edit_file
+    /// Offer write_file, edit_file and copy_file
     #[arg(long, global = true)]
     pub allow_write: bool,
     /// Offer move_file, delete_file and undo_change

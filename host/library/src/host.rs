@@ -128,7 +128,7 @@ impl HostBuilder {
         self
     }
 
-    /// Whether `write_file` and `edit_file` are offered. It grants nothing to any other tool.
+    /// Whether `write_file`, `edit_file` and `copy_file` are offered. It grants nothing to any other tool.
     /// Default: no.
     pub fn allow_write(mut self, allow_write: bool) -> Self {
         self.settings.registry.builtins.allow_write = allow_write;

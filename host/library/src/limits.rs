@@ -296,8 +296,9 @@ impl EffectiveLimits {
         self.set_for_host[limit as usize] || self.overridden[limit as usize]
     }
 
-    pub fn with_decoder_memory(mut self) -> Self {
-        self.values[Limit::Memory as usize] = self.get(Limit::DecoderMemory);
+    /// Gives `limit` the value of `other`.
+    pub fn borrowing(mut self, limit: Limit, other: Limit) -> Self {
+        self.values[limit as usize] = self.get(other);
         self
     }
 

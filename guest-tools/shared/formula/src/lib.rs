@@ -3,10 +3,14 @@
 //! [`moved`] gives a formula as it reads when it is filled into another cell, and
 //! [`from_open_document`] translates OpenDocument's notation. Nothing here calculates.
 
+mod input;
 mod open_document;
+mod precedents;
 mod reference;
 
+pub use input::to_stored;
 pub use open_document::from_open_document;
+pub use precedents::{Precedent, precedents};
 pub use reference::{Corner, Line, moved};
 
 /// A sheet's name as it stands before `!`.

@@ -3,8 +3,10 @@
 mod lister;
 mod newest;
 mod row;
+mod selection;
 mod walk;
 
+pub use selection::for_each_file;
 pub use walk::{Step, Walk};
 
 use crate::lister::{Lister, OFFERED_BYTES};

@@ -1,7 +1,12 @@
 //! Fitting an answer to its limits: how much may go into it, when to stop, and the [`cursor`] that
 //! gets the rest. Like all that the built-in tools share, it uses only the SDK's public API.
 
+mod count;
 pub mod cursor;
+mod ranges;
+
+pub use count::count;
+pub use ranges::Ranges;
 
 /// The bytes left for a payload, after `notes` bytes of notes and a next call like `arguments`.
 pub fn payload_budget(arguments: &impl serde::Serialize, notes: usize) -> usize {
@@ -19,16 +24,6 @@ pub fn line_budget() -> u64 {
     const NOTE_LINES: u64 = 40;
     let limit = filecell_sdk::limit("lines").unwrap_or(u64::MAX);
     limit.saturating_sub(NOTE_LINES).max(1)
-}
-
-/// `1 line`, `9 lines`, `2 entries`, `3 matches`.
-pub fn count(number: u64, noun: &str) -> String {
-    match noun.strip_suffix('y') {
-        _ if number == 1 => format!("1 {noun}"),
-        Some(stem) => format!("{number} {stem}ies"),
-        None if noun.ends_with("ch") => format!("{number} {noun}es"),
-        None => format!("{number} {noun}s"),
-    }
 }
 
 /// Says when a tool should stop and answer with what it has.

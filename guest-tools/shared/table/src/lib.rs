@@ -11,12 +11,14 @@ mod layout;
 mod number;
 #[cfg(test)]
 mod tests;
+mod typed;
 
 pub use column::{Profile, Reading, Value, profile};
 pub use date::iso_date;
 pub use grid::{Break, Cell, Column, Grid, Row, Table};
 pub use layout::{find, with_names};
 pub use number::plain_number;
+pub use typed::{Typed, typed_column};
 
 use std::borrow::Cow;
 use unicode_normalization::{UnicodeNormalization, is_nfc};

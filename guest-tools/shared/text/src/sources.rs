@@ -29,3 +29,17 @@ impl Bytes for PageText<'_> {
         self.document.text(self.number, offset, length)
     }
 }
+
+impl Bytes for Vec<u8> {
+    fn size(&self) -> u64 {
+        self.len() as u64
+    }
+
+    fn read_at(&self, offset: u64, length: usize) -> Result<Vec<u8>, Error> {
+        let rest = usize::try_from(offset)
+            .ok()
+            .and_then(|offset| self.get(offset..))
+            .unwrap_or_default();
+        Ok(rest[..length.min(rest.len())].into())
+    }
+}

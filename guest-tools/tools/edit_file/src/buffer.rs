@@ -51,7 +51,7 @@ impl Buffer {
         if !filecell_text::starts_as_text(&stored) {
             return Err(Error::unsupported(
                 path,
-                "it is not a plain text file, so it cannot be edited",
+                "only plain text, .docx, .pptx and .xlsx files with no password, and PDF forms can be edited",
             ));
         }
         let charset = Charset::of(&stored);
@@ -264,7 +264,7 @@ pub fn write_limit() -> u64 {
     filecell_sdk::limit("write").unwrap_or(u64::MAX)
 }
 
-fn past_write_limit(path: &str, allowed: u64, actual: Option<u64>) -> Error {
+pub fn past_write_limit(path: &str, allowed: u64, actual: Option<u64>) -> Error {
     Error::TooLarge(Excess {
         path: path.into(),
         limit: "write".into(),

@@ -3,10 +3,13 @@
 mod buffer;
 mod diff;
 mod difference;
+mod document;
+mod edit;
 mod nearest;
 mod zones;
 
 use buffer::{Buffer, Replacement};
+use edit::Edit;
 use filecell_paging::{Deadline, count};
 use filecell_sdk::{Answer, Error, Target, TextSearch, Tool};
 use schemars::JsonSchema;
@@ -14,9 +17,9 @@ use serde::Deserialize;
 use std::ops::Range;
 use zones::Zones;
 
-/// Replace exact text in a plain text file, and see the diff. Edits apply in order, all or none. Each
-/// old_text must be in the file exactly once, unless replace_all is set. Line endings and encoding
-/// are kept.
+/// Replace exact text in a text, .docx or .pptx file, or set cells of an .xlsx file or fields of a PDF
+/// form, and see the diff. Edits apply in order, all or none. Each old_text must be in the file exactly
+/// once, unless replace_all is set. All else is kept.
 #[derive(Deserialize, JsonSchema)]
 struct EditFile {
     /// The file, relative to the workspace.
@@ -28,15 +31,8 @@ struct EditFile {
     dry_run: Option<bool>,
 }
 
-#[derive(Deserialize, JsonSchema)]
-struct Edit {
-    /// The text to find, literally, with its indentation and without line numbers.
-    old_text: String,
-    /// The text to put in its place, literally.
-    new_text: String,
-    /// Replace every occurrence. Default: false.
-    replace_all: Option<bool>,
-}
+const UNCHANGED: &str = "The edits leave the file as it is, so nothing was written.";
+const DRY_RUN: &str = "This was a dry run: nothing was written.";
 
 impl Tool for EditFile {
     const NAME: &str = "edit_file";
@@ -48,13 +44,26 @@ impl Tool for EditFile {
         }
         let target = Target::open(&self.path)?;
         let max_bytes = buffer::write_limit();
+        if let Some(edited) = document::edit(target.file()?, &self.edits, max_bytes)? {
+            let Some(bytes) = &edited.bytes else {
+                return Ok(Answer::default().note(UNCHANGED));
+            };
+            let ((diff, notes), is_dry) =
+                (edited.receipt(target.path()), self.dry_run == Some(true));
+            if !is_dry {
+                target.write(bytes)?;
+            }
+            return Ok(Answer::text(diff)
+                .notes(notes)
+                .notes(is_dry.then(|| DRY_RUN.into())));
+        }
         let before = Buffer::read(target.file()?)?;
         let mut after = before.clone();
         let mut replaced = 0;
         let wanted = self
             .edits
             .iter()
-            .map(|edit| before.with_line_feeds(&edit.old_text));
+            .map(|edit| before.with_line_feeds(edit.old_text.as_deref().unwrap_or_default()));
         let mut zones = Zones::new(wanted, after.body())?;
         for (index, edit) in self.edits.iter().enumerate() {
             let made = edit.apply(&mut after, index, zones.of(index), max_bytes)?;
@@ -62,12 +71,11 @@ impl Tool for EditFile {
             replaced += made.len() as u64;
         }
         if after == before {
-            return Ok(Answer::default()
-                .note("The edits leave the file as it is, so nothing was written."));
+            return Ok(Answer::default().note(UNCHANGED));
         }
         let mut notes = vec![format!("{}.", count(replaced, "replacement"))];
         if self.dry_run == Some(true) {
-            notes.push("This was a dry run: nothing was written.".into());
+            notes.push(DRY_RUN.into());
         } else {
             target.write(&after.stored())?;
         }
@@ -85,17 +93,12 @@ impl Edit {
         max_bytes: u64,
     ) -> Result<Vec<Replacement>, Error> {
         let argument = format!("edits[{index}].old_text");
-        if self.old_text.is_empty() {
-            return Err(Error::argument(
-                &argument,
-                "it is empty; to add text, replace a neighbouring line with itself and the new text",
-            ));
-        }
+        let old_text = self.old_text(index)?;
         let all = self.replace_all == Some(true);
-        let found = buffer.find(&self.old_text, zone, all);
+        let found = buffer.find(old_text, zone, all);
         let path = buffer.path().to_owned();
         if found.is_empty() {
-            return Err(self.no_match(buffer, argument));
+            return Err(no_match(buffer, old_text, argument));
         }
         if found.len() > 1 && !all {
             return Err(Error::MultipleMatches(TextSearch {
@@ -115,25 +118,25 @@ impl Edit {
         let reason = "the file is in a legacy encoding, not UTF-8, so text that is not ASCII would be stored wrongly; rewrite it whole with write_file";
         Err(Error::argument(&format!("edits[{index}].new_text"), reason))
     }
+}
 
-    fn no_match(&self, buffer: &Buffer, argument: String) -> Error {
-        let deadline = Deadline::start();
-        let near = nearest::find(&buffer.text(), &self.old_text, || deadline.is_near());
-        let how = match &near {
-            None => "like any other text, since the file is empty".into(),
-            Some(_) if !buffer.accepts(&self.old_text) => {
-                "which is not ASCII while the file is in a legacy encoding".into()
-            }
-            Some(near) if !near.is_alike => "which is unlike all that the file holds".into(),
-            Some(near) => format!("which {}", difference::describe(&self.old_text, &near.text)),
-        };
-        Error::NoMatch(TextSearch {
-            path: buffer.path().into(),
-            argument: format!("{argument}, {how},"),
-            lines: near.iter().map(|near| near.line).collect(),
-            nearest: near.map(|near| near.text),
-        })
-    }
+fn no_match(buffer: &Buffer, old_text: &str, argument: String) -> Error {
+    let deadline = Deadline::start();
+    let near = nearest::find(&buffer.text(), old_text, || deadline.is_near());
+    let how = match &near {
+        None => "like any other text, since the file is empty".into(),
+        Some(_) if !buffer.accepts(old_text) => {
+            "which is not ASCII while the file is in a legacy encoding".into()
+        }
+        Some(near) if !near.is_alike => "which is unlike all that the file holds".into(),
+        Some(near) => format!("which {}", difference::describe(old_text, &near.text)),
+    };
+    Error::NoMatch(TextSearch {
+        path: buffer.path().into(),
+        argument: format!("{argument}, {how},"),
+        lines: near.iter().map(|near| near.line).collect(),
+        nearest: near.map(|near| near.text),
+    })
 }
 
 filecell_sdk::export!(EditFile);

@@ -2,9 +2,8 @@
 
 use crate::drawing::{self, Drawn, Room};
 use crate::members::{self, Attachments};
-use crate::ranges::Ranges;
 use crate::{Read, check_version, first_answer, note_bytes, plain};
-use filecell_paging::{Deadline, count, cursor, line_budget, payload_budget};
+use filecell_paging::{Deadline, Ranges, count, cursor, line_budget, payload_budget};
 use filecell_sdk::{Answer, ContainerKind, Document, Error, File, Overview, Region, escape};
 use filecell_text::PageText;
 use filecell_text::{LineStart, Text};

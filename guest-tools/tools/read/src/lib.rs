@@ -7,7 +7,6 @@ mod first_answer;
 mod members;
 mod outline;
 mod plain;
-mod ranges;
 
 use filecell_content::{Content, Opened, Reading};
 use filecell_file_types::{Trait, extension_with};

@@ -1,11 +1,10 @@
 //! What is inside a file: an archive's members, a mail's attachments and a document's pictures.
 
 use crate::drawing::{self, Drawn, Room};
-use crate::ranges::Ranges;
 use crate::{Read, note_bytes};
 use filecell_file_types::{Trait, extension_with};
 use filecell_listing::{Listing, Order};
-use filecell_paging::{Deadline, count, cursor, payload_budget};
+use filecell_paging::{Deadline, Ranges, count, cursor, payload_budget};
 use filecell_sdk::{Answer, Document, Error, Excess, File, Folder, Overview, Stop, escape};
 use std::collections::BTreeSet;
 

@@ -1,9 +1,8 @@
 //! `view=outline`: a row for each heading, with the arguments that read it.
 
-use crate::ranges::Ranges;
 use crate::{Read, check_version, note_bytes};
 use filecell_content::{Content, Opened, Reading};
-use filecell_paging::{Deadline, count, cursor, line_budget, payload_budget};
+use filecell_paging::{Deadline, Ranges, count, cursor, line_budget, payload_budget};
 use filecell_sdk::{Answer, Document, Error, File};
 use filecell_text::{Charset, Text};
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};

@@ -1,5 +1,6 @@
 //! `write_file`: stages a file's whole content. The host commits it and writes the receipt.
 
+mod document;
 mod mistakes;
 
 use filecell_file_types::{Trait, extension_with};
@@ -7,8 +8,9 @@ use filecell_paging::count;
 use filecell_sdk::{Answer, Error, File, Target, Tool};
 use filecell_text::{Charset, Text};
 
-/// Create a plain text file, with any directories that it needs, or add to the end of one. It cannot
-/// make Office files, PDF or pictures. To change part of a file, use edit_file.
+/// Create a file, with any directories that it needs, or add to the end of a text file. For .docx, .pdf
+/// and .xlsx give Markdown, with pictures by path. In .xlsx each table is a sheet, named by the heading
+/// above it, and a formula is written [=SUM(B2:B3)]. To change part of a file, use edit_file.
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 struct WriteFile {
     /// The file, relative to the workspace.
@@ -31,6 +33,18 @@ impl Tool for WriteFile {
         // Where both are set, the one that loses nothing holds.
         let appends = self.append == Some(true);
         let old = target.exists().then(|| target.file()).transpose()?;
+        // Programs export text under Office's names, and that stays text.
+        if let Some(format) = filecell_compose::Format::named_by(target.path())
+            && !old.map_or(Ok(false), filecell_text::is_text)?
+        {
+            return document::write(
+                &target,
+                format,
+                &self.content,
+                appends,
+                self.overwrite == Some(true),
+            );
+        }
         check_is_for_text(target.path(), old)?;
         if old.is_some() && !appends && self.overwrite != Some(true) {
             return Err(Error::AlreadyExists(target.path().into()));
@@ -63,7 +77,16 @@ fn check_is_for_text(path: &str, old: Option<&File>) -> Result<(), Error> {
             "it is not a plain text file, and writing text to it would destroy it".into()
         }
         (None, Some(extension)) => {
-            format!("a .{extension} file is not plain text, so no program would open this one")
+            let can_copy = matches!(extension, "zip" | "png" | "jpg" | "jpeg")
+                && filecell_sdk::is_offered("copy_file");
+            let advice = if can_copy {
+                "; copy_file makes one from other files"
+            } else {
+                ""
+            };
+            format!(
+                "a .{extension} file is not plain text, so no program would open this one{advice}"
+            )
         }
         _ => return Ok(()),
     };

@@ -83,6 +83,9 @@ impl ChangeSet {
             made += 1;
         }
 
+        if effects.len() > 1 {
+            outcome = outcome.and_then(|()| pending.confirm());
+        }
         let Err(failure) = outcome else {
             pending.end(|_| true);
             context.recorder.note_effects(effects);

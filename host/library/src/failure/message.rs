@@ -140,6 +140,8 @@ impl<'a> MessageContext<'a> {
             }
             Failure::Unreadable(problem) => because(problem, "cannot be used"),
             Failure::NoMatch(search) => format!("{} is not in {}.", clause(&search.argument), quote(&search.path)),
+            // A document has no lines of its own.
+            Failure::MultipleMatches(search) if search.lines.is_empty() => format!("{} is in {} more than once.", clause(&search.argument), quote(&search.path)),
             Failure::MultipleMatches(search) => format!(
                 "{} is in {} more than once, at lines {}.",
                 clause(&search.argument),
@@ -237,6 +239,11 @@ impl<'a> MessageContext<'a> {
             Failure::Ambiguous { .. } => {
                 "Give the one that is meant exactly as it is spelled here, or ask the user."
             }
+            Failure::IsDirectory(_)
+                if self.tool == "attach_file" && self.can_suggest("copy_file") =>
+            {
+                "To send all of it, pack it into a .zip with copy_file."
+            }
             Failure::IsDirectory(_) if self.can_suggest("list_files") => {
                 "Use list_files to see its contents."
             }
@@ -279,10 +286,16 @@ impl<'a> MessageContext<'a> {
             Failure::TooLarge { limit, .. } if limit == Limit::History.name() => {
                 "A change that could not be undone is refused. Tell the user."
             }
+            Failure::TooLarge { .. }
+                if self.tool == "attach_file" && self.can_suggest("copy_file") =>
+            {
+                "Use copy_file to take some pages of a PDF, or to pack it into a .zip. Or tell the user."
+            }
             Failure::TooLarge { .. } => "Use something smaller, or tell the user.",
             Failure::UnsupportedFormat(_) if matches!(self.tool, "write_file" | "edit_file") => {
-                "Only plain text can be written. Save the text as a new .md, .txt, .csv or .html file, and tell the user."
+                "Failing that, write a new .docx, .xlsx, .pdf or plain text file, and tell the user."
             }
+            Failure::UnsupportedFormat(_) if self.tool == "copy_file" => TELL_USER,
             Failure::UnsupportedFormat(_) => {
                 &format!("Do not guess its content.{}", self.attach_instead())
             }
@@ -318,6 +331,11 @@ impl<'a> MessageContext<'a> {
             }
             Failure::InDecoder { failure, .. } if matches!(**failure, Failure::Timeout { .. }) => {
                 "The same call will time out again; ask for fewer pages."
+            }
+            Failure::ReadOnlyMember { .. } | Failure::ReadOnlyMount(_)
+                if self.can_suggest("copy_file") =>
+            {
+                "Copy it out with copy_file, or tell the user."
             }
             Failure::ReadOnlyMember { .. } | Failure::ReadOnlyMount(_) => {
                 "Write a copy under a path outside it, or tell the user."
@@ -381,7 +399,7 @@ impl<'a> MessageContext<'a> {
 }
 
 fn no_match_advice(search: &TextSearch) -> String {
-    let (Some(nearest), Some(line)) = (&search.nearest, search.lines.first()) else {
+    let Some(nearest) = &search.nearest else {
         return "Read the file, and copy the text exactly.".into();
     };
     // Tabs and line breaks stay, since the model is to copy them.
@@ -391,9 +409,12 @@ fn no_match_advice(search: &TextSearch) -> String {
         .map(escape_line)
         .collect::<Vec<_>>()
         .join("\n");
-    format!(
-        "Copy the text exactly, with its spaces. The nearest text is at line {line}:\n{nearest}"
-    )
+    let line = search
+        .lines
+        .first()
+        .map(|line| format!(" at line {line}"))
+        .unwrap_or_default();
+    format!("Copy the text exactly, with its spaces. The nearest text is{line}:\n{nearest}")
 }
 
 fn list<T>(items: &[T], show: impl Fn(&T) -> String) -> String {

@@ -5,7 +5,7 @@
 
 use super::tool::{Manifest, Tool};
 use crate::error::Error;
-use crate::limits::Limits;
+use crate::limits::{Limit, Limits};
 use crate::sandbox::{Abilities, Decoder, Engine, Program, ToolCode};
 use filecell_components_decoders::DECODERS;
 use filecell_components_pdf::PDF;
@@ -25,8 +25,17 @@ const LIKELY: [&str; 7] = [
     "attach_file",
 ];
 
-/// The tools that have a file's content in memory, as a decoder does.
-const HOLD_FILES: [&str; 1] = ["query_table"];
+/// The limits that a tool has the value of another for.
+fn borrowed_limits(tool: &str) -> &'static [(Limit, Limit)] {
+    // It holds a document's content, as a decoder does.
+    const MEMORY: (Limit, Limit) = (Limit::Memory, Limit::DecoderMemory);
+    match tool {
+        "query_table" | "edit_file" => &[MEMORY],
+        // A zip is as large as the files that it is made of.
+        "copy_file" => &[MEMORY, (Limit::Write, Limit::Unpacked)],
+        _ => &[],
+    }
+}
 
 const MANIFESTS: &str = include_str!("manifests.json");
 
@@ -74,7 +83,7 @@ impl BuiltinCode {
             .zip(manifests.tools)
             .map(|((name, wasm), manifest)| Tool {
                 manifest,
-                has_decoder_memory: HOLD_FILES.contains(name),
+                borrowed_limits: borrowed_limits(name),
                 limits: Limits::new(),
                 code: ToolCode::with_spare_instance(program(wasm)).into(),
             });

@@ -72,7 +72,7 @@ impl Loaded {
                     tool: Tool {
                         manifest,
                         limits,
-                        has_decoder_memory: false,
+                        borrowed_limits: &[],
                         code: code.into(),
                     },
                     imports,

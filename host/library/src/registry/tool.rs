@@ -37,8 +37,8 @@ pub struct Tool {
     pub(super) manifest: Manifest,
     /// What the operator set for this tool.
     pub(super) limits: Limits,
-    /// It holds a file's content, so `decoder-memory` is its `memory`.
-    pub(super) has_decoder_memory: bool,
+    /// Each first limit has the value of the second, unless the operator set it for this tool.
+    pub(super) borrowed_limits: &'static [(Limit, Limit)],
     pub(super) code: Arc<ToolCode>,
 }
 
@@ -57,11 +57,17 @@ impl Tool {
 
     /// For a call in a workspace that has the limits `outer`.
     pub fn limits_within(&self, outer: &EffectiveLimits) -> EffectiveLimits {
-        let limits = outer.with(&self.limits);
-        if self.has_decoder_memory && self.limits.get(Limit::Memory).is_none() {
-            return limits.with_decoder_memory();
-        }
-        limits
+        let borrowed = self
+            .borrowed_limits
+            .iter()
+            .filter(|(own, _)| self.limits.get(*own).is_none());
+        borrowed.fold(outer.with(&self.limits), |limits, (own, other)| {
+            limits.borrowing(*own, *other)
+        })
+    }
+
+    pub fn limits(&self) -> &Limits {
+        &self.limits
     }
 
     pub fn code(&self) -> &ToolCode {

@@ -174,7 +174,7 @@ impl Workspace {
             .0
             .tools
             .iter()
-            .map(|tool| allowed(&tool.limits_within(&self.0.limits)))
+            .map(|tool| allowed(&self.0.limits.with(tool.limits())))
             .max();
         ESCAPING * largest.unwrap_or(0) + ENVELOPE_BYTES
     }

@@ -1,6 +1,7 @@
 //! Fuzz targets for the decoders' own parsing, compiled natively so that coverage can guide it.
 //! Each panics if the parser does, or takes memory out of proportion.
 
+mod changing;
 mod memory;
 mod parts;
 pub mod seeds;
@@ -8,6 +9,7 @@ mod tables;
 #[cfg(test)]
 mod tests;
 
+pub use changing::{editing, writing};
 pub use tables::tables;
 
 use filecell_archive::Archive;

@@ -38,6 +38,14 @@ const TABLES: [&str; 5] = [
     "{\"a\":1}\n\n{\"b\":12345678901234567890}\n7",
 ];
 
+const MARKDOWN: [&str; 5] = [
+    "# Title\n\nSome **bold**, *italic*, ~~struck~~ and `code`,\nwith [a link](https://example.org).\n\n---",
+    "7. One\n   - [x] Two\n\n     > Three\n8.\n9. ```\n   a\tb\n   ```",
+    "## Costs\n\n| Item | Sum |\n|:-|-:|\n| a<br>b | \u{A3}1,200.50 |\n| 2026-01-05 | [=SUM(B2:B2)*2] |",
+    "<div>\n&amp; <x@y.org>\n</div>\n\n![a](b.png) [c](file:///d) \u{3A9}\u{416}",
+    "> | a |\n> |-|\n> | 00417 |\n\n###### Small\n\n- - - deep",
+];
+
 /// Empty for a target that is not one of this crate's.
 pub fn of(target: &str) -> Vec<Vec<u8>> {
     let mut seeds: Vec<_> = match target {
@@ -50,6 +58,10 @@ pub fn of(target: &str) -> Vec<Vec<u8>> {
             .collect(),
         "media" => fixtures(&["emf", "pages", "m4a", "mov", "avi"]).collect(),
         "tables" => TABLES.map(Vec::from).into(),
+        "writing" => MARKDOWN.map(Vec::from).into(),
+        "editing" => fixtures(&["docx", "pptx", "xlsx", "pdf"])
+            .map(|file| parts::unzipped(&file).unwrap_or(file))
+            .collect(),
         "texts" => TEXTS.map(Vec::from).into(),
         "number_formats" => NUMBER_FORMATS
             .map(|code| [&1234.5_f64.to_le_bytes(), code.as_bytes()].concat())

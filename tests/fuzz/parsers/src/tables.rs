@@ -6,30 +6,17 @@ use filecell_data_files::{Part, TextFile, csv::Csv, json};
 use filecell_sdk::Error;
 use filecell_text::{Bytes, Charset};
 
-struct Memory(Vec<u8>);
-
-impl Bytes for Memory {
-    fn size(&self) -> u64 {
-        self.0.len() as u64
-    }
-
-    fn read_at(&self, offset: u64, length: usize) -> Result<Vec<u8>, Error> {
-        let rest = self.0.get(offset as usize..).unwrap_or_default();
-        Ok(rest[..length.min(rest.len())].into())
-    }
-}
-
 /// CSV, JSON, or a SQLite file's write-ahead log.
 pub fn tables(data: &[u8]) {
     within_memory(|| {
-        let snapshot = Snapshot::new(Memory(Vec::new()), Some(Memory(data.into()))).unwrap();
+        let snapshot = Snapshot::new(Vec::new(), Some(data.to_vec())).unwrap();
         assert!(snapshot.read_at(0, 100).unwrap().len() <= 100);
         let _ = read_text(data);
     });
 }
 
 fn read_text(data: &[u8]) -> Result<(), Error> {
-    let file = TextFile::new("a", Memory(data.into()), Charset::of(data));
+    let file = TextFile::new("a", data.to_vec(), Charset::of(data));
     if json::is_json("a", &file.sample()?) {
         json::parts(file)?.iter().try_for_each(|part| read(&**part))
     } else {

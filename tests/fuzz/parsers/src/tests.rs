@@ -53,6 +53,16 @@ fn no_table_breaks_its_parser_or_its_count() {
 }
 
 #[test]
+fn no_markdown_breaks_a_writer() {
+    run("writing", 30, writing);
+}
+
+#[test]
+fn no_document_breaks_an_edit() {
+    run("editing", 5, editing);
+}
+
+#[test]
 fn no_number_format_breaks_its_parser_or_loses_a_value() {
     run("number_formats", 1000, number_formats);
 }

@@ -14,6 +14,7 @@ pub(in crate::effects) struct Pending<'a> {
     saved: Vec<Step>,
     /// The history's size is then not known, and the next lock counts it.
     was_interrupted: bool,
+    is_confirmed: bool,
 }
 
 impl<'a> Pending<'a> {
@@ -23,6 +24,7 @@ impl<'a> Pending<'a> {
             locked,
             entry,
             was_interrupted: false,
+            is_confirmed: false,
         }
     }
 
@@ -57,6 +59,21 @@ impl<'a> Pending<'a> {
         self.locked.saved_content(&self.entry, step)
     }
 
+    /// Records that every step was made. A set that stayed pending would be taken back by the next
+    /// call, so one cannot be reported as made before this has succeeded.
+    pub fn confirm(&mut self) -> Result<(), Failure> {
+        let store = &self.locked.store;
+        if self.entry.steps != self.saved {
+            store.update_pending(&self.entry).map_err(super::failure)?;
+            self.saved.clone_from(&self.entry.steps);
+        }
+        store
+            .rename_pending(self.entry.number, Status::Done)
+            .map_err(super::failure)?;
+        self.is_confirmed = true;
+        Ok(())
+    }
+
     /// `is_in_place` says of each step, by its index, whether the workspace now has it.
     pub fn end(self, is_in_place: impl Fn(usize) -> bool) {
         let Self {
@@ -64,12 +81,17 @@ impl<'a> Pending<'a> {
             mut entry,
             saved,
             was_interrupted,
+            is_confirmed,
         } = self;
         let steps = std::mem::replace(&mut entry.steps, saved)
             .into_iter()
             .enumerate();
         let made = steps.filter_map(|(index, step)| is_in_place(index).then_some(step));
-        let ended = settle(&locked.store, locked.root, &entry, made.collect()).and_then(|()| {
+        let settled = match is_confirmed {
+            true => locked.store.tidy_after_pending(entry.number, Status::Done),
+            false => settle(&locked.store, locked.root, &entry, made.collect()),
+        };
+        let ended = settled.and_then(|()| {
             if was_interrupted {
                 return Ok(());
             }

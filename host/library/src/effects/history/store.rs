@@ -191,7 +191,16 @@ impl Store {
 
     /// Gives the pending change its final name.
     pub fn end_pending(&self, number: u64, status: Status) -> io::Result<()> {
-        self.dir.rename(PENDING, entry_name(number, status))?;
+        self.rename_pending(number, status)?;
+        self.tidy_after_pending(number, status)
+    }
+
+    /// From here on it counts as ended.
+    pub fn rename_pending(&self, number: u64, status: Status) -> io::Result<()> {
+        self.dir.rename(PENDING, entry_name(number, status))
+    }
+
+    pub fn tidy_after_pending(&self, number: u64, status: Status) -> io::Result<()> {
         if self.dir.metadata_of(UNFINISHED).is_ok() {
             // If a power cut brought the pending set back, it would be taken back.
             self.lock.sync()?;

@@ -1,6 +1,6 @@
 //! The `pages` argument.
 
-use filecell_paging::count;
+use crate::count::count;
 use filecell_sdk::{Error, Overview, fold};
 use std::ops::RangeInclusive;
 
