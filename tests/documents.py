@@ -190,7 +190,8 @@ class Documents(unittest.TestCase):
             list(sheet.values)[1:],
             [(datetime.datetime(2026, 3, 25), "007", 1200.5), (None, None, None)],
         )
-        self.assertIn("£2,401.00", self.libreoffice("csv", "a.xlsx").read_text())
+        self.assertEqual(sheet["C3"].number_format, '"£"#,##0.00')
+        self.assertIn(",,2401", self.libreoffice("csv", "a.xlsx").read_text())
 
     def test_an_edit_changes_only_the_parts_that_it_must(self):
         files = [

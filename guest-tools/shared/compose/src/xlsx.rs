@@ -4,7 +4,7 @@ use crate::model::{Align, Block, Made, Span, Table, title, words};
 use filecell_document::Place;
 use filecell_table::{Typed, quoted, typed_column};
 use rust_xlsxwriter::{
-    DocProperties, Format, FormatAlign, FormatBorder, Workbook, Worksheet, XlsxError,
+    DocProperties, ExcelDateTime, Format, FormatAlign, FormatBorder, Workbook, Worksheet, XlsxError,
 };
 
 const MAX_NAME_UNITS: usize = 31;
@@ -225,7 +225,13 @@ pub fn write(blocks: &[Block]) -> Result<Made, String> {
         return Err("it has no table; write each sheet as a Markdown table, with a line such as |-|-| under its header".into());
     }
     let (mut book, mut names, mut notes) = (Workbook::new(), Vec::new(), Vec::new());
-    book.set_properties(&DocProperties::new().set_title(title(blocks).unwrap_or_default()));
+    // The library must store a date. With a zip's first day, the same text gives the same bytes.
+    let created = ExcelDateTime::from_ymd(1980, 1, 1).map_err(reason)?;
+    book.set_properties(
+        &DocProperties::new()
+            .set_creation_datetime(&created)
+            .set_title(title(blocks).unwrap_or_default()),
+    );
     for (heading, table) in &content.tables {
         let name = sheet_name(
             &heading

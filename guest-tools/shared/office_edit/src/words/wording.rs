@@ -162,6 +162,17 @@ impl Wording {
                 None => changes.push([before, after]),
             }
         }
+        // A sign at the end is apart from the words, which may be a link or in bold.
+        let ends_in_sign = |tokens: &[&str]| matches!(tokens, [_, .., last] if last.starts_with(|c: char| c.is_ascii_punctuation()));
+        let apart = |[before, after]: [Range<usize>; 2]| match ends_in_sign(&old[before.clone()])
+            && ends_in_sign(&new[after.clone()])
+        {
+            true => vec![
+                [before.start..before.end - 1, after.start..after.end - 1],
+                [before.end - 1..before.end, after.end - 1..after.end],
+            ],
+            false => vec![[before, after]],
+        };
         let offsets = Vec::from_iter([0].into_iter().chain(old.iter().scan(0, |end, token| {
             *end += token.len();
             Some(*end)

@@ -186,7 +186,10 @@ impl Store {
         }
         self.dir
             .rename(&entry_name(number, Status::Done), PENDING)?;
-        self.lock.sync()
+        // Left pending, a set would be taken back by the next call, after this one said that it was not.
+        self.lock
+            .sync()
+            .inspect_err(|_| drop(self.rename_pending(number, Status::Done)))
     }
 
     /// Gives the pending change its final name.
