@@ -179,6 +179,7 @@ impl Wording {
         })));
         let hunks = changes
             .into_iter()
+            .flat_map(apart)
             .map(|[before, after]| {
                 (
                     offsets[before.start]..offsets[before.end],
