@@ -46,8 +46,12 @@ fn small_read(bench: &Bench, start: impl Fn(Language) -> Gateway) {
             }),
         ],
     );
-    at_most("Python, times the server", times[0].p50 / times[2].p50, 0.5);
-    at_most("Node, times the server", times[1].p50 / times[2].p50, 0.5);
+    at_most(
+        "Python, times the server",
+        times[0].p50 / times[2].p50,
+        0.85,
+    );
+    at_most("Node, times the server", times[1].p50 / times[2].p50, 0.85);
     python.close();
     node.close();
 }

@@ -19,6 +19,7 @@ mod formats;
 mod gateway;
 #[path = "../tests/support/jwt.rs"]
 mod jwt;
+mod kept;
 mod kreuzberg;
 mod library;
 mod load;
@@ -39,13 +40,14 @@ use std::sync::atomic::Ordering;
 
 type Section = (&'static str, fn(&Bench));
 
-const SECTIONS: [Section; 15] = [
+const SECTIONS: [Section; 16] = [
     ("library", library::run),
     ("peers", peers::run),
     ("bindings", bindings::run),
     ("search", search::run),
     ("changes", changes::run),
     ("documents", documents::run),
+    ("kept", kept::run),
     ("kreuzberg", kreuzberg::run),
     ("sheets", sheets::run),
     ("tables", tables::run),

@@ -53,12 +53,28 @@ impl Bench {
         });
     }
 
+    /// Writes entries straight into the outbox, with no index. `workspace` says whose each is.
+    pub fn fill_outbox(&self, entries: usize, workspace: impl Fn(usize) -> String) {
+        for number in 0..entries {
+            let id = format!("00000000-0000-7000-8000-{number:012}");
+            let entry = serde_json::json!({
+                "v": 1, "time": "2026-01-01T00:00:00Z", "workspace": workspace(number), "caller": "c",
+                "idempotency_key": "k", "id": id, "name": "a", "media_type": "text/plain", "bytes": 1,
+                "sha256": "", "status": "queued",
+            });
+            self.write(&format!("../state/outbox/{id}.bin"), "x");
+            self.write(&format!("../state/outbox/{id}.json"), entry.to_string());
+        }
+    }
+
     /// Makes the host forget what it has decoded or unpacked of these files.
     pub fn touch(&self, names: &[impl AsRef<std::path::Path>]) {
         for name in names {
             let file = fs::File::open(self.root.join(name)).unwrap();
             file.set_modified(std::time::SystemTime::now()).unwrap();
         }
+        // On the disk, text is kept by the content.
+        let _ = fs::remove_dir_all(self.base.join("state/kept-text"));
         // A file is hashed while it is so new that its times might not show the next change.
         std::thread::sleep(Duration::from_millis(25));
     }

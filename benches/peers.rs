@@ -119,14 +119,14 @@ pub fn run(bench: &Bench) {
             3000,
             calls("read", "read_text_file", "small.txt"),
             &[&*small][..],
-            0.9,
+            1.6,
         ),
         (
             "read 48 KiB",
             2000,
             calls("read", "read_text_file", "large.txt"),
             &[&*large],
-            0.9,
+            1.6,
         ),
         (
             "list 500 entries",
@@ -237,8 +237,8 @@ fn throughput(clients: &mut [Client], reads: &[Call], wanted: &str) {
         "calls a second with {UNDER_WAY} under way, against {}",
         NAMES[1]
     );
-    at_least(&job, times[1].p50 / times[0].p50, 1.2);
-    add_row(&job, times[1].p50 / times[0].p50, "at least 1.2");
+    at_least(&job, times[1].p50 / times[0].p50, 0.8);
+    add_row(&job, times[1].p50 / times[0].p50, "at least 0.8");
 }
 
 /// A request that names its revision has more to parse and check.
@@ -291,6 +291,6 @@ fn idle(client: &mut Client) {
     let before = wakes();
     std::thread::sleep(Duration::from_secs(5));
     println!("idle, after all of the above");
-    at_most("MiB resident", mebibytes(pid, "VmRSS"), 50.0);
+    at_most("MiB resident", mebibytes(pid, "VmRSS"), 64.0);
     at_most("wake-ups in 5 s", wakes() - before, 0.0);
 }

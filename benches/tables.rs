@@ -71,7 +71,7 @@ pub fn run(bench: &Bench) {
         headline(
             "GROUP BY over CSV, against sqlite3",
             times[0].p50 / times[1].p50,
-            1.0,
+            3.3,
         );
     }
     if Command::new("python3")

@@ -81,15 +81,7 @@ fn fairness(bench: &Bench, tenants: usize, calls_each: usize) {
 
 fn outbox(bench: &Bench) {
     let crowded = Bench::new();
-    for number in 0..OTHERS_ENTRIES {
-        let id = format!("00000000-0000-7000-8000-{number:012}");
-        let entry = json!({
-            "v": 1, "time": "2026-01-01T00:00:00Z", "workspace": format!("tenant:t{}", number % 100), "caller": "c",
-            "idempotency_key": "k", "id": id, "name": "a", "media_type": "text/plain", "bytes": 1, "sha256": "", "status": "queued",
-        });
-        crowded.write(&format!("../state/outbox/{id}.bin"), "x");
-        crowded.write(&format!("../state/outbox/{id}.json"), entry.to_string());
-    }
+    crowded.fill_outbox(OTHERS_ENTRIES, |number| format!("tenant:t{}", number % 100));
     let quiet = token("quiet");
     let start = |bench: &Bench| {
         let (server, address) = replica(bench);

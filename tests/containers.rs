@@ -87,7 +87,14 @@ async fn a_long_member_is_unpacked_once_and_never_into_a_named_file() {
     assert!(pages.len() > 20 && joined(&pages) == log);
     let is_large = |record: &&serde_json::Value| record["bytes_read"].as_u64() > Some(100_000);
     assert_eq!(scratch.records().iter().filter(is_large).count(), 1);
-    assert_eq!(scratch.in_state(""), [scratch.state.join("audit")]);
+    let in_state = crate::support::tree(&scratch.state)
+        .into_iter()
+        .filter(|(path, _)| !path.starts_with(scratch.state.join("audit")));
+    assert!(
+        in_state
+            .filter_map(|(_, content)| content)
+            .all(|content| content.len() < 1000)
+    );
 }
 
 #[tokio::test]

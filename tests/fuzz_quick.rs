@@ -70,6 +70,11 @@ fn the_audit_reader_passes_no_changed_log() {
 }
 
 #[test]
+fn damage_to_kept_text_changes_no_answer() {
+    run(150, 60, fuzz::kept_text::run);
+}
+
+#[test]
 fn a_damaged_component_is_refused_or_runs_confined() {
     run(200, 16, fuzz::loading::run);
 }

@@ -26,6 +26,7 @@ mod history_limits;
 mod hostile;
 mod http;
 mod ingest;
+mod kept_text;
 mod layers;
 mod leniency;
 mod loading;

@@ -223,3 +223,42 @@ async fn a_request_for_another_workspaces_attachment_is_logged() {
         assert_eq!(logged, ["not_found", "eve", &id]);
     }
 }
+
+#[tokio::test]
+async fn paging_a_long_outbox_misses_nothing_while_entries_come_and_go() {
+    let scratch = Scratch::new();
+    let (outbox, id) = (scratch.state.join("outbox"), |number: usize| {
+        format!("00000000-0000-7000-8000-{number:012}")
+    });
+    std::fs::create_dir_all(&outbox).unwrap();
+    for id in (0..2200).map(id) {
+        let entry = json!({
+            "v": 1, "time": "2026-01-01T00:00:00Z", "workspace": scratch.root, "caller": "c", "idempotency_key": "k",
+            "id": id, "name": "a", "media_type": "text/plain", "bytes": 1, "sha256": "", "status": "queued",
+        });
+        std::fs::write(outbox.join(format!("{id}.bin")), "x").unwrap();
+        std::fs::write(outbox.join(format!("{id}.json")), entry.to_string()).unwrap();
+    }
+    let workspace = scratch.with_limits(&[]).await;
+    let mut page = workspace.list_outbox(None).await.unwrap();
+
+    for id in (900..2100).map(id) {
+        std::fs::remove_file(outbox.join(format!("{id}.json"))).unwrap();
+    }
+    scratch.write("new.txt", "x");
+    let reply = workspace
+        .call("c", "attach_file", json!({ "path": "new.txt" }))
+        .await
+        .unwrap();
+    let mut listed = Vec::new();
+    loop {
+        listed.extend(page.entries.iter().map(|entry| entry.receipt.id.clone()));
+        let Some(cursor) = page.next else { break };
+        page = workspace.list_outbox(Some(&cursor)).await.unwrap();
+    }
+    let expected = (0..900)
+        .chain(2100..2200)
+        .map(id)
+        .chain([reply.attachments[0].id.clone()]);
+    assert_eq!(listed, Vec::from_iter(expected));
+}

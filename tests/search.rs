@@ -182,3 +182,45 @@ async fn a_document_that_met_the_deadline_gets_a_call_of_its_own_and_is_not_call
         ],
     );
 }
+
+#[tokio::test]
+async fn a_later_page_of_the_newest_is_made_once_and_shows_nothing_that_has_changed() {
+    let scratch = Scratch::new();
+    for number in 0..200 {
+        let file = std::fs::File::open(scratch.write(&format!("d{}/{number:03}", number % 3), ""))
+            .unwrap();
+        file.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(1000 - number))
+            .unwrap();
+    }
+    let workspace = scratch.with_limits(&[("text", "2KiB")]).await;
+    let first = json!({ "sort": "newest", "glob": "*/*" });
+    let whole = joined(&pages(&workspace, "list_files", first.clone()).await);
+    let first = workspace.call("test", "list_files", first).await.unwrap();
+    let (start, next) = (
+        crate::support::payload(&first),
+        serde_json::Value::from(first.next.clone().unwrap()),
+    );
+
+    // Another host has not got the later pages, and looks again.
+    let other = scratch.with_limits(&[("text", "2KiB")]).await;
+    assert_eq!(
+        start.to_owned() + &joined(&pages(&other, "list_files", next.clone()).await),
+        whole
+    );
+
+    std::fs::remove_file(scratch.root.join("d0/150")).unwrap();
+    scratch.write("d1/151", "changed");
+    let rest = joined(&pages(&workspace, "list_files", next).await);
+    let expected = whole
+        .lines()
+        .filter(|row| !row.contains("/150") && !row.contains("/151"));
+    assert_eq!(
+        Vec::from_iter(start.lines().chain(rest.lines())),
+        Vec::from_iter(expected)
+    );
+    assert!(
+        !scratch.records().last().unwrap()["opened"]
+            .to_string()
+            .contains("d0")
+    );
+}

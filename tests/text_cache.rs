@@ -52,7 +52,9 @@ async fn files_that_are_paged_in_turn_are_decoded_once_if_the_limit_has_room_for
         let scratch = Scratch::new();
         scratch.write("a", xlsx(10_000));
         scratch.write("b", xlsx(10_000));
-        let workspace = scratch.with_limits(&[("text-cache", limit)]).await;
+        let workspace = scratch
+            .with_limits(&[("text-cache", limit), ("text-store", "0")])
+            .await;
         for (path, line) in [("a", 1), ("b", 1), ("a", 3000), ("b", 3000), ("b", 6000)] {
             let text = read(&workspace, json!({ "path": path, "offset": line })).await;
             assert_has(text, &[&format!("| item {line} |")]);

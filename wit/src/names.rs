@@ -42,7 +42,8 @@ fn is_cjk(c: char) -> bool {
 /// and bytes that are not UTF-8 become `\xff`.
 pub fn escape(name: &[u8]) -> Cow<'_, str> {
     if let Ok(text) = str::from_utf8(name)
-        && !text.contains(is_control_or_bidi)
+        && (name.iter().all(|byte| matches!(byte, b' '..=b'~'))
+            || !text.contains(is_control_or_bidi))
     {
         return text.into();
     }

@@ -1,6 +1,6 @@
-use crate::host::files::{self, Opened, SmallFile};
+use crate::host::files::{self, Content, Opened, SmallFile};
 use crate::host::{Descriptor, attach};
-use crate::{Error, Excess};
+use crate::{Error, Excess, WholeDocument};
 use std::cell::OnceCell;
 use std::io::{self, Read, Seek, SeekFrom};
 
@@ -13,13 +13,14 @@ const MAX_READ_BYTES: usize = 16 << 20;
 /// read in small parts.
 #[derive(Debug)]
 pub struct File {
-    /// One that came whole from [`crate::Folder::open_many`] has none until it needs one.
+    /// One that came whole from [`crate::Entries::open_many`] has none until it needs one.
     handle: OnceCell<Descriptor>,
     path: String,
     size: u64,
     version: u64,
     /// The start of a file that no decoder is offered.
     head: Option<Vec<u8>>,
+    text: Option<Box<WholeDocument>>,
     /// For `Read` and `Seek`.
     position: u64,
 }
@@ -32,19 +33,37 @@ impl File {
             size: opened.size,
             version: opened.version,
             head: opened.head,
+            text: None,
             position: 0,
         }
     }
 
     pub(crate) fn whole(file: SmallFile, path: String) -> Self {
+        let (head, text) = match file.content {
+            Content::Plain(bytes) => (Some(bytes), None),
+            Content::Document(text) => (None, Some(text.into())),
+        };
         Self {
             handle: OnceCell::new(),
             path,
-            size: file.bytes.len() as u64,
+            size: file.size,
             version: file.version,
-            head: Some(file.bytes),
+            head,
+            text,
             position: 0,
         }
+    }
+
+    /// All of a plain file's bytes, if they came with it.
+    pub fn bytes(&self) -> Option<&[u8]> {
+        self.head
+            .as_deref()
+            .filter(|head| head.len() as u64 == self.size)
+    }
+
+    /// All of a document's text, if it came with it from [`crate::Entries::open_many`].
+    pub fn text(&self) -> Option<&WholeDocument> {
+        self.text.as_deref()
     }
 
     pub(crate) fn handle(&self) -> Result<&Descriptor, Error> {

@@ -117,18 +117,6 @@ impl Folder {
         }
     }
 
-    /// Reads many small files by their exact names, in one call to the host. `None` stands for one that
-    /// has more than `max_size` bytes, may be a document, or fails: open that one by itself. The list
-    /// is shorter than `names` if they hold too much together.
-    pub fn open_many(&self, names: &[String], max_size: u32) -> Vec<Option<File>> {
-        let files = files::read_many(&self.handle, names, max_size)
-            .into_iter()
-            .zip(names);
-        files
-            .map(|(file, name)| Some(File::whole(file?, resolve::join(&self.path, name))))
-            .collect()
-    }
-
     /// Describes an entry by its exact name, following a link, without opening it.
     pub fn follow(&self, name: &str) -> Result<Entry, Error> {
         let status = files::describe(Some(&self.handle), name, true);
@@ -149,6 +137,7 @@ impl Folder {
             Listing::open(&self.handle, start).map_err(|error| error.naming(&self.path))?;
         Ok(Entries {
             listing,
+            path: self.path.clone(),
             batch: VecDeque::new(),
             sizes: false,
         })
@@ -159,6 +148,8 @@ impl Folder {
 #[derive(Debug)]
 pub struct Entries {
     listing: Listing,
+    /// The folder's.
+    path: String,
     batch: VecDeque<Entry>,
     sizes: bool,
 }
@@ -172,6 +163,23 @@ impl Entries {
     /// Some of the next entries: those that have been fetched from the host already.
     pub fn upcoming(&self) -> impl Iterator<Item = &Entry> {
         self.batch.iter()
+    }
+
+    /// Reads many of the folder's small files by their exact names, in one call to the host. `None` stands
+    /// for one that has more than `max_size` bytes, may be a document, or fails: open that one by itself.
+    /// The list is shorter than `names` if they hold too much together.
+    ///
+    /// Set `documents` if the tool will read all their text. A document may then come with its
+    /// [`File::text`], and the host starts to decode those that do not.
+    pub fn open_many(&self, names: &[String], max_size: u32, documents: bool) -> Vec<Option<File>> {
+        let files = self
+            .listing
+            .read_many(names, max_size, documents)
+            .into_iter()
+            .zip(names);
+        files
+            .map(|(file, name)| Some(File::whole(file?, resolve::join(&self.path, name))))
+            .collect()
     }
 
     /// How many entries the whole folder has.

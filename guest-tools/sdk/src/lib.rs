@@ -45,7 +45,7 @@ pub mod testing;
 mod tree;
 
 pub use answer::Answer;
-pub use bindings::filecell::tool::files::Kind;
+pub use bindings::filecell::tool::files::{Kind, WholeDocument, WholePage};
 pub use bindings::filecell::tool::pages::{
     Bookmark, ContainerKind, Heading, Mark, MarkKind, Overview, Page, Picture, Region, Size,
 };
@@ -154,4 +154,15 @@ pub fn is_offered(tool: &str) -> bool {
 /// Nothing is looked up, and a relative path is given back as it is.
 pub fn relative_path(path: &str) -> Option<String> {
     resolve::relative(&tree::Workspace::NO_HEAD, path).ok()
+}
+
+/// Leaves bytes for a later call, to spare it work. The host may forget them at any time, and keeps them
+/// only for its built-in tools.
+pub fn remember(key: &str, memo: &[u8]) {
+    host::files::remember(key, memo);
+}
+
+/// What [`remember`] was last given under this key.
+pub fn recall(key: &str) -> Option<Vec<u8>> {
+    host::files::recall(key)
 }

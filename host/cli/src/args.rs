@@ -35,7 +35,7 @@ pub(crate) struct Common {
     /// The directory that tools are confined to, a name under [workspaces], or tenant:NAME [default: ., but serve has none]
     #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub workspace: Option<PathBuf>,
-    /// The folder for the audit log, the outbox and the undo history [default: one in the user's state directory]
+    /// The folder for the audit log, the outbox, the undo history and the kept text [default: one in the user's state directory]
     #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub state: Option<PathBuf>,
     /// A TOML configuration; flags add to it and override it
@@ -125,6 +125,21 @@ Examples:
   filecell ingest /var/lib/chat/media/photo.jpg --from /var/lib/chat/media --workspace ~/project
   curl -s \"$URL\" | filecell ingest - --name bill.pdf")]
     Ingest(Ingest),
+    /// Decode the workspace's documents now and keep their text, so that no search has to wait
+    #[command(after_help = "\
+Examples:
+  filecell index --workspace ~/project
+  filecell index uploads --config filecell.toml --workspace tenant:acme
+
+Give it the server's --state or --config, and the same decoders and limits.")]
+    Index {
+        /// A folder or a file in the workspace
+        #[arg(default_value = ".")]
+        path: String,
+        /// Who the audit log says indexed it
+        #[arg(long, default_value = "cli")]
+        caller: String,
+    },
     /// List the changes that tools made to files, and whether each is undone
     #[command(after_help = "\
 Examples:
@@ -274,7 +289,7 @@ pub(crate) enum Outbox {
 pub(crate) enum Tenant {
     /// Show what each tenant stores, and when it was last used
     List,
-    /// Remove a tenant's files, history and queued attachments for good, and revoke its tokens. The audit log stays
+    /// Remove a tenant's files, history, kept text and queued attachments for good, and revoke its tokens. The audit log stays
     Erase {
         name: String,
         /// Go ahead. Without it, only say what would be removed

@@ -12,6 +12,7 @@ mod check;
 mod doctor;
 mod fuzzing;
 mod help;
+mod index;
 mod ingest;
 mod options;
 mod outbox;
@@ -109,6 +110,7 @@ async fn run_command(Cli { command, common }: Cli) -> anyhow::Result<bool> {
         }
         Command::Token(arguments) => token::run(&options, arguments).map(|()| true),
         Command::Ingest(arguments) => ingest::run(&options, arguments).await,
+        Command::Index { path, caller } => index::run(&options, &path, &caller).await,
         Command::Changes(arguments) => changes::run(&options, arguments).await.map(|()| true),
         Command::Undo(arguments) => undo::run(&options, arguments).await,
         Command::Outbox(Outbox::List) => outbox::list(&options).map(|()| true),

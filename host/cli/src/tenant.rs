@@ -178,7 +178,7 @@ pub(crate) async fn erase(
         "{folder:?} is a link, so the files are somewhere else; remove them and the link, and run this again"
     );
     let stored = format!(
-        "its files ({}), its history ({}) and its queued attachments ({})",
+        "its files ({}) with their kept text, its history ({}) and its queued attachments ({})",
         table::size(tenant.folder_bytes),
         table::size(tenant.history_bytes),
         tenant.outbox_entries

@@ -6,10 +6,12 @@ use crate::draft::is_temporary_name;
 use crate::error::FsError;
 use crate::folder::Folder;
 use crate::metadata::{FileKind, Version};
-use crate::path::{file_name, join};
+use crate::path::{MAX_PATH_BYTES, file_name, join};
 use crate::policy::Access;
 use crate::private_keys;
 use crate::root::Root;
+use crate::source::Source;
+use crate::walk::Node;
 use filecell_util::lru::{Caches, Lru};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -92,6 +94,8 @@ pub struct Listing {
     sizes: Sizes,
     snapshot: Arc<Snapshot>,
     position: usize,
+    /// The folder was read for this listing, and not for an earlier one.
+    is_fresh: bool,
 }
 
 enum Sizes {
@@ -131,6 +135,7 @@ impl Root {
         };
         // A folder's times can be too coarse to show a change, so a first page is always read afresh.
         let cached = cache.0.get(&key).filter(|_| !start.is_empty());
+        let is_fresh = cached.is_none();
         let snapshot = match cached {
             Some(snapshot) => snapshot,
             None => match self.read_folder(folder, &may_continue)? {
@@ -149,6 +154,7 @@ impl Root {
             sizes: Sizes::LookedUp(folder.clone()),
             snapshot,
             position,
+            is_fresh,
         }))
     }
 
@@ -178,7 +184,50 @@ impl Root {
             sizes: Sizes::Listed(sizes),
             position: snapshot.position_of(start),
             snapshot: snapshot.into(),
+            is_fresh: true,
         })
+    }
+
+    /// Opens a regular file that a listing of a folder on the disk shows. A fresh listing has just
+    /// looked at the name and judged it, which is most of the work of [`Self::open`].
+    pub fn open_listed(&self, listing: &Listing, name: &[u8]) -> Option<Arc<Source>> {
+        let (folder, snapshot) = (listing.folder()?, &listing.snapshot);
+        let slot = snapshot.slots.get(snapshot.position_of(name))?;
+        let path = join(&folder.path, name);
+        if slot.name(&snapshot.names) != name
+            || slot.kind != FileKind::File
+            || path.len() > MAX_PATH_BYTES
+        {
+            return None;
+        }
+        if listing.is_fresh {
+            return folder.open_file(name, path).ok().map(Arc::new);
+        }
+        match self.open(folder, name, false) {
+            Ok(Node::File(file)) => Some(file),
+            _ => None,
+        }
+    }
+
+    /// Visits the regular files below a folder that are not denied, depth first and in name order,
+    /// until `visit` returns false. A folder that cannot be read is passed over. Blocks.
+    pub fn visit_files(&self, top: &Folder, mut visit: impl FnMut(&Folder, &[u8]) -> bool) {
+        let cache = ListingCache::default();
+        let level =
+            |folder: Folder| Some((self.list(&folder, b"", &cache, |_| true).ok()??, folder));
+        let mut levels = Vec::from_iter(level(top.clone()));
+        while let Some((listing, folder)) = levels.last_mut() {
+            match listing.next(false) {
+                None => drop(levels.pop()),
+                Some(entry) if entry.kind == FileKind::File && !visit(folder, entry.name) => return,
+                Some(entry) if entry.kind == FileKind::Directory => {
+                    if let Ok(Node::Folder(inner)) = self.open(folder, entry.name, false) {
+                        levels.extend(level(inner));
+                    }
+                }
+                Some(_) => {}
+            }
+        }
     }
 
     fn read_folder(
@@ -246,6 +295,14 @@ impl Listing {
             kind: slot.kind,
             size,
         })
+    }
+
+    /// `None` in a container.
+    pub fn folder(&self) -> Option<&Folder> {
+        match &self.sizes {
+            Sizes::LookedUp(folder) => Some(folder),
+            Sizes::Listed(_) => None,
+        }
     }
 
     pub fn total(&self) -> u64 {

@@ -139,6 +139,16 @@ impl Version {
         now.abs_diff(Duration::new(seconds.max(0) as u64, nanoseconds)) > step
     }
 
+    /// What stays the same when the file is moved, or its permissions are changed.
+    pub fn identity(&self) -> (u64, u64, i64, u32) {
+        (
+            self.id.inode,
+            self.size,
+            self.modified.seconds,
+            self.modified.nanoseconds,
+        )
+    }
+
     /// The version without the device, so that it is the same on every machine that mounts the
     /// volume. Cursors are made from it, and must work on any replica.
     pub fn portable_bytes(&self) -> Vec<u8> {

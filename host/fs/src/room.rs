@@ -15,6 +15,8 @@ pub static DISK_CACHES: Caches = Caches::new();
 /// How much of the reserve must stay free.
 #[derive(Clone, Copy)]
 pub enum Reserve {
+    /// Several times over. For kept text, which must not take the room that users' files need.
+    Ample,
     /// For uploads, changes and attachments.
     Whole,
     /// For unpacking and deleting, which must still work once uploads have filled the volume.
@@ -26,7 +28,7 @@ pub enum Reserve {
 /// Fails as a full disk does, unless `bytes` more fit on the volume of this file or folder.
 pub(crate) fn make_room(on: impl AsFd, bytes: u64, reserve: Reserve) -> io::Result<()> {
     while !has_room(&on, bytes, reserve) {
-        if !DISK_CACHES.drop_oldest() {
+        if matches!(reserve, Reserve::Ample) || !DISK_CACHES.drop_oldest() {
             return Err(Errno::NOSPC.into());
         }
     }
@@ -41,6 +43,7 @@ fn has_room(on: impl AsFd, bytes: u64, reserve: Reserve) -> bool {
     let fits = |wanted: u64, free: u64, total: u64, max_reserved: u64| {
         let whole = (total / 20).min(max_reserved);
         let reserved = match reserve {
+            Reserve::Ample => (total / 5).min(16 * max_reserved),
             Reserve::Whole => whole,
             Reserve::Half => whole / 2,
             Reserve::None => 0,

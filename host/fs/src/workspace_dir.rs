@@ -65,6 +65,16 @@ impl WorkspaceDir {
         Ok(root)
     }
 
+    /// The root that the last call had. Nothing is opened or made for this.
+    pub fn last_opened(&self) -> Option<Arc<Root>> {
+        lock(&self.root).clone()
+    }
+
+    /// Lets go of its handles until they are next needed.
+    pub fn close(&self) {
+        lock(&self.root).take();
+    }
+
     /// It is opened again if the directory, or a mount's, was replaced.
     fn open(&self) -> io::Result<Arc<Root>> {
         // The old handle is still open, so a new directory cannot have been given its inode.

@@ -15,10 +15,14 @@ const QUICK_TIME: Duration = Duration::from_millis(50);
 const MAX_DELIVERIES: usize = 128;
 /// For each workspace.
 const MAX_UPLOADS: usize = 128;
+/// For the host.
+const MAX_UNINDEXED: usize = 1024;
 
 /// What all workspaces compete for. No semaphore here is ever closed.
 pub(crate) struct Slots {
-    usual: Semaphore,
+    usual: Arc<Semaphore>,
+    concurrency: usize,
+    cores: usize,
     quick: Semaphore,
     deliveries: Arc<Semaphore>,
     /// Calls that have been accepted, and are not running yet.
@@ -28,11 +32,17 @@ pub(crate) struct Slots {
 impl Slots {
     pub fn new(concurrency: usize) -> Self {
         Self {
-            usual: Semaphore::new(concurrency),
+            usual: Semaphore::new(concurrency).into(),
+            concurrency,
+            cores: std::thread::available_parallelism().map_or(1, usize::from),
             quick: Semaphore::new(QUICK_SLOTS as usize),
             deliveries: Semaphore::new(MAX_DELIVERIES).into(),
             waiting: AtomicU64::new(0),
         }
+    }
+
+    fn has_spare_core(&self) -> bool {
+        self.concurrency - self.usual.available_permits() < self.cores && self.waiting() == 0
     }
 
     pub fn waiting(&self) -> u64 {
@@ -71,6 +81,28 @@ pub struct Queue {
     uploads: Semaphore,
     slots: Arc<Slots>,
     share: Share,
+}
+
+/// The uploads that are indexed in the background, one at a time and in the order of their arrival.
+pub(crate) struct UploadsToIndex {
+    places: Arc<Semaphore>,
+    pub turn: Mutex<()>,
+}
+
+impl Default for UploadsToIndex {
+    fn default() -> Self {
+        Self {
+            places: Semaphore::new(MAX_UNINDEXED).into(),
+            turn: Mutex::default(),
+        }
+    }
+}
+
+impl UploadsToIndex {
+    /// `None` if too many wait. The upload is then decoded when a call first needs it.
+    pub fn try_join(&self) -> Option<OwnedSemaphorePermit> {
+        self.places.clone().try_acquire_owned().ok()
+    }
 }
 
 /// A call's place among its workspace's, until it is dropped.
@@ -154,6 +186,19 @@ impl Queue {
         let _held = Counted::new(&self.usual_slots_held);
         drop((front, waiting));
         attempt().await
+    }
+
+    /// Whether a core is free, and no call waits.
+    pub fn has_spare_core(&self) -> bool {
+        self.slots.has_spare_core()
+    }
+
+    /// A slot for work that only speeds up a call. It counts as one of the workspace's calls, and is
+    /// given only if no real one has to wait for it.
+    pub fn try_spare_slot(&self) -> Option<impl Send + use<>> {
+        self.has_spare_core().then_some(())?;
+        let share = self.running.clone().try_acquire_owned().ok()?;
+        Some((share, self.slots.usual.clone().try_acquire_owned().ok()?))
     }
 
     /// A delivery holds one of these in place of a slot, so that a receiver which hangs stops no read.

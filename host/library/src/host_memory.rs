@@ -111,11 +111,22 @@ impl HostMemory {
 
     /// Opens a call's account, with nothing in it.
     pub fn account(self: &Arc<Self>) -> Arc<Account> {
+        self.open(true)
+    }
+
+    /// An account for work that can be left undone. It fails where a call would wait, so it is never
+    /// in a call's way for long.
+    pub fn spare_account(self: &Arc<Self>) -> Arc<Account> {
+        self.open(false)
+    }
+
+    fn open(self: &Arc<Self>, may_wait: bool) -> Arc<Account> {
         let mut calls = lock(&self.calls);
         calls.next_ticket += 1;
         Arc::new(Account {
             memory: self.clone(),
             ticket: calls.next_ticket,
+            may_wait,
         })
     }
 
@@ -135,9 +146,20 @@ impl HostMemory {
 pub struct Account {
     memory: Arc<HostMemory>,
     ticket: u64,
+    may_wait: bool,
 }
 
 impl Account {
+    /// See [`HostMemory::spare_account`].
+    pub fn spare(&self) -> Arc<Self> {
+        self.memory.spare_account()
+    }
+
+    /// Memory that is taken already, to be given back when the result is dropped.
+    pub fn holding(self: &Arc<Self>, bytes: usize) -> Held {
+        Held(self.clone(), bytes)
+    }
+
     /// Takes more if there is room now.
     pub fn try_take(&self, bytes: usize) -> bool {
         self.memory.update(|calls| {
@@ -152,6 +174,9 @@ impl Account {
 
     /// Waits for more. It fails if that could never fit, or if this call must give way.
     pub async fn take(&self, bytes: usize) -> Result<(), Failure> {
+        if !self.may_wait {
+            return self.try_take(bytes).then_some(()).ok_or(Failure::Exhausted);
+        }
         let total = lock(&self.memory.calls).holder(self.ticket).used + bytes;
         self.wait_for(total, |holder| holder.used += bytes).await
     }
@@ -223,6 +248,14 @@ impl Drop for Account {
     }
 }
 
+pub struct Held(Arc<Account>, usize);
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        self.0.give_back(self.1);
+    }
+}
+
 /// Marks a call as waiting until it is dropped, which it also is if the call is cancelled.
 struct Waiting<'a>(&'a Account);
 
@@ -236,7 +269,7 @@ impl<'a> Waiting<'a> {
 
 impl Drop for Waiting<'_> {
     fn drop(&mut self) {
-        let Account { memory, ticket } = self.0;
+        let Account { memory, ticket, .. } = self.0;
         memory.update(|calls| calls.holder(*ticket).wanted = None);
     }
 }

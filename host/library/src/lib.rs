@@ -27,6 +27,10 @@ mod admission;
 
 mod host_memory;
 
+mod background;
+
+mod text_store;
+
 pub mod effects;
 
 pub mod reply;

@@ -8,7 +8,7 @@ const KIB: u64 = 1 << 10;
 const MIB: u64 = 1 << 20;
 const GIB: u64 = 1 << 30;
 const DAY: u64 = 86_400_000;
-const COUNT: usize = 28;
+const COUNT: usize = 29;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Limit {
@@ -40,6 +40,7 @@ pub enum Limit {
     TextCache,
     HostMemory,
     WorkspaceSize,
+    TextStore,
 }
 
 #[derive(Clone, Copy)]
@@ -117,6 +118,7 @@ const RULES: [Rule; COUNT] = [
     rule(Limit::TextCache, "text-cache", Unit::Bytes, Scope::Host, [0, 512 * MIB, 1024 * GIB]),
     rule(Limit::HostMemory, "host-memory", Unit::Bytes, Scope::Host, [16 * MIB, 1536 * MIB, 1024 * 1024 * GIB]),
     rule(Limit::WorkspaceSize, "workspace-size", Unit::Bytes, Scope::Workspace, [0, GIB, 1024 * 1024 * GIB]),
+    rule(Limit::TextStore, "text-store", Unit::Bytes, Scope::Workspace, [0, 2 * GIB, 1024 * 1024 * GIB]),
 ];
 
 impl Limit {

@@ -2,9 +2,10 @@
 //!
 //! Everything that an operator might change while it runs is in [`Settings`](crate::settings::Settings).
 
-use crate::admission::{Queue, Share, Slots};
+use crate::admission::{Queue, Share, Slots, UploadsToIndex};
 use crate::audit::{AuditSink, Log, Record, Recorder};
-use crate::effects::{SeenFiles, Sweeper, WorkspaceSizes};
+use crate::background::Background;
+use crate::effects::{OutboxListings, SeenFiles, Sweeper, WorkspaceSizes};
 use crate::error::Error;
 use crate::failure::Failure;
 use crate::host_memory::HostMemory;
@@ -12,6 +13,7 @@ use crate::limits::{EffectiveLimits, Limit};
 use crate::registry::BuiltinCode;
 use crate::sandbox::Engine;
 use crate::state;
+use crate::text_store::Sweeps;
 use filecell_util::{lock, sha256, unblock};
 use std::collections::HashMap;
 use std::convert::Infallible;
@@ -34,6 +36,10 @@ pub(crate) struct Runtime {
     pub seen: Arc<SeenFiles>,
     pub sizes: WorkspaceSizes,
     pub sweeper: Sweeper,
+    pub background: Background,
+    pub text_sweeps: Sweeps,
+    pub uploads_to_index: Arc<UploadsToIndex>,
+    pub outbox_listings: Arc<OutboxListings>,
     engine: Arc<Engine>,
     builtins: BuiltinCode,
     /// One state folder for all workspaces. Without it, each has its own.
@@ -93,6 +99,10 @@ impl Runtime {
             seen: Arc::default(),
             sizes: WorkspaceSizes::default(),
             sweeper: Sweeper::default(),
+            background: Background::default(),
+            text_sweeps: Sweeps::default(),
+            uploads_to_index: Arc::default(),
+            outbox_listings: Arc::default(),
             builtins: BuiltinCode::new(&engine)?,
             engine,
             state: options.state.map(absolute),
@@ -200,7 +210,9 @@ impl Runtime {
 
     pub async fn shutdown(&self) -> io::Result<()> {
         self.in_flight.close();
+        self.background.close();
         self.in_flight.wait().await;
+        self.background.wait().await;
         self.on_every_log(Log::flush).await
     }
 

@@ -8,6 +8,7 @@ use crate::error::Error;
 use crate::limits::EffectiveLimits;
 use crate::registry::{Registry, RegistryOptions};
 use crate::runtime::Runtime;
+use crate::sandbox::Memos;
 use filecell_fs::{DenyPatterns, ListingCache, MountPoint, ambient};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -42,6 +43,8 @@ pub(crate) struct Settings {
     pub attachment_sink: Option<Arc<dyn AttachmentSink>>,
     /// Part of the snapshot, because what a listing holds depends on the deny patterns.
     pub listings: Arc<ListingCache>,
+    /// Likewise.
+    pub memos: Arc<Memos>,
 }
 
 impl Settings {
@@ -95,6 +98,7 @@ impl Settings {
                 .collect(),
             attachment_sink: options.attachment_sink,
             listings: ListingCache::among(&runtime.memory.caches).into(),
+            memos: Memos::among(&runtime.memory.caches).into(),
         };
         settings
             .registry

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 pub const AUDIT: &str = "audit";
 pub const ERASED_TENANTS: &str = "erased-tenants";
 pub const HISTORY: &str = "undo-history";
+pub const KEPT_TEXT: &str = "kept-text";
 pub const OUTBOX: &str = "outbox";
 pub(crate) const OUTBOX_INDEX: &str = "outbox-index";
 pub(crate) const OUTBOX_USAGE: &str = "outbox-usage";
@@ -78,6 +79,7 @@ pub(crate) fn own_paths(state: Option<&Path>, cache: Option<&Path>) -> Vec<PathB
                 AUDIT,
                 ERASED_TENANTS,
                 HISTORY,
+                KEPT_TEXT,
                 OUTBOX,
                 OUTBOX_INDEX,
                 OUTBOX_USAGE,

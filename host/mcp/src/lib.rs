@@ -9,6 +9,7 @@ mod clients;
 pub mod http;
 mod message;
 mod metrics;
+mod progress;
 mod resources;
 mod result;
 mod server;

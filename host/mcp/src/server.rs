@@ -4,7 +4,7 @@ use crate::clients::Client;
 use crate::message::CallArguments;
 use crate::result::Links;
 use crate::session::Session;
-use crate::{resources, result};
+use crate::{progress, resources, result};
 use axum::http::header::USER_AGENT;
 use axum::http::request::Parts;
 use filecell_util::join;
@@ -43,6 +43,10 @@ pub(crate) struct Server {
 /// Marks a request that came over stdio while others were unanswered.
 #[derive(Clone)]
 pub(crate) struct OneOfSeveral;
+
+/// Marks a request in a batch over HTTP, whose one answer has no place for progress.
+#[derive(Clone)]
+pub(crate) struct InBatch;
 
 /// Something that a transport attached to a request. Over HTTP, rmcp passes it on inside the
 /// request's head.
@@ -154,9 +158,15 @@ impl ServerHandler for Server {
             .unwrap_or_default();
         let is_one_of_several = extension::<OneOfSeveral>(&context).is_some();
         let stopping = self.stopping.clone();
+        let token = context
+            .meta
+            .get_progress_token()
+            .filter(|_| extension::<InBatch>(&context).is_none());
+        let asked = token.map(|token| (token, Arc::default()));
         // Boxed at once, since rmcp's task is copied whole several times and this future is large.
         let call = Box::pin(async move {
-            let mut call = pin!(session.call(client, &request.name, arguments));
+            let progress = asked.as_ref().map(|(_, progress)| Arc::clone(progress));
+            let mut call = pin!(session.call(client, &request.name, arguments, progress));
             // It is polled once first, so that even a call which is cancelled at once is on the record.
             if let Poll::Ready(outcome) = futures_util::poll!(&mut call) {
                 return Some(outcome);
@@ -168,6 +178,7 @@ impl ServerHandler for Server {
                 () = stopping.cancelled() => None,
                 () = context.ct.cancelled() => None,
                 outcome = call => Some(outcome),
+                never = progress::report(&context.peer, asked) => match never {},
             }
         });
         match self.run(is_one_of_several, call).await {

@@ -2,7 +2,7 @@
 
 use crate::clients::Client;
 use crate::metrics::Metrics;
-use filecell_host::audit::Caller;
+use filecell_host::audit::{Caller, Progress};
 use filecell_host::config::BlockChoices;
 use filecell_host::failure::ToolError;
 use filecell_host::reply::Reply;
@@ -54,6 +54,7 @@ impl Session {
         client: &Client,
         tool: &str,
         arguments: Value,
+        progress: Option<Arc<Progress>>,
     ) -> Result<Reply, ToolError> {
         // A name that a client made up must not become a label.
         let label = if self.workspace.offers(tool) {
@@ -78,7 +79,7 @@ impl Session {
         };
         let outcome = self
             .workspace
-            .call_for(needs, self.caller(), tool, arguments)
+            .call_for(needs, self.caller(), tool, arguments, progress)
             .await;
         if let Some(timer) = timer {
             timer.end(&outcome);

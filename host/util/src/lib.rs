@@ -18,6 +18,41 @@ pub async fn unblock<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'stati
     join(tokio::task::spawn_blocking(work)).await
 }
 
+/// As [`unblock`], for work on so many bytes. A few are not worth the move to another thread.
+pub async fn unblock_if_large<T: Send + 'static>(
+    bytes: u64,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> T {
+    if bytes <= 256 << 10 {
+        work()
+    } else {
+        unblock(work).await
+    }
+}
+
+/// Runs `work` on a thread and a runtime of its own, since the caller's runtime may have one thread,
+/// and may stand still between calls. Tasks that are spawned on the handle end with `work`.
+pub fn run_on_thread(
+    name: &str,
+    work: impl Future<Output = ()> + Send + 'static,
+) -> std::io::Result<tokio::runtime::Handle> {
+    let (sender, started) = std::sync::mpsc::channel();
+    // Built on the new thread, since a runtime must not be dropped inside another.
+    let run = move || match tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .build()
+    {
+        Ok(runtime) => {
+            let _ = sender.send(Ok(runtime.handle().clone()));
+            runtime.block_on(work);
+            runtime.shutdown_background();
+        }
+        Err(error) => drop(sender.send(Err(error))),
+    };
+    std::thread::Builder::new().name(name.into()).spawn(run)?;
+    started.recv().map_err(std::io::Error::other)?
+}
+
 /// Waits for a task, and passes on its panic.
 pub async fn join<T>(task: JoinHandle<T>) -> T {
     match task.await {

@@ -9,6 +9,7 @@ pub mod audit;
 mod harness;
 pub mod http;
 pub mod input;
+pub mod kept_text;
 pub mod loading;
 pub mod mcp;
 pub mod members;

@@ -1,6 +1,6 @@
 //! The `files` import, on `std::fs`. It keeps honest tests inside their folder, and is no sandbox.
 
-pub(crate) use crate::bindings::filecell::tool::files::SmallFile;
+pub(crate) use crate::bindings::filecell::tool::files::{Content, SmallFile};
 
 use super::Descriptor;
 use crate::bindings::filecell::tool::files::{Entry, Status};
@@ -80,20 +80,10 @@ pub(crate) fn read(file: &Descriptor, offset: u64, length: u64) -> Result<Vec<u8
     read().map_err(|error| typed(&file.path, &error))
 }
 
-pub(crate) fn read_many(
-    folder: &Descriptor,
-    names: &[String],
-    max_size: u32,
-) -> Vec<Option<SmallFile>> {
-    let whole = |name: &String| {
-        let opened = open(Some(folder), name, false, max_size).ok()?;
-        let bytes = opened.head.filter(|_| opened.size <= max_size.into())?;
-        Some(SmallFile {
-            version: opened.version,
-            bytes,
-        })
-    };
-    names.iter().map(whole).collect()
+pub(crate) fn remember(_: &str, _: &[u8]) {}
+
+pub(crate) fn recall(_: &str) -> Option<Vec<u8>> {
+    None
 }
 
 pub(crate) fn use_password(_: &str) {}
@@ -118,6 +108,7 @@ pub(crate) fn check_changeable(_: &str) -> Result<(), Error> {
 pub(crate) struct Listing {
     rest: RefCell<VecDeque<Entry>>,
     total: u64,
+    folder: Descriptor,
 }
 
 impl Listing {
@@ -139,6 +130,9 @@ impl Listing {
         Ok(Self {
             rest: RefCell::new(entries.into()),
             total,
+            folder: Descriptor {
+                path: folder.path.clone(),
+            },
         })
     }
 
@@ -150,6 +144,24 @@ impl Listing {
             ..entry
         };
         rest.drain(..count).map(sized).collect()
+    }
+
+    pub(crate) fn read_many(
+        &self,
+        names: &[String],
+        max_size: u32,
+        _: bool,
+    ) -> Vec<Option<SmallFile>> {
+        let whole = |name: &String| {
+            let opened = open(Some(&self.folder), name, false, max_size).ok()?;
+            let bytes = opened.head.filter(|_| opened.size <= max_size.into())?;
+            Some(SmallFile {
+                version: opened.version,
+                size: opened.size,
+                content: Content::Plain(bytes),
+            })
+        };
+        names.iter().map(whole).collect()
     }
 
     pub(crate) fn total(&self) -> u64 {

@@ -3,6 +3,7 @@
 //! A decoder fills a [`PageContent`], and [`lay_out`] makes text of it. Nothing here knows about PDF
 //! or WebAssembly, so it is tested natively.
 
+mod compare;
 mod drop_cap;
 mod figure;
 mod glyph;

@@ -1,5 +1,6 @@
 //! Spans into one line of text, in logical order and with its styles.
 
+use crate::compare::larger;
 use crate::span::{CELL_GAP, PlacedGlyph, Span, WORD_GAP, is_cjk, is_right_to_left};
 use filecell_document::{Script, Style, Text};
 use unicode_bidi::{BidiClass, Level, ParagraphBidiInfo, bidi_class};
@@ -17,10 +18,17 @@ pub fn text(spans: &mut [Span<'_>], wide_gap: &'static str, has_scripts: bool) -
     }
     reorder(&mut glyphs);
     let mut line = Text::default();
-    for glyph in glyphs {
-        match glyph.figure {
-            Some(kind) => line.add(kind.object(), glyph.style, glyph.address),
-            None => line.push_linked(glyph.text, glyph.style, glyph.address),
+    let is_alike = |a: &PlacedGlyph<'_>, b: &PlacedGlyph<'_>| {
+        (a.style, a.address) == (b.style, b.address) && a.figure.is_none() && b.figure.is_none()
+    };
+    let mut words = String::with_capacity(glyphs.len());
+    for run in glyphs.chunk_by(is_alike) {
+        let first = &run[0];
+        words.clear();
+        run.iter().for_each(|glyph| words.push_str(glyph.text));
+        match first.figure {
+            Some(kind) => line.add(kind.object(), first.style, first.address),
+            None => line.push_linked(&words, first.style, first.address),
         }
     }
     if !line.plain().is_ascii() {
@@ -36,34 +44,42 @@ fn spaced<'a>(spans: &mut [Span<'a>], wide_gap: &'static str) -> Vec<PlacedGlyph
     // How far the spans so far reach, and the last one's size.
     let mut reach: Option<(f32, f32)> = None;
     for span in spans {
-        if span
-            .glyphs
-            .iter()
-            .any(|glyph| glyph.text.starts_with(is_right_to_left))
-        {
-            span.glyphs
-                .sort_by(|a, b| (a.start + a.end).total_cmp(&(b.start + b.end)));
+        // Most spans are ASCII, which has one accent and runs one way.
+        let is_plain =
+            |glyph: &PlacedGlyph<'_>| matches!(glyph.text.as_bytes(), [byte] if *byte != b'`');
+        if !span.glyphs.iter().all(is_plain) {
+            if span
+                .glyphs
+                .iter()
+                .any(|glyph| glyph.text.starts_with(is_right_to_left))
+            {
+                span.glyphs
+                    .sort_by(|a, b| (a.start + a.end).total_cmp(&(b.start + b.end)));
+            }
+            attach_accents(&mut span.glyphs);
         }
-        attach_accents(&mut span.glyphs);
         let mut separator = match reach.map(|(end, size)| (span.start - end) / size.max(span.size))
         {
             Some(gap) if gap >= CELL_GAP => Some(wide_gap),
             Some(gap) if gap.abs() > WORD_GAP || span.after_space => Some(" "),
             _ => None,
         };
-        let (word_gap, mut previous) = (span.word_gap(), None::<PlacedGlyph<'_>>);
+        // The text of the glyph before, and how far the span reaches up to there.
+        let (word_gap, mut previous) = (span.word_gap(), None::<(&str, f32)>);
         for glyph in &span.glyphs {
-            let is_apart = previous.is_some_and(|previous| {
-                let is_ideographs = is_cjk(previous.text) && is_cjk(glyph.text);
-                glyph.start - previous.end
+            let is_apart = previous.is_some_and(|(text, end)| {
+                let is_ideographs = is_cjk(text) && is_cjk(glyph.text);
+                glyph.start - end
                     > if is_ideographs {
                         0.45 * span.size
                     } else {
                         word_gap
                     }
             });
-            let end = previous.map_or(glyph.end, |previous| previous.end.max(glyph.end));
-            previous = Some(PlacedGlyph { end, ..*glyph });
+            previous = Some((
+                glyph.text,
+                previous.map_or(glyph.end, |(_, end)| larger(end, glyph.end)),
+            ));
             if glyph.text == " " || is_apart {
                 separator = separator.or(Some(" "));
             }

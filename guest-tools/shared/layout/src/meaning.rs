@@ -23,7 +23,9 @@ impl PageContent {
                 .iter_mut()
                 .for_each(|letter| letter.style.hidden = is_hidden);
         }
-        self.mark_struck();
+        if !self.rules.horizontal.is_empty() {
+            self.mark_struck();
+        }
         for area in &self.struck_areas {
             let is_inside = |letter: &&mut Letter| area.contains(letter.centre());
             self.glyphs

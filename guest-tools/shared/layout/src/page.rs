@@ -1,5 +1,6 @@
 //! What was found on a page: each glyph's text and place, and what could not be read.
 
+use crate::compare::{larger, smaller};
 use crate::glyph::{Face, Glyph, Role, push_expanded};
 use crate::paint::{Fill, Ink, Paint};
 use crate::rules::Rules;
@@ -199,7 +200,7 @@ impl PageContent {
 
     /// Notes a glyph. If the same one was already drawn at almost the same point, gives its index.
     fn earlier_copy(&mut self, first: char, origin: Point, size: f64) -> Option<usize> {
-        let tolerance = (size * 0.08).min(ROW / 2.0);
+        let tolerance = smaller(ROW / 2.0, size * 0.08);
         let row = |y: f64| ((y / ROW) as usize).min(self.drawn.len() - 1);
         let (own, near) = (
             row(origin.y),
@@ -215,7 +216,7 @@ impl PageContent {
             .find_map(|row| row.glyphs.iter().rev().take(1024).find(is_same))
             .map(|(.., index)| *index);
         let row = &mut self.drawn[own];
-        row.reach = row.reach.max(origin.x);
+        row.reach = larger(row.reach, origin.x);
         row.glyphs
             .push((first, origin, copy.unwrap_or(self.glyphs.len())));
         copy

@@ -1,5 +1,6 @@
 //! Glyphs into spans of text.
 
+use crate::compare::{larger, smaller};
 use crate::figure;
 use crate::glyph::{Face, Role};
 use crate::page::{Letter, PageContent};
@@ -66,14 +67,17 @@ fn angles(content: &PageContent, letters: &[Letter]) -> Vec<i16> {
             && (0.8 * size..1.25 * size).contains(&step.y)
             && is_cjk(content.text_of(above))
     };
-    let stacks = letters.chunk_by(is_below);
-    stacks
-        .flat_map(|stack| {
-            stack
-                .iter()
-                .map(|letter| if stack.len() > 2 { 90 } else { letter.angle })
-        })
-        .collect()
+    let mut angles = Vec::from_iter(letters.iter().map(|letter| letter.angle));
+    if !content.text.is_ascii() {
+        let mut start = 0;
+        for stack in letters.chunk_by(is_below) {
+            if stack.len() > 2 {
+                angles[start..][..stack.len()].fill(90);
+            }
+            start += stack.len();
+        }
+    }
+    angles
 }
 
 pub fn spans(content: &PageContent) -> Vec<Span<'_>> {
@@ -121,7 +125,10 @@ pub fn of_letters<'a>(content: &'a PageContent, letters: &[Letter]) -> Vec<Span<
             Some(span) if is_space => span.glyphs.push(glyph),
             Some(span) => {
                 span.glyphs.push(glyph);
-                (span.start, span.end) = (span.start.min(glyph.start), span.end.max(glyph.end));
+                (span.start, span.end) = (
+                    smaller(span.start, glyph.start),
+                    larger(span.end, glyph.end),
+                );
                 if glyph.size > 1.1 * span.size {
                     (span.base, span.size) = (glyph.base, glyph.size);
                 }
@@ -241,7 +248,7 @@ impl<'a> Span<'a> {
     }
 
     fn takes(&self, glyph: &PlacedGlyph<'_>, rules: &Rules) -> bool {
-        let em = self.size.max(glyph.size);
+        let em = larger(self.size, glyph.size);
         let is_level = (glyph.base - self.base).abs() < 0.5 * em;
         let follows = (-0.8 * em..CELL_GAP * em).contains(&(glyph.start - self.end));
         let precedes = || {
@@ -282,11 +289,12 @@ impl<'a> Span<'a> {
 
     /// The gap that separates words: more than the usual one if the letters are spaced out.
     pub fn word_gap(&self) -> f32 {
-        let pairs = self
-            .glyphs
-            .windows(2)
-            .filter(|pair| pair[0].text != " " && pair[1].text != " ");
-        let mut gaps: Vec<f32> = pairs.map(|pair| pair[1].start - pair[0].end).collect();
+        let mut gaps = Vec::with_capacity(self.glyphs.len());
+        for pair in self.glyphs.windows(2) {
+            if pair[0].text != " " && pair[1].text != " " {
+                gaps.push(pair[1].start - pair[0].end);
+            }
+        }
         let has_spaces = gaps.len() + 1 < self.glyphs.len();
         if gaps.len() < 3 || self.is_number() {
             return WORD_GAP * self.size;

@@ -68,9 +68,15 @@ impl Listing<'_> {
         let mut container_notes = match (self.order, self.container_notes) {
             (Order::Newest, None) => {
                 let room = payload_budget(&with_cursor(None), notes_bytes);
-                let lister = Lister::new(self.folder, &[], glob, depth)?;
+                let lister = |folder| Lister::new(folder, &[], glob, depth);
                 return Ok(
-                    match newest::page(lister, &format!("{scope} newest"), self.cursor, room)? {
+                    match newest::page(
+                        self.folder,
+                        lister,
+                        &format!("{scope} newest"),
+                        self.cursor,
+                        room,
+                    )? {
                         (answer, None) => answer,
                         (answer, cursor) => answer.next(&with_cursor(cursor)),
                     },

@@ -129,17 +129,23 @@ impl Lister {
         Some(self.left_over)
     }
 
-    /// Visits every entry that matches, with what following it found. False if time runs out.
-    pub fn visit_all(&mut self, mut visit: impl FnMut(Step, Option<Result<Entry, Error>>)) -> bool {
+    /// Visits every entry that matches, with the path that opens it from the top folder, and what following
+    /// it found. False if time runs out.
+    pub fn visit_all(
+        &mut self,
+        mut visit: impl FnMut(Step, String, Option<Result<Entry, Error>>),
+    ) -> bool {
         self.walk.stop_fetching_sizes();
         while let Some(step) = self.walk.next() {
             if self.is_out_of_time() {
                 return false;
             }
-            let target = self.matches(&step).then(|| self.follow(&step));
+            let target = self
+                .matches(&step)
+                .then(|| (self.walk.spelled_below(&step), self.follow(&step)));
             self.descend(&step);
-            if let Some(target) = target {
-                visit(step, target);
+            if let Some((path, target)) = target {
+                visit(step, path, target);
             }
         }
         true

@@ -1,6 +1,6 @@
 //! Walking a tree, a page at a time.
 
-use filecell_sdk::{Entries, Entry, Error, Folder, Kind, Node, escape};
+use filecell_sdk::{Entries, Entry, Error, File, Folder, Kind, Node, escape};
 use std::borrow::Cow;
 
 /// Each level holds two handles, and a call has 256 by default.
@@ -136,6 +136,13 @@ impl Walk {
         })
     }
 
+    /// See [`Entries::open_many`]. The names are in the folder that the walk is in.
+    pub fn open_many(&self, names: &[String], max_size: u32, documents: bool) -> Vec<Option<File>> {
+        self.levels.last().map_or_else(Vec::new, |level| {
+            level.entries.open_many(names, max_size, documents)
+        })
+    }
+
     /// The folder that the walk is in.
     pub fn folder(&self) -> Option<&Folder> {
         self.levels.last().map(|level| &level.folder)
@@ -144,6 +151,17 @@ impl Walk {
     /// A step's path relative to the top folder, which is what a cursor keeps.
     pub fn below<'a>(&self, step: &'a Step) -> &'a [u8] {
         &step.path[self.prefix..]
+    }
+
+    /// As [`Self::below`], with each name as the host opens it.
+    pub fn spelled_below(&self, step: &Step) -> String {
+        let folder = self
+            .folder()
+            .and_then(|folder| folder.path().get(self.prefix..));
+        match folder {
+            Some(folder) if step.depth > 1 => format!("{folder}/{}", step.name()),
+            _ => step.name().into(),
+        }
     }
 
     /// How many entries the top folder has.

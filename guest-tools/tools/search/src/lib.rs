@@ -2,6 +2,7 @@
 
 mod ignored;
 mod lines;
+mod pages;
 mod pattern;
 mod results;
 mod scan;

@@ -61,6 +61,8 @@ impl LineSearcher {
         let Some(matcher) = self.pattern.across_wraps() else {
             return self.text(block.as_bytes(), place, results);
         };
+        let mut matches = marked.find(matcher).peekable();
+        matches.peek()?;
         let ends = memchr::memchr_iter(b'\n', block.as_bytes()).map(|feed| feed + 1);
         let mut starts = Vec::from_iter(
             [0].into_iter()
@@ -81,7 +83,6 @@ impl LineSearcher {
             })
         };
 
-        let mut matches = marked.find(matcher).peekable();
         while let Some(first) = matches.peek() {
             let line = line_of(first.start);
             let (start, next_line) = (starts[line], starts[line + 1]);

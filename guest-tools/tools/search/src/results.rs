@@ -191,8 +191,10 @@ impl Results {
     }
 
     pub fn searched_in_part(&mut self, gaps: Reasons, path: &[u8]) {
-        self.skipped.counts.partial_files += u64::from(gaps != Reasons::default());
-        self.note(gaps, &escape(path));
+        if gaps != Reasons::default() {
+            self.skipped.counts.partial_files += 1;
+            self.note(gaps, &escape(path));
+        }
     }
 
     /// Counts a file or a folder that is not searched at all.

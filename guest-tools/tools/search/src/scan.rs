@@ -1,16 +1,17 @@
 //! Searching one file, in blocks of whole lines, so that it can stop and go on anywhere.
 
 use crate::lines::{LineSearcher, Place, matches_in};
+use crate::pages::{PageText, Pages};
 use crate::results::{FileTally, Results};
 use crate::skipped::Reason;
 use crate::unmarked::Block;
 use encoding_rs::{Encoding, UTF_8};
 use filecell_content::{Content, Opened, Reading};
 use filecell_paging::Deadline;
-use filecell_sdk::{ContainerKind, Document, Error, File, Folder, escape};
-use filecell_text::PageText;
+use filecell_sdk::{ContainerKind, Error, File, Folder, escape};
 use filecell_text::{Bytes, Charset, Text};
 use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 use std::ops::Range;
 
 const BLOCK: usize = 4 << 20;
@@ -111,30 +112,41 @@ impl Scanner {
     }
 
     fn content(&mut self, file: &File, from: Position) -> Result<Outcome, Error> {
-        let opened = Opened::new(file, None, Reading::Usual)?;
-        if !opened.notes.is_empty() {
-            self.gap(Reason::Incomplete);
-        }
-        let (stop, is_mail) = match &opened.content {
-            Content::Archive => {
-                let gaps = self.results.file.gaps;
-                self.results.searched_in_part(gaps, file.path().as_bytes());
-                return Ok(Outcome::HasMembers);
+        let opened;
+        let mut own = file;
+        let pages = match file.text().filter(|text| !text.pages.is_empty()) {
+            Some(text) => Some(Pages::Whole(text)),
+            None => {
+                opened = Opened::new(file, None, Reading::Usual)?;
+                own = opened.file();
+                if !opened.notes.is_empty() {
+                    self.gap(Reason::Incomplete);
+                }
+                match &opened.content {
+                    Content::Archive => {
+                        let gaps = self.results.file.gaps;
+                        self.results.searched_in_part(gaps, file.path().as_bytes());
+                        return Ok(Outcome::HasMembers);
+                    }
+                    Content::Document(document) => Some(Pages::Open(document)),
+                    Content::Undecoded { .. } => {
+                        self.gap(Reason::Undecoded);
+                        None
+                    }
+                    Content::Plain => None,
+                }
             }
-            Content::Document(document) => {
-                let is_mail = document.container_kind() == Some(ContainerKind::Mail);
-                (self.document(opened.file(), document, from)?, is_mail)
-            }
-            Content::Undecoded { .. } => {
-                self.gap(Reason::Undecoded);
-                (self.plain(opened.file(), from)?, false)
-            }
-            Content::Plain => (self.plain(opened.file(), from)?, false),
+        };
+        let stop = match pages {
+            Some(pages) => self.document(own, pages, from)?,
+            None => self.plain(own, from)?,
         };
         if let Some(position) = stop {
             return Ok(Outcome::Stopped(position));
         }
         self.results.finish_file(file.path().as_bytes());
+        let is_mail =
+            pages.is_some_and(|pages| pages.overview().container == Some(ContainerKind::Mail));
         Ok(if is_mail {
             Outcome::HasMembers
         } else {
@@ -148,14 +160,11 @@ impl Scanner {
 
     fn plain(&mut self, file: &File, from: Position) -> Result<Option<Position>, Error> {
         let is_whole = file.size() <= MAX_READ_AT_ONCE;
-        let head = file.read_at(
-            0,
-            if is_whole {
-                file.size() as usize
-            } else {
-                filecell_text::HEAD_BYTES
-            },
-        )?;
+        let head: Cow<'_, [u8]> = match file.bytes() {
+            Some(bytes) if is_whole => bytes.into(),
+            _ if is_whole => file.read_at(0, file.size() as usize)?.into(),
+            _ => file.read_at(0, filecell_text::HEAD_BYTES)?.into(),
+        };
         let charset @ Charset {
             encoding,
             bom,
@@ -213,7 +222,7 @@ impl Scanner {
     fn document(
         &mut self,
         file: &File,
-        document: &Document,
+        document: Pages<'_>,
         mut from: Position,
     ) -> Result<Option<Position>, Error> {
         let overview = document.overview();
@@ -222,7 +231,7 @@ impl Scanner {
             self.gap(Reason::Unwrapped);
         }
         // Why the attachments cannot be had is said when the search goes into them.
-        let is_mail = document.container_kind() == Some(ContainerKind::Mail);
+        let is_mail = overview.container == Some(ContainerKind::Mail);
         let attachments = is_mail
             .then(|| file.enter().ok().flatten())
             .flatten()
@@ -233,7 +242,7 @@ impl Scanner {
             if number > first && self.is_out_of_time() {
                 return Ok(Some(Position::start_of_page(number)));
             }
-            let (page, size) = match document.page(number) {
+            let (page, text) = match document.page(number) {
                 Ok(page) => page,
                 // The next call gives this page all of its time.
                 Err(error)
@@ -248,6 +257,7 @@ impl Scanner {
                 }
                 Err(error) => return Err(error),
             };
+            let size = text.size();
             let mut title = page.heading.lines().next().unwrap_or_default().to_owned();
             if page.pictorial
                 && size == 0
@@ -277,11 +287,7 @@ impl Scanner {
             if !from.past_heading && !self.title(&title, !attached.is_empty(), &label) {
                 return Ok(Some(Position::start_of_page(number)));
             }
-            let text = PageText {
-                document,
-                number,
-                size,
-            };
+
             if let Some(position) = self.blocks(
                 &Text::utf8(&text),
                 Some(&text),
@@ -380,9 +386,7 @@ impl Scanner {
                     .lines
                     .text(chunk.text.as_bytes(), place, &mut self.results),
                 Some(page) => {
-                    let marks = page
-                        .document
-                        .marks(page.number, at.offset, chunk.text.len())?;
+                    let marks = page.marks(at.offset, chunk.text.len())?;
                     let block = Block::new(&chunk.text, at.offset, &marks);
                     self.lines.document(&block, place, &mut self.results)
                 }

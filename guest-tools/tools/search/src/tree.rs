@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 
 /// Larger files are opened one at a time.
-const MAX_SMALL_BYTES: u32 = 64 << 10;
+const MAX_SMALL_BYTES: u32 = 256 << 10;
 
 /// What a cursor holds: a file below the folder searched, and a position in it.
 #[derive(Default, Deserialize, Serialize)]
@@ -167,7 +167,11 @@ impl<'a> Tree<'a> {
         };
         let is_matched = found == Match::Yes;
         // A file that the glob does not match is opened only under such a name, in case a member matches.
+        let is_plain = ahead
+            .as_ref()
+            .is_some_and(|(_, file)| file.as_ref().is_some_and(|file| file.bytes().is_some()));
         let may_hold_matches = step.entry.kind == Kind::File
+            && !is_plain
             && extension_with(Trait::HoldsFiles, &step.entry.name).is_some();
         if step.entry.kind != Kind::Folder && !is_matched && !may_hold_matches && found == Match::No
         {
@@ -241,10 +245,7 @@ impl<'a> Tree<'a> {
                 .chain(&next)
                 .map(|step| step.name().into_owned()),
         );
-        let mut files = walk
-            .folder()?
-            .open_many(&names, MAX_SMALL_BYTES)
-            .into_iter();
+        let mut files = walk.open_many(&names, MAX_SMALL_BYTES, true).into_iter();
         let own = files.next().flatten();
         self.read_ahead
             .extend(next.into_iter().map(|step| step.path).zip(files));

@@ -94,6 +94,8 @@ impl Trial {
         std::fs::create_dir(&base)?;
         let host = host
             .state(folder.path().join("state"))
+            // Nothing is to outlast a call, or run beside the next one.
+            .limits(filecell_host::limits::Limits::new().set("text-store", "0")?)
             .audit_sink(records.clone())
             .attachment_sink(Discard)
             .build()

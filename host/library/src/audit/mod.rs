@@ -6,6 +6,7 @@
 mod chain;
 mod line;
 mod log;
+mod progress;
 mod reader;
 mod record;
 mod recorder;
@@ -13,6 +14,7 @@ mod sink;
 mod trail;
 
 pub use log::Log;
+pub use progress::Progress;
 pub use reader::MergedRecords;
 pub use reader::verify;
 pub use record::Caller;

@@ -1,9 +1,10 @@
 //! What a call really touched.
 
+use super::progress::Progress;
 use super::record::Record;
 use filecell_fs::{FsError, path};
 use filecell_util::lock;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 const MAX_OPENED: usize = 64;
 
@@ -13,7 +14,7 @@ pub struct Trail(Mutex<Touched>);
 
 #[derive(Default)]
 struct Touched {
-    opened: Vec<String>,
+    opened: Vec<Vec<u8>>,
     opened_omitted: u64,
     /// The workspace's, each with whether something in it was opened.
     mounts: Vec<(String, bool)>,
@@ -21,6 +22,7 @@ struct Touched {
     bytes_read: u64,
     /// `None` unless the doctor has asked for them.
     lookups: Option<Vec<Lookup>>,
+    progress: Option<Arc<Progress>>,
 }
 
 /// One question that a guest put to the filesystem.
@@ -40,18 +42,27 @@ impl Trail {
     }
 
     pub fn note_opened(&self, path: &[u8]) {
-        let path = path::to_text(path);
         let mut touched = lock(&self.0);
         for (name, is_opened) in &mut touched.mounts {
-            *is_opened |= path.split('/').next() == Some(name);
+            *is_opened |= path.split(|byte| *byte == b'/').next() == Some(name.as_bytes());
         }
-        if touched.opened.contains(&path) {
+        if touched.opened.iter().any(|known| known == path) {
             return;
         }
         if touched.opened.len() == MAX_OPENED {
             touched.opened_omitted += 1;
         } else {
-            touched.opened.push(path);
+            touched.opened.push(path.into());
+        }
+    }
+
+    pub fn report_to(&self, progress: Arc<Progress>) {
+        lock(&self.0).progress = Some(progress);
+    }
+
+    pub fn note_document(&self, path: &[u8], page_count: u32) {
+        if let Some(progress) = lock(&self.0).progress.as_ref().filter(|_| page_count > 0) {
+            progress.note_document(path);
         }
     }
 
@@ -83,7 +94,11 @@ impl Trail {
 
     pub(super) fn copy_into(&self, record: &mut Record) {
         let touched = lock(&self.0);
-        record.opened.clone_from(&touched.opened);
+        record.opened = touched
+            .opened
+            .iter()
+            .map(|opened| path::to_text(opened))
+            .collect();
         record.opened_omitted = touched.opened_omitted;
         let opened = touched.mounts.iter().filter(|(_, is_opened)| *is_opened);
         record.mounts = opened.map(|(name, _)| name.clone()).collect();

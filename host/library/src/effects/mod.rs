@@ -44,6 +44,7 @@ pub use moving::StagedMove;
 pub use outbox::Backlog;
 pub use outbox::Outbox;
 pub use outbox::OutboxEntry;
+pub use outbox::OutboxListings;
 pub use outbox::outbox_entries;
 pub use outbox::outbox_entry;
 pub use outbox::rebuild_outbox_index;

@@ -85,7 +85,7 @@ impl BuiltinCode {
                 manifest,
                 borrowed_limits: borrowed_limits(name),
                 limits: Limits::new(),
-                code: ToolCode::with_spare_instance(program(wasm)).into(),
+                code: ToolCode::builtin(program(wasm)).into(),
             });
         let decoders = decoders()
             .zip(manifests.decoders)
@@ -94,6 +94,14 @@ impl BuiltinCode {
             tools: tools.map(Arc::new).collect(),
             decoders: decoders.collect(),
         })
+    }
+
+    /// Whether or not the host offers it.
+    pub fn tool(&self, name: &str) -> Option<&Tool> {
+        self.tools
+            .iter()
+            .map(Arc::as_ref)
+            .find(|tool| tool.name() == name)
     }
 
     pub fn likely_programs(&self) -> Vec<Arc<Program>> {

@@ -60,6 +60,7 @@ pub mod tool {
             "filecell:tool/files.resolve": async | trappable,
             "filecell:tool/files.describe": async | trappable,
             "filecell:tool/files.[static]listing.open": async | trappable,
+            "filecell:tool/files.[method]listing.read-many": async | trappable,
             "filecell:tool/files.enter": async | trappable,
             "filecell:tool/files.decompress": async | trappable,
             "filecell:tool/files.check-changeable": async | trappable,
@@ -88,6 +89,9 @@ pub mod tool {
         },
         exports: { default: async },
         with: {
+            "filecell:tool/types": super::decoder::filecell::tool::types,
+            "filecell:tool/pages": super::decoder::filecell::tool::pages,
+            "filecell:tool/context": super::decoder::filecell::tool::context,
             "wasi:io": wasmtime_wasi::p2::bindings::io,
             "wasi:clocks": wasmtime_wasi::p2::bindings::clocks,
             "wasi:filesystem/types.descriptor": super::Descriptor,
@@ -104,17 +108,12 @@ pub mod decoder {
         world: "decoder",
         imports: { "filecell:tool/sink.write": async | trappable, default: trappable },
         exports: { default: async },
-        with: {
-            "filecell:tool/types": super::tool::filecell::tool::types,
-            "filecell:tool/pages": super::tool::filecell::tool::pages,
-            "filecell:tool/context": super::tool::filecell::tool::context,
-        },
+        // For the text that is kept on the disk.
+        additional_derives: [serde::Serialize, serde::Deserialize],
     });
 }
 
 pub(super) use decoder::exports::filecell::tool::decoding;
-pub(super) use decoder::filecell::tool::{sink, source};
-pub(super) use tool::filecell::tool::{
-    attach, context, delete, documents, files, move_, pages, types, undo, write,
-};
+pub(super) use decoder::filecell::tool::{context, pages, sink, source, types};
+pub(super) use tool::filecell::tool::{attach, delete, documents, files, move_, undo, write};
 pub(super) use tool::wasi::filesystem;

@@ -88,6 +88,11 @@ impl Clock {
         result
     }
 
+    /// Counts time that was spent for the call elsewhere, while its own clock stood still.
+    pub fn charge(&self, time: Duration) {
+        lock(&self.0).spent += time;
+    }
+
     pub fn note_yield(&self) {
         lock(&self.0).yielded_at = Some(Instant::now());
     }

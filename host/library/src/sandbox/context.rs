@@ -1,12 +1,16 @@
 //! What the instances of one call share.
 
 use super::clock::Clock;
+use super::memos::Memos;
+use crate::admission::Queue;
 use crate::audit::Trail;
 use crate::host_memory::Account;
-use crate::limits::EffectiveLimits;
+use crate::limits::{EffectiveLimits, Limit};
+use crate::text_store::TextStore;
 use filecell_fs::{ListingCache, Root, Source};
 use filecell_util::lock;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -19,15 +23,22 @@ pub struct CallContext {
     pub(super) files: Option<Files>,
     pub(super) memory: Option<Arc<Account>>,
     last_opened: Mutex<Option<Arc<Source>>>,
+    has_password: AtomicBool,
 }
 
+#[derive(Clone)]
 pub struct Files {
     pub root: Arc<Root>,
     pub listings: Arc<ListingCache>,
     /// One of filecell's own, where members are unpacked.
     pub spool_folder: Arc<Path>,
     /// Whether the workspace has a tool of this name.
-    pub is_offered: Box<dyn Fn(&str) -> bool + Send + Sync>,
+    pub is_offered: Arc<dyn Fn(&str) -> bool + Send + Sync>,
+    /// `None` without a state folder.
+    pub text_store: Option<Arc<TextStore>>,
+    /// Where helpers get their slots. `None` for a call that is itself only run when there is room.
+    pub(crate) queue: Option<Arc<Queue>>,
+    pub memos: Arc<Memos>,
 }
 
 impl CallContext {
@@ -44,11 +55,35 @@ impl CallContext {
             files,
             memory,
             last_opened: Mutex::default(),
+            has_password: false.into(),
         })
     }
 
     pub(super) fn without_workspace(limits: EffectiveLimits) -> Arc<Self> {
         Self::new(limits, Arc::default(), None, None)
+    }
+
+    /// For work beside this call, on another thread. It has the time that is left now.
+    pub(super) fn for_helper(&self) -> Arc<Self> {
+        let limits = self
+            .limits
+            .clone()
+            .lowered(Limit::Time, self.time_left().as_millis() as u64);
+        Self::new(
+            limits,
+            self.trail.clone(),
+            self.files.clone(),
+            self.memory.as_deref().map(Account::spare),
+        )
+    }
+
+    pub(super) fn note_password(&self) {
+        self.has_password.store(true, Relaxed);
+    }
+
+    /// Whether a container may have been opened with a password.
+    pub(super) fn has_password(&self) -> bool {
+        self.has_password.load(Relaxed)
     }
 
     pub fn time_left(&self) -> Duration {

@@ -17,8 +17,9 @@ pub(super) const MAX_MEMORIES: u32 = 4;
 pub(super) const MAX_TABLES: u32 = 16;
 pub(super) const MAX_CORE_INSTANCES: u32 = 256;
 const MAX_TABLE_ELEMENTS: usize = 100_000;
-/// Instances that belong to no call: each built-in tool's spare, and components being described.
-const EXTRA_SLOTS: u32 = 11;
+/// Instances that belong to no call: each built-in tool's spare, components being described, and
+/// those that index an upload.
+const EXTRA_SLOTS: u32 = 15;
 
 /// Why a component could not be made ready to run.
 #[derive(Debug)]

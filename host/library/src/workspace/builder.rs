@@ -10,6 +10,7 @@ use crate::limits::{Limit, Limits, Scope};
 use crate::registry::{Tool, is_builtin};
 use crate::runtime::Runtime;
 use crate::settings::Settings;
+use crate::text_store::TextStore;
 use filecell_fs::{IfMissing, MountPoint, PinnedPath, WorkspaceDir, ambient};
 use std::collections::BTreeMap;
 use std::io;
@@ -198,6 +199,9 @@ impl WorkspaceBuilder {
             None => real_path.as_os_str().as_encoded_bytes(),
         };
         let history = state().map(|state| History::new(&state, key, &limits));
+        let text_store = state()
+            .ok()
+            .map(|state| TextStore::new(&state, key, limits.get(Limit::TextStore)).into());
         let keeps_history = settings.registry.needs_history();
         if let Ok(history) = &history {
             runtime.sweeper.watch(history, keeps_history);
@@ -230,6 +234,7 @@ impl WorkspaceBuilder {
             limits,
             destination,
             history,
+            text_store,
             settings,
             runtime,
         })))

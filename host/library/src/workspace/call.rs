@@ -15,7 +15,7 @@ use crate::reply::{self, Output, Reply};
 use crate::sandbox::{CallContext, Files};
 use filecell_fs::Root;
 use filecell_util::join;
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::sync::Arc;
 use std::time::Duration;
 use tracing::Instrument;
@@ -24,6 +24,9 @@ use tracing::Instrument;
 const MAX_ATTEMPTS: u32 = 64;
 /// The tool that shows a caller what a file holds.
 const READER: &str = "read";
+const SEARCHER: &str = "search";
+/// What the record calls a search that is only run for the text that it leaves behind.
+const INDEX: &str = "index";
 const UNRECORDED_WARNING: &str = "This was done, but its outcome could not be written to the audit log. Do not repeat it; tell the user.";
 
 pub(super) struct Call<'a> {
@@ -34,6 +37,8 @@ pub(super) struct Call<'a> {
     tool: Option<&'a Tool>,
     limits: EffectiveLimits,
     client: ClientNeeds,
+    /// It takes no place among the calls, and never waits for memory.
+    is_background: bool,
     /// Writes the record even if this call is dropped midway.
     recorder: Arc<Recorder>,
 }
@@ -61,7 +66,25 @@ impl<'a> Call<'a> {
         caller: Caller<'a>,
         name: &'a str,
     ) -> Self {
-        let tool = workspace.tool(name);
+        Self::of(workspace.tool(name), workspace, client, caller, name)
+    }
+
+    /// A search that is logged as indexing, and runs whether or not the workspace offers the tool.
+    pub fn indexing(workspace: &'a Inner, caller: Caller<'a>, is_background: bool) -> Self {
+        let search = workspace.runtime.builtins().tool(SEARCHER);
+        Self {
+            is_background,
+            ..Self::of(search, workspace, ClientNeeds::default(), caller, INDEX)
+        }
+    }
+
+    fn of(
+        tool: Option<&'a Tool>,
+        workspace: &'a Inner,
+        client: ClientNeeds,
+        caller: Caller<'a>,
+        name: &'a str,
+    ) -> Self {
         let limits = match tool {
             Some(tool) => tool.limits_within(&workspace.limits),
             None => workspace.limits.clone(),
@@ -74,6 +97,7 @@ impl<'a> Call<'a> {
             tool,
             limits: client.apply(limits),
             client,
+            is_background: false,
             recorder,
         }
     }
@@ -88,6 +112,9 @@ impl<'a> Call<'a> {
             Ok(reply) => Ok(reply),
             Err(failure) => Err(self.record_failure(&failure)),
         };
+        // A search has come past every file that is left, and put any moved one's text to use.
+        self.workspace
+            .tidy_text(self.tool.is_some_and(|tool| tool.name() == SEARCHER));
         span.record(
             "outcome",
             outcome
@@ -100,6 +127,12 @@ impl<'a> Call<'a> {
     /// Prepare, admit, run in the sandbox, commit the effect, cap, record.
     async fn stages(&self, arguments: Value) -> Result<Reply, Failure> {
         let prepared = self.prepare(arguments).await?;
+        if self.is_background {
+            let memory = self.workspace.runtime.memory.spare_account();
+            // Boxed, so that the usual path does not carry a second copy of this large future.
+            let ran = Box::pin(self.run_once(&prepared, self.limits.time(), &memory)).await?;
+            return self.record_success(self.cap(ran.output, None), false);
+        }
         let queue = &self.workspace.queue;
         let permit = Arc::new(queue.admit().await?);
 
@@ -120,7 +153,9 @@ impl<'a> Call<'a> {
                 }
                 break (ran.output, None);
             };
+            let changes_files = !matches!(effect, Staged::Attach(_));
             let committed = self.commit(effect, &ran.root, &ran.context, &permit).await;
+            self.workspace.tidy_text(changes_files);
             time_left = ran.context.time_left();
             match committed {
                 Err(Failure::Conflict(_))
@@ -144,6 +179,9 @@ impl<'a> Call<'a> {
         self.recorder.update(|record| {
             record.arguments =
                 arguments::redact(&arguments, self.tool.map_or(&Value::Null, Tool::schema));
+            if self.name == INDEX && self.tool.is_some_and(|tool| tool.name() == SEARCHER) {
+                record.arguments = json!({ "path": record.arguments["path"] });
+            }
             record.bytes_in = bytes_in;
             record.component = self.tool.map(|tool| tool.code().sha256().into());
         });
@@ -198,7 +236,10 @@ impl<'a> Call<'a> {
         }
         let tools = self.workspace.tools.clone();
         let files = Files {
-            is_offered: Box::new(move |name| tools.iter().any(|tool| tool.name() == name)),
+            text_store: self.workspace.text_store.clone(),
+            queue: (!self.is_background).then(|| self.workspace.queue.clone()),
+            memos: self.workspace.settings.memos.clone(),
+            is_offered: Arc::new(move |name| tools.iter().any(|tool| tool.name() == name)),
             root: root.clone(),
             listings: self.workspace.settings.listings.clone(),
             spool_folder: self.workspace.spool_folder.clone(),

@@ -73,7 +73,7 @@ impl Workspace {
         self.0.check_not_erased()
     }
 
-    /// Removes a tenant's folder, history and queued attachments. If it fails midway, it can be run again.
+    /// Removes a tenant's folder, history, kept text and queued attachments. If it fails midway, it can be run again.
     #[doc(hidden)]
     pub async fn erase(&self, caller: &str, tenant: &str, state: &Path) -> Result<(), ToolError> {
         let recorder = self.0.start_record(Event::Erase, caller.into(), TOOL);
@@ -96,6 +96,11 @@ impl Workspace {
                 if let Some(history) = &workspace.history {
                     (history.erase(workspace.limits.time()))
                         .map_err(failure("its history could not be removed"))?;
+                }
+                if let Some(store) = &workspace.text_store {
+                    store
+                        .erase()
+                        .map_err(failure("its kept text could not be removed"))?;
                 }
                 if let Some(outbox) = &workspace.outbox {
                     outbox

@@ -10,6 +10,7 @@ use crate::limits::{EffectiveLimits, Limit};
 use crate::registry::Tool;
 use crate::runtime::Runtime;
 use crate::settings::Settings;
+use crate::text_store::TextStore;
 use filecell_fs::{Root, Source, WorkspaceDir, is_exhaustion};
 use filecell_util::unblock;
 use std::path::Path;
@@ -31,6 +32,8 @@ pub(super) struct Inner {
     pub outbox: Option<Outbox>,
     /// `None` if no tool of the host can change a file.
     pub history: Option<History>,
+    /// `None` without a state folder.
+    pub text_store: Option<Arc<TextStore>>,
     pub quota: Quota,
     /// Where members of containers are unpacked.
     pub spool_folder: Arc<Path>,
@@ -121,6 +124,18 @@ impl Inner {
                 .seen
                 .by(&self.name, caller)
                 .note_shown(file, has_more);
+        }
+    }
+
+    /// Has the kept text swept if it has grown, or if files may have gone.
+    pub fn tidy_text(&self, may_have_lost_files: bool) {
+        if let Some(store) = &self.text_store
+            && (store.take_has_grown() || may_have_lost_files)
+            && let Some(root) = self.dir.last_opened()
+        {
+            self.runtime
+                .text_sweeps
+                .request(&self.runtime.background, store, root);
         }
     }
 

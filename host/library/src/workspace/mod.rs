@@ -4,6 +4,7 @@ mod builder;
 mod call;
 mod client;
 mod erasure;
+mod index;
 mod ingest;
 mod inner;
 mod outbox;
@@ -20,7 +21,7 @@ pub use ingest::{IngestStatus, Ingested};
 pub use outbox::Reach;
 pub use undo::UndoMode;
 
-use crate::audit::{Caller, Lookup};
+use crate::audit::{Caller, Lookup, Progress};
 use crate::effects::{Destination, Outbox};
 use crate::error::Error;
 use crate::failure::{Failure, ToolError};
@@ -69,7 +70,7 @@ impl Workspace {
         tool: &str,
         arguments: Value,
     ) -> Result<Reply, ToolError> {
-        self.call_for(ClientNeeds::default(), caller.into(), tool, arguments)
+        self.call_for(ClientNeeds::default(), caller.into(), tool, arguments, None)
             .await
     }
 
@@ -81,14 +82,29 @@ impl Workspace {
         caller: Caller<'_>,
         tool: &str,
         arguments: Value,
+        progress: Option<Arc<Progress>>,
     ) -> Result<Reply, ToolError> {
-        Call::new(&self.0, client, caller, tool)
-            .run(arguments)
-            .await
+        let call = Call::new(&self.0, client, caller, tool);
+        if let Some(progress) = progress {
+            call.trail().report_to(progress);
+        }
+        call.run(arguments).await
+    }
+
+    /// Decodes and keeps what a search of `path` would. It gives what was left out: a line for each
+    /// cause, followed by one for each file, which starts with a tab.
+    #[doc(hidden)]
+    pub async fn index(
+        &self,
+        caller: &str,
+        path: &str,
+        progress: &Arc<Progress>,
+    ) -> Result<String, ToolError> {
+        index::run(&self.0, caller.into(), path, progress, false).await
     }
 
     /// Stores a stream as `uploads/NAME`, whole or not at all. Other bytes under a name that is
-    /// taken get a suffix. No WebAssembly engine is started.
+    /// taken get a suffix. A document's text is then decoded in the background.
     pub async fn ingest(
         &self,
         caller: &str,
@@ -106,7 +122,9 @@ impl Workspace {
         name: &str,
         source: Result<impl AsyncRead + Unpin, Failure>,
     ) -> Result<Ingested, ToolError> {
-        ingest::run(&self.0, caller, name, source).await
+        let ingested = ingest::run(&self.0, caller, name, source).await?;
+        index::later(&self.0, caller.name, &ingested.path);
+        Ok(ingested)
     }
 
     /// As [`Self::call`], and also gives every lookup that the tool made.

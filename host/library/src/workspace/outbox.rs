@@ -35,7 +35,8 @@ impl Workspace {
     /// This workspace's queued attachments, oldest first. `cursor` is the `next` of the page before.
     pub async fn list_outbox(&self, cursor: Option<&str>) -> Result<OutboxPage, ToolError> {
         let after = cursor.unwrap_or_default().to_owned();
-        self.with_outbox(move |outbox| outbox.page(&after).map_err(failure))
+        let listings = self.0.runtime.outbox_listings.clone();
+        self.with_outbox(move |outbox| outbox.page(&after, &listings).map_err(failure))
             .await
     }
 

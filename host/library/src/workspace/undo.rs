@@ -69,6 +69,7 @@ impl Workspace {
             Staged::Undo(undo).commit(context).await
         }
         .await;
+        workspace.tidy_text(true);
         // An undo that is done is a success. Its record is kept, and written before any other work.
         let recorded = recorder.finish(outcome.as_ref().err(), 0);
         outcome

@@ -1,7 +1,7 @@
 //! `/mcp`: reads a body as stdio reads a line, and hands each message in it to rmcp.
 
 use crate::message::{self, Decoded, Incoming, Rejection};
-use crate::server::Server;
+use crate::server::{InBatch, Server};
 use crate::session::Session;
 use axum::Extension;
 use axum::body::{Body, to_bytes};
@@ -61,6 +61,7 @@ pub(super) async fn handle(
     match incoming {
         Incoming::One(decoded) => forward(&service, head, *decoded).await,
         Incoming::Batch(batch) => {
+            head.extensions.insert(InBatch);
             let responses = batch
                 .into_iter()
                 .map(|decoded| forward(&service, head.clone(), decoded));

@@ -269,12 +269,21 @@ fn perform(
             ))
         }
         Action::ReadMany => {
-            let read = files::read_many(on, &[path.clone(), other_path.clone()], length as u32);
-            Ok(read
-                .iter()
-                .flatten()
-                .map(|file| start_of(&file.bytes))
-                .collect())
+            let listing = files::Listing::open(on, &[]).map_err(refused)?;
+            let read = listing.read_many(
+                &[path.clone(), other_path.clone()],
+                length as u32,
+                operation.follow,
+            );
+            let start = |file: &files::SmallFile| match &file.content {
+                files::Content::Plain(bytes) => start_of(bytes),
+                files::Content::Document(document) => document
+                    .pages
+                    .iter()
+                    .map(|page| start_of(page.text.as_bytes()))
+                    .collect(),
+            };
+            Ok(read.iter().flatten().map(start).collect())
         }
         Action::Flood => Ok("x".repeat((length % (1 << 20)) as usize)),
     }

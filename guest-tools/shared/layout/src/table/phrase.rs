@@ -1,5 +1,6 @@
 //! The pieces of text that a table is made of, and the lines that they form.
 
+use crate::compare::{larger, smaller};
 use crate::span::{PlacedGlyph, Span};
 use std::ops::Range;
 
@@ -45,19 +46,16 @@ impl Phrase {
         let start = glyphs
             .iter()
             .map(|glyph| glyph.start)
-            .fold(f32::MAX, f32::min);
-        let end = glyphs
-            .iter()
-            .map(|glyph| glyph.end)
-            .fold(f32::MIN, f32::max);
+            .fold(f32::MAX, smaller);
+        let end = glyphs.iter().map(|glyph| glyph.end).fold(f32::MIN, larger);
         let first = characters().next().unwrap_or(' ');
-        let letters = characters().filter(|c| c.is_alphabetic()).count();
-        let kind = match characters().filter(char::is_ascii_digit).count() {
+        let digits = || characters().filter(char::is_ascii_digit).count();
+        let kind = match characters().filter(|c| c.is_alphabetic()).take(4).count() {
             _ if glyphs.len() == 1 && CURRENCY_SIGNS.contains(first) => Kind::Currency,
             _ if glyphs.len() == 1 && "•●○■□▪▫◦‣➢►·❖◆".contains(first) => {
                 Kind::Bullet
             }
-            digits if letters == 0 || (digits >= letters && letters <= 3) => Kind::Number,
+            letters @ ..=3 if digits() >= letters => Kind::Number,
             _ => Kind::Words,
         };
         Self {
@@ -97,7 +95,7 @@ pub fn split(number: usize, span: &Span<'_>) -> Vec<Phrase> {
         let mut characters = glyphs[word.clone()]
             .iter()
             .flat_map(|glyph| glyph.text.chars());
-        characters.clone().any(|c| c.is_ascii_digit()) && !characters.any(char::is_alphabetic)
+        !characters.clone().any(char::is_alphabetic) && characters.any(|c| c.is_ascii_digit())
     };
     let is_one_phrase = |a: &Range<usize>, b: &Range<usize>| {
         let gap = glyphs[b.start].start - glyphs[a.end - 1].end;

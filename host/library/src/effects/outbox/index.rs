@@ -16,7 +16,7 @@ const SCANNED: &str = "scanned";
 const KEY_SUFFIX: &str = ".key";
 
 pub(super) struct Index {
-    folder: PathBuf,
+    pub folder: PathBuf,
 }
 
 impl Index {

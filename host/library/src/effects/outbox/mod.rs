@@ -3,6 +3,7 @@
 
 mod files;
 mod index;
+mod listings;
 mod usage;
 
 pub use files::Backlog;
@@ -10,6 +11,7 @@ pub use files::Entry as OutboxEntry;
 pub use files::all_entries as outbox_entries;
 pub use files::entry as outbox_entry;
 pub use index::rebuild as rebuild_outbox_index;
+pub use listings::OutboxListings;
 
 use super::sink::{Attachment, Delivery, DeliveryError, Receipt};
 use crate::limits::format_size;
@@ -230,21 +232,32 @@ impl Outbox {
     }
 
     /// The entries after the one with the id `after`.
-    pub fn page(&self, after: &str) -> io::Result<OutboxPage> {
+    pub fn page(&self, after: &str, listings: &OutboxListings) -> io::Result<OutboxPage> {
         let mut page = OutboxPage::default();
         let Some(dir) = files::open(&self.state)? else {
             return Ok(page);
         };
         let (_locked, index) = (self.lock()?, self.index());
-        for id in index.ids()?.into_iter().filter(|id| **id > *after) {
-            if page.entries.len() == PAGE_SIZE {
-                page.next = page.entries.last().map(|last| last.receipt.id.clone());
-                break;
+        let mut after = after.to_owned();
+        // Entries that have been acknowledged meanwhile can leave a page short, so it goes on after them.
+        loop {
+            let ids = listings.ids(&index, &after, PAGE_SIZE)?;
+            let rest = &ids[ids.partition_point(|id| *id <= after)..];
+            for id in rest {
+                if let Some(last) = page.entries.get(PAGE_SIZE - 1) {
+                    listings.keep(&index, &last.receipt.id, &ids);
+                    page.next = Some(last.receipt.id.clone());
+                    return Ok(page);
+                }
+                match self.read(&dir, id)? {
+                    Some(attachment) => page.entries.push(attachment),
+                    None if files::is_missing(&dir, id, "bin") => index.remove(id),
+                    None => {}
+                }
             }
-            match self.read(&dir, &id)? {
-                Some(attachment) => page.entries.push(attachment),
-                None if files::is_missing(&dir, &id, "bin") => index.remove(&id),
-                None => {}
+            match rest.last() {
+                Some(last) if rest.len() > PAGE_SIZE => after.clone_from(last),
+                _ => break,
             }
         }
         Ok(page)

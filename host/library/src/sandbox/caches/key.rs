@@ -5,6 +5,10 @@ use crate::sandbox::context::CallContext;
 use filecell_fs::{FileId, Source, Version};
 use filecell_util::sha256;
 
+/// A decoder may leave out a part of a file that is past one of these.
+pub(in crate::sandbox) const SHAPING_LIMITS: [Limit; 3] =
+    [Limit::Decode, Limit::DecoderMemory, Limit::Members];
+
 /// A decoder whose formats match a file.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(in crate::sandbox) struct Candidate {
@@ -24,8 +28,8 @@ pub(in crate::sandbox) struct Key {
     pub encoding: Option<String>,
     /// The decoders that are offered the file. They depend on its name, which the version does not.
     candidates: Vec<Candidate>,
-    /// A streamed decoder may refuse a file by that limit, which differs between tools.
-    is_past_decode_limit: bool,
+    /// They differ between tools.
+    limits: [u64; SHAPING_LIMITS.len()],
 }
 
 impl Key {
@@ -41,7 +45,7 @@ impl Key {
             password_sha256: password.map(|password| sha256(password.as_bytes())),
             encoding: None,
             candidates: candidates.into(),
-            is_past_decode_limit: source.size() > call.limits.get(Limit::Decode),
+            limits: SHAPING_LIMITS.map(|limit| call.limits.get(limit)),
         }
     }
 }

@@ -1,18 +1,16 @@
-//! Decoded text, kept between calls. Without it, each answer about a long file would decode it
+//! Decoded text, kept in memory between calls. Without it, each answer about a long file would decode it
 //! again, and so would each search.
 //!
 //! Nothing in here has been judged by deny patterns. Only a call that has opened a file can make its
 //! key, so a hit has passed the same checks, and leaves the same record, as a miss.
 
-use super::key::{Candidate, Key};
+use super::decoded::Decoded;
+use super::key::Key;
 use crate::failure::Failure;
-use crate::sandbox::bindings::pages::{Heading, Mark, Overview, View};
-use crate::sandbox::decoder::DecodedPage;
 use filecell_fs::Source;
 use filecell_util::lru::{Caches, Lru};
-use filecell_util::{lock, unblock, unix_time};
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use filecell_util::{unblock_if_large, unix_time};
+use std::sync::Arc;
 
 /// About what an entry takes besides its text, so that many empty ones fill the cache too.
 const ENTRY_BYTES: usize = 2048;
@@ -27,66 +25,19 @@ pub(in crate::sandbox) enum Outcome {
     Declined,
 }
 
-/// A document, with those of its pages that any call has asked for.
-pub(in crate::sandbox) struct Decoded {
-    /// Every candidate before this one has declined.
-    pub taker: Candidate,
-    pub overview: Overview,
-    pages: Mutex<Pages>,
-}
-
-#[derive(Default)]
-struct Pages {
-    /// By number, and then by view.
-    by_number: BTreeMap<(u32, u8), Arc<DecodedPage>>,
-    bytes: usize,
-}
-
-impl Decoded {
-    pub fn new(taker: Candidate, overview: Overview) -> Self {
-        Self {
-            taker,
-            overview,
-            pages: Mutex::default(),
-        }
-    }
-
-    pub fn page(&self, number: u32, view: View) -> Option<Arc<DecodedPage>> {
-        lock(&self.pages)
-            .by_number
-            .get(&(number, view as u8))
-            .cloned()
-    }
-
-    /// Past `max_bytes`, earlier pages are dropped first, since reading goes forward.
-    pub fn add(&self, page: Arc<DecodedPage>, max_bytes: usize) {
-        let mut pages = lock(&self.pages);
-        let key = (page.number, page.view as u8);
-        if let Some(start) = pages.by_number.remove(&key) {
-            pages.bytes -= memory_bytes(&start);
-        }
-        pages.bytes += memory_bytes(&page);
-        while pages.bytes > max_bytes
-            && let Some((_, dropped)) = pages.by_number.pop_first()
-        {
-            pages.bytes -= memory_bytes(&dropped);
-        }
-        pages.by_number.insert(key, page);
-    }
-
-    fn memory_bytes(&self) -> usize {
-        text_bytes(&self.overview.notes)
-            + text_bytes(&self.overview.page_names)
-            + lock(&self.pages).bytes
-    }
-}
-
 /// Where one file's text is kept.
 #[derive(Clone)]
 pub(in crate::sandbox) struct Slot {
     key: Key,
     /// Of a file that has only just been written, and so could change again and keep its key.
     content_sha256: Option<String>,
+}
+
+impl Slot {
+    /// Whether any change to the file since it was looked up gives it another version.
+    pub fn is_settled(&self) -> bool {
+        self.content_sha256.is_none()
+    }
 }
 
 #[derive(Default)]
@@ -123,7 +74,7 @@ impl TextCache {
         let mut content_sha256 = None;
         if !is_settled || kept_sha256.is_some() {
             let file = source.clone();
-            let hashed = unblock(move || file.sha256()).await;
+            let hashed = unblock_if_large(source.size(), move || file.sha256()).await;
             content_sha256 =
                 Some(hashed.map_err(|error| Failure::from_fs(&source.display(), error))?);
         }
@@ -147,24 +98,4 @@ impl TextCache {
             ENTRY_BYTES + bytes,
         );
     }
-}
-
-pub(in crate::sandbox) fn memory_bytes(page: &DecodedPage) -> usize {
-    size_of::<DecodedPage>()
-        + page.text.len()
-        + page.marks.len() * size_of::<Mark>()
-        + page
-            .outline
-            .iter()
-            .map(|heading| size_of::<Heading>() + heading.title.len())
-            .sum::<usize>()
-        + page.page.heading.len()
-        + text_bytes(&page.page.notes)
-}
-
-fn text_bytes(notes: &[String]) -> usize {
-    notes
-        .iter()
-        .map(|note| size_of::<String>() + note.len())
-        .sum()
 }

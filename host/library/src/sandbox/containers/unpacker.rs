@@ -52,6 +52,7 @@ impl Unpacker {
     }
 
     pub fn use_password(&mut self, password: String) {
+        self.call.note_password();
         self.password = Some(password);
         self.session = None;
         self.entered.clear();

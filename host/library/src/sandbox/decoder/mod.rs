@@ -89,6 +89,10 @@ impl Decoder {
         self.program.sha256()
     }
 
+    pub(super) fn watch_guests(&self) -> impl Sized + use<'_> {
+        self.program.engine.watch_guests()
+    }
+
     pub fn abilities(&self) -> &Abilities {
         &self.abilities
     }

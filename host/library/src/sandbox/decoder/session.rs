@@ -29,10 +29,13 @@ pub(in crate::sandbox) struct Opening<'a> {
     pub as_document: bool,
 }
 
+#[derive(serde::Deserialize, serde::Serialize)]
 pub(in crate::sandbox) struct DecodedPage {
     pub number: u32,
     pub view: View,
     pub page: Page,
+    /// On the disk it lies beside the rest, so that it is never copied.
+    #[serde(skip)]
     pub text: String,
     /// In order, and within the text.
     pub marks: Vec<Mark>,

@@ -2,9 +2,11 @@
 
 use super::decoders::{Decoders, Offer};
 use super::document::{Document, Origin};
+use super::kept::Lookup;
 use crate::failure::Failure;
-use crate::sandbox::caches::text::{Decoded, Outcome};
-use crate::sandbox::caches::{Candidate, Key};
+use crate::sandbox::caches::Candidate;
+use crate::sandbox::caches::decoded::Decoded;
+use crate::sandbox::caches::text::Outcome;
 use crate::sandbox::context::CallContext;
 use crate::sandbox::decoder::{Opening, Session};
 use filecell_fs::Source;
@@ -27,19 +29,23 @@ pub(in crate::sandbox) async fn open(
     if candidates.is_empty() {
         return too_large.map_or(Ok(None), Err);
     }
-    let key = Key::new(call, &source, password.as_deref(), &candidates);
-    let (slot, kept) = decoders.text.find(key, &source).await?;
-    let (outcome, session) = match kept {
+    let lookup = Lookup {
+        decoders,
+        call,
+        source: &source,
+        password: password.as_deref(),
+        candidates: &candidates,
+    };
+    let found = lookup.find(false).await?;
+    let (outcome, session) = match found.outcome.clone() {
         Some(outcome) => (outcome, None),
         None => {
-            let tried = try_each(decoders, call, &source, password.as_deref(), candidates);
+            let tried = try_each(decoders, call, &source, password.as_deref(), &candidates);
             // Boxed, so that a call that needs no decoder does not carry this large future.
             Box::pin(tried).await?
         }
     };
-    if let Some(slot) = &slot {
-        decoders.text.put(slot.clone(), outcome.clone());
-    }
+    let slot = lookup.keep(found, &outcome).await;
     let Outcome::Decoded(decoded) = outcome else {
         return too_large.map_or(Ok(None), Err);
     };
@@ -55,14 +61,40 @@ pub(in crate::sandbox) async fn open(
     Ok(Some(Document::new(origin, decoded, session)))
 }
 
+/// What is kept of a file that these decoders match, if a quick look finds it. No decoder runs.
+pub(in crate::sandbox) async fn open_if_kept(
+    decoders: &Decoders,
+    call: &CallContext,
+    source: &Arc<Source>,
+    matching: Vec<Candidate>,
+) -> Option<Arc<Decoded>> {
+    let candidates = &decoders.offer(call, source, matching).candidates;
+    let lookup = Lookup {
+        decoders,
+        call,
+        source,
+        password: None,
+        candidates,
+    };
+    let found = lookup.find(true).await.ok()?;
+    let outcome = found.outcome.clone()?;
+    lookup.keep(found, &outcome).await;
+    let Outcome::Decoded(decoded) = outcome else {
+        return None;
+    };
+    call.trail
+        .note_decoder(decoders.list[decoded.taker.decoder].sha256());
+    Some(decoded)
+}
+
 async fn try_each(
     decoders: &Decoders,
     call: &Arc<CallContext>,
     source: &Arc<Source>,
     password: Option<&str>,
-    candidates: Vec<Candidate>,
+    candidates: &[Candidate],
 ) -> Result<(Outcome, Option<Session>), Failure> {
-    for candidate in candidates {
+    for &candidate in candidates {
         let opening = Opening {
             password,
             as_document: candidate.as_document,

@@ -26,6 +26,23 @@ pub(in crate::sandbox) struct Offer {
     pub too_large: Option<Failure>,
 }
 
+/// What a file's start says about it.
+pub(in crate::sandbox) enum Head {
+    Plain(Vec<u8>),
+    /// With the decoders that match it. It could be a container, whose bytes must be checked before
+    /// they are given out.
+    Offered(Vec<Candidate>),
+}
+
+impl Head {
+    pub fn plain(self) -> Option<Vec<u8>> {
+        match self {
+            Self::Plain(bytes) => Some(bytes),
+            Self::Offered(_) => None,
+        }
+    }
+}
+
 impl Decoders {
     pub fn new(list: Vec<Decoder>, limits: &EffectiveLimits) -> Self {
         Self {
@@ -105,25 +122,40 @@ impl Decoders {
         })
     }
 
-    /// Up to `length` of a file's first bytes, unless a decoder is offered it. Such a file could be a
-    /// container, whose bytes must be checked before they are given out.
-    pub(in crate::sandbox) fn plain_head(
-        &self,
-        source: &Source,
-        length: usize,
-    ) -> Result<Option<Vec<u8>>, FsError> {
+    /// Whether any decoder would be offered the file.
+    pub fn may_decode(&self, source: &Source) -> bool {
+        self.matching(source, false)
+            .is_ok_and(|matching| !matching.is_empty())
+    }
+
+    /// For decoding outside a tool's run, which would see to this.
+    pub(super) fn watch_guests(&self) -> impl Sized + use<'_> {
+        self.list.first().map(Decoder::watch_guests)
+    }
+
+    pub fn keeps_text(&self) -> bool {
+        self.text.max_bytes() > 0
+    }
+
+    /// Reads up to `length` of a file's first bytes, and sees whether they may be given out.
+    pub(in crate::sandbox) fn head(&self, source: &Source, length: usize) -> Result<Head, FsError> {
         let wanted = length.max(Format::HEAD_BYTES) as u64;
         let mut head = source.read_at(0, source.size().min(wanted) as usize)?;
+        let matching = Vec::from_iter(self.matching_head(&head, source.name(), false));
         // A link must not be able to hide what a file is.
-        let is_offered = |name| self.matching_head(&head, name, false).next().is_some();
-        if is_offered(source.name())
-            || (source.name() != source.stored_name() && is_offered(source.stored_name()))
-        {
-            return Ok(None);
+        let is_hidden = || {
+            source.name() != source.stored_name()
+                && self
+                    .matching_head(&head, source.stored_name(), false)
+                    .next()
+                    .is_some()
+        };
+        if !matching.is_empty() || is_hidden() {
+            return Ok(Head::Offered(matching));
         }
         source.mark_cleared();
         head.truncate(length);
-        Ok(Some(head))
+        Ok(Head::Plain(head))
     }
 
     /// Applies the `decode` limit. Once the file is too large for one decoder, only those that stream

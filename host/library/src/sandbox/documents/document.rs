@@ -4,10 +4,13 @@ use super::decoders::Decoders;
 use crate::failure::{Failure, Problem};
 use crate::limits::Limit;
 use crate::sandbox::bindings::pages::{Bookmark, Overview, Picture, Region, Size, View};
-use crate::sandbox::caches::text::{self as cache, Decoded, Outcome, Slot};
+use crate::sandbox::caches::decoded::{Decoded, memory_bytes};
+use crate::sandbox::caches::stored;
+use crate::sandbox::caches::text::{Outcome, Slot};
 use crate::sandbox::context::CallContext;
 use crate::sandbox::decoder::{DecodedPage, Opening, Session, changed_meanwhile};
 use filecell_fs::Source;
+use filecell_util::unblock_if_large;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
@@ -114,7 +117,7 @@ impl Document {
             u64::MAX
         };
         let page = Arc::new(session.page(number, view, enough).await?);
-        self.keep(page.clone());
+        self.keep(page.clone()).await;
         if is_paging {
             self.read_ahead(&page, READ_AHEAD_FACTOR * time_to_open)
                 .await;
@@ -122,13 +125,33 @@ impl Document {
         Ok(page)
     }
 
-    fn keep(&self, page: Arc<DecodedPage>) {
-        let Some(slot) = &self.origin.slot else {
+    async fn keep(&mut self, page: Arc<DecodedPage>) {
+        let Origin {
+            decoders,
+            source,
+            slot,
+            ..
+        } = &self.origin;
+        // A page of a file that is being written is not one of the content that it would be kept under.
+        let is_unchanged = source
+            .current_metadata()
+            .is_ok_and(|now| now.version() == source.version());
+        let Some(slot) = slot.as_ref().filter(|_| is_unchanged) else {
             return;
         };
-        let cache = &self.origin.decoders.text;
-        self.decoded.add(page, cache.max_bytes());
-        cache.put(slot.clone(), Outcome::Decoded(self.decoded.clone()));
+        let (decoded, max_bytes) = (self.decoded.clone(), decoders.text.max_bytes());
+        decoded.add(page.clone(), max_bytes);
+        decoders
+            .text
+            .put(slot.clone(), Outcome::Decoded(decoded.clone()));
+        let bytes = page.text.len() as u64;
+        let save = move || {
+            decoded
+                .entry
+                .get()
+                .map(|entry| stored::save_page(entry, &page, max_bytes))
+        };
+        unblock_if_large(bytes, save).await;
     }
 
     pub async fn bookmarks(&mut self) -> Result<Vec<Bookmark>, Failure> {
@@ -215,7 +238,7 @@ impl Document {
         let (started, max_time) = (Instant::now(), call.time_left() / 8);
         let wanted_text = MIN_READ_AHEAD_ANSWERS * call.limits.as_usize(Limit::Text);
         let max_memory = MAX_READ_AHEAD_BYTES.min(self.origin.decoders.text.max_bytes() / 2);
-        let (mut text, mut memory) = (after.text.len(), cache::memory_bytes(after));
+        let (mut text, mut memory) = (after.text.len(), memory_bytes(after));
         for number in (after.number..=self.overview().page_count).skip(1) {
             let elapsed = started.elapsed();
             let has_enough = elapsed >= wanted_time && text >= wanted_text;
@@ -230,8 +253,8 @@ impl Document {
                 return;
             };
             text += page.text.len();
-            memory += cache::memory_bytes(&page);
-            self.keep(page.into());
+            memory += memory_bytes(&page);
+            self.keep(page.into()).await;
         }
     }
 }

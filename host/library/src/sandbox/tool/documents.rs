@@ -49,6 +49,11 @@ impl HostDocument for ToolState {
             Err(failure) => return self.answer(Err(failure)),
         };
         let key = self.documents.make_room();
+        if let Some(ahead) = &self.ahead {
+            ahead.hand_over(&source).await;
+        }
+        let trail = &self.guest.call.trail;
+        let path = source.path().to_vec();
         let document = match documents::open(
             &self.decoders,
             &self.guest.call,
@@ -62,6 +67,7 @@ impl HostDocument for ToolState {
             other => return self.answer(other.map(|_| None)),
         };
         let overview = document.overview().clone();
+        trail.note_document(&path, overview.page_count);
         self.guest.memory.charge(resting_bytes(&overview))?;
         self.documents.insert(key, document);
         Ok(Ok(Some((

@@ -7,15 +7,14 @@ use crate::sandbox::bindings::{Descriptor, Entries};
 use crate::sandbox::convert;
 use crate::sandbox::imports::stream;
 use crate::sandbox::members::LookupError;
-use filecell_fs::{FileKind, FsError, Node, path};
+use crate::sandbox::memos::Memos;
+use filecell_fs::{FileId, FileKind, FsError, path};
 use wasmtime::Result;
 use wasmtime::component::Resource;
 use wasmtime::error::Context;
 
-/// What one `read-many` reads at most.
 const SNIFF_BYTES: u32 = 8 << 10;
-const MAX_FILES: usize = 256;
-const MAX_BYTES: usize = 1 << 20;
+const MAX_HEAD_BYTES: usize = 1 << 20;
 const MAX_ENTRIES: u32 = 4096;
 
 type Fd = Resource<Descriptor>;
@@ -61,8 +60,8 @@ impl ToolState {
                 };
                 let head = self
                     .decoders
-                    .plain_head(file, (head as usize).min(MAX_BYTES));
-                head.map(|head| (file.version(), Some(file.size()), head))
+                    .head(file, (head as usize).min(MAX_HEAD_BYTES));
+                head.map(|head| (file.version(), Some(file.size()), head.plain()))
             }
             Descriptor::File(file) => Ok((file.version(), Some(file.size()), None)),
             Descriptor::Folder(folder) => folder
@@ -101,27 +100,11 @@ impl ToolState {
         }
     }
 
-    fn read_small(&self, folder: &Descriptor, name: &str, max_size: u64) -> Option<SmallFile> {
-        let Descriptor::Folder(folder) = folder else {
-            return None;
-        };
-        let Node::File(file) = self
-            .guest
-            .files()?
-            .root
-            .open(folder, name.as_bytes(), false)
-            .ok()?
-        else {
-            return None;
-        };
-        let size = Some(file.size()).filter(|size| *size <= max_size)?;
-        let bytes = self.decoders.plain_head(&file, size as usize).ok()??;
-        self.guest.call.trail.note_opened(file.path());
-        self.guest.call.trail.note_read(bytes.len());
-        Some(SmallFile {
-            version: convert::version_hash(file.version())[0],
-            bytes,
-        })
+    /// Only for a built-in tool. Another must not carry anything from one call into the next, where
+    /// the log would not show where it came from.
+    fn memos(&self) -> Option<(&Memos, FileId)> {
+        let files = self.guest.files().filter(|_| self.is_builtin)?;
+        Some((&files.memos, files.root.id()))
     }
 }
 
@@ -148,26 +131,17 @@ impl files::Host for ToolState {
         self.answer(bytes)
     }
 
-    fn read_many(
-        &mut self,
-        folder: Fd,
-        names: Vec<String>,
-        max_size: u32,
-    ) -> Result<Vec<Option<SmallFile>>> {
-        let (folder, max_size) = (
-            self.guest.table.get(&folder)?,
-            u64::from(max_size).min(MAX_BYTES as u64),
-        );
-        let (mut files, mut bytes) = (Vec::new(), 0);
-        for name in names.iter().take(MAX_FILES) {
-            let file = self.read_small(folder, name, max_size);
-            bytes += file.as_ref().map_or(0, |file| file.bytes.len());
-            files.push(file);
-            if bytes >= MAX_BYTES {
-                break;
-            }
+    fn remember(&mut self, key: String, memo: Vec<u8>) -> Result<()> {
+        if let Some((memos, workspace)) = self.memos() {
+            memos.put(workspace, key, memo);
         }
-        Ok(files)
+        Ok(())
+    }
+
+    fn recall(&mut self, key: String) -> Result<Option<Vec<u8>>> {
+        Ok(self
+            .memos()
+            .and_then(|(memos, workspace)| memos.get(workspace, key)))
     }
 
     async fn resolve(&mut self, path: String, purpose: Purpose) -> Answer<Resolved> {
@@ -278,6 +252,17 @@ impl files::HostListing for ToolState {
             })
         };
         Ok((0..count.min(MAX_ENTRIES)).map_while(next).collect())
+    }
+
+    async fn read_many(
+        &mut self,
+        entries: Resource<Entries>,
+        names: Vec<String>,
+        max_size: u32,
+        documents: bool,
+    ) -> Result<Vec<Option<SmallFile>>> {
+        self.read_listed(&entries, &names, max_size, documents)
+            .await
     }
 
     fn total(&mut self, entries: Resource<Entries>) -> Result<u64> {

@@ -3,6 +3,7 @@
 mod documents;
 mod effects;
 mod files;
+mod many;
 mod resolve;
 mod spare;
 mod staging;
@@ -39,6 +40,7 @@ pub struct Description {
 pub struct ToolCode {
     program: Arc<Program>,
     linked: OnceCell<ToolWithEffectsPre<ToolState>>,
+    /// Only a built-in tool has one.
     spare: Option<Spare>,
     /// Serves `files.resolve`, if the tool imports that.
     resolver: Option<Arc<ToolCode>>,
@@ -56,8 +58,8 @@ impl ToolCode {
         }
     }
 
-    /// For a component that is known to do nothing as it starts.
-    pub fn with_spare_instance(program: Arc<Program>) -> Self {
+    /// For a built-in tool, which is known to do nothing as it starts.
+    pub fn builtin(program: Arc<Program>) -> Self {
         Self {
             spare: Some(Spare::default()),
             ..Self::new(program)
@@ -146,8 +148,12 @@ impl ToolCode {
     ) -> Result<(Output, Option<Staged>), Failure> {
         let mut state = ToolState::new(call.clone(), decoders.clone());
         state.resolver = self.resolver.clone();
+        state.is_builtin = self.spare.is_some();
         let run = std::pin::pin!(self.run_with(name, arguments, state));
         let (answer, mut store) = call.clock.excusing_waits(run).await?;
+        if let Some(ahead) = store.data_mut().ahead.take() {
+            ahead.finish().await;
+        }
         let staged = std::mem::take(&mut store.data_mut().staging).finish();
         if let (Some(spare), Some(linked)) = (&self.spare, self.linked.get()) {
             spare.replace(store, linked);

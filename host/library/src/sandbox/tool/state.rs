@@ -8,7 +8,7 @@ use crate::sandbox::bindings::types::ToolError;
 use crate::sandbox::containers::Unpacker;
 use crate::sandbox::context::CallContext;
 use crate::sandbox::convert;
-use crate::sandbox::documents::{Decoders, OpenDocuments};
+use crate::sandbox::documents::{DecodeAhead, Decoders, OpenDocuments};
 use crate::sandbox::guest::{Guest, Role};
 use crate::sandbox::memory::HostTrap;
 use filecell_fs::{Source, path};
@@ -30,6 +30,9 @@ pub(super) struct ToolState {
     /// What is to be committed if the tool succeeds.
     pub staging: Staging,
     pub documents: OpenDocuments,
+    /// `None` until the tool has named documents that are not kept.
+    pub ahead: Option<DecodeAhead>,
+    pub is_builtin: bool,
 }
 
 impl ToolState {
@@ -43,6 +46,8 @@ impl ToolState {
             resolver: None,
             staging: Staging::default(),
             documents: OpenDocuments::default(),
+            ahead: None,
+            is_builtin: false,
         }
     }
 
