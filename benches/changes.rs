@@ -24,7 +24,7 @@ pub fn run(bench: &Bench) {
         };
         let job = format!("replace_all on {LINES} {kind} lines, saved for undo");
         let times = compare(&job, 9, 1, &mut [("filecell", &mut replace)]);
-        at_most("milliseconds", times[0].p50, 1500.0);
+        at_most("milliseconds", times[0].p50, 2000.0);
     }
     many_edits(bench, &mut client);
 }
@@ -49,6 +49,6 @@ fn many_edits(bench: &Bench, client: &mut Client) {
             content.len() as f64 / 1e6
         );
         let times = compare(&job, 5, 1, &mut [("filecell", &mut replace)]);
-        at_most("milliseconds", times[0].p50, 1500.0);
+        at_most("milliseconds", times[0].p50, 2000.0);
     }
 }

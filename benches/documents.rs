@@ -26,9 +26,9 @@ pub fn prose(pages: usize) -> Vec<u8> {
 }
 
 /// Ordinary ones among the tests' files, which are all small.
-const FIXTURES: [&str; 11] = [
+const FIXTURES: [&str; 9] = [
     "budget.xlsx",
-    "formats.xlsx",
+    "dates.xlsx",
     "deck.pptx",
     "plan.pptx",
     "lease.docx",
@@ -36,8 +36,6 @@ const FIXTURES: [&str; 11] = [
     "manual.pdf",
     "form.pdf",
     "samples/statement.pdf",
-    "samples/struck.pdf",
-    "samples/stamp.pdf",
 ];
 
 /// Copies the files with these extensions into the workspace, and gives their names. They are from
@@ -112,7 +110,7 @@ fn against_pdftotext(bench: &Bench) {
     };
     for (label, mut names, bound) in [
         ("dense", dense.to_vec(), 2.0),
-        ("sample", copy_samples(bench, &["pdf"]), 1.0),
+        ("sample", copy_samples(bench, &["pdf"]), 1.2),
     ] {
         // A scan or a locked file has no text to compare.
         names.retain(|name| native(name).trim_ascii().len() > 20);

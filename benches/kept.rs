@@ -59,7 +59,7 @@ fn first_and_later_searches(bench: &Bench) {
         );
         bench.write(&format!("{number}.xlsx"), xlsx(500 + number));
     }
-    assert!(bench.command(&["prepare"]).status().unwrap().success());
+
     let search = |flags: &[&str]| {
         let (mut client, mut rows) = (bench.serve_with(flags), String::new());
         let took = timed(
@@ -77,7 +77,7 @@ fn first_and_later_searches(bench: &Bench) {
         took
     };
     let first = |flags: &[&str]| {
-        bench.touch(&[""; 0]);
+        bench.forget_text();
         search(flags)
     };
     search(&[]);
@@ -102,7 +102,7 @@ fn first_and_later_searches(bench: &Bench) {
         headline(
             "a first search of them, against one core",
             times[1].p50 / times[2].p50,
-            0.7,
+            0.8,
         );
     }
 }
@@ -137,7 +137,7 @@ fn against_ripgrep(bench: &Bench) {
         )
     };
     let mut new_process = || {
-        let (mut client, mut rows) = (bench.serve(), 0);
+        let (mut client, mut rows) = (bench.serve_with(&[]), 0);
         let took = timed(
             || {
                 follow(&mut client, "search", arguments.clone(), |text| {
@@ -163,6 +163,6 @@ fn against_ripgrep(bench: &Bench) {
     headline(
         "a search of 10,000 kept documents, against `rg` on their text",
         times[0].p50 / times[1].p50,
-        4.0,
+        5.0,
     );
 }

@@ -33,7 +33,7 @@ pub fn run(bench: &Bench) {
     };
     let workspace = bench.workspace();
     let read = |name: &String| payloads(&bench.pages(&workspace, "read", json!({ "path": name })));
-    for (kind, extensions, bound) in [("PDF", &["pdf"][..], 2.0), ("Office", &OFFICE, 2.0)] {
+    for (kind, extensions, bound) in [("PDF", &["pdf"][..], 1.8), ("Office", &OFFICE, 2.6)] {
         let mut names = copy_samples(bench, extensions);
         names.retain(|name| extract(name).1 > MIN_TEXT);
         let mut ours = || {

@@ -206,13 +206,15 @@ fn disturb_and_measure(survivor: &Process, victim: Process, wait_for: impl Fn(us
 }
 
 fn check_state(bench: &Bench, seen: &Seen, requests: usize) {
-    let mut show = Process(
-        bench
-            .command(&["audit", "show", "--json"])
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap(),
-    );
+    // With no --workspace, which would leave out the tenants' records.
+    let audit = |action: &str| {
+        let mut command = std::process::Command::new(crate::measure::BINARY);
+        command
+            .args(["audit", action, "--json", "--state"])
+            .arg(bench.base.join("state"));
+        command
+    };
+    let mut show = Process(audit("show").stdout(Stdio::piped()).spawn().unwrap());
     let (mut records, mut attached, mut fetched) =
         (vec![0; requests + 1], HashSet::new(), HashSet::new());
     for line in BufReader::new(show.0.stdout.take().unwrap()).lines() {
@@ -251,14 +253,7 @@ fn check_state(bench: &Bench, seen: &Seen, requests: usize) {
         attached.is_subset(&fetched) && attached.len() >= TENANTS && left == 0,
         "an attachment was not fetched"
     );
-    assert!(
-        bench
-            .command(&["audit", "verify"])
-            .output()
-            .unwrap()
-            .status
-            .success()
-    );
+    assert!(audit("verify").output().unwrap().status.success());
     println!(
         "  every answered request has exactly one record, both chains verify, and all {} attachments were fetched",
         fetched.len()

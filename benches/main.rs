@@ -74,6 +74,14 @@ fn main() -> ExitCode {
         wanted.iter().all(|name| names.contains(&name.as_str())),
         "the sections are {names:?}"
     );
+    // A server with an empty cache would compile in the background, beside what is measured.
+    assert!(
+        Bench::new()
+            .command(&["prepare", "--allow-write", "--allow-manage"])
+            .status()
+            .unwrap()
+            .success()
+    );
     for (name, run) in SECTIONS
         .into_iter()
         .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name))

@@ -67,14 +67,18 @@ impl Bench {
         }
     }
 
+    /// On the disk, text is kept by the content, and so whatever a file's times are.
+    pub fn forget_text(&self) {
+        let _ = fs::remove_dir_all(self.base.join("state/kept-text"));
+    }
+
     /// Makes the host forget what it has decoded or unpacked of these files.
     pub fn touch(&self, names: &[impl AsRef<std::path::Path>]) {
         for name in names {
             let file = fs::File::open(self.root.join(name)).unwrap();
             file.set_modified(std::time::SystemTime::now()).unwrap();
         }
-        // On the disk, text is kept by the content.
-        let _ = fs::remove_dir_all(self.base.join("state/kept-text"));
+        self.forget_text();
         // A file is hashed while it is so new that its times might not show the next change.
         std::thread::sleep(Duration::from_millis(25));
     }
@@ -100,7 +104,9 @@ impl Bench {
         command
     }
 
+    /// One that finds no text kept.
     pub fn serve(&self) -> Client {
+        self.forget_text();
         self.serve_with(&[])
     }
 

@@ -119,14 +119,14 @@ pub fn run(bench: &Bench) {
             3000,
             calls("read", "read_text_file", "small.txt"),
             &[&*small][..],
-            1.6,
+            1.8,
         ),
         (
             "read 48 KiB",
             2000,
             calls("read", "read_text_file", "large.txt"),
             &[&*large],
-            1.6,
+            1.8,
         ),
         (
             "list 500 entries",

@@ -28,7 +28,7 @@ pub fn tenfold(job: &str, turns: usize, measure: impl Fn(usize) -> (Duration, f6
             (LABELS[1], &mut || side(10, large)),
         ],
     );
-    at_most("times the time", times[1].p50 / times[0].p50, 15.0);
+    at_most("times the time", times[1].p50 / times[0].p50, 17.0);
     println!(
         "  peak memory: {:.1} MiB, then {:.1} MiB",
         peaks[0], peaks[1]

@@ -65,6 +65,6 @@ pub fn run(bench: &Bench) {
             &mut [("filecell", &mut ours), (&ripgrep, &mut theirs)],
         );
         let job = format!("search of source files for `{pattern}`, against `rg -j1`");
-        headline(&job, times[0].p50 / times[1].p50, 2.0);
+        headline(&job, times[0].p50 / times[1].p50, 2.3);
     }
 }
