@@ -192,11 +192,12 @@ fn disturb_and_measure(survivor: &Process, victim: Process, wait_for: impl Fn(us
     }
     // The survivor has twice the requests under way after the kill, so each half is judged apart.
     let (before, after) = memory.split_at(KILLED_AT / MEASURE_EVERY);
-    let growth = |half: &[f64]| half[half.len() - 1] / half[0];
+    // Not a ratio: the start includes code, which the system can page out at any time.
+    let growth = |half: &[f64]| half[half.len() - 1] - half[0];
     at_most(
-        "memory at the end of a half, against its start",
+        "MiB more at the end of a half than at its start",
         growth(before).max(growth(after)),
-        1.25,
+        20.0,
     );
     at_most(
         "descriptors for each client",
