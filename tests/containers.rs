@@ -87,14 +87,12 @@ async fn a_long_member_is_unpacked_once_and_never_into_a_named_file() {
     assert!(pages.len() > 20 && joined(&pages) == log);
     let is_large = |record: &&serde_json::Value| record["bytes_read"].as_u64() > Some(100_000);
     assert_eq!(scratch.records().iter().filter(is_large).count(), 1);
-    let in_state = crate::support::tree(&scratch.state)
-        .into_iter()
-        .filter(|(path, _)| !path.starts_with(scratch.state.join("audit")));
-    assert!(
-        in_state
-            .filter_map(|(_, content)| content)
-            .all(|content| content.len() < 1000)
-    );
+    let [audit, kept] = ["audit", "kept-text"].map(|name| scratch.state.join(name));
+    let mut others = scratch.in_state("");
+    others.retain(|path| *path != kept);
+    assert_eq!(others, [audit]);
+    let mut kept = crate::support::tree(&kept).into_values().flatten();
+    assert!(kept.all(|content| content.len() < 1000));
 }
 
 #[tokio::test]
