@@ -180,6 +180,12 @@ impl Source {
         }
     }
 
+    /// Whether it still has the version that it was opened with. False if that cannot be told.
+    pub fn is_unchanged(&self) -> bool {
+        self.current_metadata()
+            .is_ok_and(|now| now.version() == self.version())
+    }
+
     /// Up to `length` bytes; fewer only at the end. It allocates `length`, so the caller bounds that.
     pub fn read_at(&self, offset: u64, length: usize) -> Result<Vec<u8>, FsError> {
         // The system refuses a read that ends past the largest offset, and no file reaches it.

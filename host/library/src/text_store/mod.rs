@@ -7,7 +7,7 @@
 //!
 //! It is a cache. Nothing is locked or synced, and whatever fails only makes a decoder run again.
 
-pub mod frames;
+mod frames;
 mod sweep;
 mod sweeps;
 
@@ -47,6 +47,7 @@ struct Reference {
 }
 
 /// Where one content's text is, or would be.
+#[derive(Clone)]
 pub struct Entry {
     store: Arc<TextStore>,
     name: String,
@@ -55,13 +56,12 @@ pub struct Entry {
 /// The version of the file on the disk that `source` is, or is inside. `None` if that has changed or
 /// gone, or is so new that a change might not show.
 fn version_on_disk(root: &Root, source: &Source) -> Option<Version> {
-    let now = match source.outermost_container() {
-        Some(path) => root.metadata(root.top(), path, true),
-        None => source.current_metadata(),
+    let version = match source.outermost_container() {
+        Some(path) => root.metadata(root.top(), path, true).ok()?.version(),
+        None if source.is_unchanged() => source.version(),
+        None => return None,
     };
-    let version = now.ok()?.version();
-    let is_same = source.outermost_container().is_some() || version == source.version();
-    (is_same && version.is_settled(unix_time())).then_some(version)
+    version.is_settled(unix_time()).then_some(version)
 }
 
 /// The path is a part of it, since two volumes can give their files the same inodes and times.
@@ -125,11 +125,11 @@ impl TextStore {
     /// The entry that this very version of a file was found to have before. A member has none, since
     /// its version depends on how its container was listed.
     pub fn entry_by_version(self: &Arc<Self>, source: &Source, recipe: &str) -> Option<Entry> {
+        if source.outermost_container().is_some() {
+            return None;
+        }
+        let dir = self.dir().ok()?;
         let name = reference_name(source.path(), source.version(), recipe);
-        let dir = self
-            .dir()
-            .ok()
-            .filter(|_| source.outermost_container().is_none())?;
         Some(Entry {
             store: self.clone(),
             name: read_reference(&dir, &name)?.entry,

@@ -79,7 +79,7 @@ fn is_in_place(root: &Root, reference: &Reference) -> bool {
 }
 
 /// Gives the references whose files are elsewhere now, and removes the others. Without this, renaming
-/// a folder of scans would have them all recognised again.
+/// a folder would have all its documents decoded again.
 fn follow_moves(root: &Root, dir: &Dir, lost: References) -> References {
     let mut wanted = HashSet::<_>::from_iter(lost.iter().map(|(_, reference)| reference.identity));
     let (mut found, mut searched) = (HashMap::new(), 0);

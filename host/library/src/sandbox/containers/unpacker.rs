@@ -365,13 +365,13 @@ fn only_member(compressed: &Container, content: &Source) -> Option<Arc<MemberInd
 
 /// What was read from a file that was being written must not be kept under its old version.
 fn check_unchanged(source: &Source) -> Result<(), Failure> {
-    match source.current_metadata() {
-        Ok(metadata) if metadata.version() == source.version() => Ok(()),
-        _ => Err(Failure::Unavailable(Problem::new(
-            &source.display(),
-            "it changed while it was being read",
-        ))),
+    if source.is_unchanged() {
+        return Ok(());
     }
+    Err(Failure::Unavailable(Problem::new(
+        &source.display(),
+        "it changed while it was being read",
+    )))
 }
 
 fn no_spool(path: &str, error: FsError) -> Failure {

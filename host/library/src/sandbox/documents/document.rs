@@ -133,25 +133,18 @@ impl Document {
             ..
         } = &self.origin;
         // A page of a file that is being written is not one of the content that it would be kept under.
-        let is_unchanged = source
-            .current_metadata()
-            .is_ok_and(|now| now.version() == source.version());
-        let Some(slot) = slot.as_ref().filter(|_| is_unchanged) else {
+        let Some(slot) = slot.as_ref().filter(|_| source.is_unchanged()) else {
             return;
         };
-        let (decoded, max_bytes) = (self.decoded.clone(), decoders.text.max_bytes());
+        let (decoded, max_bytes) = (&self.decoded, decoders.text.max_bytes());
         decoded.add(page.clone(), max_bytes);
         decoders
             .text
             .put(slot.clone(), Outcome::Decoded(decoded.clone()));
-        let bytes = page.text.len() as u64;
-        let save = move || {
-            decoded
-                .entry
-                .get()
-                .map(|entry| stored::save_page(entry, &page, max_bytes))
-        };
-        unblock_if_large(bytes, save).await;
+        if let Some(entry) = decoded.entry.get().cloned() {
+            let bytes = page.text.len() as u64;
+            unblock_if_large(bytes, move || stored::save_page(&entry, &page, max_bytes)).await;
+        }
     }
 
     pub async fn bookmarks(&mut self) -> Result<Vec<Bookmark>, Failure> {

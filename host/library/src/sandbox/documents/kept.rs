@@ -2,6 +2,7 @@
 
 use super::decoders::Decoders;
 use crate::failure::Failure;
+use crate::sandbox::caches::decoded::Decoded;
 use crate::sandbox::caches::text::{Outcome, Slot};
 use crate::sandbox::caches::{Candidate, Key, SHAPING_LIMITS, stored};
 use crate::sandbox::context::CallContext;
@@ -64,34 +65,27 @@ impl Lookup<'_> {
             None if is_quick => return Ok(Found::default()),
             None => store.entry_by_content(&self.content().await?, &recipe),
         };
-        let size = entry
-            .size()
-            .filter(|size| found.outcome.is_none() && (!is_quick || *size <= MAX_QUICK_BYTES));
-        let memory = self.call.memory.as_ref();
-        let room = size
-            .zip(memory)
-            .filter(|(size, memory)| memory.try_take(*size as usize));
-        let Some((size, memory)) = room else {
-            return Ok(Found {
-                entry: Some((entry, recipe)),
-                ..found
-            });
-        };
-        let (_held, candidates, max_bytes) = (
-            memory.holding(size as usize),
-            self.candidates.to_vec(),
-            self.decoders.text.max_bytes(),
-        );
-        let (decoded, entry) = unblock_if_large(size, move || {
-            (stored::load(&entry, size, &candidates, max_bytes), entry)
-        })
-        .await;
-        found.is_from_disk = decoded.is_some();
-        found.outcome = decoded.map(|decoded| Outcome::Decoded(decoded.into()));
-        Ok(Found {
-            entry: Some((entry, recipe)),
-            ..found
-        })
+        if found.outcome.is_none()
+            && let Some(decoded) = self.load(entry.clone(), is_quick).await
+        {
+            found.outcome = Some(Outcome::Decoded(decoded.into()));
+            found.is_from_disk = true;
+        }
+        found.entry = Some((entry, recipe));
+        Ok(found)
+    }
+
+    /// `None` if the entry is absent or damaged, or if the call has no room for it.
+    async fn load(&self, entry: Entry, is_quick: bool) -> Option<Decoded> {
+        let size = entry.size()?;
+        let memory = self.call.memory.as_ref()?;
+        if (is_quick && size > MAX_QUICK_BYTES) || !memory.try_take(size as usize) {
+            return None;
+        }
+        let _held = memory.holding(size as usize);
+        let (candidates, max_bytes) = (self.candidates.to_vec(), self.decoders.text.max_bytes());
+        let load = move || stored::load(&entry, size, &candidates, max_bytes);
+        unblock_if_large(size, load).await
     }
 
     /// Keeps what was found, or what the decoders made of the file instead.
@@ -101,26 +95,23 @@ impl Lookup<'_> {
         if let (Outcome::Decoded(decoded), Some((entry, recipe)), Some(files)) =
             (outcome, found.entry, &self.call.files)
             && slot.is_settled()
-            && ((found.is_claimed && found.is_from_disk)
-                || entry.claim(&files.root, self.source, &recipe))
-            && decoded.entry.set(entry).is_ok()
-            && !found.is_from_disk
         {
-            let (decoded, candidates, max_bytes) = (
-                decoded.clone(),
-                self.candidates.to_vec(),
-                self.decoders.text.max_bytes(),
-            );
-            let bytes = decoded.memory_bytes() as u64;
-            let save = move || {
-                decoded
-                    .entry
-                    .get()
-                    .map(|entry| stored::save(entry, &decoded, &candidates, max_bytes))
-            };
-            unblock_if_large(bytes, save).await;
+            let is_claimed = (found.is_claimed && found.is_from_disk)
+                || entry.claim(&files.root, self.source, &recipe);
+            // Calls share a document, and only the first to give it an entry writes what it has.
+            let is_first = is_claimed && decoded.entry.set(entry.clone()).is_ok();
+            if is_first && !found.is_from_disk {
+                self.save(entry, decoded.clone()).await;
+            }
         }
         Some(slot)
+    }
+
+    async fn save(&self, entry: Entry, decoded: Arc<Decoded>) {
+        let (candidates, max_bytes) = (self.candidates.to_vec(), self.decoders.text.max_bytes());
+        let bytes = decoded.memory_bytes() as u64;
+        let save = move || stored::save(&entry, &decoded, &candidates, max_bytes);
+        unblock_if_large(bytes, save).await;
     }
 
     /// What took a password to open never reaches the disk.

@@ -249,11 +249,8 @@ impl write::HostDraft for ToolState {
             // Other calls share this thread, and the time limit is only seen between two polls.
             tokio::task::yield_now().await;
         }
-        let is_unchanged = file
-            .current_metadata()
-            .is_ok_and(|now| now.version() == file.version());
         self.answer(
-            is_unchanged
+            file.is_unchanged()
                 .then_some(())
                 .ok_or_else(|| failure(FsError::Changed)),
         )
