@@ -24,6 +24,7 @@ mod kreuzberg;
 mod library;
 mod load;
 mod measure;
+mod ocr;
 #[path = "../tests/support/package.rs"]
 mod package;
 mod peers;
@@ -40,7 +41,7 @@ use std::sync::atomic::Ordering;
 
 type Section = (&'static str, fn(&Bench));
 
-const SECTIONS: [Section; 16] = [
+const SECTIONS: [Section; 17] = [
     ("library", library::run),
     ("peers", peers::run),
     ("bindings", bindings::run),
@@ -49,6 +50,7 @@ const SECTIONS: [Section; 16] = [
     ("documents", documents::run),
     ("kept", kept::run),
     ("kreuzberg", kreuzberg::run),
+    ("ocr", ocr::run),
     ("sheets", sheets::run),
     ("tables", tables::run),
     ("producing", producing::run),

@@ -33,13 +33,15 @@ fn install(program: &str, arguments: &[&str]) -> PathBuf {
 }
 
 /// A Python that has a package from PyPI.
-pub fn python_with(package: &str) -> Command {
+/// `packages` has spaces between them.
+pub fn python_with(packages: &str) -> Command {
     let home = install("python3", &["-m", "venv"]);
     let mut pip = Command::new(home.join("bin/pip"));
-    pip.args(["install", "--quiet", "--disable-pip-version-check", package]);
+    pip.args(["install", "--quiet", "--disable-pip-version-check"])
+        .args(packages.split(' '));
     assert!(
         pip.status().unwrap().success(),
-        "pip could not install {package}"
+        "pip could not install {packages}"
     );
     Command::new(home.join("bin/python"))
 }

@@ -33,6 +33,8 @@ mod loading;
 mod long_sheets;
 mod mail;
 mod mounts;
+#[cfg(feature = "ocr")]
+mod ocr;
 mod older_formats;
 mod operators;
 mod outbox;

@@ -190,6 +190,8 @@ test("the log tells each trip under its own chat", () => {
   const trip = (chat) =>
     records
       .filter(({ caller, outcome }) => caller.endsWith(chat) && outcome !== "pending")
+      // An upload is indexed in the background, so that record has no fixed place.
+      .filter(({ tool }) => tool !== "index")
       .map(({ tool, outcome }) => `${tool} ${outcome}`);
   const roundTrip = ["ingest ok", "read ok", "attach_file ok"];
   assert.deepEqual(trip("111").slice(0, 6), [...roundTrip, ...roundTrip]);

@@ -25,6 +25,7 @@ pub fn run(root: &Path, target_dir: &Path, chosen: &[&str]) -> anyhow::Result<()
             None => cargo.args(["--test", "end_to_end", "--"]),
         };
         Ok(cargo
+            .arg("--include-ignored")
             .args(filters)
             .current_dir(&copy)
             .env("CARGO_TARGET_DIR", target_dir)

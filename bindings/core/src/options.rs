@@ -16,6 +16,7 @@ pub(crate) struct HostOptions {
     config: Option<PathBuf>,
     state: Option<PathBuf>,
     cache: Option<PathBuf>,
+    ocr: Option<PathBuf>,
     allow_write: Option<bool>,
     allow_manage: Option<bool>,
     limits: LimitValues,
@@ -62,6 +63,9 @@ impl HostOptions {
         }
         if let Some(cache) = self.cache {
             host = host.cache(cache);
+        }
+        if let Some(folder) = self.ocr {
+            host = host.ocr(folder);
         }
         if let Some(allow_write) = self.allow_write {
             host = host.allow_write(allow_write);

@@ -22,6 +22,8 @@ export interface HostOptions {
   config?: string;
   state?: string;
   cache?: string;
+  /** A folder of PP-OCR models, with which the text of scans and photos is recognised. */
+  ocr?: string;
   allowWrite?: boolean;
   allowManage?: boolean;
   limits?: Limits;

@@ -111,6 +111,7 @@ fn written(page: Written) -> decoding::Written {
                 .header_row
                 .map(|row| (row.start as u32, row.end as u32)),
             pictorial: page.is_pictorial,
+            recognised: page.is_recognised,
             incomplete: page.notices.is_incomplete(),
             notes: page.notices.sentences(),
         },

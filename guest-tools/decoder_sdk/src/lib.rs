@@ -56,12 +56,12 @@ pub use bindings::exports::filecell::tool::decoding::{
 };
 pub use bindings::filecell::tool::pages::{Bookmark, ContainerKind, Region, Size};
 #[cfg(target_family = "wasm")]
-pub use bindings::filecell::tool::{context, sink, source};
+pub use bindings::filecell::tool::{context, recognition, sink, source};
 pub use decoder::{Contents, Decoder, Opening, Overview, Picture, corrupt};
 pub use file::{Source, check_decode_limit, copy_to_sink, memory, read_all};
 pub use filecell_document::{self as document, Notice, Notices, Page};
 #[cfg(not(target_family = "wasm"))]
-pub use testing::{context, sink, source};
+pub use testing::{context, recognition, sink, source};
 
 /// Makes a [`Decoder`] this component's export. It does nothing in a native build, where a linker
 /// refuses the names of the exports.

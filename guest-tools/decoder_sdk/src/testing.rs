@@ -43,6 +43,21 @@ pub mod sink {
     pub fn write(_: &[u8]) {}
 }
 
+/// Reads the text in pixels.
+pub mod recognition {
+    pub use crate::bindings::filecell::tool::recognition::{Legibility, Line, Pixels, Word};
+
+    /// In a native build it is off.
+    pub fn is_on() -> bool {
+        false
+    }
+
+    /// In a native build it finds nothing.
+    pub fn recognise(_: &Pixels) -> Vec<Line> {
+        Vec::new()
+    }
+}
+
 /// What a decoder may know about its surroundings.
 pub mod context {
     /// Always `None` for a decoder.

@@ -98,6 +98,10 @@ notices! {
 
     Scan, remark = "It is mostly a picture, with almost no text, so it comes as a picture too.",
     Recognised, remark = "Its text was recognised from a scan and may have mistakes; check with view \"image\".",
+    DoubtfulWords, remark = "Some words are doubtful, and have [?] after them in its text.",
+    IllegibleWords, loss = "Some words could not be recognised, and are shown as U+FFFD: they are in a script that the OCR models lack, handwritten or unclear.",
+    Illegible, loss = "It has writing that could not be recognised: it is in a script that the OCR models lack, handwritten or unclear.",
+    NothingRecognised, remark = "No text was recognised in it.",
     DoubtfulTable, remark = "A table's rows or columns may be misplaced; check with view \"image\".",
     FormulaLayout, remark = "Its formulas lose their layout; check with view \"image\".",
     TextOffPage, remark = "Text beyond its edges is left out, as in a viewer.",
@@ -337,12 +341,16 @@ impl Notices {
 
     /// Drops those that are only about how the text is shown.
     pub(crate) fn keep_for_rows(&mut self, is_pictorial: bool) {
-        use Notice::{DoubtfulTable, FormulasWithoutResults, Recognised, SheetHidden, StruckCells};
+        use Notice::{
+            DoubtfulTable, DoubtfulWords, FormulasWithoutResults, Recognised, SheetHidden,
+            StruckCells,
+        };
 
         self.list.retain(|notice| {
             notice.is_loss()
                 || [
                     DoubtfulTable,
+                    DoubtfulWords,
                     FormulasWithoutResults,
                     Recognised,
                     SheetHidden,

@@ -53,6 +53,8 @@ pub struct Written {
     pub notices: Notices,
     /// It should be shown as a picture too.
     pub is_pictorial: bool,
+    /// Its text was recognised from its pixels.
+    pub is_recognised: bool,
     /// Otherwise its decoder stopped early.
     pub is_whole: bool,
 }
@@ -64,6 +66,8 @@ pub struct Page {
     pub notices: Notices,
     /// Its text does not do it justice, as with a scan or a photo, so it is shown as a picture too.
     pub is_pictorial: bool,
+    /// Its text, if it has any, was recognised from its pixels.
+    pub is_recognised: bool,
     view: View,
     sink: Option<fn(&[u8])>,
     /// The bytes after which its decoder may stop.
@@ -262,11 +266,13 @@ impl Page {
     pub fn finish(mut self) -> Written {
         self.flush();
         if self.view == View::Rows {
-            self.notices.keep_for_rows(self.is_pictorial);
+            self.notices
+                .keep_for_rows(self.is_pictorial && !self.is_recognised);
         }
         Written {
             notices: self.notices,
             is_pictorial: self.is_pictorial,
+            is_recognised: self.is_recognised,
             is_whole: !self.is_stopped.get(),
             ..self.written
         }

@@ -41,10 +41,13 @@ pub(crate) struct Common {
     /// A TOML configuration; flags add to it and override it
     #[arg(long, global = true, value_name = "FILE")]
     pub config: Option<PathBuf>,
+    /// Recognise the text of scans and photos, with the PP-OCR models in this folder
+    #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub ocr: Option<PathBuf>,
     /// Load a third party's tool or decoder
     #[arg(long, global = true, value_name = "FILE.wasm")]
     pub tool: Vec<PathBuf>,
-    /// Let a tool stage effects, such as ocr=attach,write
+    /// Let a tool stage effects, such as stamp=attach,write
     #[arg(long, global = true, value_name = "TOOL=EFFECTS")]
     pub grant: Vec<String>,
     /// Offer write_file, edit_file and copy_file
@@ -373,7 +376,7 @@ Examples:
     #[command(after_help = "\
 Examples:
   filecell tool add word_count.wasm --config filecell.toml
-  filecell tool add ocr.wasm --grant ocr=write
+  filecell tool add stamp.wasm --grant stamp=write
 
 The configuration is filecell.toml unless --config names another, and is made if it is missing.")]
     Add {

@@ -26,6 +26,7 @@ impl Options {
         let file = &mut config.file;
         file.workspace = flags.workspace.clone().or(file.workspace.take());
         file.state = flags.state.clone().or(file.state.take());
+        file.ocr = flags.ocr.clone().or(file.ocr.take());
         file.allow_write |= flags.allow_write;
         file.allow_manage |= flags.allow_manage;
         file.send.retain(|kind| !flags.omit.contains(kind));
@@ -49,7 +50,7 @@ impl Options {
             file.limits = std::mem::take(&mut file.limits).set(name, value)?;
         }
         for grant in &flags.grant {
-            let (tool, effects) = split_pair("--grant", grant, "ocr=attach,write")?;
+            let (tool, effects) = split_pair("--grant", grant, "stamp=attach,write")?;
             for name in effects.split(',') {
                 file.grants
                     .entry(tool.into())

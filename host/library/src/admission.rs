@@ -34,7 +34,7 @@ impl Slots {
         Self {
             usual: Semaphore::new(concurrency).into(),
             concurrency,
-            cores: std::thread::available_parallelism().map_or(1, usize::from),
+            cores: filecell_util::cores(),
             quick: Semaphore::new(QUICK_SLOTS as usize),
             deliveries: Semaphore::new(MAX_DELIVERIES).into(),
             waiting: AtomicU64::new(0),

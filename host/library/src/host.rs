@@ -196,6 +196,14 @@ impl HostBuilder {
         self
     }
 
+    /// Has `read` and `search` recognise the text of scans and photos, with the PP-OCR models in this
+    /// folder. No tool can reach the folder. It needs the cargo feature `ocr`. Default: off.
+    pub fn ocr(mut self, folder: impl Into<PathBuf>) -> Self {
+        let folder = folder.into();
+        self.settings.ocr = Some(folder.clone());
+        self.protect(folder)
+    }
+
     /// For a command that only looks: the host makes no folder and opens no log, so every call fails.
     #[doc(hidden)]
     pub fn only_for_looking(mut self) -> Self {

@@ -31,6 +31,8 @@ mod background;
 
 mod text_store;
 
+mod ocr;
+
 pub mod effects;
 
 pub mod reply;

@@ -254,11 +254,7 @@ impl EffectiveLimits {
     /// The host's own limits, and the defaults for the rest.
     pub fn for_host(limits: &Limits) -> Self {
         let mut set = limits.0;
-        let cores = || {
-            std::thread::available_parallelism()
-                .map_or(1, usize::from)
-                .min(16) as u64
-        };
+        let cores = || filecell_util::cores().min(16) as u64;
         let per_core = RULES[Limit::Concurrency as usize].default;
         let all = *set[Limit::Concurrency as usize].get_or_insert_with(|| per_core * cores());
         set[Limit::WorkspaceConcurrency as usize].get_or_insert(if all < 4 {

@@ -6,10 +6,12 @@
 use crate::effects::AttachmentSink;
 use crate::error::Error;
 use crate::limits::EffectiveLimits;
+use crate::ocr::Recogniser;
 use crate::registry::{Registry, RegistryOptions};
 use crate::runtime::Runtime;
 use crate::sandbox::Memos;
 use filecell_fs::{DenyPatterns, ListingCache, MountPoint, ambient};
+use filecell_util::unblock;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -22,6 +24,8 @@ pub(crate) struct SettingsOptions {
     pub protected: Vec<PathBuf>,
     /// By name.
     pub mounts: BTreeMap<String, PathBuf>,
+    /// The folder of models.
+    pub ocr: Option<PathBuf>,
     pub tenants_root: Option<PathBuf>,
     /// The tenants' root is then not made.
     pub is_only_for_looking: bool,
@@ -45,6 +49,7 @@ pub(crate) struct Settings {
     pub listings: Arc<ListingCache>,
     /// Likewise.
     pub memos: Arc<Memos>,
+    pub recogniser: Option<Arc<Recogniser>>,
 }
 
 impl Settings {
@@ -79,7 +84,12 @@ impl Settings {
             }
             private_folders.push(real);
         }
+        let recogniser = match options.ocr {
+            Some(folder) => Some(load_models(folder, runtime).await?),
+            None => None,
+        };
         let mut settings = Self {
+            recogniser,
             mounts: Vec::new(),
             private_folders,
             tenants_root: options.tenants_root,
@@ -138,6 +148,14 @@ impl Settings {
         }
         MountPoint::new(name, path).map_err(|error| bad_mount(name, error))
     }
+}
+
+async fn load_models(folder: PathBuf, runtime: &Runtime) -> Result<Arc<Recogniser>, Error> {
+    let (name, memory) = (format!("the OCR folder {folder:?}"), runtime.memory.clone());
+    let loaded = unblock(move || Recogniser::load(&folder, &memory.caches)).await;
+    loaded
+        .map(Arc::new)
+        .map_err(|reason| Error::setting(name, reason))
 }
 
 fn bad_mount(name: &str, reason: impl ToString) -> Error {

@@ -18,6 +18,7 @@ mod password;
 mod picture;
 mod recover;
 mod render;
+mod scan;
 mod shapes;
 mod strings;
 mod structure;
@@ -28,7 +29,7 @@ use annotations::Remarks;
 use content::Interpreter;
 use filecell_decoder_sdk::{
     Abilities, Bookmark, ContainerKind, Contents, DecodeError, Decoder, Format, Opening, Overview,
-    Picture, Region, Size, corrupt, source,
+    Picture, Region, Size, corrupt, recognition, source,
 };
 use filecell_document::{Blocks, Detail, Notice, Notices, Page};
 use filecell_layout::{PageContent, Title};
@@ -78,13 +79,20 @@ impl Decoder for Document {
     }
 
     fn read(&mut self, number: u32, page: &mut Page) -> Result<(), DecodeError> {
-        let (mut content, remarks) = self.collect(self.nth(number)?);
+        let pdf_page = self.nth(number)?;
+        let (mut content, remarks) = self.collect(pdf_page);
         let titles = self
             .titles
             .get_or_init(|| structure::titles(structure::bookmarks(self.pdf, &self.catalog)));
         content.titles = titles.get(&number).cloned().unwrap_or_default();
         let mut blocks = Blocks::default();
-        blocks.group(summary::read(&content, page));
+        if recognition::is_on() && scan::is_worth_recognising(&content) {
+            let (values, _) = fields::as_pdf(&remarks.undrawn, pdf_page.render_dimensions());
+            let drawn = render::to_recognise(pdf_page, values, &self.drawing);
+            blocks.group(scan::read(content, drawn, page));
+        } else {
+            blocks.group(summary::read(&content, page));
+        }
         remarks
             .objects
             .into_iter()

@@ -2,7 +2,7 @@
 
 use filecell_decoder_sdk::{DecodeError, Picture, Region, Size};
 use filecell_document::{Notice, Notices};
-use filecell_raster::{Raster, longest_side, scaled};
+use filecell_raster::{Raster, longest_side, scaled, side_to_recognise};
 use hayro::hayro_interpret::{InterpreterSettings, InterpreterWarning, TransformExt};
 use hayro::hayro_syntax::Pdf;
 use hayro::hayro_syntax::page::Page;
@@ -19,12 +19,22 @@ const LEGIBLE_SCALE: f32 = 150.0 / 72.0;
 const DRAWN_SIDE: u32 = 1700;
 /// In pixels a point. Beyond it a region is smaller than a letter, and costly to draw.
 const MAX_REGION_SCALE: f64 = 50.0;
+/// 300 dots an inch, which few scans pass.
+const MAX_SCAN_SCALE: f64 = 300.0 / 72.0;
 const WHOLE: Region = Region {
     left: 0.0,
     top: 0.0,
     right: 1.0,
     bottom: 1.0,
 };
+
+pub struct Drawn {
+    pub raster: Raster,
+    /// Pixels for each point.
+    pub scale: f64,
+    /// A picture on the page could not be decoded.
+    pub has_bad_picture: bool,
+}
 
 pub fn legible_size(page: &Page<'_>) -> Size {
     let (width, height) = page.render_dimensions();
@@ -50,12 +60,53 @@ pub fn draw<'a>(
         None if is_long => (longest_side(), f64::MAX),
         None => (longest_side().min(DRAWN_SIDE), f64::MAX),
     };
-    let Region {
+    let drawn = pixels(
+        page,
+        overlay,
+        region.unwrap_or(WHOLE),
+        (side, max_scale),
+        cache,
+    );
+    let (image, ..) = drawn.raster.encode(false)?;
+    Ok(Picture {
+        image,
+        notices: Notices::from_iter(drawn.has_bad_picture.then_some(Notice::PictureUndrawn)),
+    })
+}
+
+/// The whole page, at the size at which its text is recognised.
+pub fn to_recognise<'a>(
+    page: &'a Page<'a>,
+    overlay: Option<Pdf>,
+    cache: &RenderCache<'a>,
+) -> Drawn {
+    let (width, height) = page.render_dimensions();
+    let (width, height) = (f64::from(width), f64::from(height));
+    // A page that was made from a photo can claim any size, however small.
+    let max_scale = MAX_SCAN_SCALE.max(f64::from(DRAWN_SIDE) / width.max(height));
+    pixels(
+        page,
+        overlay,
+        WHOLE,
+        (side_to_recognise((width, height)), max_scale),
+        cache,
+    )
+}
+
+fn pixels<'a>(
+    page: &'a Page<'a>,
+    overlay: Option<Pdf>,
+    Region {
         left,
         top,
         right,
         bottom,
-    } = region.unwrap_or(WHOLE);
+    }: Region,
+    (side, max_scale): (u32, f64),
+    cache: &RenderCache<'a>,
+) -> Drawn {
+    let (width, height) = page.render_dimensions();
+    let (width, height) = (f64::from(width), f64::from(height));
     let shape = ((right - left) * width, (bottom - top) * height);
     let (across, down) = scaled(shape, side, max_scale);
     let scale = (f64::from(across.max(down)) / shape.0.max(shape.1)).min(max_scale);
@@ -94,14 +145,11 @@ pub fn draw<'a>(
             transform(top),
         );
     }
-    let (image, ..) = on_white(context).encode(false)?;
-    let note = has_bad_picture
-        .load(Ordering::Relaxed)
-        .then_some(Notice::PictureUndrawn);
-    Ok(Picture {
-        image,
-        notices: Notices::from_iter(note),
-    })
+    Drawn {
+        raster: on_white(context),
+        scale,
+        has_bad_picture: has_bad_picture.load(Ordering::Relaxed),
+    }
 }
 
 fn on_white(mut context: RenderContext) -> Raster {

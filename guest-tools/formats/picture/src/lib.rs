@@ -10,10 +10,11 @@ mod turn;
 
 use filecell_decoder_sdk::{
     Abilities, DecodeError, Decoder, Format, Opening, Overview, Picture, Region, Size, corrupt,
-    memory, source,
+    memory, recognition, source,
 };
 use filecell_document::{Detail, Notice, Notices, Page};
-use filecell_raster::longest_side;
+use filecell_layout::Scan;
+use filecell_raster::{Raster, longest_side, side_to_recognise, true_shape};
 use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader};
 use std::io::Cursor;
@@ -79,6 +80,11 @@ impl Decoder for Photo {
         {
             page.caption(&format!("Taken {time}"));
         }
+        if recognition::is_on() {
+            let raster = self.to_recognise(number, &mut page.notices)?;
+            let blocks = Scan::recognise(raster.into()).lay_out(page);
+            page.write(&blocks);
+        }
         Ok(())
     }
 
@@ -106,9 +112,6 @@ impl Decoder for Photo {
 
     fn draw(&mut self, number: u32, region: Option<Region>) -> Result<Picture, DecodeError> {
         let bytes = self.bytes(number);
-        if self.format == Some(ImageFormat::Jpeg) && !container::jpeg_is_whole(&bytes) {
-            return Err(corrupt("the picture's data ends early"));
-        }
         let mut notices = Notices::from_iter(
             self.format
                 .is_some_and(|format| container::is_animated(format, &bytes))
@@ -158,6 +161,26 @@ impl Photo {
         })
     }
 
+    /// A page's pixels, upright and at the size at which its text is read.
+    fn to_recognise(&self, number: u32, notices: &mut Notices) -> Result<Raster, DecodeError> {
+        let mut damage = Notices::default();
+        let Decoded {
+            image,
+            orientation,
+            pixel_height,
+        } = decode(self.bytes(number), self.format, &mut damage)?;
+        // The notices themselves come with the picture.
+        if !damage.sentences().is_empty() {
+            notices.set_incomplete();
+        }
+        let shape = true_shape(image.width().into(), image.height().into(), pixel_height);
+        let (raster, _) = flatten::opaque(image);
+        turn::upright(
+            raster.with_square_pixels(pixel_height, side_to_recognise(shape))?,
+            orientation,
+        )
+    }
+
     /// The file, with this page as its first.
     fn bytes(&self, number: u32) -> Vec<u8> {
         let mut bytes = self
@@ -183,6 +206,9 @@ fn decode(
     format: Option<ImageFormat>,
     notices: &mut Notices,
 ) -> Result<Decoded, DecodeError> {
+    if format == Some(ImageFormat::Jpeg) && !container::jpeg_is_whole(&bytes) {
+        return Err(corrupt("the picture's data ends early"));
+    }
     let room = memory().saturating_sub(bytes.len() as u64) / 10 * 8;
     let mut pixel_height = 1.0;
     let Some(format) = format else {

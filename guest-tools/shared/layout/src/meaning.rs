@@ -66,7 +66,7 @@ impl PageContent {
 
     /// The letters from `start` that touch each other. A word is hidden whole or not at all, so that
     /// a search still finds one whose end is cut off.
-    fn word_from(&self, start: usize) -> Range<usize> {
+    pub(crate) fn word_from(&self, start: usize) -> Range<usize> {
         let touches = |pair: &[Letter]| {
             let reach = f64::from(pair[0].advance + 0.13 * pair[0].size);
             (pair[1].origin - pair[0].origin).hypot2() <= reach * reach

@@ -150,6 +150,8 @@ pub struct PageContent {
     pub struck_areas: Vec<Rect>,
     pub to_page: Affine,
     pub(crate) bounds: Rect,
+    /// How everything was turned, to set its text upright.
+    pub(crate) turn: Affine,
     picture_area: f64,
     /// By height, to know a glyph that is drawn twice for bold or a shadow.
     drawn: Vec<Row>,
@@ -192,7 +194,7 @@ impl PageContent {
     }
 
     /// Adds to the shared text, and gives the range for a [`Letter`].
-    fn store(&mut self, text: &str) -> Range<u32> {
+    pub(crate) fn store(&mut self, text: &str) -> Range<u32> {
         let start = self.text.len() as u32;
         push_expanded(text, &mut self.text);
         start..self.text.len() as u32
@@ -362,6 +364,7 @@ impl PageContent {
             letter.origin = turn * letter.origin;
             letter.angle = (letter.angle - angle).rem_euclid(360);
         }
+        self.turn = turn;
         self.rules.transform(turn);
         let patches = self.paint.patches.iter_mut().map(|patch| &mut patch.area);
         let links = self.links.iter_mut().map(|link| &mut link.area);

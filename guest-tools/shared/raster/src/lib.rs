@@ -3,6 +3,7 @@
 use fast_image_resize::images::{Image, ImageRef};
 use fast_image_resize::pixels::{U8, U8x3};
 use fast_image_resize::{FilterType, PixelType, ResizeAlg, ResizeOptions, Resizer};
+use filecell_decoder_sdk::recognition::Pixels;
 use filecell_decoder_sdk::{DecodeError, Region, context};
 
 /// What a picture of the usual size should take at most. It stays in the model's history, and so is
@@ -31,7 +32,7 @@ fn failed<Cause>(_: Cause) -> DecodeError {
 }
 
 /// Stretches a picture whose pixels are not square, unless they nearly are or it would be absurd.
-fn true_shape(width: f64, height: f64, pixel_height: f64) -> (f64, f64) {
+pub fn true_shape(width: f64, height: f64, pixel_height: f64) -> (f64, f64) {
     match pixel_height {
         1.2..=4.2 => (width, height * pixel_height),
         0.24..=0.8 => (width / pixel_height, height),
@@ -45,6 +46,34 @@ pub fn scaled((width, height): (f64, f64), side: u32, max_scale: f64) -> (u32, u
     [width, height]
         .map(|length| (length * scale).round().max(1.0) as u32)
         .into()
+}
+
+/// The most that the longest side of a picture should have if its text is to be recognised.
+pub fn side_to_recognise((width, height): (f64, f64)) -> u32 {
+    /// On A4 that is over 200 dots an inch. The other two are a little within the contract's bounds.
+    const SHORT_SIDE: f64 = 1800.0;
+    const MAX_PIXELS: f64 = 15e6;
+    const MAX_SIDE: f64 = 30_000.0;
+    let aspect = width.max(height) / width.min(height);
+    (SHORT_SIDE * aspect)
+        .min((MAX_PIXELS * aspect).sqrt())
+        .min(MAX_SIDE) as u32
+}
+
+impl From<Raster> for Pixels {
+    fn from(
+        Raster {
+            width,
+            height,
+            pixels,
+        }: Raster,
+    ) -> Self {
+        Self {
+            width,
+            height,
+            bytes: pixels,
+        }
+    }
 }
 
 impl Raster {

@@ -32,6 +32,16 @@ impl Bytes for PageText<'_> {
 
 impl Bytes for Vec<u8> {
     fn size(&self) -> u64 {
+        self[..].size()
+    }
+
+    fn read_at(&self, offset: u64, length: usize) -> Result<Vec<u8>, Error> {
+        self[..].read_at(offset, length)
+    }
+}
+
+impl Bytes for [u8] {
+    fn size(&self) -> u64 {
         self.len() as u64
     }
 

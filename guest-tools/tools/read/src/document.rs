@@ -10,6 +10,7 @@ use filecell_text::{LineStart, Text};
 
 const SCOPE: &str = "document";
 const SUMMARY_BYTES: usize = 240;
+const STILL_RECOGNISING: &str = "Its text is still being recognised, and comes in a later answer. To see it now, use view \"image\".";
 
 /// `file_notes` come before the document's own.
 pub fn read(
@@ -68,6 +69,12 @@ pub fn read(
             }
             // What was read is worth having. The next call meets the failure, and reports it.
             Err(_) if builder.last.is_some() => break,
+            Err(Error::Unfinished(_)) => {
+                let cursor =
+                    cursor::encode(SCOPE, &(file.version()?, number, offset, builder.line));
+                let answer = Answer::default().note(STILL_RECOGNISING);
+                return Ok(answer.next(&arguments.continued(file, cursor)));
+            }
             Err(error) => return Err(error),
         }
     }
@@ -264,7 +271,10 @@ impl<'a> AnswerBuilder<'a> {
             notes = page.notes;
             let attachments = self.attachments.as_ref().filter(|_| offset == 0);
             notes.extend(attachments.and_then(|attachments| attachments.note(number)));
-            if size == 0 && page.heading.is_empty() && (self.overview.unit.is_some() || !pictorial)
+            if size == 0
+                && page.heading.is_empty()
+                && !page.recognised
+                && (self.overview.unit.is_some() || !pictorial)
             {
                 notes.push(
                     if pictorial {

@@ -61,6 +61,10 @@ pub fn of_document(arguments: &Read, document: &Document) -> Option<Short> {
         let number = 1 + (u64::from(step) * u64::from(pages) / u64::from(sampled)) as u32;
         // A page that fails here says so when it is read.
         let (page, length, is_whole) = document.page_start(number, 0).ok()?;
+        // Each further sample would take seconds.
+        if page.recognised {
+            return None;
+        }
         (bytes, is_sheet) = (
             bytes + length,
             is_sheet || (length > 0 && !page.heading.is_empty()),

@@ -211,12 +211,17 @@ fn resume(arguments: &Read, file: &File) -> Result<usize, Error> {
 fn draw(folder: &Folder, name: &str) -> Drawn {
     let drawn = || {
         let file = folder.open(name)?.into_file()?;
-        let draw = |document: Document| match document.page(1)? {
-            (page, 1..) if !page.pictorial => Ok(Drawn {
-                notes: vec!["Not shown, but reading its path gives its text.".into()],
-                ..Drawn::default()
-            }),
-            _ => drawing::whole(&document, 1),
+        let draw = |document: Document| {
+            // The size comes first, since asking a photo for its text would have it recognised.
+            if document.page_size(1)?.is_none()
+                && matches!(document.page(1)?, (page, 1..) if !page.pictorial)
+            {
+                return Ok(Drawn {
+                    notes: vec!["Not shown, but reading its path gives its text.".into()],
+                    ..Drawn::default()
+                });
+            }
+            drawing::whole(&document, 1)
         };
         Document::open(&file, None)?.map(draw).transpose()
     };

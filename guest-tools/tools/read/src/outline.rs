@@ -131,7 +131,7 @@ impl<'a> Rows<'a> {
             }
             return self.finish(&subject, "bookmarks");
         }
-        let (deadline, mut unread) = (Deadline::start(), 0);
+        let (deadline, mut unread, mut is_recognised) = (Deadline::start(), 0, false);
         for (done, number) in ranges.pages_from(self.from.0).enumerate() {
             if done > 0 && deadline.is_near() {
                 self.rest.get_or_insert((number, 0));
@@ -139,8 +139,14 @@ impl<'a> Rows<'a> {
             if self.rest.is_some() {
                 break;
             }
-            let headings = match document.page_start(number, 0) {
+            let start = document.page_start(number, 0);
+            is_recognised |= start.as_ref().is_ok_and(|(page, ..)| page.recognised);
+            let headings = match start {
                 Err(Error::Corrupt(_)) if overview.page_count > 1 => None,
+                Err(Error::Unfinished(_)) if done > 0 => {
+                    self.rest = Some((number, 0));
+                    break;
+                }
                 Err(error) => return Err(error),
                 Ok((page, 0, _)) if page.pictorial => None,
                 // A sheet has its name, and its million rows no further heading.
@@ -156,6 +162,12 @@ impl<'a> Rows<'a> {
                 };
                 self.add((number, index), heading.level, &heading.title, &address);
             }
+        }
+        if is_recognised {
+            self.notes.push(
+                "Its text was recognised from a scan, so headings may be missed or have mistakes."
+                    .into(),
+            );
         }
         if unread > 0 {
             self.notes.push(format!(

@@ -4,6 +4,7 @@ mod ignored;
 mod lines;
 mod pages;
 mod pattern;
+mod recognised;
 mod results;
 mod scan;
 mod skipped;
@@ -25,7 +26,7 @@ use skipped::Counts;
 use tree::{Progress, Tree};
 
 /// Kept free in every answer, for the notes that follow the payload.
-const NOTES_BYTES: usize = 500 + skipped::MAX_BYTES;
+const NOTES_BYTES: usize = 500 + skipped::MAX_BYTES + recognised::MAX_BYTES;
 const SEARCHED_ANYWAY: &str =
     "Every file here is ignored by .gitignore, so they were searched anyway.";
 /// The cursor that starts the list of what a search leaves out. It is no argument of its own, since
@@ -123,6 +124,7 @@ impl Tool for Search {
             notes.push(SEARCHED_ANYWAY.into());
         }
         if output != Output::Skipped {
+            notes.extend(results.recognised.note(counts.recognised));
             notes.extend(results.skipped.notes());
             if results.skipped.has_unnamed() {
                 notes.push(format!(

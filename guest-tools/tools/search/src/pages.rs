@@ -72,14 +72,7 @@ impl Bytes for PageText<'_> {
     fn read_at(&self, offset: u64, length: usize) -> Result<Vec<u8>, Error> {
         match self {
             Self::Open(text) => text.read_at(offset, length),
-            Self::Whole(page) => {
-                let rest = page
-                    .text
-                    .as_bytes()
-                    .get(offset as usize..)
-                    .unwrap_or_default();
-                Ok(rest[..length.min(rest.len())].into())
-            }
+            Self::Whole(page) => page.text.as_bytes().read_at(offset, length),
         }
     }
 }

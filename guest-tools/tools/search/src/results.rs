@@ -1,5 +1,6 @@
 //! The rows of an answer.
 
+use crate::recognised::Recognised;
 use crate::skipped::{Counts, Reason, Reasons, Skipped};
 use filecell_sdk::escape;
 use serde::{Deserialize, Serialize};
@@ -35,6 +36,8 @@ pub struct FileTally {
     pub counted_line: Option<u64>,
     pub gaps: Reasons,
     pub has_text: bool,
+    /// Some of its text was recognised from pixels.
+    pub is_recognised: bool,
 }
 
 /// The rows so far, within a budget of bytes.
@@ -42,6 +45,7 @@ pub struct Results {
     pub rows: String,
     pub has_cut_lines: bool,
     pub skipped: Skipped,
+    pub recognised: Recognised,
     pub file: FileTally,
     /// In a list of what is skipped, where the rows of each cause end.
     group_ends: Vec<(Reason, usize)>,
@@ -56,6 +60,7 @@ impl Results {
             rows: String::new(),
             has_cut_lines: false,
             skipped: Skipped::new(counts),
+            recognised: Recognised::default(),
             file: FileTally::default(),
             group_ends: Vec::new(),
             output,
@@ -176,12 +181,14 @@ impl Results {
             matching_lines,
             gaps,
             has_text,
+            is_recognised,
             ..
         } = std::mem::take(&mut self.file);
         if !has_text && matching_lines == 0 && gaps.iter().any(|gap| gap == Reason::Pictures) {
             return self.skip(Reason::Scanned, path, false);
         }
         self.skipped.counts.searched += 1;
+        self.skipped.counts.recognised += u64::from(is_recognised);
         self.skipped.counts.matching_files += u64::from(matching_lines > 0);
         if self.output == Output::Files && matching_lines > 0 {
             let _ = writeln!(self.rows, "{}:{matching_lines}", escape(path));

@@ -16,7 +16,7 @@ use std::ops::Range;
 
 const BLOCK: usize = 4 << 20;
 /// Most files are read whole, and a larger binary one is refused on its start alone.
-const MAX_READ_AT_ONCE: u64 = 256 << 10;
+pub const MAX_READ_AT_ONCE: u64 = 256 << 10;
 
 /// Where to go on in a file.
 #[derive(Clone, Copy, Default, Deserialize, Serialize)]
@@ -244,6 +244,12 @@ impl Scanner {
             }
             let (page, text) = match document.page(number) {
                 Ok(page) => page,
+                Err(Error::Unfinished(_)) => {
+                    return Ok(Some(Position {
+                        page: number,
+                        ..from
+                    }));
+                }
                 // The next call gives this page all of its time.
                 Err(error)
                     if Reason::from(&error) == Reason::TimeLimit && self.has_done_other_work =>
@@ -259,7 +265,8 @@ impl Scanner {
             };
             let size = text.size();
             let mut title = page.heading.lines().next().unwrap_or_default().to_owned();
-            if page.pictorial
+            let is_unread_picture = page.pictorial && !page.recognised;
+            if is_unread_picture
                 && size == 0
                 && overview.unit.is_none()
                 && self.matches_in(&title).is_empty()
@@ -274,12 +281,17 @@ impl Scanner {
                 .map(|folder| self.matching_attachments(folder, number))
                 .unwrap_or_default();
             title += &attached;
-            if page.pictorial && (size > 0 || overview.unit.is_some()) {
+            if is_unread_picture && (size > 0 || overview.unit.is_some()) {
                 self.gap(Reason::Pictures);
             }
             if page.incomplete {
-                self.gap(Reason::Incomplete);
+                self.gap(if page.recognised {
+                    Reason::Illegible
+                } else {
+                    Reason::Incomplete
+                });
             }
+            self.results.file.is_recognised |= page.recognised;
             let label = match overview.unit {
                 Some(_) => format!("{path}:page {number}"),
                 None => path.to_string(),
@@ -288,12 +300,17 @@ impl Scanner {
                 return Ok(Some(Position::start_of_page(number)));
             }
 
-            if let Some(position) = self.blocks(
+            let found_before = self.results.file.matching_lines;
+            let stop = self.blocks(
                 &Text::utf8(&text),
                 Some(&text),
                 &label,
                 std::mem::take(&mut from),
-            )? {
+            )?;
+            if page.recognised && self.results.file.matching_lines > found_before {
+                self.results.recognised.add(&path);
+            }
+            if let Some(position) = stop {
                 return Ok(Some(Position {
                     page: number,
                     past_heading: true,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 /// The most that the notes take, and the counts in a cursor.
-pub const MAX_BYTES: usize = 3600;
+pub const MAX_BYTES: usize = 3750;
 const MAX_NAMES: usize = 3;
 const NAMES_BYTES: usize = 70;
 
@@ -48,6 +48,7 @@ reasons! {
     Damaged = "Skipped as damaged",
     Unreadable = "Skipped as unreadable",
     Pictures = "Scanned pages have no text to search, so searched in part",
+    Illegible = "Some writing could not be recognised (read says why)",
     Incomplete = "Some text could not be read",
     ContainerNotes = "Some members may be left out (read says why)",
     Undecoded = "Not decodable, so only the source was searched",
@@ -72,7 +73,7 @@ impl From<&Error> for Reason {
                 _ => Self::MemoryLimit,
             },
             Error::Corrupt(_) => Self::Damaged,
-            Error::Timeout(_) => Self::TimeLimit,
+            Error::Timeout(_) | Error::Unfinished(_) => Self::TimeLimit,
             Error::ToolCrashed(_) | Error::DecoderFailed(_) => Self::Crashed,
             _ if error.is_denial() => Self::Denied,
             _ => Self::Unreadable,
@@ -117,6 +118,8 @@ pub struct Counts {
     /// Wholly or in part.
     pub searched: u64,
     pub partial_files: u64,
+    /// Those with text that was recognised from pixels.
+    pub recognised: u64,
     pub skipped_files: u64,
     pub skipped_folders: u64,
     /// Entries that deny patterns kept out. They are counted, but never named.

@@ -1,7 +1,7 @@
 //! Searching every file below a folder, and those inside archives and mail.
 
 use crate::ignored::Ignored;
-use crate::scan::{Outcome, Position, Scanner};
+use crate::scan::{MAX_READ_AT_ONCE, Outcome, Position, Scanner};
 use crate::skipped::Reason;
 use filecell_file_types::{Trait, extension_with};
 use filecell_glob::{Glob, Match};
@@ -9,9 +9,6 @@ use filecell_listing::{Step, Walk};
 use filecell_sdk::{Error, File, Folder, Kind};
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
-
-/// Larger files are opened one at a time.
-const MAX_SMALL_BYTES: u32 = 256 << 10;
 
 /// What a cursor holds: a file below the folder searched, and a position in it.
 #[derive(Default, Deserialize, Serialize)]
@@ -245,7 +242,9 @@ impl<'a> Tree<'a> {
                 .chain(&next)
                 .map(|step| step.name().into_owned()),
         );
-        let mut files = walk.open_many(&names, MAX_SMALL_BYTES, true).into_iter();
+        let mut files = walk
+            .open_many(&names, MAX_READ_AT_ONCE as u32, true)
+            .into_iter();
         let own = files.next().flatten();
         self.read_ahead
             .extend(next.into_iter().map(|step| step.path).zip(files));

@@ -12,6 +12,11 @@ use serde_json::json;
 const CALLER: &str = "doctor";
 /// Of each kind, in the text report.
 const MAX_SHOWN: usize = 20;
+const OCR_IS_OFF: &str = "\
+OCR is off, so search cannot see into scans and photos. To turn it on, download two models:
+  hf download PaddlePaddle/PP-OCRv6_small_det_onnx --local-dir models/det
+  hf download PaddlePaddle/PP-OCRv6_small_rec_onnx --local-dir models/rec
+Then pass --ocr models, or set ocr in the configuration. The hf command is in the Python package huggingface_hub.";
 
 pub(super) async fn run(options: &Options, path: Option<&str>) -> anyhow::Result<bool> {
     let config = &options.config;
@@ -42,7 +47,7 @@ pub(super) async fn run(options: &Options, path: Option<&str>) -> anyhow::Result
     let is_well = findings.is_empty() && outbox.is_none();
     if options.flags.json {
         print::json(
-            &json!({ "ok": is_well, "entries": entries, "findings": findings, "outbox": outbox, "failures": failures }),
+            &json!({ "ok": is_well, "entries": entries, "findings": findings, "outbox": outbox, "failures": failures, "ocr": config.file.ocr.is_some() }),
         )?;
         return Ok(is_well);
     }
@@ -74,6 +79,10 @@ pub(super) async fn run(options: &Options, path: Option<&str>) -> anyhow::Result
     if let Some(problem) = outbox {
         print::line(format!("\n{problem}"))?;
     }
+    print::line(match &config.file.ocr {
+        Some(folder) => format!("\nOCR is on, with the models in {folder:?}."),
+        None => format!("\n{OCR_IS_OFF}"),
+    })?;
     print::line(if failures.is_empty() {
         "\nNo call failed in the last 7 days."
     } else {

@@ -16,6 +16,7 @@ pub struct ConfigFile {
     pub workspace: Option<PathBuf>,
     pub state: Option<PathBuf>,
     pub cache: Option<PathBuf>,
+    pub ocr: Option<PathBuf>,
     pub allow_write: bool,
     pub allow_manage: bool,
     pub offer: Option<Vec<String>>,
@@ -133,9 +134,14 @@ impl ConfigFile {
     fn resolve_paths(&mut self, folder: &Path) {
         let mut paths = Vec::new();
         paths.extend(
-            [&mut self.workspace, &mut self.state, &mut self.cache]
-                .into_iter()
-                .flatten(),
+            [
+                &mut self.workspace,
+                &mut self.state,
+                &mut self.cache,
+                &mut self.ocr,
+            ]
+            .into_iter()
+            .flatten(),
         );
         paths.extend(self.tool.iter_mut().map(|tool| &mut tool.path));
         paths.extend(self.mounts.values_mut());

@@ -80,6 +80,9 @@ impl Config {
                 host = host.grant(tool, *effect);
             }
         }
+        if let Some(folder) = &self.file.ocr {
+            host = host.ocr(folder);
+        }
         if let Some(section) = &self.file.webhook {
             host = host.attachment_sink(webhook(section)?);
         }
@@ -148,7 +151,13 @@ impl Config {
             host = host.tenants_root(&tenants.root);
         }
         let components = file.tool.iter().map(|entry| &entry.path);
-        for path in self.path.iter().chain(file.key_files()).chain(components) {
+        for path in self
+            .path
+            .iter()
+            .chain(file.key_files())
+            .chain(components)
+            .chain(&file.ocr)
+        {
             host = host.protect(path);
         }
         Ok(host)

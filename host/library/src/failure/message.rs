@@ -153,6 +153,7 @@ impl<'a> MessageContext<'a> {
             Failure::Other(text) | Failure::Storage(text) => sentence(text),
             Failure::Erased => "the tenant was erased, and this token has no iat that is later than that.".into(),
             Failure::UnknownTool => "there is no such tool.".into(),
+            Failure::Unfinished(path) => format!("the time ran out while the text of {} was being recognised.", quote(path)),
             Failure::Timeout { limit } => {
                 format!("stopped at the {} time limit.", Limit::Time.format(limit.as_millis() as u64))
             }
@@ -324,6 +325,7 @@ impl<'a> MessageContext<'a> {
                 "No tools are offered here. Tell the user."
             }
             Failure::UnknownTool => &format!("The tools are: {}.", self.offered.join(", ")),
+            Failure::Unfinished(_) => "What is done is kept; repeat the call to go on.",
             Failure::Timeout { .. } => "The same call will time out again; ask for less.",
             Failure::Limit { .. } => "The same call will fail again; ask for less.",
             Failure::Crashed { .. } => {

@@ -66,6 +66,8 @@ pub enum Failure {
     Storage(String),
     /// The token is from before its tenant was erased.
     Erased,
+    /// The time ran out while a page of this file was being recognised, and what is done is kept.
+    Unfinished(String),
     Timeout {
         limit: Duration,
     },
@@ -229,6 +231,7 @@ impl Failure {
             | Self::PartlyWritten(_) => (ErrorCode::Other, false),
             Self::UnknownTool => (ErrorCode::UnknownTool, false),
             Self::Timeout { .. } => (ErrorCode::Timeout, false),
+            Self::Unfinished(_) => (ErrorCode::Timeout, true),
             Self::Limit { .. } | Self::ContainerLimit { .. } => (ErrorCode::ResourceLimit, false),
             Self::Crashed { .. } => (ErrorCode::ToolCrashed, false),
             Self::InDecoder { failure, .. } => failure.classify(),

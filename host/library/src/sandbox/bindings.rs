@@ -106,7 +106,11 @@ pub mod tool {
 pub mod decoder {
     filecell_contract::generate!(wasmtime::component::bindgen {
         world: "decoder",
-        imports: { "filecell:tool/sink.write": async | trappable, default: trappable },
+        imports: {
+            "filecell:tool/sink.write": async | trappable,
+            "filecell:tool/recognition.recognise": async | trappable,
+            default: trappable,
+        },
         exports: { default: async },
         // For the text that is kept on the disk.
         additional_derives: [serde::Serialize, serde::Deserialize],
@@ -114,6 +118,6 @@ pub mod decoder {
 }
 
 pub(super) use decoder::exports::filecell::tool::decoding;
-pub(super) use decoder::filecell::tool::{context, pages, sink, source, types};
+pub(super) use decoder::filecell::tool::{context, pages, recognition, sink, source, types};
 pub(super) use tool::filecell::tool::{attach, delete, documents, files, move_, undo, write};
 pub(super) use tool::wasi::filesystem;

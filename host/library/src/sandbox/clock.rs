@@ -71,6 +71,11 @@ impl Clock {
         state.limit.saturating_sub(state.elapsed())
     }
 
+    /// A decoder is stopped with a twentieth of the limit left, so that the tool can still answer.
+    pub fn time_left_to_decode(&self) -> Duration {
+        self.time_left().saturating_sub(self.limit() / 20)
+    }
+
     pub fn start(&self) {
         lock(&self.0).running_since.get_or_insert_with(Instant::now);
     }

@@ -6,6 +6,7 @@ use crate::admission::Queue;
 use crate::audit::Trail;
 use crate::host_memory::Account;
 use crate::limits::{EffectiveLimits, Limit};
+use crate::ocr::Recogniser;
 use crate::text_store::TextStore;
 use filecell_fs::{ListingCache, Root, Source};
 use filecell_util::lock;
@@ -39,6 +40,8 @@ pub struct Files {
     /// Where helpers get their slots. `None` for a call that is itself only run when there is room.
     pub(crate) queue: Option<Arc<Queue>>,
     pub memos: Arc<Memos>,
+    /// `None` unless the operator has named a folder of models.
+    pub(crate) recogniser: Option<Arc<Recogniser>>,
 }
 
 impl CallContext {
@@ -63,12 +66,10 @@ impl CallContext {
         Self::new(limits, Arc::default(), None, None)
     }
 
-    /// For work beside this call, on another thread. It has the time that is left now.
+    /// For work beside this call, on another thread. It ends when a decoder of the call would.
     pub(super) fn for_helper(&self) -> Arc<Self> {
-        let limits = self
-            .limits
-            .clone()
-            .lowered(Limit::Time, self.time_left().as_millis() as u64);
+        let time = self.clock.time_left_to_decode().as_millis() as u64;
+        let limits = self.limits.clone().lowered(Limit::Time, time);
         Self::new(
             limits,
             self.trail.clone(),
@@ -81,9 +82,20 @@ impl CallContext {
         self.has_password.store(true, Relaxed);
     }
 
-    /// Whether a container may have been opened with a password.
-    pub(super) fn has_password(&self) -> bool {
-        self.has_password.load(Relaxed)
+    /// Where a file's text may go on the disk. What took a password to open never does.
+    pub(super) fn text_store_for(
+        &self,
+        source: &Source,
+        has_own_password: bool,
+    ) -> Option<&Arc<TextStore>> {
+        let is_member = source.outermost_container().is_some();
+        let may_be_locked = has_own_password || (is_member && self.has_password.load(Relaxed));
+        let store = self.files.as_ref()?.text_store.as_ref();
+        store.filter(|store| store.is_on() && !may_be_locked)
+    }
+
+    pub(super) fn recogniser(&self) -> Option<&Arc<Recogniser>> {
+        self.files.as_ref()?.recogniser.as_ref()
     }
 
     pub fn time_left(&self) -> Duration {

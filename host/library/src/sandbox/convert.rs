@@ -111,6 +111,7 @@ pub(super) fn failure(error: wit::ToolError) -> Failure {
         Wit::Unavailable(cause) => Failure::Unavailable(problem(cause)),
         Wit::DecoderFailed(cause) => Failure::DecoderFailed(problem(cause)),
         Wit::Conflict(path) => Failure::Conflict(path),
+        Wit::Unfinished(path) => Failure::Unfinished(path),
         Wit::Timeout(stop) | Wit::ResourceLimit(stop) => stopped(stop),
         Wit::ToolCrashed(wit::Crash {
             path,
@@ -234,6 +235,7 @@ pub(super) fn tool_error(failure: Failure) -> Result<wit::ToolError, Failure> {
         Failure::DecoderFailed(cause) => Wit::DecoderFailed(problem(cause)),
         Failure::Other(text) => Wit::Other(text),
         Failure::Conflict(path) => Wit::Conflict(path),
+        Failure::Unfinished(path) => Wit::Unfinished(path),
         Failure::NotEmpty(path) => Wit::NotEmpty(path),
         Failure::ReadOnlyMember { path, container } => Wit::ReadOnly(wit::ReadOnly {
             path,

@@ -77,7 +77,8 @@ impl MemoryBudget {
         Ok(())
     }
 
-    async fn take_from_host(&self, bytes: usize) -> Result<(), HostTrap> {
+    /// Waits until the host has room. The instance's own limit has no part in it.
+    pub async fn take_from_host(&self, bytes: usize) -> Result<(), HostTrap> {
         match &self.call.memory {
             Some(account) if !account.try_take(bytes) => {
                 let taken = self.call.clock.pause_for(account.take(bytes)).await;

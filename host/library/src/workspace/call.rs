@@ -239,6 +239,7 @@ impl<'a> Call<'a> {
             text_store: self.workspace.text_store.clone(),
             queue: (!self.is_background).then(|| self.workspace.queue.clone()),
             memos: self.workspace.settings.memos.clone(),
+            recogniser: self.workspace.settings.recogniser.clone(),
             is_offered: Arc::new(move |name| tools.iter().any(|tool| tool.name() == name)),
             root: root.clone(),
             listings: self.workspace.settings.listings.clone(),

@@ -4,12 +4,14 @@
 mod changing;
 mod memory;
 mod parts;
+mod scans;
 pub mod seeds;
 mod tables;
 #[cfg(test)]
 mod tests;
 
 pub use changing::{editing, writing};
+pub use scans::scans;
 pub use tables::tables;
 
 use filecell_archive::Archive;

@@ -11,6 +11,13 @@ use std::path::{Path, PathBuf};
 const OFFICE: &[&str] = &[
     "doc", "docx", "ipynb", "odp", "ods", "odt", "ppt", "pptx", "rtf", "xls", "xlsb", "xlsx",
 ];
+const SCANS: [&str; 5] = [
+    "!!0(Item\nA!0(Count\n!(0(Tape\nA(0(40\n!/0(Box\nA/0(3",
+    "!!0(a long line of running words in a column\n!(0(and the next one of them\nz!0(beside it",
+    "!!0xA title\n!A0(some  text\n~AO(a note in the margin",
+    "!!o(upside down\n!(o(\u{5d0}\u{5d1}\u{5d2} 12\n!/o(\u{53d1}\u{7968}",
+    "!!0( \n!!0(same\n!!0(same",
+];
 const NUMBER_FORMATS: [&str; 8] = [
     "General",
     "#,##0.00_);[Red](#,##0.00);\"-\";@\" kg\"",
@@ -62,6 +69,7 @@ pub fn of(target: &str) -> Vec<Vec<u8>> {
         "editing" => fixtures(&["docx", "pptx", "xlsx", "pdf"])
             .map(|file| parts::unzipped(&file).unwrap_or(file))
             .collect(),
+        "scans" => SCANS.map(Vec::from).into(),
         "texts" => TEXTS.map(Vec::from).into(),
         "number_formats" => NUMBER_FORMATS
             .map(|code| [&1234.5_f64.to_le_bytes(), code.as_bytes()].concat())

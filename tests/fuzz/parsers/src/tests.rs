@@ -48,6 +48,11 @@ fn no_text_breaks_a_formula_or_a_comparison() {
 }
 
 #[test]
+fn no_recognised_lines_break_the_layout() {
+    run("scans", 1000, scans);
+}
+
+#[test]
 fn no_table_breaks_its_parser_or_its_count() {
     run("tables", 300, tables);
 }

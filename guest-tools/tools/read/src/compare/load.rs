@@ -117,10 +117,11 @@ impl Loader<'_> {
         self.source.format.clone_from(&overview.format);
         self.source.is_paged = overview.unit.is_some();
         self.words.has_printed_pages = overview.unit.as_deref() == Some("page");
-        let (mut unread, mut has_changes) = (Vec::new(), false);
+        let (mut unread, mut has_changes, mut is_recognised) = (Vec::new(), false, false);
         for number in 1..=overview.page_count {
             let (page, size) = document.page(number)?;
-            if page.pictorial || page.incomplete {
+            is_recognised |= page.recognised;
+            if (page.pictorial && !page.recognised) || page.incomplete {
                 unread.push(number);
             }
             let text = PageText {
@@ -138,6 +139,12 @@ impl Loader<'_> {
                 self.marked(&chunk.text, offset, &marks, (number, line))?;
                 (offset, line) = (chunk.end, line.saturating_add(chunk.line_feeds as u32));
             }
+        }
+        if is_recognised {
+            self.source.notes.push(format!(
+                "The text of \"{}\" was recognised from a scan, so a difference may be a mistake of that, and a small one may be missed.",
+                self.source.path
+            ));
         }
         if has_changes {
             self.source.notes.push(format!(

@@ -8,7 +8,7 @@ use crate::text_store::Entry;
 use serde::{Deserialize, Serialize};
 
 /// A part of every recipe. Raise it when [`Record`] changes, or what the host does to a decoder's text.
-pub(in crate::sandbox) const FORMAT: u32 = 1;
+pub(in crate::sandbox) const FORMAT: u32 = 2;
 
 /// Two processes can both write an entry, so any of these can come twice.
 #[derive(Deserialize, Serialize)]

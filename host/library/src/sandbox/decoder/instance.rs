@@ -12,9 +12,6 @@ use std::sync::Arc;
 use std::time::Duration;
 use wasmtime::Store;
 
-/// A decoder is stopped with this fraction of the call's time left, so that the tool can still answer.
-const MARGIN_DIVISOR: u32 = 20;
-
 /// The store, and what is needed to run code in it and report on that.
 pub(super) struct Instance {
     name: String,
@@ -38,10 +35,7 @@ impl Timer {
     pub async fn run<T>(self, work: impl Future<Output = T>) -> Result<T, Failure> {
         let clock = &self.call.clock;
         let own_time_left = || self.own_deadline.saturating_sub(clock.elapsed());
-        let time_left = || {
-            let margin = clock.limit() / MARGIN_DIVISOR;
-            own_time_left().min(clock.time_left().saturating_sub(margin))
-        };
+        let time_left = || own_time_left().min(clock.time_left_to_decode());
         match clock.run_while(time_left, work).await {
             Some(result) => Ok(result),
             None if own_time_left().is_zero() => Err(clock.timeout_at(self.own_limit)),
@@ -74,13 +68,19 @@ impl Instance {
     }
 
     pub fn finish<T>(&mut self, ran: Result<wasmtime::Result<T>, Failure>) -> Result<T, Failure> {
-        let guest = &mut self.store.data_mut().guest;
+        let state = self.store.data_mut();
+        let (guest, has_recognised) = (&mut state.guest, std::mem::take(&mut state.has_recognised));
         if let Some(deadline) = guest.deadline.take() {
             self.time_left = deadline.saturating_sub(guest.call.clock.elapsed());
         }
         let answer = guest
             .finish(&self.name, ran)
-            .map_err(|failure| blame(&self.name, &self.source, failure))?;
+            .map_err(|failure| match failure {
+                Failure::Timeout { .. } if has_recognised => {
+                    Failure::Unfinished(self.source.display())
+                }
+                failure => blame(&self.name, &self.source, failure),
+            })?;
         self.is_broken = false;
         Ok(answer)
     }

@@ -1,6 +1,7 @@
 //! Decoders: components that read one file, and have no filesystem.
 
 mod instance;
+mod recognition;
 mod session;
 mod state;
 

@@ -53,6 +53,7 @@ impl Session {
         opening: Opening<'_>,
     ) -> Result<Option<(Self, Overview)>, Failure> {
         let mut instance = Instance::new(name, linked.engine(), guest, source);
+        instance.store.data_mut().has_password = opening.password.is_some();
         let timer = instance.start();
         let open = async {
             let exports = linked.instantiate_async(&mut instance.store).await?;

@@ -2,7 +2,7 @@
 
 use crate::failure::Failure;
 use crate::limits::Limit;
-use crate::sandbox::bindings::{sink, source};
+use crate::sandbox::bindings::{recognition, sink, source};
 use crate::sandbox::guest::Guest;
 use crate::sandbox::imports;
 use crate::sandbox::memory::HostTrap;
@@ -15,7 +15,11 @@ use wasmtime_wasi::{WasiCtxView, WasiView};
 pub(super) struct DecoderState {
     pub guest: Guest,
     /// `None` while it is asked for its formats.
-    source: Option<Arc<Source>>,
+    pub source: Option<Arc<Source>>,
+    /// The file was opened with one.
+    pub has_password: bool,
+    /// This run has worked on recognising a picture, and a later one will not have to do that again.
+    pub has_recognised: bool,
     /// `None` unless it is unpacking a member.
     pub sink: Option<Sink>,
     /// `None` unless it is writing a page.
@@ -37,6 +41,8 @@ impl DecoderState {
         Self {
             guest,
             source,
+            has_password: false,
+            has_recognised: false,
             sink: None,
             text: None,
         }
@@ -47,6 +53,7 @@ pub(super) fn linker(engine: &wasmtime::Engine) -> Result<Linker<DecoderState>> 
     let mut linker = imports::common_linker(engine)?;
     source::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
     sink::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
+    recognition::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
     Ok(linker)
 }
 

@@ -118,7 +118,8 @@ impl Document {
         };
         let page = Arc::new(session.page(number, view, enough).await?);
         self.keep(page.clone()).await;
-        if is_paging {
+        // Recognising the next page would hold up this answer for seconds.
+        if is_paging && !page.page.recognised {
             self.read_ahead(&page, READ_AHEAD_FACTOR * time_to_open)
                 .await;
         }

@@ -6,7 +6,7 @@ use crate::sandbox::caches::decoded::Decoded;
 use crate::sandbox::caches::text::{Outcome, Slot};
 use crate::sandbox::caches::{Candidate, Key, SHAPING_LIMITS, stored};
 use crate::sandbox::context::CallContext;
-use crate::text_store::{Entry, TextStore};
+use crate::text_store::Entry;
 use filecell_fs::Source;
 use filecell_util::unblock_if_large;
 use std::sync::Arc;
@@ -54,7 +54,10 @@ impl Lookup<'_> {
             slot,
             ..Found::default()
         };
-        let Some(store) = self.store().filter(|_| needs_entry) else {
+        let store = self
+            .call
+            .text_store_for(self.source, self.password.is_some());
+        let Some(store) = store.filter(|_| needs_entry) else {
             return Ok(found);
         };
         let recipe = self.recipe();
@@ -114,14 +117,6 @@ impl Lookup<'_> {
         unblock_if_large(bytes, save).await;
     }
 
-    /// What took a password to open never reaches the disk.
-    fn store(&self) -> Option<&Arc<TextStore>> {
-        let is_member = self.source.outermost_container().is_some();
-        let may_be_locked = self.password.is_some() || (is_member && self.call.has_password());
-        let store = self.call.files.as_ref()?.text_store.as_ref();
-        store.filter(|store| store.is_on() && !may_be_locked)
-    }
-
     /// All that shapes the text, besides the file's content.
     fn recipe(&self) -> String {
         let decoders = self.candidates.iter().map(|candidate| {
@@ -133,7 +128,8 @@ impl Lookup<'_> {
                 SHAPING_LIMITS.map(|limit| limits.get(limit)),
             )
         });
-        serde_json::json!([stored::FORMAT, Vec::from_iter(decoders)]).to_string()
+        let models = self.call.recogniser().map(|recogniser| recogniser.digest());
+        serde_json::json!([stored::FORMAT, Vec::from_iter(decoders), models]).to_string()
     }
 
     async fn content(&self) -> Result<Vec<u8>, Failure> {

@@ -1,0 +1,239 @@
+//! Recognised lines as a page: set straight, given glyphs, and laid out like any other.
+
+mod flow;
+#[cfg(test)]
+mod tests;
+mod typed;
+
+use crate::glyph::{Face, Role};
+use crate::page::{Letter, PageContent};
+use crate::paint::Ink;
+use crate::text::lay_out;
+use filecell_decoder_sdk::recognition::{self, Legibility, Line, Pixels, Word};
+use filecell_document::{Blocks, Notice, Page, Style};
+use kurbo::{Affine, Point, Rect, Vec2};
+
+/// The layout's rules are in points, so the page is scaled until its usual type has this size.
+const BODY_SIZE: f64 = 10.0;
+/// A line's height, in ems.
+const LINE_HEIGHT: f64 = 1.25;
+/// A line's height depends on its letters too. Within these shares of the usual one, it is the usual type.
+const BODY_HEIGHTS: std::ops::Range<f64> = 0.6..1.35;
+/// In degrees. A line that is this close to the page's direction is only bent or in perspective.
+const MAX_SLANT: f64 = 15.0;
+const DOUBT_MARK: &str = "[?]";
+
+/// The text that was recognised in a picture.
+pub struct Scan {
+    /// Each has a word at least.
+    lines: Vec<Line>,
+    /// The picture's.
+    bounds: Rect,
+}
+
+/// A line on the straightened page.
+struct Placed<'a> {
+    words: &'a [Word],
+    /// On its baseline, where its words count from.
+    middle: Point,
+    angle: i16,
+    size: f64,
+    /// Points for each pixel.
+    scale: f64,
+}
+
+fn length(line: &Line) -> f64 {
+    line.words
+        .iter()
+        .map(|word| f64::from(word.end - word.start))
+        .sum()
+}
+
+fn centre(line: &Line) -> Point {
+    Point::new(line.x.into(), line.y.into())
+}
+
+impl Scan {
+    /// Has the host recognise a picture.
+    pub fn recognise(pixels: Pixels) -> Self {
+        Self::new(
+            recognition::recognise(&pixels),
+            (pixels.width, pixels.height),
+        )
+    }
+
+    pub fn new(mut lines: Vec<Line>, (width, height): (u32, u32)) -> Self {
+        lines.retain(|line| !line.words.is_empty());
+        Self {
+            lines,
+            bounds: Rect::new(0.0, 0.0, width.into(), height.into()),
+        }
+    }
+
+    fn words(&self) -> impl Iterator<Item = &Word> {
+        self.lines.iter().flat_map(|line| &line.words)
+    }
+
+    /// How many characters could be read.
+    pub fn letters(&self) -> usize {
+        self.words().map(|word| word.text.chars().count()).sum()
+    }
+
+    pub fn has(&self, legibility: Legibility) -> bool {
+        self.words().any(|word| word.legibility == legibility)
+    }
+
+    /// Gives the text, and adds to the page what must be said about it.
+    pub fn lay_out(&self, page: &mut Page) -> Blocks {
+        page.is_recognised = true;
+        if self.letters() == 0 {
+            page.notices.add(match self.has(Legibility::Illegible) {
+                true => Notice::Illegible,
+                false => Notice::NothingRecognised,
+            });
+            return Blocks::default();
+        }
+        let layout = lay_out(&self.content());
+        let notices = [
+            Some(Notice::Recognised),
+            self.has(Legibility::Doubtful)
+                .then_some(Notice::DoubtfulWords),
+            self.has(Legibility::Illegible)
+                .then_some(Notice::IllegibleWords),
+            layout.is_doubtful.then_some(Notice::DoubtfulTable),
+        ];
+        page.notices.extend(notices.into_iter().flatten());
+        layout.blocks
+    }
+
+    /// The value that half of the text, by its length, lies below.
+    fn median(&self, value: impl Fn(&Line) -> f64) -> f64 {
+        let mut values = Vec::from_iter(self.lines.iter().map(|line| (value(line), length(line))));
+        values.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut left = values.iter().map(|(_, length)| length).sum::<f64>() / 2.0;
+        let middle = values.into_iter().find(|(_, length)| {
+            left -= length;
+            left <= 0.0
+        });
+        middle.map_or(0.0, |(value, _)| value)
+    }
+
+    /// The way that most of the text runs, in radians.
+    fn direction(&self) -> f64 {
+        let way = |line: &Line| Vec2::from_angle(line.angle.into()) * length(line);
+        let rough = self
+            .lines
+            .iter()
+            .map(way)
+            .fold(Vec2::ZERO, |sum, way| sum + way)
+            .atan2();
+        rough + self.median(|line| Vec2::from_angle(f64::from(line.angle) - rough).atan2())
+    }
+
+    fn content(&self) -> PageContent {
+        let (direction, usual_height) = (
+            self.direction(),
+            self.median(|line| line.height.into()).max(1.0),
+        );
+        let scale = BODY_SIZE * LINE_HEIGHT / usual_height;
+        let turn = Affine::rotate(-direction).then_scale(scale);
+        let bounds = turn.transform_rect_bbox(self.bounds);
+        let to_page = turn.then_translate(-bounds.origin().to_vec2());
+        let lines = Vec::from_iter(self.lines.iter().map(|line| {
+            let Line {
+                angle,
+                height,
+                words,
+                ..
+            } = line;
+            let slant = Vec2::from_angle(f64::from(*angle) - direction)
+                .atan2()
+                .to_degrees();
+            let angle = if slant.abs() < MAX_SLANT {
+                0.0
+            } else {
+                slant.round()
+            };
+            let size = BODY_SIZE
+                * match f64::from(*height) / usual_height {
+                    share if BODY_HEIGHTS.contains(&share) => 1.0,
+                    share => share,
+                };
+            let down = Vec2::from_angle(angle.to_radians()).turn_90();
+            Placed {
+                words,
+                middle: to_page * centre(line) + 0.3 * size * down,
+                angle: (angle as i16).rem_euclid(360),
+                size,
+                scale,
+            }
+        }));
+        let mut content =
+            PageContent::new(to_page, (bounds.width() as f32, bounds.height() as f32));
+        content.is_recognised = true;
+        for index in flow::order(&Vec::from_iter(lines.iter().map(Placed::outline))) {
+            lines[index].add_to(&mut content);
+        }
+        content
+    }
+}
+
+impl Placed<'_> {
+    fn at(&self, pixels: f64) -> Point {
+        self.middle + Vec2::from_angle(f64::from(self.angle).to_radians()) * pixels * self.scale
+    }
+
+    fn outline(&self) -> flow::Line {
+        let (first, last) = (&self.words[0], &self.words[self.words.len() - 1]);
+        let reach = Rect::from_points(self.at(first.start.into()), self.at(last.end.into()));
+        flow::Line {
+            across: reach.x0..reach.x1,
+            base: reach.y0,
+            size: self.size,
+            is_upright: self.angle == 0,
+        }
+    }
+
+    /// Only a word's ends are known, so its characters are spread evenly between them.
+    fn add_to(&self, content: &mut PageContent) {
+        let mut add = |text: &str, start: f64, width: f64| {
+            let letter = Letter {
+                text: content.store(text),
+                origin: self.at(start),
+                angle: self.angle,
+                advance: (width * self.scale) as f32,
+                size: self.size as f32,
+                ink: Ink::Unknown,
+                face: Face::default(),
+                role: Role::Unknown,
+                layer: 0,
+                style: Style {
+                    aside: text == DOUBT_MARK,
+                    ..Style::default()
+                },
+                link: None,
+            };
+            content.glyphs.push(letter);
+        };
+        for word in self.words {
+            let text = if word.text.is_empty() {
+                "\u{FFFD}"
+            } else {
+                &word.text
+            };
+            let (start, end) = (f64::from(word.start), f64::from(word.end));
+            let width = (end - start) / text.chars().count() as f64;
+            for (index, c) in text.chars().enumerate() {
+                add(
+                    c.encode_utf8(&mut [0; 4]),
+                    start + index as f64 * width,
+                    width,
+                );
+            }
+            if word.legibility == Legibility::Doubtful {
+                add(DOUBT_MARK, end, 0.0);
+            }
+            add(" ", end, 0.0);
+        }
+    }
+}
