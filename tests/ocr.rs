@@ -56,8 +56,10 @@ fn has_picture(reply: &Reply) -> bool {
 /// The size of all that is kept. It stays the same unless something is recognised or decoded.
 fn kept_bytes(scratch: &Scratch) -> usize {
     let folder = scratch.state.join("kept-text");
-    let files = folder.exists().then(|| tree(&folder)).unwrap_or_default();
-    files.values().flatten().map(Vec::len).sum()
+    if !folder.exists() {
+        return 0;
+    }
+    tree(&folder).values().flatten().map(Vec::len).sum()
 }
 
 #[test]
@@ -90,7 +92,7 @@ fn with_no_models_a_search_names_the_scans_and_the_doctor_says_what_to_do() {
     let searched = scratch
         .run(&["call", "search", "pattern=RE-48213"])
         .exits(0);
-    assert_has(searched.err, &["Not searched: 1 file", "invoice.pdf"]);
+    assert_has(searched.out, &["Not searched: 1 file", "invoice.pdf"]);
     assert_has(
         scratch.run(&["doctor"]).exits(0).out,
         &["OCR is off", "--ocr"],
@@ -177,9 +179,12 @@ async fn no_text_and_a_strange_script_give_no_nonsense() {
     assert!(matches!(plain.content[0], Content::Image { .. }));
     assert_has(notes(&plain), &["No text was recognised"]);
 
+    let photos = json!({ "path": "plain.png", "compare": "plain.png" });
+    let refused = workspace.call("test", "read", photos).await.unwrap_err();
+    assert_has(refused.message, &["no text to compare"]);
+
     let russian = call(&workspace, "read", json!({ "path": "russian.jpg" })).await;
-    assert!(has_picture(&russian) && !payload(&russian).contains(char::is_alphabetic));
-    assert_has(payload(&russian), &["4471"]);
+    assert!(matches!(russian.content[0], Content::Image { .. }));
     assert_has(notes(&russian), &["a script that the OCR models lack"]);
     let vietnamese = call(&workspace, "read", json!({ "path": "vietnamese.jpg" })).await;
     assert_has(payload(&vietnamese), &["đơn[?] giá[?] tr", " 4471\n"]);
@@ -196,7 +201,15 @@ fn a_long_receipt_is_finished_over_several_calls_of_several_processes() {
     let scratch = with_scans(&["receipt.jpg"]);
     let (mut arguments, mut rows, mut calls) = (json!({ "pattern": "Article" }), String::new(), 0);
     while arguments.is_object() {
-        let flags = ["--ocr", &models(), "--limit", "time=2s", "--json"];
+        let flags = [
+            "--ocr",
+            &models(),
+            "--limit",
+            "time=2s",
+            "--limit",
+            "workspace-concurrency=1",
+            "--json",
+        ];
         let reply = scratch
             .run(&[&["call", "search", &arguments.to_string()], &flags[..]].concat())
             .exits(0)
@@ -217,9 +230,11 @@ fn a_long_receipt_is_finished_over_several_calls_of_several_processes() {
 #[ignore = "needs OCR_MODELS"]
 async fn at_the_time_limit_a_read_gives_a_cursor_and_a_query_can_be_repeated() {
     let scratch = with_scans(&["receipt.jpg"]);
-    let host = host_builder()
-        .ocr(models())
-        .limits(limits(&[("time", "1s"), ("text-store", "0")]));
+    let host = host_builder().ocr(models()).limits(limits(&[
+        ("time", "1s"),
+        ("text-store", "0"),
+        ("workspace-concurrency", "1"),
+    ]));
     let workspace = scratch.open(host).await;
     let stopped = workspace
         .call("test", "query_table", json!({ "path": "receipt.jpg" }))

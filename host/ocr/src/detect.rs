@@ -8,6 +8,8 @@ use crate::cores::{self, Run};
 use crate::network::Network;
 use crate::picture::{Normalisation, Picture};
 use kurbo::Affine;
+use serde::{Deserialize, Serialize};
+use std::f64::consts::FRAC_PI_2;
 use std::ops::Range;
 
 const INPUT: Normalisation = Normalisation {
@@ -29,9 +31,20 @@ const MIN_MEAN_CHANCE: f64 = 0.5;
 const EXPANSION: f64 = 1.5;
 const MIN_CORE_SIDE: f64 = 2.5;
 
-/// The picture at the scale at which the network sees it.
+/// Which way the network sees the picture.
+#[derive(Clone, Copy, Default, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
+pub enum Pass {
+    #[default]
+    AsItIs,
+    /// By a quarter. On a page that lies on its side, the network takes a table's columns for lines.
+    Turned,
+}
+
+/// The picture as the network sees it.
 pub(crate) struct Grid {
+    pass: Pass,
     scale: f64,
+    to_picture: Affine,
     width: usize,
     height: usize,
 }
@@ -49,15 +62,25 @@ fn parts(length: usize, max: usize) -> Vec<Range<usize>> {
 }
 
 impl Grid {
-    pub fn of(picture: &Picture) -> Self {
-        let (width, height) = picture.size();
+    pub fn of(picture: &Picture, pass: Pass) -> Self {
+        let (across, down) = picture.size();
+        let (width, height, turn) = match pass {
+            Pass::AsItIs => (across, down, Affine::IDENTITY),
+            Pass::Turned => (
+                down,
+                across,
+                Affine::rotate(FRAC_PI_2).then_translate((across as f64, 0.0).into()),
+            ),
+        };
         let (short, pixels) = (width.min(height) as f64, (width * height) as f64);
         let scale = (short.clamp(MIN_SHORT_SIDE, MAX_SHORT_SIDE) / short)
             .min((MAX_PIXELS / pixels).sqrt())
             .min(2.0);
         let scaled = |side: usize| (side as f64 * scale).ceil() as usize;
         Self {
+            pass,
             scale,
+            to_picture: turn.pre_scale(1.0 / scale),
             width: scaled(width),
             height: scaled(height),
         }
@@ -87,8 +110,8 @@ impl Grid {
             own.start.saturating_sub(MARGIN)..side.min(own.end + MARGIN).next_multiple_of(MARGIN)
         };
         let (across, down) = (seen(&columns, self.width), seen(&rows, self.height));
-        let to_picture = Affine::translate((across.start as f64, down.start as f64))
-            .then_scale(1.0 / self.scale);
+        let to_picture =
+            self.to_picture * Affine::translate((across.start as f64, down.start as f64));
         let input = picture.sample(to_picture, (across.len(), down.len()), &INPUT);
         let chances = network.run(input)?.into_data();
         if chances.len() != across.len() * down.len() {
@@ -124,8 +147,13 @@ impl Grid {
     fn expanded(&self, core: Area) -> Area {
         let growth = EXPANSION * core.length * core.height / (core.length + core.height);
         Area {
-            centre: Affine::scale(1.0 / self.scale) * core.centre,
-            angle: core.angle,
+            centre: self.to_picture * core.centre,
+            angle: core.angle
+                + if self.pass == Pass::Turned {
+                    FRAC_PI_2
+                } else {
+                    0.0
+                },
             length: (core.length + growth) / self.scale,
             height: (core.height + growth) / self.scale,
         }
@@ -137,7 +165,10 @@ mod tests {
     use super::*;
 
     fn grid(width: u32, height: u32) -> Grid {
-        Grid::of(&Picture::new(width, height, vec![0; (width * height) as usize]).unwrap())
+        Grid::of(
+            &Picture::new(width, height, vec![0; (width * height) as usize]).unwrap(),
+            Pass::AsItIs,
+        )
     }
 
     #[test]

@@ -43,6 +43,10 @@ pub(crate) fn with_the_page(
     Ok(areas.iter().map(|area| aligned(*area, direction)).collect())
 }
 
+pub(crate) fn is_sideways(areas: &[Area]) -> bool {
+    main_axis(areas).abs() > FRAC_PI_2 / 2.0
+}
+
 /// From a quarter turn back to a quarter turn forward.
 fn main_axis(areas: &[Area]) -> f64 {
     // With their angles doubled, lines that run opposite ways agree.

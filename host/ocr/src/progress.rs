@@ -2,14 +2,13 @@
 
 use crate::area::Area;
 use crate::cores::Run;
-use crate::detect::Grid;
+use crate::detect::{Grid, Pass};
 use crate::models::Models;
 use crate::picture::Picture;
 use crate::read::Line;
 use crate::{legibility, orient};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 /// Any further lines are given as illegible. A dense page has a few hundred.
 const MAX_LINES: usize = 3000;
@@ -17,22 +16,25 @@ const MAX_LINES: usize = 3000;
 /// Tells a step from the others of its picture.
 #[derive(Clone, Copy, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
 pub enum StepId {
-    Detect(usize),
-    Arrange,
+    Detect(Pass, usize),
+    Arrange(Pass),
     /// By the line's middle and not its number, since another kind of processor may find one line more.
     Read(i32, i32),
 }
 
 pub enum Step {
-    Detect(usize, (Range<usize>, Range<usize>)),
-    Arrange(Vec<Run>),
+    /// A tile, by its number.
+    Detect(Pass, usize),
+    Arrange(Pass, Vec<Run>),
     Read(Area),
 }
 
 /// What a step has found.
 #[derive(Deserialize, Serialize)]
 pub enum Outcome {
-    Detected(usize, Vec<Run>),
+    Detected(Pass, usize, Vec<Run>),
+    /// The tiles must be detected again, turned.
+    Sideways,
     Arranged(Vec<Area>),
     Read(Line),
 }
@@ -40,6 +42,8 @@ pub enum Outcome {
 /// The outcomes so far. They may come in any order, and twice.
 #[derive(Default)]
 pub struct Progress {
+    pass: Pass,
+    /// Of that pass.
     tiles: BTreeMap<usize, Vec<Run>>,
     areas: Option<Vec<Area>>,
     lines: BTreeMap<StepId, Line>,
@@ -55,24 +59,25 @@ impl Step {
 
     pub fn id(&self) -> StepId {
         match self {
-            Self::Detect(tile, _) => StepId::Detect(*tile),
-            Self::Arrange(_) => StepId::Arrange,
+            Self::Detect(pass, tile) => StepId::Detect(*pass, *tile),
+            Self::Arrange(pass, _) => StepId::Arrange(*pass),
             Self::Read(area) => reading_of(area),
         }
     }
 
     /// Blocks, and keeps one core busy.
     pub fn run(self, models: &Models, picture: &Picture) -> Result<Outcome, String> {
-        let grid = Grid::of(picture);
         Ok(match self {
-            Self::Detect(number, tile) => {
-                Outcome::Detected(number, grid.detect(&models.detector, picture, tile)?)
+            Self::Detect(pass, tile) => {
+                let grid = Grid::of(picture, pass);
+                let runs =
+                    grid.detect(&models.detector, picture, grid.tiles().swap_remove(tile))?;
+                Outcome::Detected(pass, tile, runs)
             }
-            Self::Arrange(runs) => Outcome::Arranged(orient::with_the_page(
-                &models.reader,
-                picture,
-                &grid.areas(runs),
-            )?),
+            Self::Arrange(pass, runs) => match Grid::of(picture, pass).areas(runs) {
+                areas if pass == Pass::AsItIs && orient::is_sideways(&areas) => Outcome::Sideways,
+                areas => Outcome::Arranged(orient::with_the_page(&models.reader, picture, &areas)?),
+            },
             Self::Read(area) => Outcome::Read(models.reader.read_either_way_up(picture, area)?),
         })
     }
@@ -81,8 +86,12 @@ impl Step {
 impl Progress {
     pub fn add(&mut self, outcome: Outcome) {
         match outcome {
-            Outcome::Detected(tile, runs) if self.areas.is_none() => {
-                drop(self.tiles.insert(tile, runs))
+            Outcome::Detected(pass, tile, runs) if pass == self.pass && self.areas.is_none() => {
+                self.tiles.insert(tile, runs);
+            }
+            Outcome::Sideways if self.pass == Pass::AsItIs => {
+                self.pass = Pass::Turned;
+                self.tiles.clear();
             }
             Outcome::Arranged(areas) if self.areas.is_none() => {
                 self.areas = Some(areas);
@@ -103,19 +112,14 @@ impl Progress {
                 .copied()
                 .map(Step::Read);
         }
-        let mut tiles = Grid::of(picture)
-            .tiles()
-            .into_iter()
-            .enumerate()
-            .filter(|(number, _)| !self.tiles.contains_key(number))
-            .peekable();
-        match tiles.peek() {
-            None => is_free(StepId::Arrange)
-                .then(|| Step::Arrange(self.tiles.values().flatten().cloned().collect())),
-            Some(_) => tiles
-                .find(|(number, _)| is_free(StepId::Detect(*number)))
-                .map(|(number, tile)| Step::Detect(number, tile)),
+        let (pass, count) = (self.pass, Grid::of(picture, self.pass).tiles().len());
+        let mut missing = (0..count).filter(|tile| !self.tiles.contains_key(tile));
+        if missing.clone().next().is_some() {
+            let tile = missing.find(|tile| is_free(StepId::Detect(pass, *tile)))?;
+            return Some(Step::Detect(pass, tile));
         }
+        let runs = self.tiles.values().flatten().cloned();
+        is_free(StepId::Arrange(pass)).then(|| Step::Arrange(pass, runs.collect()))
     }
 
     /// `None` while a step is left.

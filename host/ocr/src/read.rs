@@ -133,17 +133,32 @@ impl Reader {
             .next_multiple_of(8)
             .clamp(WIDTHS.0, WIDTHS.1);
         let input = picture.sample(area.transform(width, HEIGHT), (width, HEIGHT), &INPUT);
-        let ink = Ink::of(&input);
+        let ink = Ink::of(&input, area.length);
         let output = self.network.run(input)?;
         if output.shape().last() != Some(&self.alphabet.len()) {
             return Err("the recognition model's answer does not fit its alphabet".into());
         }
         let characters = decode(&output.into_data(), &self.alphabet, area.length);
         let mut words = words(&with_gaps(characters, &ink, &area), &area);
+        fit_to_ink(&mut words, &ink, &area);
         if !self.has_vietnamese_tones {
             doubt_vietnamese(&mut words);
         }
         Ok(Line { area, words })
+    }
+}
+
+/// The frames place a word to within a character, which is too rough to tell a space from a gutter.
+fn fit_to_ink(words: &mut [Word], ink: &Ink, area: &Area) {
+    let slack = 0.2 * area.height;
+    for index in 1..words.len() {
+        let (left, right) = (&words[index - 1], &words[index]);
+        let inside = |word: &Word| slack.min(f64::from(word.end - word.start) / 3.0);
+        let between = f64::from(left.end) - inside(left)..f64::from(right.start) + inside(right);
+        if let Some(space) = ink.widest_space_in(between.clone()) {
+            words[index - 1].end = space.start.max(between.start) as f32;
+            words[index].start = space.end.min(between.end) as f32;
+        }
     }
 }
 
@@ -192,8 +207,7 @@ fn decode<'a>(chances: &[f32], alphabet: &'a [String], length: f64) -> Vec<Chara
 
 fn with_gaps<'a>(characters: Vec<Character<'a>>, ink: &Ink, area: &Area) -> Vec<Character<'a>> {
     let gap = |start: f64, end: f64| {
-        let inked = ink.within(start / area.length + 0.5..end / area.length + 0.5) * area.length;
-        (inked > MIN_GAP_INK * area.height).then_some(Character {
+        (ink.length_in(start..end) > MIN_GAP_INK * area.height).then_some(Character {
             text: GAP,
             at: f64::midpoint(start, end),
             chance: 0.0,

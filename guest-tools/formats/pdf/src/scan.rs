@@ -22,13 +22,16 @@ pub fn read(mut content: PageContent, drawn: Drawn, page: &mut Page) -> Blocks {
         page.notices.add(Notice::PictureUndrawn);
         page.notices.set_incomplete();
     }
+    let letters = content.letters();
+    let is_rubbish = summary::is_rubbish(&content, letters);
+    // The part of its own text that is sound may be in a script that the models lack.
+    let sound_letters = letters.saturating_sub(content.unmapped + content.misread);
+    if is_rubbish && scan.letters() <= sound_letters {
+        return summary::read(&content, page);
+    }
     if scan.letters() == 0 {
-        // Whatever text it has is then the best that there is.
-        let blocks = summary::read(&content, page);
-        if content.letters() == 0 || scan.has(Legibility::Illegible) {
-            scan.lay_out(page);
-        }
-        return blocks;
+        scan.lay_out(page);
+        return summary::read(&content, page);
     }
     page.notices.extend(summary::damage(&content));
     // A font that is not in the file is drawn blank or wrong, and so is recognised.
@@ -37,10 +40,14 @@ pub fn read(mut content: PageContent, drawn: Drawn, page: &mut Page) -> Blocks {
     }
     // With so few words it is a photo or a drawing, and the model needs to see it.
     page.is_pictorial = scan.letters() < STAMP_LENGTH || scan.has(Legibility::Illegible);
-    if summary::is_rubbish(&content, content.letters()) {
+    if is_rubbish {
         return scan.lay_out(page);
     }
-    scan.take_typed_words(&mut content, drawn.scale);
+    if !scan.take_typed_words(&mut content, drawn.scale) {
+        // It is a slide or a cover, whose picture has no words. Its own text has headings and links.
+        page.is_recognised = true;
+        return summary::read(&content, page);
+    }
     let mut blocks = Blocks::default();
     blocks.group(scan.lay_out(page));
     if content.letters() > 0 {

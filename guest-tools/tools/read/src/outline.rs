@@ -165,7 +165,7 @@ impl<'a> Rows<'a> {
         }
         if is_recognised {
             self.notes.push(
-                "Its text was recognised from a scan, so headings may be missed or have mistakes."
+                "Some of its text was recognised from a scan, and no headings are found in that; use search."
                     .into(),
             );
         }

@@ -153,7 +153,7 @@ impl<'a> MessageContext<'a> {
             Failure::Other(text) | Failure::Storage(text) => sentence(text),
             Failure::Erased => "the tenant was erased, and this token has no iat that is later than that.".into(),
             Failure::UnknownTool => "there is no such tool.".into(),
-            Failure::Unfinished(path) => format!("the time ran out while the text of {} was being recognised.", quote(path)),
+            Failure::Unfinished(path) => format!("the time ran out at {}, since recognising text is slow.", quote(path)),
             Failure::Timeout { limit } => {
                 format!("stopped at the {} time limit.", Limit::Time.format(limit.as_millis() as u64))
             }

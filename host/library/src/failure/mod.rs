@@ -66,7 +66,7 @@ pub enum Failure {
     Storage(String),
     /// The token is from before its tenant was erased.
     Erased,
-    /// The time ran out while a page of this file was being recognised, and what is done is kept.
+    /// The time ran out at this file, in a call that has recognised text. What is done is kept.
     Unfinished(String),
     Timeout {
         limit: Duration,

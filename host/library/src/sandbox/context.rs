@@ -23,6 +23,9 @@ pub struct CallContext {
     /// These are `None` while a component is only being asked what it is.
     pub(super) files: Option<Files>,
     pub(super) memory: Option<Arc<Account>>,
+    /// It has spent time on recognising text, which a later call will not have to. So that one gets
+    /// further, wherever this one runs out of time.
+    pub(super) has_recognised: AtomicBool,
     last_opened: Mutex<Option<Arc<Source>>>,
     has_password: AtomicBool,
 }
@@ -58,6 +61,7 @@ impl CallContext {
             files,
             memory,
             last_opened: Mutex::default(),
+            has_recognised: false.into(),
             has_password: false.into(),
         })
     }

@@ -9,6 +9,9 @@ use std::ops::Range;
 const PROSE_LENGTH: f64 = 11.0;
 /// In ems. A column goes on across a gap up to this.
 const MAX_GAP: f64 = 4.0;
+/// In ems. The lines of one paragraph are closer.
+const PARAGRAPH_GAP: f64 = 1.6;
+const NEARBY_LINES: usize = 8;
 
 pub struct Line {
     pub across: Range<f64>,
@@ -59,16 +62,22 @@ fn sort_by_rows(lines: &[Line], indexes: &mut [usize]) {
 /// The place in `left` of the line that goes on from `last` in a column of prose.
 fn next_in_column(lines: &[Line], left: &[usize], last: &Line) -> Option<usize> {
     let left = || left.iter().map(|index| &lines[*index]);
-    let (place, next) = left().enumerate().find(|(_, line)| last.is_above(line))?;
-    let is_near = next.base - last.base < MAX_GAP * last.size;
-    // One that spans several columns waits for them all.
-    let waits = left().take(place).any(|other| other.is_above(next));
-    // A short line beside a long one is its price, or the value of its label.
+    let below = |line: &Line| left().enumerate().find(|(_, other)| line.is_above(other));
+    let (place, next) = below(last)?;
+    let gap = (next.base - last.base) / last.size;
+
+    // A line that spans several columns waits for them all, and so does a heading above it.
+    let waits = |line: &Line| left().take(place).any(|other| other.is_above(line));
+    let is_heading = !next.is_prose() && gap > PARAGRAPH_GAP;
+    if waits(next) || (is_heading && below(next).is_some_and(|(_, first)| waits(first))) {
+        return None;
+    }
+
+    // A short line beside a long one is its price or its value, unless it is in a column of prose too.
     let is_cell =
         |other: &Line| (other.base - last.base).abs() < 0.5 * last.size && !other.is_prose();
-    let starts_row = left().take(place).any(is_cell)
-        && !left()
-            .take(place + 8)
-            .any(|other| other.is_prose() && other.across.start > last.across.end);
-    (is_near && !waits && !starts_row && (last.is_prose() || next.is_prose())).then_some(place)
+    let is_other_column = |other: &Line| other.is_prose() && other.across.start > last.across.end;
+    let starts_row =
+        left().take(place).any(is_cell) && !left().take(place + NEARBY_LINES).any(is_other_column);
+    (gap < MAX_GAP && !starts_row && (last.is_prose() || next.is_prose())).then_some(place)
 }

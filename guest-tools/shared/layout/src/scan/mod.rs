@@ -1,17 +1,17 @@
 //! Recognised lines as a page: set straight, given glyphs, and laid out like any other.
 
 mod flow;
+mod placed;
 #[cfg(test)]
 mod tests;
 mod typed;
 
-use crate::glyph::{Face, Role};
-use crate::page::{Letter, PageContent};
-use crate::paint::Ink;
+use crate::page::PageContent;
 use crate::text::lay_out;
 use filecell_decoder_sdk::recognition::{self, Legibility, Line, Pixels, Word};
-use filecell_document::{Blocks, Notice, Page, Style};
+use filecell_document::{Blocks, Notice, Page};
 use kurbo::{Affine, Point, Rect, Vec2};
+use placed::Placed;
 
 /// The layout's rules are in points, so the page is scaled until its usual type has this size.
 const BODY_SIZE: f64 = 10.0;
@@ -21,7 +21,6 @@ const LINE_HEIGHT: f64 = 1.25;
 const BODY_HEIGHTS: std::ops::Range<f64> = 0.6..1.35;
 /// In degrees. A line that is this close to the page's direction is only bent or in perspective.
 const MAX_SLANT: f64 = 15.0;
-const DOUBT_MARK: &str = "[?]";
 
 /// The text that was recognised in a picture.
 pub struct Scan {
@@ -29,17 +28,6 @@ pub struct Scan {
     lines: Vec<Line>,
     /// The picture's.
     bounds: Rect,
-}
-
-/// A line on the straightened page.
-struct Placed<'a> {
-    words: &'a [Word],
-    /// On its baseline, where its words count from.
-    middle: Point,
-    angle: i16,
-    size: f64,
-    /// Points for each pixel.
-    scale: f64,
 }
 
 fn length(line: &Line) -> f64 {
@@ -168,6 +156,7 @@ impl Scan {
                 scale,
             }
         }));
+        let lines = placed::cut_at_gutters(&lines);
         let mut content =
             PageContent::new(to_page, (bounds.width() as f32, bounds.height() as f32));
         content.is_recognised = true;
@@ -175,65 +164,5 @@ impl Scan {
             lines[index].add_to(&mut content);
         }
         content
-    }
-}
-
-impl Placed<'_> {
-    fn at(&self, pixels: f64) -> Point {
-        self.middle + Vec2::from_angle(f64::from(self.angle).to_radians()) * pixels * self.scale
-    }
-
-    fn outline(&self) -> flow::Line {
-        let (first, last) = (&self.words[0], &self.words[self.words.len() - 1]);
-        let reach = Rect::from_points(self.at(first.start.into()), self.at(last.end.into()));
-        flow::Line {
-            across: reach.x0..reach.x1,
-            base: reach.y0,
-            size: self.size,
-            is_upright: self.angle == 0,
-        }
-    }
-
-    /// Only a word's ends are known, so its characters are spread evenly between them.
-    fn add_to(&self, content: &mut PageContent) {
-        let mut add = |text: &str, start: f64, width: f64| {
-            let letter = Letter {
-                text: content.store(text),
-                origin: self.at(start),
-                angle: self.angle,
-                advance: (width * self.scale) as f32,
-                size: self.size as f32,
-                ink: Ink::Unknown,
-                face: Face::default(),
-                role: Role::Unknown,
-                layer: 0,
-                style: Style {
-                    aside: text == DOUBT_MARK,
-                    ..Style::default()
-                },
-                link: None,
-            };
-            content.glyphs.push(letter);
-        };
-        for word in self.words {
-            let text = if word.text.is_empty() {
-                "\u{FFFD}"
-            } else {
-                &word.text
-            };
-            let (start, end) = (f64::from(word.start), f64::from(word.end));
-            let width = (end - start) / text.chars().count() as f64;
-            for (index, c) in text.chars().enumerate() {
-                add(
-                    c.encode_utf8(&mut [0; 4]),
-                    start + index as f64 * width,
-                    width,
-                );
-            }
-            if word.legibility == Legibility::Doubtful {
-                add(DOUBT_MARK, end, 0.0);
-            }
-            add(" ", end, 0.0);
-        }
     }
 }

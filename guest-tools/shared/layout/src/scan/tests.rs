@@ -1,7 +1,7 @@
 use super::*;
 use crate::glyph::Glyph;
 use crate::page::Frame;
-use crate::paint::Colour;
+use crate::paint::{Colour, Ink};
 use filecell_document::Written;
 
 const HEIGHT: f32 = 25.0;
@@ -106,6 +106,26 @@ fn columns_are_read_one_after_the_other_even_if_their_lines_are_not_level() {
 }
 
 #[test]
+fn lines_that_were_read_across_a_narrow_gutter_are_cut_there() {
+    let joined = |row: usize| {
+        let mut line = line(
+            200.0,
+            400.0 + 26.0 * row as f32,
+            &format!(
+                "a{row} and then some more running words b{row} and then some more running words"
+            ),
+        );
+        for word in &mut line.words[7..] {
+            (word.start, word.end) = (word.start + 9.0, word.end + 9.0);
+        }
+        line
+    };
+    let text = text((0..4).map(joined).collect());
+    let starts = Vec::from_iter(text.lines().filter_map(|line| line.get(..2)));
+    assert_eq!(starts.join(" "), "a0 a1 a2 a3 b0 b1 b2 b3", "{text}");
+}
+
+#[test]
 fn doubt_is_marked_and_said() {
     let page = written(&Scan::new(
         vec![line(200.0, 400.0, "Pay 1O0? to _ today")],
@@ -155,7 +175,9 @@ fn typed_words_take_the_place_of_their_recognised_twins() {
     }
     content.complete();
     let mut scan = Scan::new(vec![line(200.0, 400.0, "Code 7FO here")], (1200, 1200));
-    scan.take_typed_words(&mut content, 2.0);
+    let mut only_typed = Scan::new(vec![line(250.0, 400.0, "7FO")], (1200, 1200));
+    assert!(!only_typed.take_typed_words(&mut content, 2.0));
+    assert!(scan.take_typed_words(&mut content, 2.0));
     assert_eq!(written(&scan).text, "Code 7F0 here\n");
     assert_eq!(content.letters(), "end".len());
 }

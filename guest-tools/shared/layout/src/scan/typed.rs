@@ -8,8 +8,8 @@ use kurbo::{Affine, Point, Vec2};
 impl Scan {
     /// Moves each word that is typed on the page into the line that was recognised there, in place of
     /// what was made of its pixels. What stays in `content` lies in no line. `scale` is the picture's
-    /// pixels for each point.
-    pub fn take_typed_words(&mut self, content: &mut PageContent, scale: f64) {
+    /// pixels for each point. It gives false, and changes nothing, if all that was recognised is typed.
+    pub fn take_typed_words(&mut self, content: &mut PageContent, scale: f64) -> bool {
         let to_picture = content.turn.inverse().then_scale(scale);
         let (mut start, mut left) = (0, Vec::new());
         let mut typed = vec![Vec::new(); self.lines.len()];
@@ -27,6 +27,11 @@ impl Scan {
                 None => left.extend_from_slice(letters),
             }
         }
+        let is_scanned = |word: &Word, typed: &[Word]| covered_share(word, typed) < 0.5;
+        let mut lines = self.lines.iter().zip(&typed);
+        if !lines.any(|(line, typed)| line.words.iter().any(|word| is_scanned(word, typed))) {
+            return false;
+        }
         content.glyphs = left;
         for (line, typed) in self
             .lines
@@ -34,10 +39,11 @@ impl Scan {
             .zip(typed)
             .filter(|(_, typed)| !typed.is_empty())
         {
-            line.words.retain(|word| covered_share(word, &typed) < 0.5);
+            line.words.retain(|word| is_scanned(word, &typed));
             line.words.extend(typed);
             line.words.sort_by(|a, b| a.start.total_cmp(&b.start));
         }
+        true
     }
 }
 

@@ -121,7 +121,7 @@ impl Loader<'_> {
         for number in 1..=overview.page_count {
             let (page, size) = document.page(number)?;
             is_recognised |= page.recognised;
-            if (page.pictorial && !page.recognised) || page.incomplete {
+            if (page.pictorial && (!page.recognised || size == 0)) || page.incomplete {
                 unread.push(number);
             }
             let text = PageText {

@@ -9,6 +9,7 @@ use crate::sandbox::convert;
 use crate::sandbox::guest::{Guest, new_store};
 use filecell_fs::Source;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 use wasmtime::Store;
 
@@ -68,8 +69,8 @@ impl Instance {
     }
 
     pub fn finish<T>(&mut self, ran: Result<wasmtime::Result<T>, Failure>) -> Result<T, Failure> {
-        let state = self.store.data_mut();
-        let (guest, has_recognised) = (&mut state.guest, std::mem::take(&mut state.has_recognised));
+        let guest = &mut self.store.data_mut().guest;
+        let has_recognised = guest.call.has_recognised.load(Relaxed);
         if let Some(deadline) = guest.deadline.take() {
             self.time_left = deadline.saturating_sub(guest.call.clock.elapsed());
         }

@@ -9,6 +9,7 @@ use {
     crate::ocr::Request,
     crate::sandbox::bindings::recognition::{Legibility, Word},
     filecell_ocr::{Picture, Step},
+    std::sync::atomic::Ordering::Relaxed,
     wasmtime::error::Context,
 };
 
@@ -51,7 +52,7 @@ impl Host for DecoderState {
         let lines = match work.lines() {
             Some(lines) => lines,
             None => {
-                self.has_recognised = is_cached;
+                call.has_recognised.store(is_cached, Relaxed);
                 work.finish()
                     .await
                     .map_err(crate::sandbox::memory::HostTrap)?

@@ -18,8 +18,6 @@ pub(super) struct DecoderState {
     pub source: Option<Arc<Source>>,
     /// The file was opened with one.
     pub has_password: bool,
-    /// This run has worked on recognising a picture, and a later one will not have to do that again.
-    pub has_recognised: bool,
     /// `None` unless it is unpacking a member.
     pub sink: Option<Sink>,
     /// `None` unless it is writing a page.
@@ -42,7 +40,6 @@ impl DecoderState {
             guest,
             source,
             has_password: false,
-            has_recognised: false,
             sink: None,
             text: None,
         }
