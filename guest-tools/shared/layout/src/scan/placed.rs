@@ -12,10 +12,13 @@ const DOUBT_MARK: &str = "[?]";
 /// In ems: the narrowest gutter, how closely the lines beside it start under each other, and how far
 /// up and down they are looked for.
 const MIN_GUTTER: f64 = 0.8;
-const MAX_RAGGEDNESS: f64 = 0.3;
+const MAX_RAGGEDNESS: f64 = 0.5;
 const MAX_REACH: f64 = 8.0;
 /// In ems. What is shorter than this on the left of a gap is a list's number or a label.
 const MIN_COLUMN: f64 = 8.0;
+/// In ems. A wider gap is no space, however many there are.
+const MAX_SPACE: f64 = 0.75;
+const MIN_JUSTIFIED_GAPS: usize = 4;
 
 /// A line on the straightened page.
 #[derive(Clone, Copy)]
@@ -80,6 +83,27 @@ impl Placed<'_> {
         }
     }
 
+    /// In pixels: a character's width, or the usual gap if a justified line has wider ones.
+    fn space(&self) -> f64 {
+        let characters: usize = self
+            .words
+            .iter()
+            .map(|word| word.text.chars().count())
+            .sum();
+        let inked: f32 = self.words.iter().map(|word| word.end - word.start).sum();
+        let mut gaps = Vec::from_iter(
+            self.words
+                .windows(2)
+                .map(|pair| pair[1].start - pair[0].end),
+        );
+        gaps.sort_by(f32::total_cmp);
+        let usual = gaps
+            .get(gaps.len() / 2)
+            .filter(|_| gaps.len() >= MIN_JUSTIFIED_GAPS);
+        let space = (inked / characters.max(1) as f32).max(usual.copied().unwrap_or_default());
+        f64::from(space).min(MAX_SPACE * self.size / self.scale)
+    }
+
     /// Only a word's ends are known, so its characters are spread evenly between them.
     pub fn add_to(&self, content: &mut PageContent) {
         let mut add = |text: &str, start: f64, width: f64| {
@@ -101,6 +125,7 @@ impl Placed<'_> {
             };
             content.glyphs.push(letter);
         };
+        let space = self.space();
         for word in self.words {
             let text = if word.text.is_empty() {
                 "\u{FFFD}"
@@ -119,7 +144,7 @@ impl Placed<'_> {
             if word.legibility == Legibility::Doubtful {
                 add(DOUBT_MARK, end, 0.0);
             }
-            add(" ", end, 0.0);
+            add(" ", end, space);
         }
     }
 }
