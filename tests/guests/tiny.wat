@@ -62,7 +62,7 @@
     (case "unsupported-format" $problem) (case "password-required" $locked) (case "corrupt" $problem)
     (case "invalid-arguments" $argument) (case "unreadable" $problem) (case "no-match" $search)
     (case "multiple-matches" $search) (case "unavailable" $problem) (case "conflict" string)
-    (case "timeout" $stop) (case "resource-limit" $stop) (case "tool-crashed" $crash) (case "other" string)
+    (case "timeout" $stop) (case "unfinished" string) (case "resource-limit" $stop) (case "tool-crashed" $crash) (case "other" string)
     (case "not-empty" string) (case "read-only" $read-only) (case "holds-denied" string)
     (case "unchecked" $problem) (case "covered-container" string) (case "decoder-failed" $problem)
     (case "unknown-tool") (case "cancelled") (case "overloaded") (case "delivery-failed") (case "audit-failed")))
