@@ -79,7 +79,7 @@ fn a_check_shows_grants_and_reports_crashes_and_bad_schemas() {
     );
     // An error of the case `other`.
     let vague =
-        "(i32.store8 (i32.const 64) (i32.const 1)) (i32.store8 (i32.const 72) (i32.const 21))";
+        "(i32.store8 (i32.const 64) (i32.const 1)) (i32.store8 (i32.const 72) (i32.const 22))";
     let vague = scratch.beside(
         "vague.wasm",
         tiny(
