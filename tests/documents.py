@@ -344,7 +344,6 @@ class Documents(unittest.TestCase):
 
     def test_a_filled_form_shows_its_values(self):
         self.make_form()
-        before = Path("a.pdf").read_bytes()
         self.assertIn("one of: S, M", self.set("a.pdf", {"size-first": "XL"}))
         self.assertIn("town-second", self.set("a.pdf", {"town": "x"}))
         self.assertIn(
@@ -353,7 +352,6 @@ class Documents(unittest.TestCase):
                 "a.pdf", {"town-first": "Łódź, Киев", "agreed-first": "yes", "size-first": "m"}
             ),
         )
-        self.assertTrue(Path("a.pdf").read_bytes().startswith(before))
         run("qpdf", "--check", "a.pdf")
         values = {
             name: field.value
@@ -366,6 +364,37 @@ class Documents(unittest.TestCase):
         # This keeps the stored drawings and nothing else of the form.
         run("qpdf", "--flatten-annotations=all", "a.pdf", "flat.pdf")
         self.assertIn("Łódź, Киев", run("pdftotext", "flat.pdf", "-"))
+
+    def test_a_value_that_was_replaced_is_gone_from_the_file(self):
+        self.make_form()
+        kinds = {
+            "plain": [],
+            "packed": ["--object-streams=generate", "--linearize"],
+            "rc4": ["--allow-weak-crypto", "--encrypt", "", "owner", "128", "--print=none", "--"],
+            "aes": ["--encrypt", "", "owner", "256", "--print=none", "--"],
+        }
+        for kind, options in kinds.items():
+            path = f"{kind}.pdf"
+            run("qpdf", *options, "a.pdf", path)
+            encryption = run("qpdf", "--show-encryption", path)
+            for name in ["Earlier person", "Later person"]:
+                self.assertIn("Updated", self.set(path, {"town-first": name}))
+            run("qpdf", "--check", path)
+            self.assertEqual(run("qpdf", "--show-encryption", path), encryption)
+            self.assertEqual(Path(path).read_bytes().count(b"%%EOF"), 1)
+            run("qpdf", "--qdf", "--decrypt", "--preserve-unreferenced", path, "all.pdf")
+            everything = Path("all.pdf").read_bytes()
+            self.assertEqual([b"Earlier" in everything, b"Later" in everything], [False, True])
+            self.assertIn("stamp-second", run("pdftotext", path, "-"))
+
+    def test_a_form_with_a_part_that_cannot_be_loaded_is_refused(self):
+        self.make_form()
+        whole = Path("a.pdf").read_bytes()
+        damaged = whole.replace(b"/BaseFont /Helvetica", b"/BaseFont )Helvetica", 1)
+        self.assertNotEqual(damaged, whole)
+        Path("a.pdf").write_bytes(damaged)
+        self.assertIn("could lose a part", self.set("a.pdf", {"town-first": "x"}))
+        self.assertEqual(Path("a.pdf").read_bytes(), damaged)
 
     def test_some_pages_hold_nothing_of_the_others(self):
         self.make_form()

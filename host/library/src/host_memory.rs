@@ -250,13 +250,6 @@ impl Drop for Account {
 
 pub struct Held(Arc<Account>, usize);
 
-impl Held {
-    #[cfg(feature = "ocr")]
-    pub fn account(&self) -> &Account {
-        &self.0
-    }
-}
-
 impl Drop for Held {
     fn drop(&mut self) {
         self.0.give_back(self.1);

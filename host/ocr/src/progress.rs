@@ -46,6 +46,8 @@ pub struct Progress {
     /// Of that pass.
     tiles: BTreeMap<usize, Vec<Run>>,
     areas: Option<Vec<Area>>,
+    /// Those of the areas that have no line yet.
+    unread: BTreeMap<StepId, Area>,
     lines: BTreeMap<StepId, Line>,
 }
 
@@ -94,23 +96,26 @@ impl Progress {
                 self.tiles.clear();
             }
             Outcome::Arranged(areas) if self.areas.is_none() => {
+                let steps = areas.iter().take(MAX_LINES);
+                self.unread = steps.map(|area| (reading_of(area), *area)).collect();
+                self.unread.retain(|id, _| !self.lines.contains_key(id));
                 self.areas = Some(areas);
                 self.tiles.clear();
             }
-            Outcome::Read(line) => drop(self.lines.insert(reading_of(&line.area), line)),
+            Outcome::Read(line) => {
+                let id = reading_of(&line.area);
+                self.unread.remove(&id);
+                self.lines.insert(id, line);
+            }
             _ => {}
         }
     }
 
     /// A step that can run now, and that `is_free` allows.
     pub fn next_step(&self, picture: &Picture, is_free: impl Fn(StepId) -> bool) -> Option<Step> {
-        if let Some(areas) = &self.areas {
-            let is_open = |id| !self.lines.contains_key(&id) && is_free(id);
-            let mut areas = areas.iter().take(MAX_LINES);
-            return areas
-                .find(|area| is_open(reading_of(area)))
-                .copied()
-                .map(Step::Read);
+        if self.areas.is_some() {
+            let (_, area) = self.unread.iter().find(|(id, _)| is_free(**id))?;
+            return Some(Step::Read(*area));
         }
         let (pass, count) = (self.pass, Grid::of(picture, self.pass).tiles().len());
         let mut missing = (0..count).filter(|tile| !self.tiles.contains_key(tile));
@@ -124,7 +129,7 @@ impl Progress {
 
     /// `None` while a step is left.
     pub fn lines(&self) -> Option<Vec<Line>> {
-        let areas = self.areas.as_ref()?;
+        let areas = self.areas.as_ref().filter(|_| self.unread.is_empty())?;
         let (read, left_out) = areas.split_at(areas.len().min(MAX_LINES));
         let read: Option<Vec<&Line>> = read
             .iter()

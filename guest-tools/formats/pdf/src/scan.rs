@@ -24,13 +24,18 @@ pub fn read(mut content: PageContent, drawn: Drawn, page: &mut Page) -> Blocks {
     }
     let letters = content.letters();
     let is_rubbish = summary::is_rubbish(&content, letters);
-    // The part of its own text that is sound may be in a script that the models lack.
-    let sound_letters = letters.saturating_sub(content.unmapped + content.misread);
-    if is_rubbish && scan.letters() <= sound_letters {
-        return summary::read(&content, page);
-    }
-    if scan.letters() == 0 {
-        scan.lay_out(page);
+    let adds_words = match is_rubbish {
+        // The part of its own text that is sound may be in a script that the models lack.
+        true => scan.letters() > letters.saturating_sub(content.unmapped + content.misread),
+        false => scan.letters() > 0 && scan.take_typed_words(&mut content, drawn.scale),
+    };
+    if !adds_words {
+        // It is a photo, a slide or a cover. Its own text is exact, and has headings and links.
+        if !is_rubbish {
+            // Otherwise a search would report the picture as one that it has not searched.
+            page.is_recognised = true;
+            page.notices.extend(scan.why_no_text());
+        }
         return summary::read(&content, page);
     }
     page.notices.extend(summary::damage(&content));
@@ -42,11 +47,6 @@ pub fn read(mut content: PageContent, drawn: Drawn, page: &mut Page) -> Blocks {
     page.is_pictorial = scan.letters() < STAMP_LENGTH || scan.has(Legibility::Illegible);
     if is_rubbish {
         return scan.lay_out(page);
-    }
-    if !scan.take_typed_words(&mut content, drawn.scale) {
-        // It is a slide or a cover, whose picture has no words. Its own text has headings and links.
-        page.is_recognised = true;
-        return summary::read(&content, page);
     }
     let mut blocks = Blocks::default();
     blocks.group(scan.lay_out(page));

@@ -134,6 +134,8 @@ pub struct PageContent {
     pub has_graphics: bool,
     /// Its text was recognised from a scan. Known once the page is complete.
     pub is_recognised: bool,
+    /// It is a till's receipt, where no cell wraps: each printed line is a row.
+    pub is_receipt: bool,
     /// How many glyphs lie beyond its edges, and are left out.
     pub off_page: usize,
     pub has_bad_font: bool,

@@ -1,17 +1,18 @@
-//! Filling in a form. The changed objects are added to the file's end, and its own bytes stay.
+//! Filling in a form.
 
 use crate::appearance;
 use crate::fields::{self, Field, PASSWORD, PUSH_BUTTON, READ_ONLY};
 use crate::font::Embedded;
 use crate::objects::{self, array};
+use crate::rewrite;
 use filecell_sdk::{Error, fold};
-use lopdf::{Dictionary, IncrementalDocument, Object, ObjectId, dictionary};
+use lopdf::{Dictionary, Document, Object, ObjectId, dictionary};
 use std::collections::BTreeSet;
 use unicode_normalization::UnicodeNormalization;
 
 pub struct Form {
     path: String,
-    file: IncrementalDocument,
+    document: Document,
     /// The catalog's `AcroForm`.
     form: Dictionary,
     fields: Vec<Field>,
@@ -20,8 +21,9 @@ pub struct Form {
 }
 
 impl Form {
-    pub fn open(path: &str, bytes: Vec<u8>) -> Result<Self, Error> {
-        let document = objects::load(path, &bytes)?;
+    pub fn open(path: &str, bytes: &[u8]) -> Result<Self, Error> {
+        let mut document = objects::load(path, bytes)?;
+        let is_whole = rewrite::is_whole(&mut document);
         let catalog = document
             .catalog()
             .map_err(|error| Error::corrupt(path, error))?;
@@ -48,15 +50,12 @@ impl Form {
             {
                 "its author does not allow it to be filled in"
             }
-            () if document.xref_recovery.is_some() => {
-                "its table of objects is damaged, so an addition might not be found"
-            }
+            () if !is_whole => "it is damaged, and saving it could lose a part",
             () => {
-                let mut file = IncrementalDocument::create_from(bytes, document);
-                let font = Embedded::new(file.new_document.new_object_id());
+                let font = Embedded::new(document.new_object_id());
                 return Ok(Self {
                     path: path.into(),
-                    file,
+                    document,
                     form,
                     fields,
                     font,
@@ -152,19 +151,18 @@ impl Form {
     }
 
     fn changed(&mut self, id: ObjectId) -> Result<&mut Dictionary, String> {
-        self.file
-            .opt_clone_object_to_new_document(id)
-            .and_then(|()| self.file.new_document.get_dictionary_mut(id))
+        self.document
+            .get_dictionary_mut(id)
             .map_err(|error| format!("the field is damaged: {error}"))
     }
 
     fn drawing(&mut self, field: &Field, widget: ObjectId, text: &str) -> Result<ObjectId, String> {
-        let document = self.file.get_prev_documents();
+        let document = &self.document;
         let widget = document
             .get_dictionary(widget)
             .map_err(|error| format!("the field is damaged: {error}"))?;
         let drawing = appearance::draw(document, &self.form, field, widget, text, &mut self.font)?;
-        Ok(self.file.new_document.add_object(drawing))
+        Ok(self.document.add_object(drawing))
     }
 
     /// Gives what is shown. The error is a clause.
@@ -204,7 +202,7 @@ impl Form {
 
     /// A viewer that knows XFA would show that copy of the form, with the old values.
     fn drop_xfa(&mut self) -> Result<(), String> {
-        let document = self.file.get_prev_documents();
+        let document = &self.document;
         let root = document
             .trailer
             .get(b"Root")
@@ -221,7 +219,7 @@ impl Form {
         let (path, mut notes) = (self.path.clone(), Vec::new());
         let damaged = |reason: String| Error::corrupt(&path, reason);
         let calculated = BTreeSet::from_iter(
-            array(self.file.get_prev_documents(), &self.form, "CO")
+            array(&self.document, &self.form, "CO")
                 .iter()
                 .filter_map(|field| field.as_reference().ok()),
         );
@@ -259,12 +257,9 @@ impl Form {
             );
         }
         self.font
-            .add_to(&mut self.file.new_document)
+            .add_to(&mut self.document)
             .map_err(|error| damaged(error.to_string()))?;
-        let mut out = Vec::new();
-        self.file
-            .save_to(&mut out)
-            .map_err(|error| damaged(error.to_string()))?;
+        let out = rewrite::save(self.document).map_err(|error| damaged(error.to_string()))?;
         Ok((out, notes))
     }
 }

@@ -6,6 +6,7 @@ mod font;
 mod form;
 mod objects;
 mod pages;
+mod rewrite;
 
 pub use form::Form;
 pub use pages::take_pages;

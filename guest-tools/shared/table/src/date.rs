@@ -55,11 +55,6 @@ impl Date {
     }
 }
 
-/// The ISO form of a date that is written with its year first.
-pub fn iso_date(text: &str) -> Option<String> {
-    parse(text).filter(|date| date.is_iso)?.iso(Order::DayFirst)
-}
-
 /// A day that is already written as `2026-03-25`, as most are.
 pub fn iso_day(text: &str) -> Option<civil::Date> {
     let [a, b, c, d, b'-', e, f, b'-', g, h] = *text.as_bytes() else {

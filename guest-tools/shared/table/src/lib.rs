@@ -14,7 +14,6 @@ mod tests;
 mod typed;
 
 pub use column::{Profile, Reading, Value, profile};
-pub use date::iso_date;
 pub use grid::{Break, Cell, Column, Grid, Row, Table};
 pub use layout::{find, with_names};
 pub use number::plain_number;

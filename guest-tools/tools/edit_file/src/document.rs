@@ -51,7 +51,7 @@ pub fn edit(file: &File, edits: &[Edit], max_bytes: u64) -> Result<Option<Edited
     }
     let bytes = file.read_all(max_bytes)?;
     if is_pdf {
-        return fill(Form::open(file.path(), bytes)?, edits).map(Some);
+        return fill(Form::open(file.path(), &bytes)?, edits).map(Some);
     }
     match Package::open(file.path(), bytes)? {
         Some(package) if package.kind == Kind::Workbook => {

@@ -143,7 +143,7 @@ impl<'a> Rows<'a> {
             is_recognised |= start.as_ref().is_ok_and(|(page, ..)| page.recognised);
             let headings = match start {
                 Err(Error::Corrupt(_)) if overview.page_count > 1 => None,
-                Err(Error::Unfinished(_)) if done > 0 => {
+                Err(Error::Unfinished(_)) => {
                     self.rest = Some((number, 0));
                     break;
                 }

@@ -150,6 +150,7 @@ impl Config {
             }
             host = host.tenants_root(&tenants.root);
         }
+        // Also in a host that does not load them: it must show the same files as one that does.
         let components = file.tool.iter().map(|entry| &entry.path);
         for path in self
             .path

@@ -6,7 +6,7 @@
 use super::job::Job;
 use crate::admission::Queue;
 use crate::failure::{Failure, Problem};
-use crate::host_memory::Held;
+use crate::host_memory::{Account, Held};
 use crate::text_store::{Entry, TextStore};
 use filecell_fs::{FileId, Root, Source};
 use filecell_ocr::{Line, Models, Picture, Step};
@@ -22,6 +22,9 @@ use tokio::task::{JoinSet, spawn_blocking};
 const JOB_BYTES: usize = 128 << 10;
 const MAX_JOBS: usize = 512;
 const MAX_ENTRY_BYTES: u64 = 16 << 20;
+
+/// What a helper holds while it runs a step, and gives up by dropping it.
+type Room = Box<dyn Send>;
 
 pub struct Recogniser {
     models: Models,
@@ -43,8 +46,10 @@ pub struct Request {
     pub store: Option<Arc<TextStore>>,
     /// Where slots for further cores come from.
     pub queue: Option<Arc<Queue>>,
-    /// For the picture and one step. It is given back when the last step ends, which may be after the call.
-    pub memory: Held,
+    /// The call's.
+    pub account: Arc<Account>,
+    /// The picture's memory. It is given back when the last step ends, which may be after the call.
+    pub _pixels: Held,
 }
 
 /// One call's part in a [`Job`].
@@ -115,8 +120,9 @@ impl Work {
     }
 
     /// Runs the steps that are left, and has a helper run more on each core that is free.
-    pub async fn finish(self: Arc<Self>) -> Result<Vec<Line>, Failure> {
-        let mut helpers = JoinSet::new();
+    /// `memory` is for one step.
+    pub async fn finish(self: Arc<Self>, memory: Held) -> Result<Vec<Line>, Failure> {
+        let (memory, mut helpers) = (Arc::new(memory), JoinSet::new());
         loop {
             let mut changed = pin!(self.job.changed.notified());
             changed.as_mut().enable();
@@ -130,39 +136,36 @@ impl Work {
             while let Some(room) = self.spare_room() {
                 helpers.spawn(self.clone().help(room));
             }
-            self.run_step().await?;
+            self.run_step(memory.clone()).await?;
         }
     }
 
     /// A slot and the memory for one more step, if no call has to wait for either.
-    fn spare_room(&self) -> Option<impl Send + use<>> {
+    fn spare_room(&self) -> Option<Room> {
         let slot = self.request.queue.as_ref()?.try_spare_slot()?;
-        let memory = self.request.memory.account().spare();
+        let memory = self.request.account.spare();
         memory
             .try_take(Step::MEMORY_BYTES)
-            .then(|| (slot, memory.holding(Step::MEMORY_BYTES)))
+            .then(|| Box::new((slot, memory.holding(Step::MEMORY_BYTES))) as Room)
     }
 
     /// Gives up its room after each step, in case a call needs it. The call meets any failure itself.
-    async fn help(self: Arc<Self>, room: impl Send) {
-        let mut ran = self.run_step().await;
-        drop(room);
-        while matches!(ran, Ok(true))
-            && let Some(_room) = self.spare_room()
-        {
-            ran = self.run_step().await;
+    async fn help(self: Arc<Self>, mut room: Room) {
+        while matches!(self.run_step(room).await, Ok(true)) {
+            let Some(next) = self.spare_room() else { break };
+            room = next;
         }
     }
 
-    /// False if no step was free.
-    async fn run_step(self: &Arc<Self>) -> Result<bool, Failure> {
+    /// False if no step was free. `room` is held until the step ends, even if the call stops waiting.
+    async fn run_step(self: &Arc<Self>, room: impl Send + 'static) -> Result<bool, Failure> {
         let core = self.recogniser.cores.clone().acquire_owned().await;
         let Some((step, claim)) = self.job.claim(&self.request.picture) else {
             return Ok(false);
         };
         let work = self.clone();
         let run = move || {
-            let _held = (core, claim);
+            let _held = (core, claim, room);
             let outcome = step.run(&work.recogniser.models, &work.request.picture)?;
             if let Some(entry) = &work.entry {
                 entry.append(&outcome, "", MAX_ENTRY_BYTES);

@@ -44,7 +44,7 @@ fn edit_pdf(data: &[u8]) {
     for page_count in 1..=2 {
         let _ = take_pages("a", data, &[1], page_count);
     }
-    if let Ok(mut form) = Form::open("a", data.into()) {
+    if let Ok(mut form) = Form::open("a", data) {
         for (name, value) in form
             .names()
             .split(", ")

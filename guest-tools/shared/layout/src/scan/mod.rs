@@ -21,6 +21,8 @@ const LINE_HEIGHT: f64 = 1.25;
 const BODY_HEIGHTS: std::ops::Range<f64> = 0.6..1.35;
 /// In degrees. A line that is this close to the page's direction is only bent or in perspective.
 const MAX_SLANT: f64 = 15.0;
+/// In ems. A till prints up to 64 characters a line, and a letter's text is 40 ems wide or more.
+const MAX_RECEIPT_WIDTH: f64 = 34.0;
 
 /// The text that was recognised in a picture.
 pub struct Scan {
@@ -39,6 +41,21 @@ fn length(line: &Line) -> f64 {
 
 fn centre(line: &Line) -> Point {
     Point::new(line.x.into(), line.y.into())
+}
+
+/// By the shape of its text, since a photo has the table around the paper too.
+fn is_receipt(lines: &[flow::Line]) -> bool {
+    let area = |line: &flow::Line| {
+        Rect::new(
+            line.across.start,
+            line.base - line.size,
+            line.across.end,
+            line.base,
+        )
+    };
+    let upright = lines.iter().filter(|line| line.is_upright);
+    let text = upright.map(area).reduce(|a, b| a.union(b));
+    text.is_some_and(|text| text.width() < text.height().min(MAX_RECEIPT_WIDTH * BODY_SIZE))
 }
 
 impl Scan {
@@ -71,14 +88,19 @@ impl Scan {
         self.words().any(|word| word.legibility == legibility)
     }
 
+    /// What the answer must say if no character could be read.
+    pub fn why_no_text(&self) -> Option<Notice> {
+        (self.letters() == 0).then(|| match self.has(Legibility::Illegible) {
+            true => Notice::Illegible,
+            false => Notice::NothingRecognised,
+        })
+    }
+
     /// Gives the text, and adds to the page what must be said about it.
     pub fn lay_out(&self, page: &mut Page) -> Blocks {
         page.is_recognised = true;
-        if self.letters() == 0 {
-            page.notices.add(match self.has(Legibility::Illegible) {
-                true => Notice::Illegible,
-                false => Notice::NothingRecognised,
-            });
+        if let Some(notice) = self.why_no_text() {
+            page.notices.add(notice);
             return Blocks::default();
         }
         let layout = lay_out(&self.content());
@@ -160,7 +182,9 @@ impl Scan {
         let mut content =
             PageContent::new(to_page, (bounds.width() as f32, bounds.height() as f32));
         content.is_recognised = true;
-        for index in flow::order(&Vec::from_iter(lines.iter().map(Placed::outline))) {
+        let outlines = Vec::from_iter(lines.iter().map(Placed::outline));
+        content.is_receipt = is_receipt(&outlines);
+        for index in flow::order(&outlines) {
             lines[index].add_to(&mut content);
         }
         content

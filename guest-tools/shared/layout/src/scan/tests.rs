@@ -85,6 +85,40 @@ fn a_table_keeps_its_rows_however_the_page_is_turned() {
 }
 
 #[test]
+fn a_receipts_lines_are_neither_joined_nor_repeated() {
+    let rows = [
+        ("Corner Shop on the High Street", ""),
+        ("Till 4", "1:10 PM"),
+        ("ENERGY DRINK SIX PACK", ""),
+        ("61126943157", "8.79"),
+        ("RETURN VALUE 8.79", ""),
+        ("DEPOSIT ON THE CANS", ""),
+        ("00000007211", "0.30"),
+        ("SUBTOTAL", "9.09"),
+        ("TAX", "0.91"),
+        ("TOTAL", "10.00"),
+        ("CASH", "20.00"),
+        ("CHANGE", "10.00"),
+        ("POINTS", "10"),
+        ("BALANCE", "85"),
+    ];
+    let mut lines = Vec::new();
+    for (row, (label, amount)) in rows.iter().enumerate() {
+        let y = 200.0 + 27.0 * row as f32;
+        lines.push(line(200.0, y, label));
+        if !amount.is_empty() {
+            lines.push(line(520.0 - CHARACTER * amount.len() as f32, y, amount));
+        }
+    }
+    let words = |line: &str| Vec::from_iter(line.split_whitespace()).join(" ");
+    let text = text(lines);
+    assert_eq!(
+        Vec::from_iter(text.lines().map(words).filter(|line| !line.is_empty())),
+        rows.map(|(label, amount)| words(&format!("{label} {amount}")))
+    );
+}
+
+#[test]
 fn columns_are_read_one_after_the_other_even_if_their_lines_are_not_level() {
     let prose = |side: &str, row: usize| format!("{side}{row} and then some more running words");
     let column = |side, left, top: f32| {

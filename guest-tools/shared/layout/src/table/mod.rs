@@ -113,7 +113,11 @@ impl Writer<'_> {
         }
         lines.first()?;
         let columns = Columns::find(&lines, rules);
-        let rows = rows::Builder::new(&lines, &columns, rules).build();
+        let builder = rows::Builder::new(&lines, &columns, rules);
+        let rows = match self.content.is_receipt {
+            true => builder.line_by_line(),
+            false => builder.build(),
+        };
         let is_lookalike = || {
             lookalike::is_contents(&lines, self.spans)
                 || lookalike::is_chart(&lines, &columns, self.spans)

@@ -48,6 +48,13 @@ impl<'a> Builder<'a> {
         }
     }
 
+    pub fn line_by_line(self) -> Rows {
+        Rows {
+            body: self.strips.into_iter().map(|strip| strip.entries).collect(),
+            ..Rows::default()
+        }
+    }
+
     pub fn build(&self) -> Rows {
         let header = self.header_length();
         let mut rows = Rows {

@@ -35,12 +35,13 @@ impl Host for DecoderState {
         };
         let picture = Picture::new(pixels.width, pixels.height, pixels.bytes)
             .context("its pixels are too many, or do not fit their size")?;
-        let bytes = picture.bytes().len() + Step::MEMORY_BYTES;
+        let bytes = picture.bytes().len();
         self.guest.memory.take_from_host(bytes).await?;
         let is_cached = call.limits.get(Limit::TextCache) > 0;
         let store = call.text_store_for(source, self.has_password);
         let request = Request {
-            memory: account.holding(bytes),
+            account: account.clone(),
+            _pixels: account.holding(bytes),
             picture,
             source: source.clone(),
             root: files.root.clone(),
@@ -52,8 +53,9 @@ impl Host for DecoderState {
         let lines = match work.lines() {
             Some(lines) => lines,
             None => {
+                self.guest.memory.take_from_host(Step::MEMORY_BYTES).await?;
                 call.has_recognised.store(is_cached, Relaxed);
-                work.finish()
+                work.finish(account.holding(Step::MEMORY_BYTES))
                     .await
                     .map_err(crate::sandbox::memory::HostTrap)?
             }

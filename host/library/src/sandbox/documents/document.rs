@@ -118,8 +118,7 @@ impl Document {
         };
         let page = Arc::new(session.page(number, view, enough).await?);
         self.keep(page.clone()).await;
-        // Recognising the next page would hold up this answer for seconds.
-        if is_paging && !page.page.recognised {
+        if is_paging {
             self.read_ahead(&page, READ_AHEAD_FACTOR * time_to_open)
                 .await;
         }
@@ -233,11 +232,14 @@ impl Document {
         let wanted_text = MIN_READ_AHEAD_ANSWERS * call.limits.as_usize(Limit::Text);
         let max_memory = MAX_READ_AHEAD_BYTES.min(self.origin.decoders.text.max_bytes() / 2);
         let (mut text, mut memory) = (after.text.len(), memory_bytes(after));
+        // A scan is followed by more, and each would hold up this answer for seconds.
+        let mut follows_scan = after.page.recognised;
         for number in (after.number..=self.overview().page_count).skip(1) {
             let elapsed = started.elapsed();
             let has_enough = elapsed >= wanted_time && text >= wanted_text;
             let is_known = self.decoded.page(number, after.view).is_some();
-            if has_enough || is_known || elapsed >= max_time || memory >= max_memory {
+            if has_enough || is_known || follows_scan || elapsed >= max_time || memory >= max_memory
+            {
                 return;
             }
             let Some(session) = &mut self.session else {
@@ -246,6 +248,7 @@ impl Document {
             let Ok(page) = session.page(number, after.view, START_BYTES).await else {
                 return;
             };
+            follows_scan = page.page.recognised;
             text += page.text.len();
             memory += memory_bytes(&page);
             self.keep(page.into()).await;

@@ -1,149 +1,18 @@
-//! Making replacements in the XML. New text goes into the run of what it replaces.
+//! The XML of changed runs, and of the paragraphs that new text starts.
 
-use super::paragraph::{has_property, head, is_heading, is_joinable, style, tail};
-use super::story::{Piece, Story};
-use super::tracker::Tracker;
-use super::wording::{CELL_END, Hunk, PARAGRAPH_END, as_items};
-use crate::xml::{
-    Splices, attribute, child, content, descendants, inside, name, opening, prefix, source,
-};
+use super::{Edit, Refusal, Rewrite};
+use crate::words::paragraph::{has_property, is_heading, tail};
+use crate::words::story::Piece;
+use crate::words::wording::PARAGRAPH_END;
+use crate::xml::{attribute, child, content, descendants, inside, name, opening, prefix, source};
 use quick_xml::escape::escape;
 use roxmltree::Node;
-use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-type Refusal = &'static str;
-
-/// Bytes of a piece's text that go, and what comes after them.
-type Edit = (Range<usize>, String);
-
-pub struct Rewrite<'a, 't> {
-    story: &'a Story<'a>,
-    is_word: bool,
-    tracker: Option<&'t mut Tracker>,
-    changes: BTreeMap<usize, Vec<Edit>>,
-    /// The pieces that end a paragraph which is joined to the next.
-    joins: BTreeSet<usize>,
-    splices: Splices,
-    /// Paragraphs whose start is written anew, by their offsets.
-    heads: BTreeMap<usize, (Node<'a, 'a>, String)>,
-}
-
-impl<'a, 't> Rewrite<'a, 't> {
-    pub fn new(story: &'a Story<'a>, is_word: bool, tracker: Option<&'t mut Tracker>) -> Self {
-        Self {
-            story,
-            is_word,
-            tracker,
-            changes: BTreeMap::new(),
-            joins: BTreeSet::new(),
-            splices: Splices::default(),
-            heads: BTreeMap::new(),
-        }
-    }
-
-    pub fn author(&self) -> Option<&str> {
-        self.tracker.as_ref().map(|tracker| tracker.author)
-    }
-
-    /// The paragraph that the end at this piece would be joined to.
-    fn next_paragraph(&self, end: usize) -> Option<Node<'a, 'a>> {
-        let next = self.story.pieces[end + 1..]
-            .iter()
-            .find(|piece| piece.is_end())?
-            .paragraph;
-        is_joinable(self.story.pieces[end].paragraph, next).then_some(next)
-    }
-
-    fn is_paragraph_start(&self, offset: usize) -> bool {
-        offset == 0 || self.story.pieces[self.story.position(offset - 1).0].is_end()
-    }
-
-    /// For a match at `start` in the story's text.
-    pub fn add(&mut self, start: usize, hunks: &[Hunk]) -> Result<(), Refusal> {
-        hunks
-            .iter()
-            .try_for_each(|(range, new)| self.add_hunk(start + range.start..start + range.end, new))
-    }
-
-    fn add_hunk(&mut self, old: Range<usize>, new: &str) -> Result<(), Refusal> {
-        let (story, pieces) = (self.story, &self.story.pieces);
-        if new.contains(CELL_END) || old.start >= story.text.len() {
-            return Err(
-                "a table's rows and cells cannot be added or removed; change the text inside the cells",
-            );
-        }
-        let (first, from) = story.position(old.start);
-        if old.is_empty() {
-            // It takes the format of the word before it, if that can be changed.
-            let before =
-                (!self.is_paragraph_start(old.start)).then(|| story.position_after(old.start));
-            let is_text = |(piece, _): &(usize, usize)| {
-                name(pieces[*piece].node) == "t" && pieces[*piece].lock.is_none()
-            };
-            let (piece, offset) = before.filter(is_text).unwrap_or((first, from));
-            return self.edit(piece, offset..offset, new);
-        }
-        let (last, to) = match story.position_after(old.end) {
-            // One space stands for all that follow it.
-            _ if story.text[..old.end].ends_with(' ') => story.position(old.end),
-            after => after,
-        };
-        // A paragraph that loses all of its text goes too, or an empty bullet would be left.
-        let next = story.position(old.end).0;
-        if new.is_empty()
-            && self.is_paragraph_start(old.start)
-            && !self.is_paragraph_start(old.end)
-            && pieces.get(next).is_some_and(Piece::is_end)
-            && self.next_paragraph(next).is_some()
-        {
-            self.joins.insert(next);
-        }
-        let holder = (first..=last)
-            .find(|piece| {
-                name(pieces[*piece].node) == "t"
-                    && !pieces[*piece].text.is_empty()
-                    && (*piece < last || to > 0)
-            })
-            .unwrap_or(first);
-        for (piece, own) in pieces.iter().enumerate().take(last + 1).skip(first) {
-            let range = if piece == first { from } else { 0 }..if piece == last {
-                to
-            } else {
-                own.text.len()
-            };
-            let new = if piece == holder { new } else { "" };
-            if own.is_end() && !range.is_empty() {
-                self.next_paragraph(piece).ok_or("it runs from one cell, box or section into another, or over a picture or a page break; change each part by itself")?;
-                self.joins.insert(piece);
-                self.edit(piece, 0..0, new)?;
-            } else {
-                self.edit(piece, range, new)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn edit(&mut self, piece: usize, range: Range<usize>, new: &str) -> Result<(), Refusal> {
-        let Piece {
-            lock, paragraph, ..
-        } = &self.story.pieces[piece];
-        if range.is_empty() && new.is_empty() {
-            return Ok(());
-        }
-        let is_item = !self.is_word
-            || has_property(*paragraph, "numPr")
-            || style(*paragraph).is_some_and(|style| style.starts_with("List"));
-        self.changes
-            .entry(piece)
-            .or_default()
-            .push((range, if is_item { as_items(new) } else { new.into() }));
-        lock.map_or(Ok(()), Err)
-    }
-
+impl<'a> Rewrite<'a, '_> {
     /// A paragraph's properties, with a tracked change of its end if `change` names one. A section
     /// ends only with the last of the paragraphs that one becomes.
-    fn properties(
+    pub(super) fn properties(
         &mut self,
         paragraph: Option<Node<'_, '_>>,
         w: &str,
@@ -267,7 +136,7 @@ impl<'a, 't> Rewrite<'a, 't> {
         self.splices.insert(tail(paragraph).start, runs);
     }
 
-    fn change(&mut self, index: usize, edits: &[Edit]) -> Result<(), Refusal> {
+    pub(super) fn change(&mut self, index: usize, edits: &[Edit]) -> Result<(), Refusal> {
         let piece = &self.story.pieces[index];
         let w = prefix(source(piece.paragraph));
         let Some(run) = piece.node.parent().filter(|run| name(*run) == "r") else {
@@ -376,85 +245,5 @@ impl<'a, 't> Rewrite<'a, 't> {
             .flat_map(|control| descendants(control, "showingPlcHdr"))
             .for_each(|flag| self.splices.remove(flag.range()));
         Ok(())
-    }
-
-    /// Whether any text is left in the paragraph that this piece ends.
-    fn keeps_text(&self, end: usize) -> bool {
-        let pieces = &self.story.pieces;
-        let mut own = (0..=end)
-            .rev()
-            .take_while(|piece| pieces[*piece].paragraph == pieces[end].paragraph);
-        own.any(|piece| {
-            let edits = self.changes.get(&piece).map_or(&[][..], Vec::as_slice);
-            let removed: usize = edits.iter().map(|(range, _)| range.len()).sum();
-            edits.iter().any(|(_, new)| !new.is_empty())
-                || removed < pieces[piece].text.trim().len()
-        })
-    }
-
-    fn join(&mut self) -> Result<(), Refusal> {
-        // The first and the last of the paragraphs joined so far, and whether they have text.
-        let mut leader: Option<(Node<'a, 'a>, Node<'a, 'a>, bool)> = None;
-        for end in self.joins.clone() {
-            let (paragraph, Some(next)) =
-                (self.story.pieces[end].paragraph, self.next_paragraph(end))
-            else {
-                continue;
-            };
-            if [paragraph, next].iter().any(|own| {
-                self.heads.contains_key(&own.range().start)
-                    && leader.is_none_or(|(first, ..)| first != *own)
-            }) {
-                return Err("it both joins and splits paragraphs; do that in two edits");
-            }
-            if self.tracker.is_some() {
-                let properties = self.properties(
-                    Some(paragraph),
-                    prefix(source(paragraph)),
-                    Some("del"),
-                    true,
-                );
-                self.splices.replace(
-                    head(paragraph),
-                    format!("{}>{properties}", opening(paragraph)),
-                );
-                continue;
-            }
-            let (first, had_text) = leader
-                .filter(|(_, last, _)| *last == paragraph)
-                .map_or((paragraph, false), |(first, _, has_text)| (first, has_text));
-            let has_text = had_text || self.keeps_text(end);
-            if !has_text || has_property(next, "sectPr") {
-                self.heads.insert(
-                    first.range().start,
-                    (first, next.document().input_text()[head(next)].into()),
-                );
-            }
-            let between = paragraph
-                .next_siblings()
-                .skip(1)
-                .take_while(|node| *node != next);
-            let bookmarks = String::from_iter(
-                between
-                    .flat_map(|node| node.descendants())
-                    .filter(|node| name(*node).starts_with("bookmark"))
-                    .map(source),
-            );
-            self.splices
-                .replace(tail(paragraph).start..head(next).end, bookmarks);
-            leader = Some((first, next, has_text));
-        }
-        Ok(())
-    }
-
-    pub fn finish(mut self) -> Result<Splices, Refusal> {
-        for (piece, edits) in self.changes.clone() {
-            self.change(piece, &edits)?;
-        }
-        self.join()?;
-        for (paragraph, new) in self.heads.into_values() {
-            self.splices.replace(head(paragraph), new);
-        }
-        Ok(self.splices)
     }
 }
