@@ -297,6 +297,10 @@ fn help_has_examples_and_completions_know_the_flags() {
         Ran::from(filecell().arg("--help")).exits(0).out,
         &["Examples:"],
     );
+    for command in ["call", "serve", "index", "doctor"] {
+        let help = Ran::from(filecell().args([command, "--help"])).exits(0).out;
+        assert_has(help, &["--state <DIR>", "--ocr <DIR>"]);
+    }
     assert_has(
         Ran::from(filecell().args(["completions", "bash"]))
             .exits(0)

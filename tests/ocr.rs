@@ -4,7 +4,8 @@
 use crate::support::archives::{mail, zip};
 use crate::support::files::grey_png;
 use crate::support::{
-    Scratch, assert_has, host_builder, joined, limits, notes, pages, payload, repository, tree,
+    Ran, Scratch, assert_has, filecell, host_builder, joined, limits, notes, pages, payload,
+    repository, tree,
 };
 use filecell::{Content, ErrorCode, Reply, Workspace};
 use serde_json::{Value, json};
@@ -333,6 +334,23 @@ fn the_makers_layout_works_from_a_configuration_and_no_tool_reaches_it() {
         read("path=models/rec/inference.yml").exits(1).err,
         &["denied"],
     );
+    let mount = format!("m={}", folder.display());
+    for flags in [["--workspace", &mount[2..]], ["--mount", &mount]] {
+        let mut command = filecell();
+        command.current_dir(&scratch.root);
+        command.args([
+            "call",
+            "list_files",
+            "--config",
+            &config,
+            "--state",
+            "../state",
+        ]);
+        assert_has(
+            Ran::from(command.args(flags)).exits(2).err,
+            &["a folder of their own"],
+        );
+    }
 
     let said = || read("path=invoice.jpg").exits(2).err;
     fs::write(

@@ -51,6 +51,7 @@ macro_rules! notices {
 
 notices! {
     Pictures, remark = "See its pictures with view \"image\".",
+    MostlyPictures, loss = "It is mostly pictures, and any text in them is not read. For their paths, give list_files its path with \"/\" added.",
     PicturesAndCharts, remark = "See its pictures and charts with view \"image\".",
     PicturesNotShown, remark = "Its pictures are marked, and not shown.",
     WebPictures, remark = "Pictures that it loads from the web are marked, and not fetched.",
@@ -337,6 +338,11 @@ impl Notices {
     /// Whether a search can miss things here.
     pub fn is_incomplete(&self) -> bool {
         self.is_incomplete
+    }
+
+    /// Whether that notice has been added.
+    pub fn has(&self, notice: &Notice) -> bool {
+        self.list.contains(notice)
     }
 
     /// Drops those that are only about how the text is shown.

@@ -208,7 +208,8 @@ impl Page {
         }
     }
 
-    fn length(&self) -> usize {
+    /// How many bytes have been written.
+    pub fn length(&self) -> usize {
         self.bytes + self.buffer.text.len()
     }
 

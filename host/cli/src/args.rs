@@ -134,7 +134,7 @@ Examples:
   filecell index --workspace ~/project
   filecell index uploads --config filecell.toml --workspace tenant:acme
 
-Give it the server's --state or --config, and the same decoders and limits.")]
+Give it the server's --state or --config, and the same decoders, OCR models and limits.")]
     Index {
         /// A folder or a file in the workspace
         #[arg(default_value = ".")]

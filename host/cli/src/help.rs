@@ -8,17 +8,21 @@ use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Command, CommandFactory};
 
 /// By command, the ids of the options.
-const USES: [(&str, &str); 18] = [
+const USES: [(&str, &str); 19] = [
     (
         "call",
-        "workspace state config tool grant allow_write allow_manage offer deny mount limit backtrace json",
+        "workspace state config ocr tool grant allow_write allow_manage offer deny mount limit backtrace json",
     ),
     (
         "serve",
-        "workspace state config tool grant allow_write allow_manage offer send omit deny mount limit backtrace",
+        "workspace state config ocr tool grant allow_write allow_manage offer send omit deny mount limit backtrace",
     ),
     ("token", "workspace state config offer send omit limit json"),
     ("ingest", "workspace state config deny limit json"),
+    (
+        "index",
+        "workspace state config ocr tool deny mount limit json",
+    ),
     ("changes", "workspace state config json"),
     ("undo", "workspace state config deny limit json"),
     ("outbox list", "workspace state config json"),
@@ -40,7 +44,7 @@ const USES: [(&str, &str); 18] = [
     ("tool add", "config grant limit json"),
     (
         "doctor",
-        "workspace state config tool grant deny mount limit backtrace json",
+        "workspace state config ocr tool grant deny mount limit backtrace json",
     ),
 ];
 

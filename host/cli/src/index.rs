@@ -17,6 +17,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 const MAX_NAMED: usize = 5;
+const OCR_IS_OFF: &str = "Scans and photos are indexed only with --ocr; filecell doctor says how.";
 
 #[derive(Serialize)]
 struct Indexed {
@@ -48,7 +49,12 @@ pub(crate) async fn run(options: &Options, path: &str, caller: &str) -> anyhow::
     });
     match &outcome {
         _ if options.flags.json => print::json(&envelope(&outcome))?,
-        Ok(indexed) => print::line(summary(indexed, started.elapsed()))?,
+        Ok(indexed) => {
+            print::line(summary(indexed, started.elapsed()))?;
+            if options.config.file.ocr.is_none() && !indexed.left_out.is_empty() {
+                print::line(OCR_IS_OFF)?;
+            }
+        }
         Err(error) => print::diagnostic(&error.clone().without_advice().message),
     }
     Ok(outcome.is_ok())

@@ -50,6 +50,8 @@ pub(crate) struct Settings {
     /// Likewise.
     pub memos: Arc<Memos>,
     pub recogniser: Option<Arc<Recogniser>>,
+    /// The real path of its models.
+    ocr_folder: Option<PathBuf>,
 }
 
 impl Settings {
@@ -84,12 +86,14 @@ impl Settings {
             }
             private_folders.push(real);
         }
+        let ocr_folder = options.ocr.as_deref().and_then(ambient::real_path);
         let recogniser = match options.ocr {
             Some(folder) => Some(load_models(folder, runtime).await?),
             None => None,
         };
         let mut settings = Self {
             recogniser,
+            ocr_folder,
             mounts: Vec::new(),
             private_folders,
             tenants_root: options.tenants_root,
@@ -134,9 +138,21 @@ impl Settings {
         self.mounts.iter().try_for_each(MountPoint::check_exists)
     }
 
+    /// Only what lies below the top of a workspace or a mount can be kept from the tools.
+    pub fn check_outside_ocr_folder(&self, top: &Path) -> Result<(), Error> {
+        match &self.ocr_folder {
+            Some(folder) if top.starts_with(folder) => Err(Error::setting(
+                format!("the OCR folder {folder:?}"),
+                format!("tools could reach it from {top:?}; give the models a folder of their own"),
+            )),
+            _ => Ok(()),
+        }
+    }
+
     /// Checks a mount, all but whether its folder is there.
     pub fn mount_point(&self, name: &str, path: &Path) -> Result<MountPoint, Error> {
         let real = ambient::real_path(path).unwrap_or_default();
+        self.check_outside_ocr_folder(&real)?;
         let overlaps = |folder: &&PathBuf| folder.starts_with(&real) || real.starts_with(folder);
         if let Some(folder) = self.private_folders.iter().find(overlaps) {
             return Err(bad_mount(

@@ -18,6 +18,7 @@ mod network;
 mod orient;
 mod picture;
 mod progress;
+mod punctuation;
 mod read;
 
 pub use area::Area;

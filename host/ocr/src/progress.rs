@@ -6,7 +6,7 @@ use crate::detect::{Grid, Pass};
 use crate::models::Models;
 use crate::picture::Picture;
 use crate::read::Line;
-use crate::{legibility, orient};
+use crate::{legibility, orient, punctuation};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -139,8 +139,8 @@ impl Progress {
             area: *area,
             words: Vec::new(),
         });
-        Some(legibility::judge(
-            read?.into_iter().cloned().chain(unread).collect(),
-        ))
+        let mut lines = legibility::judge(read?.into_iter().cloned().chain(unread).collect());
+        punctuation::normalise(&mut lines);
+        Some(lines)
     }
 }

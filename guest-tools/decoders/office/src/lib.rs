@@ -4,9 +4,14 @@
 mod recognise;
 
 use filecell_decoder_sdk::{Abilities, Contents, DecodeError, Decoder, Format, Opening, Overview};
-use filecell_document::Page;
+use filecell_document::{Notice, Page};
 use filecell_office::embedded::Embedded;
 use filecell_office::reader::Reader;
+
+/// With less text than this for each picture, a document is only its pictures' marks and captions.
+const CAPTION_BYTES: usize = 150;
+/// Listing the pictures takes time, which a long document is spared.
+const MAX_CAPTIONS: usize = 50;
 
 pub struct Office {
     reader: Box<dyn Reader>,
@@ -48,7 +53,16 @@ impl Decoder for Office {
     }
 
     fn read(&mut self, number: u32, page: &mut Page) -> Result<(), DecodeError> {
-        self.reader.read(number as usize - 1, page)
+        self.reader.read(number as usize - 1, page)?;
+        // People paste scans into Word files, and a search must not pass for having looked into those.
+        if page.notices.has(&Notice::Pictures)
+            && self.reader.overview().unit.is_none()
+            && page.length() < MAX_CAPTIONS * CAPTION_BYTES
+            && page.length() < self.embedded().map_or(0, <[_]>::len) * CAPTION_BYTES
+        {
+            page.notices.add(Notice::MostlyPictures);
+        }
+        Ok(())
     }
 
     fn members(&mut self) -> Result<Contents, DecodeError> {

@@ -16,7 +16,7 @@ pub fn write(
             let cause = if appends {
                 "text cannot be added to the end of a document"
             } else {
-                "it was made or changed by another hand, and new content would destroy what cannot be seen of it"
+                "another program made it or it has been edited since, and new content would destroy what cannot be seen of it"
             };
             let advice = if filecell_sdk::is_offered("edit_file") {
                 "; edit_file can change its words, cells or fields"

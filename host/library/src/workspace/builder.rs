@@ -174,6 +174,7 @@ impl WorkspaceBuilder {
         };
         let real_path = ambient::real_path(pinned.path())
             .ok_or_else(|| cannot_open(io::ErrorKind::NotFound.into()))?;
+        settings.check_outside_ocr_folder(&real_path)?;
         let dir = WorkspaceDir::new(
             pinned,
             if_missing,

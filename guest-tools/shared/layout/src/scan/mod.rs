@@ -1,6 +1,7 @@
 //! Recognised lines as a page: set straight, given glyphs, and laid out like any other.
 
 mod flow;
+mod perspective;
 mod placed;
 #[cfg(test)]
 mod tests;
@@ -11,6 +12,7 @@ use crate::text::lay_out;
 use filecell_decoder_sdk::recognition::{self, Legibility, Line, Pixels, Word};
 use filecell_document::{Blocks, Notice, Page};
 use kurbo::{Affine, Point, Rect, Vec2};
+use perspective::{Perspective, Sample};
 use placed::Placed;
 
 /// The layout's rules are in points, so the page is scaled until its usual type has this size.
@@ -41,21 +43,6 @@ fn length(line: &Line) -> f64 {
 
 fn centre(line: &Line) -> Point {
     Point::new(line.x.into(), line.y.into())
-}
-
-/// By the shape of its text, since a photo has the table around the paper too.
-fn is_receipt(lines: &[flow::Line]) -> bool {
-    let area = |line: &flow::Line| {
-        Rect::new(
-            line.across.start,
-            line.base - line.size,
-            line.across.end,
-            line.base,
-        )
-    };
-    let upright = lines.iter().filter(|line| line.is_upright);
-    let text = upright.map(area).reduce(|a, b| a.union(b));
-    text.is_some_and(|text| text.width() < text.height().min(MAX_RECEIPT_WIDTH * BODY_SIZE))
 }
 
 impl Scan {
@@ -140,6 +127,26 @@ impl Scan {
         rough + self.median(|line| Vec2::from_angle(f64::from(line.angle) - rough).atan2())
     }
 
+    /// By the shape of its text, since a photo has the table around the paper too.
+    fn is_receipt(&self, lines: &[flow::Line]) -> bool {
+        let area = |line: &flow::Line| {
+            Rect::new(
+                line.across.start,
+                line.base - line.size,
+                line.across.end,
+                line.base,
+            )
+        };
+        let upright = lines.iter().filter(|line| line.is_upright);
+        let text = upright.map(area).reduce(|a, b| a.union(b));
+        let characters = self.words().flat_map(|word| word.text.chars());
+        // A book's page is as narrow, but has far fewer figures and capitals.
+        let is_prose = 3 * characters.filter(|c| c.is_lowercase()).count() > 2 * self.letters();
+        !is_prose
+            && text
+                .is_some_and(|text| text.width() < text.height().min(MAX_RECEIPT_WIDTH * BODY_SIZE))
+    }
+
     fn content(&self) -> PageContent {
         let (direction, usual_height) = (
             self.direction(),
@@ -149,30 +156,29 @@ impl Scan {
         let turn = Affine::rotate(-direction).then_scale(scale);
         let bounds = turn.transform_rect_bbox(self.bounds);
         let to_page = turn.then_translate(-bounds.origin().to_vec2());
+        let slant = |line: &Line| Vec2::from_angle(f64::from(line.angle) - direction).atan2();
+        let is_level = |line: &Line| slant(line).to_degrees().abs() < MAX_SLANT;
+        let sample = |line: &Line| Sample {
+            middle: to_page * centre(line),
+            slope: slant(line).tan(),
+            length: length(line),
+        };
+        let level_lines = self.lines.iter().filter(|line| is_level(line));
+        let perspective = Perspective::fit(&Vec::from_iter(level_lines.map(sample)));
         let lines = Vec::from_iter(self.lines.iter().map(|line| {
-            let Line {
-                angle,
-                height,
-                words,
-                ..
-            } = line;
-            let slant = Vec2::from_angle(f64::from(*angle) - direction)
-                .atan2()
-                .to_degrees();
-            let angle = if slant.abs() < MAX_SLANT {
-                0.0
-            } else {
-                slant.round()
+            let angle = match is_level(line) {
+                true => 0.0,
+                false => slant(line).to_degrees().round(),
             };
             let size = BODY_SIZE
-                * match f64::from(*height) / usual_height {
+                * match f64::from(line.height) / usual_height {
                     share if BODY_HEIGHTS.contains(&share) => 1.0,
                     share => share,
                 };
             let down = Vec2::from_angle(angle.to_radians()).turn_90();
             Placed {
-                words,
-                middle: to_page * centre(line) + 0.3 * size * down,
+                words: &line.words,
+                middle: perspective.level(to_page * centre(line)) + 0.3 * size * down,
                 angle: (angle as i16).rem_euclid(360),
                 size,
                 scale,
@@ -183,7 +189,7 @@ impl Scan {
             PageContent::new(to_page, (bounds.width() as f32, bounds.height() as f32));
         content.is_recognised = true;
         let outlines = Vec::from_iter(lines.iter().map(Placed::outline));
-        content.is_receipt = is_receipt(&outlines);
+        content.is_receipt = self.is_receipt(&outlines);
         for index in flow::order(&outlines) {
             lines[index].add_to(&mut content);
         }

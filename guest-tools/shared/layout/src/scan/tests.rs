@@ -85,6 +85,29 @@ fn a_table_keeps_its_rows_however_the_page_is_turned() {
 }
 
 #[test]
+fn a_price_stays_beside_its_article_in_a_photo_from_the_side() {
+    // The right side is nearer, so the rows fan out towards it.
+    let photographed = |mut line: Line| {
+        let slope = 0.0004 * (line.y - 600.0);
+        line.y += slope * (line.x - 600.0);
+        line.angle = slope.atan();
+        line
+    };
+    let rows = Vec::from_iter((10..34).map(|row| (format!("Article {row}"), format!("{row}.50"))));
+    let lines = rows.iter().enumerate().flat_map(|(row, (article, price))| {
+        let y = 240.0 + 30.0 * row as f32;
+        [line(400.0, y, article), line(750.0, y, price)].map(photographed)
+    });
+    assert_eq!(
+        text(lines.collect()),
+        String::from_iter(
+            rows.iter()
+                .map(|(article, price)| format!("{article}\t{price}\n"))
+        )
+    );
+}
+
+#[test]
 fn a_receipts_lines_are_neither_joined_nor_repeated() {
     let rows = [
         ("Corner Shop on the High Street", ""),
@@ -116,6 +139,35 @@ fn a_receipts_lines_are_neither_joined_nor_repeated() {
         Vec::from_iter(text.lines().map(words).filter(|line| !line.is_empty())),
         rows.map(|(label, amount)| words(&format!("{label} {amount}")))
     );
+}
+
+#[test]
+fn a_cell_on_a_books_narrow_page_still_wraps() {
+    let prose = |row| {
+        line(
+            200.0,
+            100.0 + 27.0 * row as f32,
+            "the running text of a small book goes on",
+        )
+    };
+    let mut lines = Vec::from_iter((0..12).map(prose));
+    for (row, name) in [
+        "Northern society for",
+        "Southern league for",
+        "Eastern union for",
+    ]
+    .iter()
+    .enumerate()
+    {
+        let y = 500.0 + 60.0 * row as f32;
+        lines.extend([
+            line(200.0, y, name),
+            line(560.0, y, "711"),
+            line(200.0, y + 27.0, "peace"),
+        ]);
+    }
+    let text = text(lines);
+    assert!(text.contains("Southern league for peace\t711\n"), "{text}");
 }
 
 #[test]
