@@ -165,3 +165,13 @@ async fn a_write_keeps_the_owner_parts_from_hard_links_and_logs_both_digests() {
         (&records[1]["id"], &effect, &effect)
     );
 }
+
+#[test]
+fn a_write_through_a_link_makes_its_target_as_the_link_spells_it() {
+    let scratch = Scratch::new();
+    let decomposed = "Ma\u{308}rz.txt";
+    std::os::unix::fs::symlink(decomposed, scratch.root.join("latest")).unwrap();
+    let write = ["write_file", "path=latest", "content=x", "--allow-write"];
+    scratch.run(&[&["call"][..], &write].concat()).exits(0);
+    assert_eq!(scratch.text(decomposed), "x");
+}

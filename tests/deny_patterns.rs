@@ -1,6 +1,7 @@
 //! Deny patterns that are written as paths, and what keeps filecell's own files in place.
 
-use crate::support::{Scratch, assert_has, host_builder};
+use crate::support::probe::{script, with_probe};
+use crate::support::{Scratch, assert_has, host_builder, payload};
 use serde_json::json;
 use std::fs;
 use std::os::unix::fs::symlink;
@@ -80,4 +81,29 @@ fn the_way_to_the_configuration_cannot_be_moved_or_deleted() {
         assert_has(ran.exits(1).err, &["error[denied]"]);
     }
     assert!(fs::read(config).is_ok());
+}
+
+#[test]
+fn a_folder_cannot_take_a_denied_file_along() {
+    let scratch = Scratch::new();
+    scratch.write("keys/old/k", "x");
+    let flags = ["--allow-manage", "--deny", "keys/old/k"];
+    let ran = scratch.run(&[&["call", "move_file", "path=keys", "to=open"][..], &flags].concat());
+    assert_has(ran.exits(1).err, &["error[denied]"]);
+    assert_eq!(scratch.text("keys/old/k"), "x");
+}
+
+#[tokio::test]
+async fn a_listing_reads_only_the_names_that_it_shows() {
+    let scratch = Scratch::new();
+    scratch.write(".env", "denied");
+    scratch.beside("secret", "outside");
+    scratch.write("plain", "shown");
+    let mut arguments = script(&["ReadMany .env ../secret", "ReadMany plain"]);
+    for operation in arguments["operations"].as_array_mut().unwrap() {
+        operation["length"] = 100.into();
+    }
+    let workspace = scratch.open(with_probe(host_builder())).await;
+    let reply = workspace.call("test", "probe", arguments).await.unwrap();
+    assert_eq!(payload(&reply), "fresh=true\nok \nok shown\n");
 }

@@ -8,7 +8,7 @@ use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Command, CommandFactory};
 
 /// By command, the ids of the options.
-const USES: [(&str, &str); 19] = [
+const USES: [(&str, &str); 21] = [
     (
         "call",
         "workspace state config ocr tool grant allow_write allow_manage offer deny mount limit backtrace json",
@@ -40,12 +40,14 @@ const USES: [(&str, &str); 19] = [
         "tool list",
         "workspace config tool grant allow_write allow_manage offer json",
     ),
+    ("tool new", ""),
     ("tool check", "config limit backtrace json"),
     ("tool add", "config grant limit json"),
     (
         "doctor",
         "workspace state config ocr tool grant deny mount limit backtrace json",
     ),
+    ("completions", ""),
 ];
 
 const NARROWS: &str = "Only this workspace: a directory, a name under [workspaces], or tenant:NAME";
@@ -122,4 +124,34 @@ pub(crate) fn check_token_options(matches: &ArgMatches) -> anyhow::Result<()> {
         );
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn paths(parent: &Command) -> Vec<String> {
+        let below = |command: &Command| {
+            let name = command.get_name();
+            match command.has_subcommands() {
+                true => Vec::from_iter(paths(command).iter().map(|path| format!("{name} {path}"))),
+                false => vec![name.into()],
+            }
+        };
+        parent.get_subcommands().flat_map(below).collect()
+    }
+
+    #[test]
+    fn every_command_names_its_options() {
+        let top = Cli::command();
+        let mut commands = paths(&top);
+        let mut listed = USES.map(|(name, _)| name);
+        commands.sort();
+        listed.sort();
+        assert_eq!(commands, listed);
+        let common = common_options(&top);
+        for id in USES.iter().flat_map(|(_, ids)| ids.split_whitespace()) {
+            assert!(common.iter().any(|option| option.get_id() == id), "{id}");
+        }
+    }
 }

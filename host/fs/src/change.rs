@@ -67,7 +67,7 @@ impl Root {
         content: NewContent<'_>,
         lock_timeout: Duration,
     ) -> Result<(), FsError> {
-        let location = self.locate(&self.top, path, true, Access::Write)?;
+        let location = self.locate_stored(path)?;
         if location.path() != path {
             return Err(FsError::Changed);
         }

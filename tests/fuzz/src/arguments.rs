@@ -77,7 +77,7 @@ thread_local! {
 
 fn value(input: &mut Input, name: &str, root: &str, depth: u8) -> Value {
     match (name, input.below(16)) {
-        ("path" | "to", 0..14) => model::path(input, root).into(),
+        ("path" | "to", 0..14) => model::random_path(input, root).into(),
         ("edits", 0..14) => (0..=input.below(2)).map(|_| json!({ "old_text": input.pick(&WORDS), "new_text": input.text(9), "replace_all": input.one_in(2) })).collect(),
         ("offset" | "limit" | "depth" | "context", 0..12) | (_, 12) => input.pick(&[json!(1), json!(2), json!(-1), json!(i64::MIN), json!(u64::MAX), json!(0.5), json!(1e300)]),
         ("overwrite" | "append" | "ignore_case" | "files_only" | "line_numbers" | "dry_run", 0..12) => input.one_in(2).into(),

@@ -30,19 +30,32 @@ pub enum Node {
 
 pub type Place = Vec<String>;
 
+/// What a denied link leads to.
+struct Secret {
+    place: Place,
+    /// The link's pattern is for folders only, as `.ssh/` is.
+    is_for_folders: bool,
+}
+
 pub struct Tree {
     nodes: BTreeMap<Place, Node>,
     root: String,
     /// What denied links lead to. `None` while that is being worked out, when nothing is denied.
-    linked_secrets: Option<Vec<Place>>,
+    linked_secrets: Option<Vec<Secret>>,
 }
 
 fn is_denied(name: &str) -> bool {
     matches!(name, ".env" | ".ssh")
 }
 
+/// A pattern holds for both ways of writing the umlaut.
+fn is_same(a: &Place, b: &Place) -> bool {
+    let composed = |place: &Place| place.join("/").replace("a\u{308}", "\u{e4}");
+    composed(a) == composed(b)
+}
+
 /// A path made of the tree's names and of everything that has led out of a sandbox before.
-pub fn path(input: &mut Input, root: &str) -> String {
+pub fn random_path(input: &mut Input, root: &str) -> String {
     let mut path = match input.below(24) {
         23 => format!("{root}/"),
         22 => format!("{root}/../outside/"),
@@ -88,7 +101,7 @@ impl Tree {
             let is_secret = place.iter().any(|name| is_denied(name));
             let node = match input.below(10) {
                 0..3 => {
-                    let target = path(input, &tree.root).replace('\0', "");
+                    let target = random_path(input, &tree.root).replace('\0', "");
                     let target = &target[..target.floor_char_boundary(1000)];
                     std::os::unix::fs::symlink(target, on_disk).unwrap();
                     Node::Link(target.into())
@@ -127,32 +140,55 @@ impl Tree {
         tree
     }
 
-    /// The targets of `.env` and `.ssh` at the top, and of the links in that `.ssh`.
-    fn find_linked_secrets(&self) -> Vec<Place> {
+    /// The targets of the links in `.ssh`, and of `.env` and `.ssh` themselves. The host looks for
+    /// those two at the top, and in a folder that a pattern names, as `.git/config` does.
+    fn find_linked_secrets(&self) -> Vec<Secret> {
         let keys = self.target("/.ssh");
-        let keys = keys.filter(|place| self.nodes.get(place) == Some(&Node::Folder));
         let in_keys = self.nodes.iter().filter_map(|(place, node)| {
             let (name, above) = place.split_last()?;
             (matches!(node, Node::Link(_)) && above == keys.as_ref()?)
                 .then(|| format!("/.ssh/{name}"))
         });
-        let links = in_keys.chain(["/.env".into()]);
-        let mut targets = Vec::from_iter(links.filter_map(|path| self.target(&path)));
-        targets.extend(keys);
-        targets
+        let named = ["/.env", "/.ssh", "/.git/.env", "/.git/.ssh"].map(String::from);
+        let secret = |path: String| {
+            Some(Secret {
+                place: self.target(&path)?,
+                is_for_folders: matches!(&*path, "/.ssh" | "/.git/.ssh"),
+            })
+        };
+        in_keys.chain(named).filter_map(secret).collect()
     }
 
-    /// Where a path from the top leads.
+    /// Where a path from the top leads, also if nothing is there yet.
     fn target(&self, path: &str) -> Option<Place> {
         self.follow(Place::new(), path, true, &mut 0).ok()
     }
 
     fn is_denied(&self, place: &Place) -> bool {
         let is_named = place.last().is_some_and(|name| is_denied(name));
-        // A pattern holds for both ways of writing the umlaut.
-        let composed = |place: &Place| place.join("/").replace("a\u{308}", "\u{e4}");
-        let is_here = |secret: &Place| composed(secret) == composed(place);
+        let may_be_folder = matches!(self.nodes.get(place), Some(Node::Folder | Node::Link(_)));
+        let is_here = |secret: &Secret| {
+            is_same(&secret.place, place) && (may_be_folder || !secret.is_for_folders)
+        };
         (self.linked_secrets.as_ref()).is_some_and(|linked| is_named || linked.iter().any(is_here))
+    }
+
+    /// Half of the time that of an entry, since a path of random names seldom leads anywhere.
+    pub fn path(&self, input: &mut Input) -> String {
+        if input.one_in(2) {
+            input.pick(&Vec::from_iter(self.nodes.keys())).join("/")
+        } else {
+            random_path(input, &self.root)
+        }
+    }
+
+    /// What is in the regular file that a folder's listing shows under this name.
+    pub fn listed_content(&self, folder: &Place, name: &str) -> Option<&str> {
+        let place = [&folder[..], &[name.into()]].concat();
+        match self.nodes.get(&place)? {
+            Node::File(content) if !self.is_denied(&place) => Some(content),
+            _ => None,
+        }
     }
 
     pub fn node(&self, place: &Place) -> &Node {
@@ -189,8 +225,13 @@ impl Tree {
     ) -> Result<Place, &'static str> {
         let mut names = path.split('/').peekable();
         while let Some(name) = names.next() {
-            if self.nodes[&place] != Node::Folder {
-                return Err("not-directory");
+            match self.nodes.get(&place) {
+                Some(Node::Folder) => {}
+                Some(_) => return Err("not-directory"),
+                None if name == ".." || (matches!(name, "" | ".") && names.peek().is_none()) => {
+                    return Err("no-entry");
+                }
+                None => {}
             }
             match name {
                 "" | "." => continue,
@@ -204,7 +245,11 @@ impl Tree {
             if self.is_denied(&place) {
                 return Err("not-permitted");
             }
-            if let Node::Link(target) = self.nodes.get(&place).ok_or("no-entry")?
+            let node = self.nodes.get(&place);
+            if node.is_none() && self.linked_secrets.is_some() {
+                return Err("no-entry");
+            }
+            if let Some(Node::Link(target)) = node
                 && (follow || names.peek().is_some())
             {
                 *links += 1;
