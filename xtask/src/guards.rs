@@ -29,6 +29,9 @@ pub fn run(root: &Path, target_dir: &Path, chosen: &[&str]) -> anyhow::Result<()
             .args(filters)
             .current_dir(&copy)
             .env("CARGO_TARGET_DIR", target_dir)
+            // Cargo keeps a wrapper's builds apart. Without one it would take the copy's crates for
+            // the checkout's, and a later build there would miss changes. `env` just runs rustc.
+            .env("RUSTC_WORKSPACE_WRAPPER", "env")
             .output()?)
     };
     let filters = guards.values().map(|guard| field(guard, "test"));
