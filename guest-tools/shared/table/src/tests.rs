@@ -112,6 +112,54 @@ fn what_surrounds_a_table_is_left_out_and_named() {
 }
 
 #[test]
+fn a_bills_payment_is_no_item() {
+    for (end, first_left_out) in [
+        ("Total|17.50\nCash|20.00\nChange|2.50", "Total"),
+        ("SUMME EUR|17.50\nEC-Karte|-17.50", "SUMME EUR"),
+        ("Total|17.50\nGift card|10.00\nVISA 1850|7.50", "Total"),
+        ("Total|17.50\nKortti|17.50\nALV 14|2.15", "Total"),
+        ("Total|11.50\nCash|20.00\nChange|8.50", "Total"),
+        ("Subtotal|17.50\nTotal|17.50\nPaid|17.50", "Total"),
+        (
+            "Gross Amount :|17.50\nNet Amount|17.50\nTender|17.50\nChange|0.00",
+            "Net Amount",
+        ),
+    ] {
+        let (tables, notes) = read(&format!("Item|Price\nTea|10.00\nCake|7.50\n{end}"));
+        assert_eq!(tables, "Item|Price\n'Tea'|10\n'Cake'|7.5", "{end}");
+        assert!(
+            notes.contains(&format!("\"{first_left_out}\" on.")),
+            "{end}: {notes}"
+        );
+    }
+    assert_eq!(
+        read("Item|Price\nTea|10\nTotal|10\nCash|20\nChange|10").0,
+        "Item|Price\n'Tea'|10"
+    );
+}
+
+#[test]
+fn rows_after_a_total_are_data_unless_they_pay_it() {
+    for (end, kept) in [
+        ("Total|17\nOil|17\nGas|3", "'Oil'|17\n'Gas'|3"),
+        ("Total|17\nCash|5\nBank|40", "'Cash'|5\n'Bank'|40"),
+        (
+            "Total fixed|17\nCash|20\nBank|3\nTotal assets|40",
+            "'Cash'|20\n'Bank'|3",
+        ),
+        ("Subtotal|17\nTax|3\nTotal|20\nVisa|20", "'Tax'|3"),
+        ("Card|3\nTotal|20\nCard|30", "'Card'|3\n'Card'|30"),
+        ("Net amount|4\nCard|30", "'Net amount'|4\n'Card'|30"),
+    ] {
+        assert_eq!(
+            read(&format!("Item|Sum\nLand|10\nVans|7\n{end}")).0,
+            format!("Item|Sum\n'Land'|10\n'Vans'|7\n{kept}"),
+            "{end}"
+        );
+    }
+}
+
+#[test]
 fn headers_and_tables_of_every_shape_are_found() {
     for (text, expected) in [
         ("North|10\nSouth|7", "A|B\n'North'|10\n'South'|7"),

@@ -141,7 +141,8 @@ impl Scan {
         let text = upright.map(area).reduce(|a, b| a.union(b));
         let characters = self.words().flat_map(|word| word.text.chars());
         // A book's page is as narrow, but has far fewer figures and capitals.
-        let is_prose = 3 * characters.filter(|c| c.is_lowercase()).count() > 2 * self.letters();
+        let small_letters = characters.filter(|c| c.is_alphabetic() && !c.is_uppercase());
+        let is_prose = 3 * small_letters.count() > 2 * self.letters();
         !is_prose
             && text
                 .is_some_and(|text| text.width() < text.height().min(MAX_RECEIPT_WIDTH * BODY_SIZE))

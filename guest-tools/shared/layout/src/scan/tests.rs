@@ -142,6 +142,24 @@ fn a_receipts_lines_are_neither_joined_nor_repeated() {
 }
 
 #[test]
+fn a_receipts_headings_stand_over_their_figures() {
+    let rows: [&[(f32, &str)]; 14] = std::array::from_fn(|row| match row {
+        0 => &[(200.0, "ARTICLE"), (400.0, "RATE"), (455.0, "| AMOUNT")][..],
+        1..10 => &[(200.0, "SOAP"), (440.0, "20"), (515.0, "40")],
+        _ => &[(200.0, "TENDER"), (475.0, "360.00")],
+    });
+    let lines = rows.iter().enumerate().flat_map(|(row, cells)| {
+        let y = 200.0 + 30.0 * row as f32;
+        cells.iter().map(move |(left, text)| line(*left, y, text))
+    });
+    let text = text(lines.collect());
+    assert!(
+        text.starts_with("ARTICLE\tRATE\t| AMOUNT\nSOAP\t20\t40\n"),
+        "{text}"
+    );
+}
+
+#[test]
 fn a_cell_on_a_books_narrow_page_still_wraps() {
     let prose = |row| {
         line(

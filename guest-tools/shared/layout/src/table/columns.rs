@@ -56,10 +56,14 @@ impl Columns {
             return first..=last;
         }
         // It lies wholly in the white space, as a short heading over two columns does.
-        let nearest = self
-            .0
-            .partition_point(|boundary| boundary.at() < phrase.centre());
+        let nearest = self.nearest(phrase);
         nearest..=nearest
+    }
+
+    /// The column that a phrase's centre is in.
+    pub fn nearest(&self, phrase: &Phrase) -> usize {
+        self.0
+            .partition_point(|boundary| boundary.at() < phrase.centre())
     }
 
     /// Padding that is drawn as a box of its own leaves a column with nothing in it.
@@ -67,9 +71,7 @@ impl Columns {
         const MAX_PADDING: f32 = 14.0;
         let mut is_used = vec![false; self.count()];
         for phrase in lines.iter().flat_map(|line| &line.phrases) {
-            is_used[self
-                .0
-                .partition_point(|boundary| boundary.at() < phrase.centre())] = true;
+            is_used[self.nearest(phrase)] = true;
         }
         for index in (1..self.0.len()).rev() {
             if !is_used[index] && self.0[index].at() - self.0[index - 1].at() < MAX_PADDING {

@@ -9,6 +9,7 @@ mod header;
 mod lookalike;
 mod open;
 mod phrase;
+mod receipt;
 mod rows;
 mod ruled;
 mod strip;
@@ -113,10 +114,9 @@ impl Writer<'_> {
         }
         lines.first()?;
         let columns = Columns::find(&lines, rules);
-        let builder = rows::Builder::new(&lines, &columns, rules);
         let rows = match self.content.is_receipt {
-            true => builder.line_by_line(),
-            false => builder.build(),
+            true => receipt::rows(&lines, &columns),
+            false => rows::Builder::new(&lines, &columns, rules).build(),
         };
         let is_lookalike = || {
             lookalike::is_contents(&lines, self.spans)

@@ -28,7 +28,8 @@ pub struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     pub fn new(lines: &[Line], columns: &'a Columns, rules: &'a Rules) -> Self {
-        let strips: Vec<_> = lines.iter().map(|line| Strip::new(line, columns)).collect();
+        let strip = |line| Strip::new(line, |phrase| columns.of(phrase));
+        let strips: Vec<_> = lines.iter().map(strip).collect();
         let mut extents = vec![f32::MAX..f32::MIN; columns.count()];
         for entry in strips
             .iter()
@@ -45,13 +46,6 @@ impl<'a> Builder<'a> {
             strips,
             extents,
             is_framed,
-        }
-    }
-
-    pub fn line_by_line(self) -> Rows {
-        Rows {
-            body: self.strips.into_iter().map(|strip| strip.entries).collect(),
-            ..Rows::default()
         }
     }
 

@@ -1,6 +1,5 @@
 //! A table's lines, cut up by its columns.
 
-use super::columns::Columns;
 use super::phrase::{Kind, Line, Phrase};
 use std::ops::{Range, RangeInclusive};
 
@@ -47,10 +46,10 @@ pub struct Strip {
 }
 
 impl Strip {
-    pub fn new(line: &Line, columns: &Columns) -> Self {
+    pub fn new(line: &Line, columns_of: impl Fn(&Phrase) -> RangeInclusive<usize>) -> Self {
         let mut entries: Vec<Entry> = Vec::new();
         for phrase in &line.phrases {
-            let own = columns.of(phrase);
+            let own = columns_of(phrase);
             let is_one_cell = |last: &&mut Entry| {
                 own.start() <= last.columns.end()
                     || last.last().kind == Kind::Currency && last.phrases.len() == 1

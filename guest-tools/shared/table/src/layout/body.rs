@@ -29,6 +29,23 @@ const TOTAL_WORDS: [&str; 17] = [
     "合計",
 ];
 const OTHER_SUMMARIES: [&str; 4] = ["grand total", "average", "mean", "overall"];
+/// What a bill calls its totals. Elsewhere these are data, so such a row must add up the others.
+const BILL_TOTALS: [&str; 14] = [
+    "gross amount",
+    "net amount",
+    "amount due",
+    "amount payable",
+    "balance due",
+    "to pay",
+    "zu zahlen",
+    "nettobetrag",
+    "bruttobetrag",
+    "gesamtbetrag",
+    "rechnungsbetrag",
+    "net à payer",
+    "小计",
+    "小計",
+];
 
 /// A row that may add others up.
 pub struct Total {
@@ -303,6 +320,7 @@ fn total_label(cell: Cell<'_>) -> Option<(&str, bool)> {
         bare.rsplit_once(' ').map(|(_, last)| last),
     ];
     (is_clear
+        || is_among(&BILL_TOTALS, bare)
         || ends
             .into_iter()
             .flatten()

@@ -2,6 +2,7 @@
 
 mod body;
 mod header;
+mod payment;
 mod totals;
 
 use crate::grid::{Break, Column, Grid, Row, Table};

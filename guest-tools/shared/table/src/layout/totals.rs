@@ -2,13 +2,14 @@
 //! are added up.
 
 use super::body::Body;
+use super::payment::{self, Line, Role};
 use crate::grid::{Cell, Grid, Row};
 use crate::number::{self, Decimal};
 use crate::{counted, quoted};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// By column, a value or a sum with a decimal point and with a decimal comma.
-type Amounts = BTreeMap<u32, [f64; 2]>;
+pub type Amounts = BTreeMap<u32, [f64; 2]>;
 
 fn amounts(row: Row<'_>) -> impl Iterator<Item = (u32, [f64; 2])> {
     row.cells.iter().filter_map(|(column, cell)| {
@@ -25,12 +26,23 @@ fn amounts(row: Row<'_>) -> impl Iterator<Item = (u32, [f64; 2])> {
 }
 
 /// Totals are often of amounts that were rounded afterwards.
+pub fn is_near(value: f64, sum: f64) -> bool {
+    value != 0.0 && (value - sum).abs() <= 0.001 * value.abs()
+}
+
 fn adds_up(own: &Amounts, sums: &Amounts) -> bool {
-    let is_near = |value: f64, sum: f64| value != 0.0 && (value - sum).abs() <= 0.001 * value.abs();
     own.iter().any(|(column, values)| {
         sums.get(column)
             .is_some_and(|sums| is_near(values[0], sums[0]) || is_near(values[1], sums[1]))
     })
+}
+
+fn label(row: Row<'_>) -> &str {
+    let words = row.cells.iter().find_map(|(_, cell)| match *cell {
+        Cell::Text(text) if number::parse(text).is_none() => Some(text),
+        _ => None,
+    });
+    words.unwrap_or_default()
 }
 
 #[derive(Default)]
@@ -42,10 +54,32 @@ struct Adder {
     leading: Option<(u64, Amounts)>,
     confirmed: BTreeSet<u64>,
     last_of_data: u64,
+    last_lines: Vec<Line>,
 }
 
 impl Adder {
     fn add(&mut self, body: &Body, place: u64, row: Row<'_>) {
+        let items = self.all.1;
+        let is_sum = self.add_up(body, place, row);
+        if place + payment::MAX_ROWS >= body.table.rows.end {
+            let role = match body.totals.get(&place) {
+                _ if is_sum => Role::Sum,
+                Some(total) if total.is_clear => Role::NamedTotal,
+                _ => Role::Data,
+            };
+            self.last_lines.push(Line {
+                place,
+                number: row.number,
+                label: label(row).into(),
+                amounts: amounts(row).collect(),
+                role,
+                items,
+            });
+        }
+    }
+
+    /// Whether the row is the sum of rows before it.
+    fn add_up(&mut self, body: &Body, place: u64, row: Row<'_>) -> bool {
         if let Some(total) = body.totals.get(&place) {
             let own = Amounts::from_iter(amounts(row));
             let enough = if total.is_sparse && !total.label.is_empty() {
@@ -59,10 +93,11 @@ impl Adder {
             if is_sum || (total.is_clear && total.is_sparse) {
                 self.confirmed.insert(place);
                 self.section = Default::default();
-                return;
+                return is_sum;
             }
             if self.all.1 == 0 && self.leading.is_none() {
-                return self.leading = Some((place, own));
+                self.leading = Some((place, own));
+                return false;
             }
         }
         if body.totals.get(&place).is_none_or(|total| !total.is_clear) {
@@ -75,6 +110,7 @@ impl Adder {
             }
         }
         (self.all.1, self.section.1) = (self.all.1 + 1, self.section.1 + 1);
+        false
     }
 
     fn finish(mut self, body: &mut Body) {
@@ -83,6 +119,16 @@ impl Adder {
                 .filter(|(_, own)| self.all.1 > 1 && adds_up(own, &self.all.0))
                 .map(|(place, _)| place),
         );
+        if let Some(closing @ [total, ..]) = payment::closing(&self.last_lines) {
+            body.table.rows.end = total.place;
+            body.table.row_count -= closing.len() as u64;
+            body.table.notes.push(format!(
+                "Left out as the total and its payment: {}, from row {} {} on.",
+                counted(closing.len() as u64, "row"),
+                total.number,
+                quoted(&total.label)
+            ));
+        }
         let (mut left_out, mut kept) = (Vec::new(), Vec::new());
         for (place, total) in body.totals.range(body.table.rows.clone()) {
             let name = match &*total.label {
