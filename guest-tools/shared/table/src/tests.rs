@@ -117,6 +117,7 @@ fn a_bills_payment_is_no_item() {
         ("Total|17.50\nCash|20.00\nChange|2.50", "Total"),
         ("SUMME EUR|17.50\nEC-Karte|-17.50", "SUMME EUR"),
         ("Total|17.50\nGift card|10.00\nVISA 1850|7.50", "Total"),
+        ("Total|17.50\nPaid|10.00\nBalance due|7.50", "Total"),
         ("Total|17.50\nKortti|17.50\nALV 14|2.15", "Total"),
         ("Total|11.50\nCash|20.00\nChange|8.50", "Total"),
         ("Subtotal|17.50\nTotal|17.50\nPaid|17.50", "Total"),
@@ -142,6 +143,10 @@ fn a_bills_payment_is_no_item() {
 fn rows_after_a_total_are_data_unless_they_pay_it() {
     for (end, kept) in [
         ("Total|17\nOil|17\nGas|3", "'Oil'|17\n'Gas'|3"),
+        (
+            "Total|17\nVideo card|400\nDesk|90",
+            "'Video card'|400\n'Desk'|90",
+        ),
         ("Total|17\nCash|5\nBank|40", "'Cash'|5\n'Bank'|40"),
         (
             "Total fixed|17\nCash|20\nBank|3\nTotal assets|40",

@@ -90,11 +90,16 @@ fn is_paid(total: &Line, before: &[Line], after: &[Line]) -> bool {
         let due = due[reading];
         let amount = |line: &&Line| Some(line.amounts.get(column)?[reading].abs());
         let payments = after.iter().filter(|line| line.names_payment());
-        let paid: f64 = payments.filter_map(amount).sum();
+        let mut paid = Vec::from_iter(payments.filter_map(amount));
+        paid.push(paid.iter().sum());
+        let is_listed = |wanted: f64| after.iter().filter_map(amount).any(|a| is_near(a, wanted));
+        // What is over is the change, and what is missing is still due.
+        let fits =
+            |paid: &f64| *paid > 0.0 && (is_near(due, *paid) || is_listed((paid - due).abs()));
         // This holds in any language, but a round amount or a lone item's price can recur by chance.
         let is_repeated = total.items > 1
             && due.fract() != 0.0
             && after.iter().any(|line| amount(line) == Some(due));
-        total.items > 0 && due > 0.0 && (paid > due || is_near(due, paid) || is_repeated)
+        total.items > 0 && due > 0.0 && (paid.iter().any(fits) || is_repeated)
     })
 }
