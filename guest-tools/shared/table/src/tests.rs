@@ -147,6 +147,8 @@ fn rows_after_a_total_are_data_unless_they_pay_it() {
             "Total|17\nVideo card|400\nDesk|90",
             "'Video card'|400\n'Desk'|90",
         ),
+        ("Total|17\nCard|8.5\nDesk|9", "'Card'|8.5\n'Desk'|9"),
+        ("Total|45.2\nShell|45.2", "'Total'|45.2\n'Shell'|45.2"),
         ("Total|17\nCash|5\nBank|40", "'Cash'|5\n'Bank'|40"),
         (
             "Total fixed|17\nCash|20\nBank|3\nTotal assets|40",

@@ -1,5 +1,6 @@
 //! Where the tables of a grid are. Rows go by once, and only those that may start a table are held.
 
+mod amounts;
 mod body;
 mod header;
 mod payment;

@@ -1,7 +1,7 @@
 //! The end of a receipt or an invoice. Its total is followed by how it was paid, and those rows have
 //! the same money in them again.
 
-use super::totals::{Amounts, is_near};
+use super::amounts::{Amounts, is_near};
 
 /// A total that has more rows after it is in the middle of a table.
 pub const MAX_ROWS: u64 = 30;
@@ -92,12 +92,18 @@ fn is_paid(total: &Line, before: &[Line], after: &[Line]) -> bool {
         let payments = after.iter().filter(|line| line.names_payment());
         let mut paid = Vec::from_iter(payments.filter_map(amount));
         paid.push(paid.iter().sum());
-        let is_listed = |wanted: f64| after.iter().filter_map(amount).any(|a| is_near(a, wanted));
-        // What is over is the change, and what is missing is still due.
-        let fits =
-            |paid: &f64| *paid > 0.0 && (is_near(due, *paid) || is_listed((paid - due).abs()));
+        let fits = |&paid: &f64| {
+            // What is over is the change, and what is missing is still due. Either has its own row.
+            let rest = (paid - due).abs();
+            let rows = after
+                .iter()
+                .filter_map(amount)
+                .filter(|a| is_near(*a, rest));
+            paid > 0.0 && (is_near(due, paid) || rows.count() > usize::from(is_near(paid, rest)))
+        };
         // This holds in any language, but a round amount or a lone item's price can recur by chance.
-        let is_repeated = total.items > 1
+        let is_repeated = total.role == Role::Sum
+            && total.items > 1
             && due.fract() != 0.0
             && after.iter().any(|line| amount(line) == Some(due));
         total.items > 0 && due > 0.0 && (paid.iter().any(fits) || is_repeated)
