@@ -123,7 +123,8 @@ pub fn run(data: &[u8]) {
             }
             (Ending::Succeed, Err(error)) if error.message.contains("changed twice") => {}
             // There is no history, so an undo finds nothing.
-            (Ending::Succeed, Err(error)) if has_undo && error.code != ErrorCode::Conflict => {}
+            (Ending::Succeed, Err(error))
+                if has_undo && error.code == ErrorCode::InvalidArguments => {}
             (Ending::Fail, Err(error)) if error.code == ErrorCode::Other => {}
             (Ending::Trap | Ending::StaleHandle, Err(error))
                 if error.code == ErrorCode::ToolCrashed => {}
